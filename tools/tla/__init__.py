@@ -1,0 +1,1 @@
+"""TLA+ values, and running TLC."""
