@@ -1,0 +1,64 @@
+# `make help` lists the targets, and docs/setup.md the variables.
+
+VERSION := $(shell sed -n 's/.*define WR_VERSION "\(.*\)"/\1/p' src/waitref.h)
+
+.PHONY: all help clean verify verify-deep model proofs conformance apalache explain diagrams \
+        check-pglog test demo lint format
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-print-directory
+
+all: ## build the libraries and the waitref tool
+
+include mk/build.mk
+include mk/install.mk
+
+# A user's values go to Python through the environment, exactly as typed: a `$` in a file's name or
+# in a log prefix is not make's to expand.
+define pass_as_typed
+override $1 := $$(value $1)
+export $1
+endef
+$(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR,$(eval $(call pass_as_typed,$(name))))
+
+NEED := sh tools/bootstrap.sh python
+
+verify: ## run every check below, installing the checkers; ONLY=word selects, APALACHE=off or =path
+model: ## check the specification with TLC
+apalache: ## check the specification with Apalache, and fail if that cannot be had
+proofs: ## prove the C against the specification with Frama-C and CBMC
+conformance: ## validate traces against the specification
+verify-deep: ## run the long checks that verify leaves out
+explain: ## show a known bug's counterexample: BUG=B1
+check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' if it asks
+diagrams: ## draw the figures in docs/ again from the specification
+
+verify verify-deep proofs: EXTRA_NEEDS := compiler
+verify verify-deep model apalache proofs conformance explain check-pglog diagrams format:
+	@$(NEED) $(EXTRA_NEEDS)
+	@python3 -m tools $@
+
+# These build in a second make, which sees the compiler and the liburing just installed.
+test: ## run the tests, installing what they need; ONLY=word selects
+	@$(NEED) compiler liburing pkg-config git
+	@$(MAKE) all
+	@python3 -m tools test
+
+demo: ## time joining IO in flight against waiting for it
+	@$(NEED) compiler liburing
+	@$(MAKE) all
+	@python3 -m bench.demo
+
+lint: ## run the linters, and compile with warnings as errors
+	@$(NEED) compiler liburing
+	@$(MAKE) all drivers examples WERROR=1 BUILD=$(BUILD)/lint
+	@$(MAKE) all WERROR=1 LIBURING=off BUILD=$(BUILD)/lint-without-liburing >/dev/null
+	@python3 -m tools lint
+
+format: ## reformat the C and the Python
+
+clean: ## remove build/; the installed checkers stay in .tools/
+	rm -rf build
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.* ## \(.*\)/\1\t\2/p' Makefile mk/*.mk | expand -t 14

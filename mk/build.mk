@@ -1,0 +1,89 @@
+# The libraries, the tool, the examples and the tests' C drivers.
+
+BUILD := build
+CFLAGS ?= -O2 -g
+LIBURING ?= auto
+SONAME := libwaitref.so.$(firstword $(subst ., ,$(VERSION)))
+
+ifeq ($(filter auto off,$(LIBURING)),)
+$(error LIBURING is auto or off, not "$(LIBURING)")
+endif
+ifeq ($(LIBURING),auto)
+HAVE_LIBURING := $(shell echo 'int main(void) { return !io_uring_opcode_supported; }' | \
+    $(CC) -D_GNU_SOURCE $(CPPFLAGS) -include liburing.h -x c - $(LDFLAGS) -luring -o /dev/null \
+    2>/dev/null && echo yes)
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
+            $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+                               -fno-omit-frame-pointer)
+COMPILE := $(CC) -std=c11 -Isrc -D_GNU_SOURCE $(if $(HAVE_LIBURING),-DWR_HAVE_LIBURING) -pthread \
+           $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK := $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+LIBS := $(if $(HAVE_LIBURING),-luring) $(LDLIBS)
+
+LIBRARY_SOURCES := $(foreach layer,core os aio buffer stream,$(sort $(wildcard src/$(layer)/*.c))) \
+                   $(sort $(wildcard src/*.c))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
+CLI_OBJECTS := $(call objects,src/cli/*.c)
+SUPPORT_OBJECTS := $(call objects,tests/drivers/support/*.c)
+DRIVERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+.PHONY: drivers examples FORCE
+all: $(BUILD)/libwaitref.a $(BUILD)/libwaitref.so $(BUILD)/waitref
+drivers: $(DRIVERS)
+examples: $(EXAMPLES)
+
+# Ends a recipe that wrote $@.$$, and keeps the old file's time if nothing has changed.
+replace_if_changed = if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; $1 fi
+
+# Everything is rebuilt when a flag changes, or liburing comes or goes.
+$(BUILD)/flags: export FLAGS := $(COMPILE) $(LINK) $(LIBS)
+$(BUILD)/flags: FORCE
+	@command -v $(firstword $(CC)) >/dev/null || \
+	    { echo "missing: a C compiler (Debian: apt-get install gcc libc6-dev)" >&2; exit 1; }
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" >$@.$$$$; $(call replace_if_changed,$(if $(HAVE_LIBURING),, \
+	    echo "Building without liburing: the io_uring method is left out (Debian: liburing-dev).";))
+
+# The library is one translation unit, so that the proved functions of src/core/ are inlined where
+# they are called, and the archive is still ordinary code that any compiler can link.
+CORE_HEADERS := $(sort $(wildcard src/core/*.h))
+ALWAYS_INLINE := extern inline __attribute__((always_inline)) __typeof__(\1) \1;
+$(BUILD)/library.c: FORCE
+	@mkdir -p $(@D)
+	@{ printf '\043include "%s"\n' $(CORE_HEADERS:src/%=%); \
+	   sed -n 's/^[a-z].*[ *]\(wr_[a-z0-9_]*\)(.*/$(ALWAYS_INLINE)/p' $(CORE_HEADERS); \
+	   printf '\043include "%s"\n' $(LIBRARY_SOURCES:src/%=%); } >$@.$$$$; $(replace_if_changed)
+
+# V=1 shows whole commands.
+step = $(if $(V),,@echo "  $1 $@";) mkdir -p $(@D);
+
+$(BUILD)/obj/library.o: $(BUILD)/library.c $(BUILD)/flags
+	$(call step,CC) $(COMPILE) -fPIC -fvisibility=hidden -fno-semantic-interposition -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	$(call step,CC) $(COMPILE) $(if $(filter tests/%,$<),-Itests/drivers) -c $< -o $@
+
+$(BUILD)/libwaitref.a: $(BUILD)/obj/library.o
+	$(call step,AR) rm -f $@; $(AR) rcs $@ $<
+
+$(BUILD)/libwaitref.so.$(VERSION): $(BUILD)/obj/library.o
+	$(call step,LD) $(LINK) -shared -Wl,-soname,$(SONAME) $< $(LIBS) -o $@
+
+$(BUILD)/libwaitref.so: $(BUILD)/libwaitref.so.$(VERSION)
+	@ln -sf $(<F) $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+$(BUILD)/waitref: $(CLI_OBJECTS) $(BUILD)/libwaitref.a
+	$(call step,LD) $(LINK) $^ $(LIBS) -o $@
+
+$(DRIVERS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(SUPPORT_OBJECTS) $(BUILD)/libwaitref.a
+	$(call step,LD) $(LINK) $^ $(LIBS) -o $@
+
+$(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libwaitref.a
+	$(call step,LD) $(LINK) $^ $(LIBS) -o $@
+
+-include $(wildcard $(addprefix $(BUILD)/obj/,*.d */*.d */*/*.d */*/*/*.d))

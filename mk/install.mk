@@ -1,0 +1,29 @@
+# Installing, and the source tarball. Folders reach the shell as variables, so any name will do.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+
+.PHONY: install uninstall dist
+
+install uninstall: export WR_DESTDIR = $(DESTDIR)
+install uninstall: export WR_PREFIX = $(PREFIX)
+install uninstall: export WR_BINDIR = $(BINDIR)
+install uninstall: export WR_LIBDIR = $(LIBDIR)
+install uninstall: export WR_INCLUDEDIR = $(INCLUDEDIR)
+
+install: all ## install the header, libraries, waitref.pc and tool: PREFIX=/usr/local, DESTDIR=
+uninstall: ## remove what install put there
+install uninstall:
+	@sh mk/install.sh $@ $(BUILD) $(VERSION) $(SONAME) "$(strip -pthread $(LIBS))"
+
+# Named here, not asked of git, so that a tarball can make a tarball.
+DIST_FILES := $(wildcard Makefile LICENSE *.md pyproject.toml .clang-format .clang-tidy .gitignore \
+                .ci .github bench docs examples mk model proofs requirements spec src tests tools)
+
+dist: ## write build/waitref-VERSION.tar.gz
+	@mkdir -p $(BUILD)
+	@tar --create --gzip --file $(BUILD)/waitref-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
+	    --numeric-owner --exclude=__pycache__ --transform 's,^,waitref-$(VERSION)/,S' $(DIST_FILES)
+	@echo $(BUILD)/waitref-$(VERSION).tar.gz

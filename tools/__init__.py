@@ -1,0 +1,1 @@
+"""Finds, installs and runs the checkers, and reads their output: `python3 -m tools COMMAND`."""

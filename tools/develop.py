@@ -1,0 +1,58 @@
+"""`make test`, `make lint` and `make format`, each with its own pinned tools."""
+
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools import toolchain
+from tools.paths import BUILD, ROOT
+
+C_FOLDERS = ("src", "proofs", "tests", "examples", "bench")
+TIDY_FLAGS = ("-std=c11", "-Isrc", "-Itests/drivers", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING")
+
+
+def _c_files(pattern: str) -> list[Path]:
+    return sorted(p.relative_to(ROOT) for top in C_FOLDERS for p in (ROOT / top).rglob(pattern))
+
+
+def _passes(command: list[str | Path]) -> bool:
+    """Prints only a failure's output, in one piece, so that commands can run side by side."""
+    done = subprocess.run(
+        command, cwd=ROOT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+    )
+    if done.returncode:
+        print(done.stdout, end="", flush=True)
+    return done.returncode == 0
+
+
+def test() -> int:
+    python = toolchain.python_tools("test") / "python"
+    only = os.environ.get("ONLY", "")
+    # The tests run make themselves, and must not inherit this run's variables or its job server.
+    inherited = ("ONLY", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
+    environment = {name: value for name, value in os.environ.items() if name not in inherited}
+    command = [str(python), "-m", "pytest", f"--junitxml={BUILD / 'test.xml'}", "-k", only]
+    return subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode
+
+
+def lint() -> int:
+    tools = toolchain.python_tools("lint")
+    commands: list[list[str | Path]] = [
+        [tools / "python", "-m", "mypy"],
+        [tools / "ruff", "check", "--quiet"],
+        [tools / "ruff", "format", "--check", "--quiet"],
+        [tools / "clang-format", "--dry-run", "--Werror", *_c_files("*.[ch]")],
+        *([tools / "clang-tidy", "--quiet", file, "--", *TIDY_FLAGS] for file in _c_files("*.c")),
+    ]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failures = list(pool.map(_passes, commands)).count(False)
+    print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")
+    return 1 if failures else 0
+
+
+def reformat() -> int:
+    tools = toolchain.python_tools("lint")
+    python_done = _passes([tools / "ruff", "format"])
+    c_done = _passes([tools / "clang-format", "-i", *_c_files("*.[ch]")])
+    return 0 if python_done and c_done else 1

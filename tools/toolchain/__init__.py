@@ -1,0 +1,11 @@
+"""Each function returns a tool that is ready to run, installing it first if need be.
+
+A suitable tool that is already present is used. One that cannot be had raises Unavailable.
+"""
+
+from tools.toolchain.c_checkers import cbmc, frama_c
+from tools.toolchain.identity import identity
+from tools.toolchain.python import python_tools
+from tools.toolchain.tla_checkers import apalache, tlc_classpath
+
+__all__ = ["apalache", "cbmc", "frama_c", "identity", "python_tools", "tlc_classpath"]
