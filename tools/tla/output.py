@@ -48,7 +48,8 @@ class TlcResult:
     trace: Trace = field(default_factory=Trace)
     coverage: dict[str, int] = field(default_factory=dict)  # Steps by action, under -coverage.
     printed_text: str = ""
-    version: str = ""
+    checked_liveness: bool = False
+    log: Path = Path()  # All that TLC printed.
 
     @property
     def passed(self) -> bool:
@@ -70,7 +71,7 @@ class TlcResult:
 
 
 # The codes are those of tlc2.output.EC.
-_VERSION, _STARTING, _FINISHED = 2262, 2185, 2186
+_LIVENESS_SET_UP, _STARTING, _FINISHED = 2212, 2185, 2186
 _STATES = (2216, 2217)
 _STUTTERING, _BACK_TO_STATE = 2218, 2122
 _TRACE_HEADINGS = (2121, 2264)
@@ -94,8 +95,10 @@ _ERROR_SEVERITIES = (1, 2)
 _MARK = re.compile(r"@!@!@(?:STARTMSG (\d+):(\d+)|ENDMSG \d+) @!@!@\n?")
 _VIOLATED = re.compile(r"(?:Invariant|[Pp]roperty) (\S+) (?:is|was) violated")
 _ACTION = re.compile(r"<(\w+)")
-_POSITION = re.compile(r"[Ll]ine (\d+), col(?:umn)? \d+ to line \d+, col(?:umn)? \d+ "
-                       r"(?:of module|in) (\w+)")
+_POSITION = re.compile(
+    r"[Ll]ine (\d+), col(?:umn)? \d+ to line \d+, col(?:umn)? \d+ "
+    r"(?:of module|in) (\w+)"
+)
 _SYNTAX_ERROR = re.compile(r"at line (\d+), column.*?Could not parse module (\w+)", re.DOTALL)
 _PARSING_FILE = re.compile(r"Parsing file (.*?\.tla)")
 _SANY_CHATTER = ("Semantic processing of", "Linting of")
@@ -180,8 +183,7 @@ class OutputReader:
         elif code == _ACTION_COVERAGE:
             action = _action_name(text)
             result.coverage[action] = result.coverage.get(action, 0) + int(text.split(":")[-1])
-        elif code == _VERSION:
-            result.version = text
+        result.checked_liveness |= code == _LIVENESS_SET_UP
         self._started |= code == _STARTING
         self._finished |= code == _FINISHED
 
@@ -209,7 +211,9 @@ class OutputReader:
         if result.outcome is Outcome.PARSE_ERROR:
             report = "".join(self._preamble) or text
             result.location = self._locate(report)
-            result.message = re.split("Residual stack trace|Fatal errors", report)[0].strip() or report
+            result.message = (
+                re.split("Residual stack trace|Fatal errors", report)[0].strip() or report
+            )
             return
         if code in _FAILURES and (named := _VIOLATED.search(text)):
             result.violated = named[1]

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools import paths, toolchain
@@ -63,13 +63,13 @@ def run_tlc(
     java = ["java", *_JVM_FLAGS, *(_QUICK_FLAGS if quick else ())]
     java += [f"-DTLA-Library={os.pathsep.join(map(str, folders))}"]
     java += ["-cp", str(toolchain.tlc_classpath())]
-    options = ["-config", str(config_file), "-workers", str(workers), "-fp", "0"]
+    options = ["-config", config_file.name, "-workers", str(workers), "-fp", "0"]
     options += [] if deadlock else ["-deadlock"]  # The flag turns the check off.
     options += ["-coverage", "600"] if coverage else []
     if simulation:
         options += ["-simulate", f"num={simulation.traces}"]
         options += ["-depth", str(simulation.depth), "-seed", str(simulation.seed)]
-    options.append(str(module))
+    options.append(module.stem)  # Given a path, an older TLC seeks the configuration beside it.
     by_hand = shlex.join([*java, "tlc2.TLC", *options])
     config_file.with_suffix(".sh").write_text(
         f"cd {shlex.quote(str(workdir))} && {by_hand}\n", encoding="utf-8"
@@ -103,6 +103,6 @@ def _read_run(command: list[str], log_file: Path, reader: OutputReader) -> TlcRe
             for line in tlc.stdout or ():
                 log.write(line)
                 reader.feed(line)
-            return reader.finish(tlc.wait())
+            return replace(reader.finish(tlc.wait()), log=log_file)
         finally:
             tlc.kill()

@@ -1,0 +1,1 @@
+"""Checks the models in model/checks.toml, and makes the answers readable."""

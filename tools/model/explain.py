@@ -1,0 +1,80 @@
+"""`make explain BUG=B1`, and what any failed check prints."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tools.errors import ToolError
+from tools.model import catalog, runs, timeline, timeline_svg, timeline_text
+from tools.model.catalog import ModelCheck
+from tools.model.diagnosis import diagnose
+from tools.model.runs import Run
+from tools.model.timeline import Timeline
+
+
+def timeline_of(run: Run) -> Timeline:
+    check, tlc = run.check, run.tlc
+    verdict = tlc.summary().partition("\n")[0]
+    if len(tlc.trace.steps) == 1 and not tlc.trace.stutters:
+        verdict += " in the initial state"
+    diagnosis = diagnose(check, tlc.trace.steps[-1].state) or []
+    # A story is about the bug that was expected, and would mislead about any other.
+    story = check.story if tlc.violated == check.violates else ""
+    return timeline.build(f"{check.name}: {check.claim}", story, tlc.trace, verdict, diagnosis)
+
+
+def report(run: Run) -> str:
+    """The timeline if there is one, what went wrong if anything did, and where to look next."""
+    folder = runs.workdir(run.check)
+    picture = folder / "timeline.svg"
+    picture.unlink(missing_ok=True)
+    parts, pointers = [], []
+    if run.tlc.trace.steps:
+        drawn = timeline_of(run)
+        picture.write_text(timeline_svg.render(drawn), encoding="utf-8")
+        parts.append(timeline_text.render(drawn))
+        pointers.append(f"Picture:      {_shown(picture)}")
+    if run.problem and not (parts and run.problem == f"{run.tlc.violated} is violated"):
+        parts.append(f"{run.check.name}: {run.problem}")
+    pointers.append(f"TLC's output: {_shown(run.tlc.log)}")
+    pointers.append(f"To run again: sh {_shown(run.tlc.log.with_suffix('.sh'))}")
+    return "\n\n".join([*parts, "\n".join(pointers)])
+
+
+def matching(checks: Sequence[ModelCheck], bug: str) -> list[ModelCheck]:
+    """The check of that name, or else the known bugs with that tag."""
+    wanted = bug.casefold()
+    return [check for check in checks if check.name.casefold() == wanted] or [
+        check for check in checks if check.violates and wanted in map(str.casefold, check.tags)
+    ]
+
+
+def main(bug: str) -> int:
+    checks = catalog.load().tlc
+    found = matching(checks, bug)
+    if not found:
+        complaint = f"no known bug is called {bug}" if bug else "name a bug: make explain BUG=name"
+        known = _listing([check for check in checks if check.violates])
+        raise ToolError(f"{complaint}. Give one of these names or tags:\n{known}")
+    run = runs.run(found[0])
+    if run.problem or run.check.violates:
+        print(report(run))
+    else:
+        print(f"{run.check.name} passes ({run.extent}), so it has no counterexample to show.")
+    if others := found[1:]:
+        print(f"\nAlso tagged {bug} (make explain BUG=name):\n{_listing(others)}")
+    return 1 if run.problem else 0
+
+
+def _listing(checks: Sequence[ModelCheck]) -> str:
+    lines = []
+    for check in checks:
+        tags = f" ({', '.join(check.tags)})" if check.tags else ""
+        lines += timeline_text.wrap(
+            f"{check.name}{tags}: {check.claim}", timeline_text.WIDTH, "  ", "    "
+        )
+    return "\n".join(lines)
+
+
+def _shown(path: Path) -> str:
+    return os.path.relpath(path)

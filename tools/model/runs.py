@@ -1,0 +1,155 @@
+"""Puts one entry of the catalog to TLC, and judges the answer."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tools import paths
+from tools.model import modules
+from tools.model.catalog import ModelCheck
+from tools.tla.tlc import Outcome, TlcResult, run_tlc
+from tools.tla.values import format_value
+
+_QUICK_SECONDS = 6
+_PROGRESS_SECONDS = 15
+_SIGHTING = "waitref reached"
+
+
+@dataclass(frozen=True)
+class Run:
+    check: ModelCheck
+    tlc: TlcResult
+    reached: frozenset[str]  # Witnesses, and actions as "Module.Action".
+
+    @property
+    def problem(self) -> str:
+        """Why this is not the expected answer, with the gist on the first line; else empty."""
+        check, tlc = self.check, self.tlc
+        if tlc.checked_liveness and (check.view or check.symmetry):
+            return "safety_only is wrong: a view or symmetry is unsound for these properties"
+        if check.violates and tlc.passed:
+            return f"{check.violates} holds, but should be violated"
+        if check.violates and tlc.violated and tlc.violated != check.violates:
+            return f"{tlc.violated} is violated, instead of {check.violates}"
+        if not tlc.passed and tlc.violated != check.violates:
+            return tlc.summary()
+        if missed := [name for name in check.reaches if name not in self.reached]:
+            return f"never reaches {', '.join(missed)}"
+        if not tlc.generated and not tlc.trace.steps:
+            return "there is no initial state"
+        return ""
+
+    @property
+    def extent(self) -> str:
+        if self.check.simulate:
+            return f"{self.tlc.generated:,} simulated states"
+        return f"{self.tlc.distinct:,} states"
+
+
+def workdir(check: ModelCheck) -> Path:
+    return paths.BUILD / "model" / check.name
+
+
+def constants_section(check: ModelCheck) -> str:
+    lines = [
+        f"    {name} {value}" if value.startswith("<-") else f"    {name} = {value}"
+        for name, value in check.constants.items()
+    ]
+    return "\n".join(["CONSTANTS", *lines, ""]) if lines else ""
+
+
+def config_text(check: ModelCheck) -> str:
+    sections = {
+        "SPECIFICATION": [check.specification],
+        "INVARIANT": check.invariants,
+        "PROPERTY": check.properties,
+        "VIEW": [check.view],
+        "SYMMETRY": [check.symmetry],
+    }
+    lines = [f"{keyword} {name}\n" for keyword, names in sections.items() for name in names if name]
+    return constants_section(check) + "".join(lines)
+
+
+def write_module(folder: Path, name: str, extends: Sequence[str], lines: Sequence[str]) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    text = [f"---- MODULE {name} ----", f"EXTENDS {', '.join(extends)}", *lines, "====", ""]
+    path = folder / f"{name}.tla"
+    path.write_text("\n".join(text), encoding="utf-8")
+    return path
+
+
+def measures_coverage(check: ModelCheck) -> bool:
+    """A step of a model with a bug in it says nothing about the specification."""
+    return check.coverage and not check.deep and not check.violates
+
+
+def run(check: ModelCheck) -> Run:
+    module = modules.find(check.module)
+    sought = {name: name for name in check.reaches}
+    if measures_coverage(check):
+        # No check constrains the search, so a step that is enabled is taken.
+        actions = modules.actions_of_next(check.module)
+        sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions.items()}
+    if sought:
+        watched = replace(check, invariants=["NoteSightings", *check.invariants])
+        tlc = _tlc(watched, _watcher(check, sought), workdir(check))
+    else:
+        tlc = _tlc(check, module, workdir(check))
+    if tlc.outcome is Outcome.LIVENESS:
+        tlc = _name_property(check, module, tlc)
+    printed = tlc.printed_text
+    seen = (name for name in sought if format_value(f"{_SIGHTING} {name}") in printed)
+    return Run(check, tlc, frozenset(seen))
+
+
+def _watcher(check: ModelCheck, sought: Mapping[str, str]) -> Path:
+    """Adds an invariant that always holds, and prints each predicate's name when it first does."""
+    lines = [f"ASSUME \\A sighting \\in 1..{len(sought)}: TLCSet(sighting, FALSE)"]
+    lines.append("NoteSightings ==")
+    for register, (name, predicate) in enumerate(sought.items(), start=1):
+        sighting = format_value(f"{_SIGHTING} {name}")
+        lines += [
+            f"    /\\ IF TLCGet({register}) THEN TRUE ELSE IF {predicate}",
+            f"       THEN TLCSet({register}, TRUE) /\\ PrintT({sighting})",
+            "       ELSE TRUE",
+        ]
+    extends = [check.module, "Naturals", "TLC"]
+    return write_module(workdir(check), f"{check.module}Watched", extends, lines)
+
+
+def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResult:
+    """Not every TLC says which temporal property failed, so they are tried one at a time."""
+    if found.violated and check.violates in ("", found.violated):
+        return found
+    if len(check.properties) == 1:
+        return replace(found, violated=check.properties[0])
+    for name in sorted(check.properties, key=lambda name: name != check.violates):
+        alone = replace(check, invariants=(), properties=[name])
+        result = _tlc(alone, module, workdir(check) / name)
+        if result.outcome is Outcome.LIVENESS:
+            return replace(result, violated=name)
+    return found
+
+
+def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
+    return run_tlc(
+        module,
+        config_text(check),
+        folder,
+        simulation=check.simulate,
+        quick=check.cost <= _QUICK_SECONDS,
+        progress=_progress_printer(check.name),
+    )
+
+
+def _progress_printer(name: str) -> Callable[[str], None]:
+    last = time.monotonic()
+
+    def show(progress: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _PROGRESS_SECONDS:
+            last = time.monotonic()
+            print(f"  {name}: {progress}", flush=True)
+
+    return show

@@ -1,0 +1,105 @@
+"""`make model`: a row for each [check.NAME], and one that shows every action to be taken."""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from tools.checks import Check, select
+from tools.errors import ToolError
+from tools.model import catalog, modules, records, runs
+from tools.model.catalog import ModelCheck
+from tools.model.explain import report
+from tools.model.records import Record
+from tools.results import Result, Status
+
+CHECKER = "TLC"
+COVERAGE = "coverage"
+
+
+class _Job:
+    """Runs its check once, whether the runner asks first or the coverage result does."""
+
+    def __init__(self, model: ModelCheck) -> None:
+        self.model = model
+        self._lock = threading.Lock()
+        self._result: Result | None = None
+        self._record: Record | None = None
+        inputs = records.inputs(model)
+        self.check = Check(model.name, model.tags, inputs, self.result, model.cost, model.deep)
+
+    def result(self) -> Result:
+        with self._lock:
+            if self._result is None:
+                self._result, self._record = _check(self.model)
+            return self._result
+
+    def record(self, *, may_run: bool) -> Record | None:
+        kept = records.last(self.model)
+        if kept and kept.passed and kept.fingerprint == records.fingerprint(self.model):
+            return kept
+        if may_run:
+            self.result()
+        return self._record
+
+
+def _check(model: ModelCheck) -> tuple[Result, Record]:
+    start, fingerprint = time.monotonic(), records.fingerprint(model)
+    run = runs.run(model)
+    if run.problem:
+        status, outcome, detail = Status.FAILED, run.problem.partition("\n")[0], report(run)
+    else:
+        status, outcome, detail = Status.PASSED, run.extent, ""
+        if model.violates:
+            steps = len(run.tlc.trace.steps) - 1
+            outcome = f"breaks {model.violates} in {steps} steps, {outcome}"
+    seconds = time.monotonic() - start
+    record = Record(fingerprint, not run.problem, outcome, seconds, sorted(run.reached))
+    records.save(model, record)
+    result = Result(model.name, model.claim, CHECKER, model.bound, status, outcome, seconds, detail)
+    return result, record
+
+
+def _chosen(checks: Sequence[Check]) -> set[str]:
+    """Those of `checks` that ONLY selects. A word may be meant for another suite."""
+    names: set[str] = set()
+    for word in os.environ.get("ONLY", "").replace(",", " ").split() or [""]:
+        with suppress(ToolError):
+            names |= {check.name for check in select(checks, word)}
+    return names
+
+
+def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
+    chosen = _chosen(others)
+    found = {job.model.name: job.record(may_run=job.model.name in chosen) for job in jobs}
+    start = time.monotonic()
+    actions = [a for job in jobs for a in modules.actions_of_next(job.model.module)]
+    taken = {a for record in found.values() if record and record.passed for a in record.reached}
+    untaken = [action for action in dict.fromkeys(actions) if action not in taken]
+    status, outcome, detail = Status.PASSED, f"{len(set(actions))} actions", ""
+    if left_out := [name for name, record in found.items() if record is None]:
+        status, outcome = Status.NOT_RUN, f"ONLY leaves out {', '.join(left_out)}"
+    elif untaken:
+        names = ", ".join(action.partition(".")[2] for action in untaken)
+        status, outcome = Status.FAILED, f"never taken: {names}"
+        detail = "No passing check with `coverage = true` takes:\n  " + "\n  ".join(untaken)
+        if failed := [name for name, record in found.items() if record and not record.passed]:
+            detail += f"\nThese failed, and so do not count: {', '.join(failed)}"
+    bound = f"over {len(jobs)} of the checks above"
+    seconds = time.monotonic() - start
+    return Result(
+        COVERAGE, "Every action is taken", CHECKER, bound, status, outcome, seconds, detail
+    )
+
+
+def checks() -> list[Check]:
+    jobs = [_Job(model) for model in catalog.load().tlc]
+    found = [job.check for job in jobs]
+    if covering := [job for job in jobs if runs.measures_coverage(job.model)]:
+        inputs = {path for job in covering for path in job.check.inputs}
+        shallow = [check for check in found if not check.deep]
+        # The lowest cost starts it last, when it has least to wait for.
+        found.append(Check(COVERAGE, (), inputs, partial(_coverage, covering, shallow), cost=-1))
+    return found
