@@ -151,7 +151,7 @@ def hunt(args: argparse.Namespace, home: Path) -> int:
                 stalls += 1
                 print(f"stall in trial {trials}\n{evidence}", flush=True)
             os.truncate(home / "log", 0)
-    print(f"{stalls} stalls in {trials} trials")
+    print(f"stalls: {stalls}, trials: {trials}")
     return stalls
 
 
