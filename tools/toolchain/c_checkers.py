@@ -33,6 +33,11 @@ def _major_version(program: str, option: str) -> int:
     return int(match[0]) if match else 0
 
 
+def gcc() -> Path:
+    require({"gcc": "gcc"})
+    return Path("gcc")
+
+
 def _detect_provers(scratch: Path) -> Path:
     output_of("find Why3's provers", "why3", "--config", scratch / "conf", "config", "detect")
     return scratch / "conf"
@@ -90,7 +95,7 @@ def _unpack_cbmc(scratch: Path) -> Path:
 @once
 def cbmc() -> Path:
     """CBMC, with goto-cc and goto-instrument beside it."""
-    require({"gcc": "gcc"})  # its preprocessor
+    gcc()  # its preprocessor
     present = shutil.which("cbmc")
     if present and _major_version(present, "--version") == CBMC_MAJOR_VERSION:
         return Path(present)

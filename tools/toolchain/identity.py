@@ -13,7 +13,11 @@ PROGRAMS = {"WP": ["frama-c", "why3", "z3", "cvc4"], "CBMC": ["cbmc"]}
 
 def _stamp(name: str) -> tuple[str, int, int]:
     path = Path(shutil.which(name) or name).expanduser()
-    return (str(path), path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else (name, 0, 0)
+    return (
+        (str(path), path.stat().st_size, path.stat().st_mtime_ns)
+        if path.is_file()
+        else (name, 0, 0)
+    )
 
 
 def identity(checker: str) -> str:

@@ -1,0 +1,1 @@
+"""Proves src/core/ with Frama-C WP and CBMC, against tables that TLC prints from the spec."""

@@ -1,0 +1,77 @@
+"""The checks of `make proofs`. Each leaves what it generated, and its logs, in build/proofs/NAME/."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from tools.checks import Check
+from tools.errors import ToolError, Unavailable
+from tools.paths import BUILD, ROOT
+from tools.proofs import cbmc, seeded, sources, wp
+from tools.proofs.verdict import Verdict
+from tools.proofs.words import KINDS
+from tools.results import Result, Status
+
+
+def _inputs() -> list[Path]:
+    folders = (ROOT / sources.CORE, ROOT / "proofs")
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    return files + [ROOT / kind.spec for kind in KINDS]
+
+
+def _check(
+    name: str, claim: str, checker: str, bound: str, cost: float, prove: Callable[[Path], Verdict]
+) -> Check:
+    def run() -> Result:
+        start = time.monotonic()
+        try:
+            verdict = prove(BUILD / "proofs" / name)
+        except ToolError as error:
+            status = Status.NOT_RUN if isinstance(error, Unavailable) else Status.FAILED
+            outcome, detail = str(error).partition("\n")[0], str(error)
+        else:
+            status = Status.FAILED if verdict.problems else Status.PASSED
+            outcome = verdict.problems[0].name if verdict.problems else verdict.summary
+            detail = "\n".join(map(str, verdict.problems))
+        seconds = time.monotonic() - start
+        return Result(name, claim, checker, bound, status, outcome, seconds, detail)
+
+    return Check(name, ("proofs", checker.lower()), _inputs(), run, cost)
+
+
+def _coverage(_: Path) -> Verdict:
+    count = sum(len(sources.implemented_operators(ROOT, kind)) for kind in KINDS)
+    return Verdict(f"{count} operators", sources.gaps(ROOT))
+
+
+def _wp_checks() -> Iterator[Check]:
+    modules = {kind.source: kind.module for kind in KINDS}
+    for file in sources.core_files(ROOT, "*.c"):
+        if file != sources.PACKING:
+            does = f"computes {modules[file]}" if file in modules else "meets its contracts"
+            claim = f"{file.name} {does}, with no run-time error"
+            prove = partial(wp.prove, ROOT, file)
+            yield _check(f"wp-{file.stem}", claim, "WP", "all inputs", 25, prove)
+
+
+def _cbmc_checks() -> Iterator[Check]:
+    words = "all 2^64 words"
+    for kind in KINDS:
+        claim = f"A stored {kind.name} changes as {kind.module} says"
+        prove = partial(cbmc.prove_steps, ROOT, kind)
+        yield _check(f"cbmc-{kind.name}", claim, "CBMC", words, 3, prove)
+    claim = "Words and wait references survive packing"
+    yield _check("cbmc-packing", claim, "CBMC", words, 1, partial(cbmc.prove_packing, ROOT))
+
+
+def _seeded_checks() -> Iterator[Check]:
+    for bug in seeded.bugs(ROOT):
+        claim, catch = f"Seeded bug: {bug.claim}", partial(seeded.catch, ROOT, bug)
+        yield _check(f"seeded-{bug.name}", claim, bug.checker, "must fail", 5, catch)
+
+
+def checks() -> list[Check]:
+    claim = "Each operator has its C function, and each core function its checker"
+    coverage = _check("core-coverage", claim, "gcc", "src/core/", 1, _coverage)
+    return [coverage, *_wp_checks(), *_cbmc_checks(), *_seeded_checks()]
