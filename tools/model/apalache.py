@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tools import paths, toolchain
+from tools import toolchain
 from tools.checks import Check
 from tools.errors import Unavailable
 from tools.model import catalog, modules, records
@@ -37,27 +37,9 @@ class _Answer:
         return f"{last}\n\nApalache's output: {os.path.relpath(self.log)}"
 
 
-def _workdir(check: ApalacheCheck) -> Path:
-    return paths.BUILD / "apalache" / check.name
-
-
-def _roots(check: ApalacheCheck) -> list[str]:
-    """The modules to give Apalache. Checking one's types checks those of all that it extends."""
-    if not check.typecheck:
-        return [check.module]
-    names = [path.stem for path in sorted((paths.ROOT / "spec").rglob("*.tla"))]
-    names += [check.module] if check.module and check.module not in names else []
-    extended = {p.stem for name in names for p in modules.closure(name, instances=False)[1:]}
-    return [name for name in names if name not in extended]
-
-
-def _sources(check: ApalacheCheck) -> set[Path]:
-    return {path for name in _roots(check) for path in modules.closure(name)}
-
-
 def _ask(check: ApalacheCheck, launcher: Path, module: str, arguments: Sequence[str]) -> _Answer:
     """Runs on copies in one folder, so that it can be repeated by hand with no search path."""
-    folder = _workdir(check) / module
+    folder = records.workdir(check) / module
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "tmp").mkdir(parents=True)
     for source in {modules.find(module), *modules.closure(module)}:
@@ -79,11 +61,11 @@ def _ask(check: ApalacheCheck, launcher: Path, module: str, arguments: Sequence[
 
 
 def _typecheck(check: ApalacheCheck, launcher: Path) -> tuple[Status, str, str]:
-    for module in _roots(check):
+    for module in records.root_modules(check):
         answer = _ask(check, launcher, module, ["typecheck"])
         if answer.status != 0 or _TYPES_OK not in answer.output:
             return Status.FAILED, f"{module} does not type-check", answer.detail()
-    if not (checked := _sources(check)):
+    if not (checked := records.sources(check)):
         return Status.FAILED, "there is no module in spec/", ""
     return Status.PASSED, f"{len(checked)} modules", ""
 
@@ -113,7 +95,9 @@ def _run(check: ApalacheCheck) -> Result:
         return row(Status.NOT_RUN, str(reason), 0)
     start = time.monotonic()
     status, outcome, detail = (_typecheck if check.typecheck else _check_invariant)(check, launcher)
-    return row(status, outcome, time.monotonic() - start, detail)
+    seconds = time.monotonic() - start
+    records.save(check, records.Record(status is Status.PASSED, outcome, seconds))
+    return row(status, outcome, seconds, detail)
 
 
 def checks() -> list[Check]:
@@ -121,7 +105,7 @@ def checks() -> list[Check]:
         Check(
             check.name,
             ("apalache", *check.tags),
-            {records.entry_file(check, _workdir(check)), *_sources(check)},
+            records.inputs(check),
             partial(_run, check),
             check.cost,
             check.deep,

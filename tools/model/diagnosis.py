@@ -3,20 +3,18 @@
 import re
 from collections.abc import Mapping
 
-from tools.model import modules, runs
+from tools.model import modules, records, runs
 from tools.model.catalog import ModelCheck
 from tools.model.words import plain
 from tools.tla.tlc import run_tlc
 from tools.tla.values import Function, ModelValue, State, Value, format_value
 
-_DEFINITION = re.compile(r"^Diagnosis\s*==", re.MULTILINE)
 _MARKER = "waitref diagnosis"
 
 
 def diagnose(check: ModelCheck, state: State) -> list[str] | None:
     """Sentences about `state`, or None if the model defines no Diagnosis."""
-    sources = modules.closure(check.module, instances=False)
-    if not any(_DEFINITION.search(modules.code_of(path)) for path in sources):
+    if "Diagnosis" not in modules.definitions(check.module):
         return None
     aliases: dict[str, str] = {}
     values = {name: format_value(_aliased(value, aliases)) for name, value in state.items()}
@@ -27,7 +25,7 @@ def diagnose(check: ModelCheck, state: State) -> list[str] | None:
         f"DiagnosedStep == UNCHANGED <<{', '.join(state)}>>",
         f"PrintDiagnosis == PrintT(<<{format_value(_MARKER)}, Diagnosis>>)",
     ]
-    folder = runs.workdir(check) / "last-state"
+    folder = records.workdir(check) / "last-state"
     module = runs.write_module(folder, f"{check.module}Diagnosed", [check.module, "TLC"], lines)
     config = runs.constants_section(check)
     config += "".join(f"CONSTANT {alias} = {name}\n" for alias, name in aliases.items())

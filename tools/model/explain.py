@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tools.errors import ToolError
-from tools.model import catalog, runs, timeline, timeline_svg, timeline_text
+from tools.model import catalog, records, runs, timeline, timeline_svg, timeline_text
 from tools.model.catalog import ModelCheck
 from tools.model.diagnosis import diagnose
 from tools.model.runs import Run
@@ -25,7 +25,7 @@ def timeline_of(run: Run) -> Timeline:
 
 def report(run: Run) -> str:
     """The timeline if there is one, what went wrong if anything did, and where to look next."""
-    folder = runs.workdir(run.check)
+    folder = records.workdir(run.check)
     picture = folder / "timeline.svg"
     picture.unlink(missing_ok=True)
     parts, pointers = [], []

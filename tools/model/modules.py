@@ -1,6 +1,7 @@
 """Finds modules in spec/ and model/, and reads the little that the tools need from their text."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -10,8 +11,8 @@ _COMMENT_PART = re.compile(r'"(?:[^"\\\n]|\\.)*"|\\\*[^\n]*|\(\*|\*\)|[^"\\(*]+|
 _EXTENDS = re.compile(r"\bEXTENDS\s+(\w+(?:\s*,\s*\w+)*)")
 _INSTANCE = re.compile(r"\bINSTANCE\s+(\w+)")
 # A definition runs to the next line that starts in the first column.
-_NEXT = re.compile(r"^Next\s*==(.*?)^(?=\S)", re.DOTALL | re.MULTILINE)
-_CALL = re.compile(r"(?:.*(?::|/\\))?\s*([\w!]+)\s*(?:\(.*\))?")
+_DEFINITION = re.compile(r"^(\w+)\s*(?:\([^=]*?\))?\s*==(.*?)^(?=\S)", re.DOTALL | re.MULTILINE)
+_CALL = re.compile(r"(?:\\E[^:]*:\s*)*(?:(\w+)(?:\((?:[^()]|\([^()]*\))*\))?)?")
 
 
 def _known() -> dict[str, list[Path]]:
@@ -58,21 +59,27 @@ def closure(name: str, *, instances: bool = True) -> list[Path]:
     return [path for current in names for path in known.get(current, [])]
 
 
-def actions_of_next(name: str) -> dict[str, str]:
-    """Each action of the module's Next, as "Module.Action", with a formula that takes it."""
-    for path in closure(name, instances=False):
-        if definition := _NEXT.search(code_of(path)):
-            actions: dict[str, list[str]] = {}
-            for disjunct in _disjuncts(definition[1], path):
-                call = _CALL.fullmatch(disjunct)
-                actions.setdefault(call[1] if call else disjunct, []).append(f"({disjunct})")
-            return {f"{path.stem}.{action}": " \\/ ".join(ways) for action, ways in actions.items()}
-    raise ToolError(f"coverage needs a definition of Next in {name} or a module that it extends")
+def definitions(name: str) -> dict[str, str]:
+    """The body of each operator in the module and those that it extends."""
+    sources = closure(name, instances=False)
+    return dict(found for path in sources for found in _DEFINITION.findall(code_of(path)))
 
 
-def _disjuncts(body: str, path: Path) -> list[str]:
-    disjuncts = [" ".join(part.split()) for part in body.split("\\/") if part.strip()]
-    bullets = {line.index("\\/") for line in f"Next =={body}".splitlines() if "\\/" in line}
-    if len(bullets) > 1 or any(part.endswith(":") for part in disjuncts):
-        raise ToolError(f"{path}: coverage needs Next to be one flat, aligned list of disjuncts")
-    return disjuncts
+def actions_of_next(name: str, known: Collection[str] = ()) -> list[str]:
+    """The actions of the module's Next, through any depth of disjunctions that only group them.
+
+    An operator in `known` is an action, whatever its body looks like.
+    """
+    bodies = definitions(name)
+    if "Next" not in bodies:
+        raise ToolError(f"coverage needs a Next in {name}, or in a module that it extends")
+
+    def expand(operator: str, callers: tuple[str, ...]) -> list[str]:
+        calls = [_CALL.fullmatch(part.strip()) for part in bodies[operator].split("\\/")]
+        members = [call[1] for call in calls if call and call[1]]
+        groups = all(calls) and members and all(member in bodies for member in members)
+        if not groups or operator in known or operator in callers:
+            return [operator]
+        return [action for member in members for action in expand(member, (*callers, operator))]
+
+    return list(dict.fromkeys(expand("Next", ())))

@@ -1,53 +1,73 @@
-"""What each check last found, kept for the coverage result and the table in the docs."""
+"""Each check's folder under build/: its entry, and what it last found.
+
+The coverage result and the table in the docs are made from these records.
+"""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tools import toolchain
-from tools.cache import digest
+from tools import paths
 from tools.model import modules
 from tools.model.catalog import ApalacheCheck, ModelCheck
-from tools.model.runs import workdir
+
+# These change nothing that a checker sees or a result shows.
+_NOT_INPUTS = ("cost", "tags", "story")
 
 
 @dataclass(frozen=True)
 class Record:
-    fingerprint: str
     passed: bool
     outcome: str
     seconds: float
-    reached: list[str]
+    fingerprint: str = ""
+    steps_by_action: dict[str, int] = field(default_factory=dict)
 
 
-def entry_file(check: ModelCheck | ApalacheCheck, folder: Path) -> Path:
-    """The entry alone, as an input: editing one leaves the passes of the others standing."""
-    path = folder / "entry.json"
-    text = json.dumps(asdict(check), indent=1)
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    return path
+def workdir(check: ModelCheck | ApalacheCheck) -> Path:
+    return paths.BUILD / ("model" if isinstance(check, ModelCheck) else "apalache") / check.name
 
 
-def inputs(check: ModelCheck) -> list[Path]:
-    return [entry_file(check, workdir(check)), *modules.closure(check.module)]
+def root_modules(check: ModelCheck | ApalacheCheck) -> list[str]:
+    """The modules to give the checker. To check one's types is to check all that it extends."""
+    if isinstance(check, ModelCheck) or not check.typecheck:
+        return [check.module]
+    names = [path.stem for path in sorted((paths.ROOT / "spec").rglob("*.tla"))]
+    names += [check.module] if check.module and check.module not in names else []
+    extended = {p.stem for name in names for p in modules.closure(name, instances=False)[1:]}
+    return [name for name in names if name not in extended]
 
 
-def fingerprint(check: ModelCheck) -> str:
-    return digest([*inputs(check), toolchain.tlc_classpath()])
+def sources(check: ModelCheck | ApalacheCheck) -> set[Path]:
+    return {path for name in root_modules(check) for path in modules.closure(name)}
 
 
-def save(check: ModelCheck, record: Record) -> None:
+def inputs(check: ModelCheck | ApalacheCheck) -> set[Path]:
+    """The entry gets a file of its own, so that editing one leaves the others' passes standing."""
+    entry = workdir(check) / "entry.json"
+    text = json.dumps({k: v for k, v in asdict(check).items() if k not in _NOT_INPUTS}, indent=1)
+    if not entry.exists() or entry.read_text(encoding="utf-8") != text:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.write_text(text, encoding="utf-8")
+    return {entry, *sources(check)}
+
+
+def save(check: ModelCheck | ApalacheCheck, record: Record) -> None:
     _path(check).write_text(json.dumps(asdict(record)), encoding="utf-8")
 
 
-def last(check: ModelCheck) -> Record | None:
+def last(check: ModelCheck | ApalacheCheck) -> Record | None:
     try:
         return Record(**json.loads(_path(check).read_text(encoding="utf-8")))
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
-def _path(check: ModelCheck) -> Path:
+def is_behind(check: ModelCheck | ApalacheCheck) -> bool:
+    """Whether the check has no record, or an input has been written to since."""
+    newest = max(path.stat().st_mtime for path in inputs(check))
+    return not _path(check).exists() or _path(check).stat().st_mtime < newest
+
+
+def _path(check: ModelCheck | ApalacheCheck) -> Path:
     return workdir(check) / "record.json"

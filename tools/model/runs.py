@@ -1,26 +1,25 @@
 """Puts one entry of the catalog to TLC, and judges the answer."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tools import paths
 from tools.model import modules
 from tools.model.catalog import ModelCheck
+from tools.model.records import workdir
 from tools.tla.tlc import Outcome, TlcResult, run_tlc
 from tools.tla.values import format_value
 
 _QUICK_SECONDS = 6
 _PROGRESS_SECONDS = 15
-_SIGHTING = "waitref reached"
 
 
 @dataclass(frozen=True)
 class Run:
     check: ModelCheck
     tlc: TlcResult
-    reached: frozenset[str]  # Witnesses, and actions as "Module.Action".
+    reached: frozenset[str]  # Of the check's witnesses.
 
     @property
     def problem(self) -> str:
@@ -45,10 +44,6 @@ class Run:
         if self.check.simulate:
             return f"{self.tlc.generated:,} simulated states"
         return f"{self.tlc.distinct:,} states"
-
-
-def workdir(check: ModelCheck) -> Path:
-    return paths.BUILD / "model" / check.name
 
 
 def constants_section(check: ModelCheck) -> str:
@@ -81,38 +76,34 @@ def write_module(folder: Path, name: str, extends: Sequence[str], lines: Sequenc
 
 def measures_coverage(check: ModelCheck) -> bool:
     """A step of a model with a bug in it says nothing about the specification."""
-    return check.coverage and not check.deep and not check.violates
+    return check.coverage and not check.deep and not check.violates and not check.simulate
 
 
 def run(check: ModelCheck) -> Run:
     module = modules.find(check.module)
-    sought = {name: name for name in check.reaches}
-    if measures_coverage(check):
-        # No check constrains the search, so a step that is enabled is taken.
-        actions = modules.actions_of_next(check.module)
-        sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions.items()}
-    if sought:
+    if check.reaches:
         watched = replace(check, invariants=["NoteSightings", *check.invariants])
-        tlc = _tlc(watched, _watcher(check, sought), workdir(check))
+        tlc = _tlc(watched, _watcher(check), workdir(check))
     else:
         tlc = _tlc(check, module, workdir(check))
     if tlc.outcome is Outcome.LIVENESS:
         tlc = _name_property(check, module, tlc)
-    printed = tlc.printed_text
-    seen = (name for name in sought if format_value(f"{_SIGHTING} {name}") in printed)
+    seen = (name for name in check.reaches if _sighting(name) in tlc.printed_text)
     return Run(check, tlc, frozenset(seen))
 
 
-def _watcher(check: ModelCheck, sought: Mapping[str, str]) -> Path:
-    """Adds an invariant that always holds, and prints each predicate's name when it first does."""
-    lines = [f"ASSUME \\A sighting \\in 1..{len(sought)}: TLCSet(sighting, FALSE)"]
+def _sighting(witness: str) -> str:
+    return format_value(f"reached {witness}")
+
+
+def _watcher(check: ModelCheck) -> Path:
+    """Adds an invariant that always holds, and prints each witness's name when first it does."""
+    lines = [f"ASSUME \\A sighting \\in 1..{len(check.reaches)}: TLCSet(sighting, FALSE)"]
     lines.append("NoteSightings ==")
-    for register, (name, predicate) in enumerate(sought.items(), start=1):
-        sighting = format_value(f"{_SIGHTING} {name}")
+    for register, name in enumerate(check.reaches, start=1):
         lines += [
-            f"    /\\ IF TLCGet({register}) THEN TRUE ELSE IF {predicate}",
-            f"       THEN TLCSet({register}, TRUE) /\\ PrintT({sighting})",
-            "       ELSE TRUE",
+            f"    /\\ IF ~TLCGet({register}) /\\ {name}",
+            f"       THEN TLCSet({register}, TRUE) /\\ PrintT({_sighting(name)}) ELSE TRUE",
         ]
     extends = [check.module, "Naturals", "TLC"]
     return write_module(workdir(check), f"{check.module}Watched", extends, lines)
@@ -125,7 +116,7 @@ def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResu
     if len(check.properties) == 1:
         return replace(found, violated=check.properties[0])
     for name in sorted(check.properties, key=lambda name: name != check.violates):
-        alone = replace(check, invariants=(), properties=[name])
+        alone = replace(check, invariants=(), properties=[name], coverage=False)
         result = _tlc(alone, module, workdir(check) / name)
         if result.outcome is Outcome.LIVENESS:
             return replace(result, violated=name)
@@ -137,6 +128,7 @@ def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
         module,
         config_text(check),
         folder,
+        coverage=measures_coverage(check),
         simulation=check.simulate,
         quick=check.cost <= _QUICK_SECONDS,
         progress=_progress_printer(check.name),

@@ -3,13 +3,17 @@
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from textwrap import fill
 
+from tools import toolchain
+from tools.cache import digest
 from tools.checks import Check, select
 from tools.errors import ToolError
-from tools.model import catalog, modules, records, runs
+from tools.model import catalog, modules, records, runs, state_diagrams
 from tools.model.catalog import ModelCheck
 from tools.model.explain import report
 from tools.model.records import Record
@@ -17,6 +21,7 @@ from tools.results import Result, Status
 
 CHECKER = "TLC"
 COVERAGE = "coverage"
+_NAMED = 4  # Untaken actions that fit in the table.
 
 
 class _Job:
@@ -38,15 +43,19 @@ class _Job:
 
     def record(self, *, may_run: bool) -> Record | None:
         kept = records.last(self.model)
-        if kept and kept.passed and kept.fingerprint == records.fingerprint(self.model):
+        if kept and kept.passed and kept.fingerprint == _fingerprint(self.model):
             return kept
         if may_run:
             self.result()
         return self._record
 
 
+def _fingerprint(model: ModelCheck) -> str:
+    return digest([*records.inputs(model), toolchain.tlc_classpath()])
+
+
 def _check(model: ModelCheck) -> tuple[Result, Record]:
-    start, fingerprint = time.monotonic(), records.fingerprint(model)
+    start, fingerprint = time.monotonic(), _fingerprint(model)
     run = runs.run(model)
     if run.problem:
         status, outcome, detail = Status.FAILED, run.problem.partition("\n")[0], report(run)
@@ -56,7 +65,7 @@ def _check(model: ModelCheck) -> tuple[Result, Record]:
             steps = len(run.tlc.trace.steps) - 1
             outcome = f"breaks {model.violates} in {steps} steps, {outcome}"
     seconds = time.monotonic() - start
-    record = Record(fingerprint, not run.problem, outcome, seconds, sorted(run.reached))
+    record = Record(not run.problem, outcome, seconds, fingerprint, run.tlc.coverage)
     records.save(model, record)
     result = Result(model.name, model.claim, CHECKER, model.bound, status, outcome, seconds, detail)
     return result, record
@@ -75,16 +84,20 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
     chosen = _chosen(others)
     found = {job.model.name: job.record(may_run=job.model.name in chosen) for job in jobs}
     start = time.monotonic()
-    actions = [a for job in jobs for a in modules.actions_of_next(job.model.module)]
-    taken = {a for record in found.values() if record and record.passed for a in record.reached}
-    untaken = [action for action in dict.fromkeys(actions) if action not in taken]
-    status, outcome, detail = Status.PASSED, f"{len(set(actions))} actions", ""
+    steps: Counter[str] = Counter()
+    for record in found.values():
+        steps.update(record.steps_by_action if record and record.passed else {})
+    # TLC says nothing of an action whose parameter has no values in any check, so read Next too.
+    names = {job.model.module for job in jobs}
+    actions = {*steps, *(a for name in names for a in modules.actions_of_next(name, steps))}
+    untaken = sorted(action for action in actions if not steps[action])
+    status, outcome, detail = Status.PASSED, f"{len(actions)} actions", ""
     if left_out := [name for name, record in found.items() if record is None]:
         status, outcome = Status.NOT_RUN, f"ONLY leaves out {', '.join(left_out)}"
     elif untaken:
-        names = ", ".join(action.partition(".")[2] for action in untaken)
-        status, outcome = Status.FAILED, f"never taken: {names}"
-        detail = "No passing check with `coverage = true` takes:\n  " + "\n  ".join(untaken)
+        more = f" and {len(untaken) - _NAMED} more" if len(untaken) > _NAMED else ""
+        status, outcome = Status.FAILED, f"never taken: {', '.join(untaken[:_NAMED])}{more}"
+        detail = fill(f"No passing check with `coverage = true` takes: {', '.join(untaken)}", 100)
         if failed := [name for name, record in found.items() if record and not record.passed]:
             detail += f"\nThese failed, and so do not count: {', '.join(failed)}"
     bound = f"over {len(jobs)} of the checks above"
@@ -102,4 +115,4 @@ def checks() -> list[Check]:
         shallow = [check for check in found if not check.deep]
         # The lowest cost starts it last, when it has least to wait for.
         found.append(Check(COVERAGE, (), inputs, partial(_coverage, covering, shallow), cost=-1))
-    return found
+    return found + state_diagrams.checks()

@@ -7,7 +7,7 @@ CHARACTER = 7.9  # No common monospaced font is wider at this size.
 LINE = 17
 INK, MUTED, RULE, ALARM = "#1f2328", "#57606a", "#d0d7de", "#b3261e"
 
-_FONTS = "DejaVu Sans Mono, Menlo, Consolas, monospace"
+FONTS = "DejaVu Sans Mono, Menlo, Consolas, monospace"
 
 
 def element(tag: str, content: str = "", **attributes: str | float) -> str:
@@ -37,7 +37,7 @@ def document(title: str, width: float, height: float, parts: list[str]) -> str:
         width=round(width),
         height=round(height),
         viewBox=f"0 0 {round(width)} {round(height)}",
-        font_family=_FONTS,
+        font_family=FONTS,
         font_size=FONT_SIZE,
         fill=INK,
     )

@@ -1,15 +1,15 @@
 """A counterexample as a timeline: who took each step, and what it changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tools.model.words import PRIVATE, plain, shared_changes
+from tools.model.actors import ActorChanges
+from tools.model.words import shared_changes
 from tools.tla.tlc import Step, Trace
-from tools.tla.values import State, Value
+from tools.tla.values import State
 
-ENVIRONMENT = "device, environment"
-_ASLEEP = "asleep"
+ENVIRONMENT = "environment"
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,11 @@ def build(title: str, story: str, trace: Trace, verdict: str, diagnosis: Sequenc
     return Timeline(title, story, columns, rows, f"{verdict}.", diagnosis)
 
 
-def _actors(state: State) -> Mapping[Value, Value]:
-    actors = state.get(PRIVATE)
-    return actors if isinstance(actors, Mapping) else {}
-
-
-def _asleep(entry: Value) -> bool:
-    return isinstance(entry, Mapping) and bool(entry.get(_ASLEEP))
-
-
-def _only_woken(old: Value, new: Value) -> bool:
-    return _asleep(old) and not _asleep(new) and {**old, _ASLEEP: new.get(_ASLEEP)} == new
-
-
 def _row(number: int, before: State, step: Step) -> Row:
-    old, new = _actors(before), _actors(step.state)
-    changed = [name for name in new if name in old and old[name] != new[name]]
-    woken = [name for name in changed if _only_woken(old[name], new[name])]
-    movers = [name for name in changed if name not in woken]
-    by_actor = len(movers) == 1 and not step.action.startswith("Device")
-    changes = shared_changes(before, step.state)
-    changes += [f"wakes {plain(name)}" for name in woken]
-    if by_actor and _asleep(new[movers[0]]) and not _asleep(old[movers[0]]):
-        changes.append("sleeps")
-    return Row(number, plain(movers[0]) if by_actor else ENVIRONMENT, step.action, changes)
+    actors = ActorChanges(before, step.state)
+    changes = shared_changes(before, step.state) + actors.remarks()
+    if not changes and (subject := actors.subject()):
+        changes = [f"({subject})"]
+    by_device = step.action.startswith("Device")
+    column = ENVIRONMENT if by_device or actors.mover is None else actors.mover
+    return Row(number, column, step.action, changes)

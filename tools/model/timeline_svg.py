@@ -5,7 +5,7 @@ from itertools import cycle
 from tools.model import svg
 from tools.model.svg import CHARACTER, LINE
 from tools.model.timeline import ENVIRONMENT, Timeline
-from tools.model.timeline_text import change_lines, column_widths, wrap
+from tools.model.timeline_text import cell, column_widths, wrap
 
 _CHARACTERS = 116
 _NARROWEST = 720
@@ -54,18 +54,20 @@ class _Page:
         self.y += LINE + 2 * _PADDING
         for row in self._timeline.rows:
             (left, width), (strong, pale) = self._lanes[row.column], self._colours[row.column]
-            action = wrap(row.action, self._characters[row.column])
-            changes = change_lines(row, self._characters[row.column])
-            height = LINE * (len(action) + len(changes)) + 4
+            lines = cell(row, self._characters[row.column])
+            height = LINE * len(lines) + 4
             self._box(left, width, height, fill=pale)
             baseline = self.y + LINE - 2
             number = svg.text(
                 _MARGIN + _GUTTER - 10, baseline, str(row.number), fill=svg.MUTED, text_anchor="end"
             )
             self.parts.append(number)
-            for index, line in enumerate([*action, *changes]):
-                style = {"fill": strong, "font_weight": "bold"} if index < len(action) else {}
-                self.parts.append(svg.text(left + _PADDING, baseline + index * LINE, line, **style))
+            for index, (action, change) in enumerate(lines):
+                x, y = left + _PADDING, baseline + index * LINE
+                if action:
+                    self.parts.append(svg.text(x, y, action, fill=strong, font_weight="bold"))
+                if change:
+                    self.parts.append(svg.text(x + len(action) * CHARACTER, y, change))
             self.y += height + _ROW_GAP
         self.parts[behind:behind] = [
             svg.element(

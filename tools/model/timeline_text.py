@@ -1,11 +1,12 @@
 """A timeline for the terminal."""
 
 import textwrap
+from functools import cache
 
 from tools.model.timeline import Row, Timeline
 
 WIDTH = 118
-_WIDEST_COLUMN = 60
+_NARROWEST_COLUMN, _WIDEST_COLUMN = 10, 64
 _GUTTER = 4
 _RULE = " | "
 
@@ -17,22 +18,30 @@ def wrap(text: str, width: int, indent: str = "", hang: str = "  ") -> list[str]
 
 
 def column_widths(timeline: Timeline, room: int) -> dict[str, int]:
-    """Characters for each column: a narrow one takes what it needs, and the rest share alike."""
-    needs = {name: len(name) for name in timeline.columns}
-    for row in timeline.rows:
-        longest = max([len(row.action), *(len(change) + 2 for change in row.changes)])
-        needs[row.column] = min(_WIDEST_COLUMN, max(needs[row.column], longest))
-    widths = {}
-    for left, name in zip(
-        range(len(needs), 0, -1), sorted(needs, key=needs.__getitem__), strict=True
-    ):
-        widths[name] = min(needs[name], max(8, room // left))
-        room -= widths[name]
-    return {name: widths[name] for name in timeline.columns}
+    """Characters for each column. Where room is short, the one that wraps least gives way."""
+    rows = {name: [row for row in timeline.rows if row.column == name] for name in timeline.columns}
+
+    @cache
+    def lines(name: str, width: int) -> list[str]:
+        return ["".join(line) for row in rows[name] for line in cell(row, width)]
+
+    def loss(name: str) -> tuple[int, int]:
+        width = widths[name]
+        return len(lines(name, width - 1)) - len(lines(name, width)), -width
+
+    widths = {name: max(map(len, [name, *lines(name, _WIDEST_COLUMN)])) for name in rows}
+    narrowest = max(_NARROWEST_COLUMN, room * 2 // (3 * len(widths) or 1))
+    while sum(widths.values()) > room and max(widths.values()) > narrowest:
+        widths[min((name for name in widths if widths[name] > narrowest), key=loss)] -= 1
+    return widths
 
 
-def change_lines(row: Row, width: int) -> list[str]:
-    return [line for change in row.changes for line in wrap(change, width, "  ")]
+def cell(row: Row, width: int) -> list[tuple[str, str]]:
+    """Lines of (action, change). The first change stands beside the action if there is room."""
+    changes = [line for change in row.changes for line in wrap(change, width, "  ")]
+    if changes and len(row.action) + 2 + len(row.changes[0]) <= width:
+        return [(row.action, changes[0]), *(("", line) for line in changes[1:])]
+    return [(line, "") for line in wrap(row.action, width)] + [("", line) for line in changes]
 
 
 def render(timeline: Timeline) -> str:
@@ -59,7 +68,6 @@ def _grid(timeline: Timeline) -> list[str]:
         "-+-".join("-" * width for width in (_GUTTER, *widths.values())),
     ]
     for row in timeline.rows:
-        width = widths[row.column]
-        for index, text in enumerate([*wrap(row.action, width), *change_lines(row, width)]):
+        for index, text in enumerate(map("".join, cell(row, widths[row.column]))):
             lines.append(line("" if index else str(row.number), {row.column: text}))
     return lines

@@ -1,22 +1,29 @@
-"""Says what a step changed, in the words of PostgreSQL's source where it has them."""
+"""Says what a step changed, in the words of PostgreSQL's source where it has them.
 
-from collections.abc import Iterator, Mapping
+A variable or field that has no wording here, or has changed its shape, is shown as it is.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from tools.tla.values import ModelValue, State, Value
 
 PRIVATE = "actor"
 
-_NOUNS = {"header": "buffer"}
-_FLAGS = {
+# From a record before and after a step to the words for one field; empty if not worth saying.
+Wording: TypeAlias = Callable[[Value, Value], str]
+
+_NOUNS = {"header": "buffer", "frame": "buffer", "io": "handle"}
+FLAGS = {
     "tagValid": "TAG_VALID",
     "valid": "VALID",
     "dirty": "DIRTY",
     "inProgress": "IO_IN_PROGRESS",
     "error": "IO_ERROR",
-    "published": "wait reference",
-    "inRing": "in ring",
 }
-_NAMELESS_FIELDS = ("state",)
+_STATE_FIELD = "state"
+# The first phrase goes without saying beside one that starts like the second.
+_IMPLIED = {"+published": "+wait ref", "-published": "-wait ref"}
 
 
 def plain(value: Value) -> str:
@@ -37,46 +44,133 @@ def plain(value: Value) -> str:
     return str(value) or '""'
 
 
+def is_blank(value: Value) -> bool:
+    """Whether this is how a typed specification says "none": NoChannel, NoTag and their like."""
+    if isinstance(value, Mapping):
+        return value["block"] < 0 if "block" in value else is_blank(tuple(value.values()))
+    return all(map(is_blank, value)) if isinstance(value, tuple) else not value
+
+
+def listed(noun: str, items: Sequence[Value]) -> str:
+    return f"{noun}{'' if len(items) == 1 else 's'} {', '.join(map(plain, items))}"
+
+
+def block_name(tag: Value) -> str:
+    version = tag.get("epoch") or tag.get("version")
+    return f"block {tag['block']}" + (f" (version {version})" if version else "")
+
+
+def _tag(old: Value, new: Value) -> str:
+    evicted = [] if is_blank(old["tag"]) else [f"evicts {block_name(old['tag'])}"]
+    return ", ".join(evicted + ([] if is_blank(new["tag"]) else [f"for {block_name(new['tag'])}"]))
+
+
+def _ref(_: Value, new: Value) -> str:
+    return "-wait ref" if is_blank(new["ref"]) else f"+wait ref {plain(new['ref']['handle'])}"
+
+
+def _page(old: Value, new: Value) -> str:
+    if not is_blank(new["page"]):
+        return f"filled with {block_name(new['page'])}"
+    return "filled with junk" if old["tag"] == new["tag"] else ""
+
+
+def _target(_: Value, new: Value) -> str:
+    blocks = range(new["tag"]["block"], new["tag"]["block"] + len(new["buffers"]))
+    return f"to read {listed('block', blocks)}" if blocks else ""
+
+
+def _place(old: Value, new: Value) -> str:
+    if old["place"] != "ring" and new["place"] in ("ring", "none") and new["buffers"]:
+        read, wanted = new["read"], len(new["buffers"])
+        result = "read" if read == wanted else f"short read ({read} of {wanted})"
+        where = ", completion in the ring" if new["place"] == "ring" else ""
+        return (result if read else "read fails") + where
+    moves = {
+        ("none", "actor"): "",
+        ("actor", "kernel"): "given to the kernel",
+        ("actor", "queue"): "queued",
+        ("queue", "actor"): "taken from the queue",
+        ("ring", "none"): "completion reaped",
+    }
+    return moves[old["place"], new["place"]]
+
+
+def _with_place(old: Value, new: Value) -> str:
+    """The result is told with the move that brings it, and is not news when it is cleared."""
+    told = old["place"] != new["place"] or not new["buffers"]
+    return "" if told else _change("read", old["read"], new["read"])
+
+
+def _with_target(old: Value, new: Value) -> str:
+    return "" if old["buffers"] != new["buffers"] else _change("tag", old["tag"], new["tag"])
+
+
+_WORDINGS: dict[tuple[str, str], Wording] = {
+    ("frame", "tag"): _tag,
+    ("frame", "ref"): _ref,
+    ("frame", "page"): _page,
+    ("io", "buffers"): _target,
+    ("io", "tag"): _with_target,
+    ("io", "place"): _place,
+    ("io", "read"): _with_place,
+    ("io", "holds"): lambda _old, _new: "",  # The buffer's own line shows the IO's pin.
+    ("handle", "inRing"): lambda _, new: "can be reaped" if new["inRing"] else "",
+    ("ring", "held"): lambda _, new: "locked" if new["held"] else "unlocked",
+}
+
+
 def shared_changes(before: State, after: State) -> list[str]:
-    lines: list[str] = []
-    for variable in after:
-        if variable != PRIVATE and before.get(variable) != after[variable]:
+    """A line for each buffer, handle or other thing that differs, outside the actors."""
+    phrases: dict[str, list[str]] = {}
+    # A word's flags come before what they guard.
+    for variable in sorted(after, key=lambda name: (name not in ("header", "handle"), name)):
+        if variable != PRIVATE and before[variable] != after[variable]:
             noun = _NOUNS.get(variable, variable)
-            lines += _changes(noun, before.get(variable), after[variable])
+            for subject, phrase in _changes(variable, noun, before[variable], after[variable]):
+                phrases.setdefault(subject, []).append(phrase)
+    lines = []
+    for subject, said in sorted(phrases.items()):
+        if kept := [phrase for phrase in said if phrase and not _implied(phrase, said)]:
+            lines.append(f"{subject}: {', '.join(kept)}")
     return lines
 
 
-def _entries(old: Value, new: Value) -> list[tuple[Value, Value, Value]] | None:
-    """The entries that differ, if these are two functions on one domain."""
-    if isinstance(old, tuple) and isinstance(new, tuple):
-        old, new = dict(enumerate(old, start=1)), dict(enumerate(new, start=1))
-    if isinstance(old, Mapping) and isinstance(new, Mapping) and old.keys() == new.keys():
-        return [(key, old[key], new[key]) for key in new if old[key] != new[key]]
-    return None
+def _implied(phrase: str, said: Sequence[str]) -> bool:
+    return phrase in _IMPLIED and any(other.startswith(_IMPLIED[phrase]) for other in said)
 
 
-def _changes(subject: str, old: Value, new: Value) -> Iterator[str]:
-    entries = _entries(old, new)
-    if entries is None:
-        yield f"{subject}: {_change('', old, new)}"
-    elif all(isinstance(key, str) and key[:1].islower() for key, _, _ in entries):
-        yield f"{subject}: {field_changes(old, new)}"
-    else:
-        for key, was, now in entries:
-            yield from _changes(f"{subject} {plain(key)}", was, now)
+def _as_function(value: Value) -> Value:
+    return dict(enumerate(value, start=1)) if isinstance(value, tuple) else value
 
 
-def field_changes(old: Value, new: Value) -> str:
-    """The differences between two records: the state first, then flags, then the rest."""
-    entries = _entries(old, new) or []
-    entries.sort(key=lambda e: (e[0] not in _NAMELESS_FIELDS, not isinstance(e[2], bool), e[0]))
-    return ", ".join(_change(*entry) for entry in entries)
+def _changes(variable: str, subject: str, old: Value, new: Value) -> Iterator[tuple[str, str]]:
+    was, now = _as_function(old), _as_function(new)
+    if not (isinstance(was, Mapping) and isinstance(now, Mapping) and was.keys() == now.keys()):
+        yield subject, _change("", old, new)
+        return
+    changed = [key for key in now if was[key] != now[key]]
+    changed.sort(key=lambda key: (key != _STATE_FIELD, not isinstance(now[key], bool), plain(key)))
+    for key in changed:
+        if (phrase := _worded(variable, key, was, now)) is not None:
+            yield subject, phrase
+        elif isinstance(key, str) and not isinstance(now[key], Mapping):
+            yield subject, _change(key, was[key], now[key])
+        else:
+            yield from _changes(variable, f"{subject} {plain(key)}", was[key], now[key])
+
+
+def _worded(variable: str, field: Value, old: Value, new: Value) -> str | None:
+    try:
+        return _WORDINGS[variable, field](old, new)
+    except (LookupError, TypeError, AttributeError):
+        return None
 
 
 def _change(field: str, old: Value, new: Value) -> str:
-    label = f"{field} " if field and field not in _NAMELESS_FIELDS else ""
+    label = f"{field} " if field not in ("", _STATE_FIELD) else ""
     if isinstance(new, bool) and field:
-        return f"{'+' if new else '-'}{_FLAGS.get(field, field)}"
+        return f"{'+' if new else '-'}{FLAGS.get(field, field)}"
     if isinstance(old, frozenset) and isinstance(new, frozenset):
         moves = [f"-{item}" for item in sorted(map(plain, old - new))]
         moves += [f"+{item}" for item in sorted(map(plain, new - old))]
