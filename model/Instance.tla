@@ -1,0 +1,87 @@
+------------------------------ MODULE Instance ------------------------------
+(***************************************************************************)
+(* Makes the protocol finite: each backend follows a script (see Scripts), *)
+(* and may stop for ever before any call of it.  checks.toml chooses the   *)
+(* script, the sizes and the faults.                                       *)
+(***************************************************************************)
+EXTENDS Properties, TLC
+
+CONSTANTS
+    Script,       \* backend -> sequence of steps
+    Interrupted,  \* backends to which ...
+    Interruption  \* ... any one of these may happen, at any point
+
+\* Scripts name blocks.  This is the buffer that p has pinned for one, the newest if several.
+BufferFor(p, block) ==
+    LET pinned == {buf \in Buffers: actor[p].asked[buf].block = block}
+    IN {buf \in pinned: \A other \in pinned: actor[p].asked[other].epoch <= actor[p].asked[buf].epoch}
+
+ScriptedCalls(p, name) ==
+    IF actor[p].status # "running" \/ actor[p].calls >= Len(Script[p]) THEN {}
+    ELSE LET step == Script[p][actor[p].calls + 1]
+             call == OnBuffers(name, <<>>, step.options)
+         IN IF step.name # name THEN {}
+            ELSE CASE name = "Pin" -> {[call EXCEPT !.number = step.blocks[1]]}
+                   [] name = "WaitRef" -> IF actor[p].ref = NoRef THEN {} ELSE {OnRef(name, actor[p].ref)}
+                   [] name \in {"Poll", "Reclaim"} -> {OnHandles(name, <<h>>, {}): h \in Handles}
+                   [] OTHER ->
+                        IF \E block \in Elements(step.blocks): BufferFor(p, block) = {} THEN {}
+                        ELSE {[call EXCEPT !.buffers = [i \in DOMAIN step.blocks |->
+                                  CHOOSE buf \in BufferFor(p, step.blocks[i]): TRUE]]}
+
+ScriptedInterruptions(p) ==
+    IF p \in Interrupted /\ actor[p].status = "running" THEN Interruption ELSE {}
+
+-----------------------------------------------------------------------------
+(* Switches *)
+
+WholeReads(h) == {Len(io[h].buffers)}
+TakesAll(count) == {count}
+Never(w) == FALSE
+
+QueuePerBackend == [a \in Actors |-> CASE a \in {"A", "W1"} -> "A" [] a \in {"B", "W2"} -> "B" [] OTHER -> "C"]
+OneQueue == [a \in Actors |-> "shared"]
+
+\* Idle handles differ only in a generation that no reference has, and empty
+\* buffers not at all, so it is enough to try the first of each.
+FirstIdleHandle(p) == {h \in IdleHandles(p): \A other \in IdleHandles(p): h[2] <= other[2]}
+TaggedOrFirstEmpty ==
+    {buf \in Buffers: header[buf] = EmptyHeader => \A other \in 1..(buf - 1): header[other] # EmptyHeader}
+
+-----------------------------------------------------------------------------
+(* Who waits for what, printed at the end of a counterexample *)
+
+Name(h) == Owner(h) \o ToString(h[2])
+
+Whereabouts(h) ==
+    CASE io[h].place = "ring" -> ", and its completion lies unreaped in the ring of " \o Owner(h)
+      [] io[h].place = "queue" -> ", and it lies in the workers' queue"
+      [] io[h].place = "kernel" -> ", and the device has it"
+      [] OTHER -> ""
+
+DescribeHandle(h) == "handle " \o Name(h) \o ", which is " \o handle[h].state \o Whereabouts(h)
+
+DescribeBuffer(buf) ==
+    "buffer " \o ToString(buf) \o
+    CASE frame[buf].ref # NoRef -> ", under " \o DescribeHandle(frame[buf].ref.handle)
+      [] Claimants(buf) # {} -> ", claimed by " \o (CHOOSE p \in Claimants(buf): TRUE)
+      [] OTHER -> ""
+
+DescribeChannel(c) ==
+    CASE c[1] = "buffer" -> DescribeBuffer(c[3])
+      [] c[1] = "handle" -> DescribeHandle(<<c[2], c[3]>>)
+      [] c[1] = "ring" -> "the lock of the ring of " \o c[2]
+      [] OTHER -> "its queue, which holds " \o ToString(Len(queue[QueueOf[c[2]]].entries)) \o " IO"
+
+Situation(a) ==
+    CASE actor[a].asleep # NoChannel -> a \o " sleeps on " \o DescribeChannel(actor[a].asleep)
+      [] At(a, "WaitInKernel") -> a \o " waits in the kernel for " \o DescribeHandle(TaskHandle(a))
+      [] InCall(a) -> a \o " is at " \o Task(a).op
+      [] actor[a].status = "exited" -> a \o " has exited"
+      [] OTHER -> a \o " is outside the library, and need never call again"
+
+Diagnosis ==
+    {Situation(a): a \in Actors} \cup
+    {Owner(h) \o " has not submitted handle " \o Name(h): h \in {h \in Handles: Unsubmitted(h)}}
+
+=============================================================================

@@ -1,0 +1,124 @@
+----------------------------- MODULE Properties -----------------------------
+(***************************************************************************)
+(* What holds of the protocol.                                             *)
+(***************************************************************************)
+EXTENDS Protocol
+
+Claimants(buf) ==
+    {p \in Backends: buf \in actor[p].hostClaims \/ buf \in Elements(actor[p].claims)}
+IosHolding(buf) == {h \in Handles: buf \in io[h].holds}
+
+-----------------------------------------------------------------------------
+(* Buffers *)
+
+\* IO_IN_PROGRESS is set exactly while one backend, or one IO, has the buffer.
+OneClaimant ==
+    \A buf \in Buffers:
+        Cardinality(Claimants(buf)) + Cardinality(IosHolding(buf))
+            = IF header[buf].inProgress THEN 1 ELSE 0
+
+RefImpliesIo ==
+    \A buf \in Buffers:
+        LET ref == frame[buf].ref
+        IN /\ header[buf].published <=> ref # NoRef
+           /\ ref # NoRef => /\ header[buf].inProgress /\ header[buf].pins > 0
+                             /\ IosHolding(buf) = {ref.handle}
+                             /\ ref = RefTo(ref.handle)
+
+\* Until the device is done with a frame, it stands for the same block and nobody reads it.
+NoReuseUnderIo ==
+    \A h \in Handles: Unread(h) =>
+        \A i \in DOMAIN io[h].buffers:
+            LET buf == io[h].buffers[i]
+            IN /\ header[buf].tagValid /\ ~header[buf].valid
+               /\ frame[buf].tag.block = io[h].block + i - 1
+
+OneBufferPerBlock == \A buf \in Buffers: header[buf].tagValid => Holding(frame[buf].tag) = {buf}
+
+DeliveredIsRight ==
+    \A p \in Backends: \A buf \in actor[p].delivered:
+        /\ header[buf].valid
+        /\ frame[buf].page.block = actor[p].asked[buf].block
+        /\ frame[buf].page.version >= actor[p].asked[buf].epoch
+
+\* A sum, written as a count so that every checker can take it.
+BackendPins(buf) ==
+    Cardinality({pin \in Backends \X (1..MaxPins): pin[2] <= actor[pin[1]].pins[buf]})
+
+PinsBalance ==
+    \A buf \in Buffers: header[buf].pins = BackendPins(buf) + Cardinality(IosHolding(buf))
+
+\* A call leaves no handle or library claim behind, and outside a batch no IO
+\* unsubmitted.  An exit leaves nothing at all.
+NothingLeftBehind ==
+    \A p \in Backends: ~InCall(p) =>
+        /\ actor[p].claims = <<>>
+        /\ \A h \in HandlesOf(p):
+            /\ handle[h].state \notin {"HANDED_OUT", "DEFINED"}
+            /\ handle[h].state = "STAGED" => actor[p].batch
+        /\ actor[p].status = "exited" =>
+            BusyHandles(p) = {} /\ \A buf \in Buffers: actor[p].pins[buf] = 0
+
+-----------------------------------------------------------------------------
+(* Waiting *)
+
+Blocked(a) ==
+    \/ actor[a].asleep # NoChannel
+    \/ actor[a].todo # <<>> /\ Task(a).op \in {"Sleep", "WaitInKernel", "ReadInline"}
+
+Unsubmitted(h) == handle[h].state \in {"DEFINED", "STAGED"}
+
+NoBlockingWithStagedIo == \A p \in Backends: Blocked(p) => \A h \in HandlesOf(p): ~Unsubmitted(h)
+
+NoWaitOnOwnStagedIo ==
+    \A p \in Backends: At(p, "AwaitHandle") /\ IsCurrent(Task(p)) /\ Owner(TaskHandle(p)) = p
+        => ~Unsubmitted(TaskHandle(p))
+
+\* A start that can join does so at a published IO ...
+StartJoinsPublishedIo ==
+    \A p \in Backends:
+        At(p, "StartBufferIO") /\ "join" \in Task(p).options /\ header[TaskBuffer(p)].published
+            => Decide(TaskBuffer(p), Task(p).options).outcome = "JOINED"
+
+\* ... even at one that was published while it waited.  (It may wait for a free handle.)
+StartNeverBlocksOnIo ==
+    \A p \in Backends:
+        LET todo == actor[p].todo
+        IN \A i \in DOMAIN todo:
+            i > 1 /\ todo[i].op = "StartBufferIO" /\ "join" \in todo[i].options
+                => todo[i - 1].op # "AwaitHandle"
+
+\* A waiter never takes a recycled handle for the one that it was waiting on.
+RefsStayMeaningful ==
+    \A p \in Backends: At(p, "AwaitHandle") =>
+        HandleAwait(handle[TaskHandle(p)], IsCurrent(Task(p))).outcome # "REFUSED"
+
+\* Somebody still knows of every sleeper.
+NoLostWakeUp ==
+    \A a \in Actors:
+        LET c == actor[a].asleep
+        IN c # NoChannel =>
+            HasWaiters(c) \/ \E waker \in Actors: WakeUp(c) \in Elements(actor[waker].todo)
+
+\* Progress leaves out the application's calls and spurious wake-ups, so a
+\* state that only they could leave counts as a deadlock.
+DeadlockFree == (\E p \in Backends: InCall(p)) => ENABLED Progress
+
+\* Even if the issuer never calls again.
+EveryWaitEnds == \A p \in Backends: []<>(~InCall(p))
+
+-----------------------------------------------------------------------------
+(* Refinement *)
+
+Store == INSTANCE PageStore WITH
+    Clients <- Backends,
+    version <- epoch,
+    requests <- [p \in Backends |->
+                    ({actor[p].asked[buf]: buf \in Buffers} \cup {actor[p].want}) \ {NoTag}],
+    pages <- [p \in Backends |->
+                 {[request |-> actor[p].asked[buf], page |-> frame[buf].page]:
+                     buf \in actor[p].delivered}]
+
+RefinesPageStore == Store!Spec
+
+=============================================================================

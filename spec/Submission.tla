@@ -1,0 +1,98 @@
+----------------------------- MODULE Submission -----------------------------
+(***************************************************************************)
+(* From a run of claimed buffers to an IO in flight: define, publish,      *)
+(* stage, submit.  None of these steps can fail or wait.                   *)
+(***************************************************************************)
+EXTENDS WorkerQueue
+
+\* Goes before anything that may block: only its owner can submit staged IO.
+SubmitFirst(p) == When(actor[p].staged # <<>>, <<Do("SubmitStaged")>>)
+
+Define(p) ==
+    /\ At(p, "Define")
+    /\ LET h == actor[p].handedOut
+           run == actor[p].claims
+       IN /\ StepHandle(h, HandleDefine(handle[h]))
+          /\ io' = [io EXCEPT ![h] = [NoIo EXCEPT !.buffers = run, !.place = "actor",
+                                                  !.block = frame[Head(run)].tag.block]]
+          /\ Then(p, <<OnBuffers("Publish", run, {}), OnHandles("Stage", <<h>>, Task(p).options)>>)
+    /\ UNCHANGED <<bufferVars, otherVars>>
+
+\* Ends the window in which the buffer is claimed but has no reference to wait on.
+Publish(p) ==
+    /\ At(p, "Publish")
+    /\ LET h == actor[p].handedOut
+           buf == TaskBuffer(p)
+           step == HeaderPublish(header[buf])
+       IN /\ StepHeader(buf, step)
+          /\ frame' = [frame EXCEPT ![buf].ref = RefTo(h)]
+          /\ io' = [io EXCEPT ![h].holds = @ \cup {buf}]
+          /\ ThenAs(p, [actor[p] EXCEPT !.claims = Tail(@)],
+                    WakeBuffer(buf, step.word) \o NextBuffer(Task(p)))
+    /\ UNCHANGED <<handle, otherVars>>
+
+\* All are noted as submitted before the first read blocks.
+\* @type: (Seq($id), Set(Str)) => Seq($task);
+RunInline(handles, options) ==
+    When(handles # <<>>,
+         <<OnHandles("NoteSubmitted", handles, {}), OnHandles("ReadInline", handles, options)>>)
+
+Stage(p) ==
+    /\ At(p, "Stage")
+    /\ LET h == TaskHandle(p)
+           me == [actor[p] EXCEPT !.handedOut = NoHandle,
+                                  !.ref = IF "keep" \in Task(p).options THEN RefTo(h) ELSE @]
+       IN /\ StepHandle(h, HandleStage(handle[h]))
+          /\ IF "retry" \in Task(p).options
+             THEN ThenAs(p, me, RunInline(<<h>>, {"retry"}))
+             ELSE ThenAs(p, [me EXCEPT !.staged = Append(@, h)],
+                         When(~me.batch, <<Do("SubmitStaged")>>))
+    /\ UNCHANGED <<bufferVars, io, otherVars>>
+
+\* How many of `count` IOs the kernel may take: EAGAIN and partial submits happen.
+KernelTakes(count) == 0..count
+
+MethodTakes(p) ==
+    LET count == Len(actor[p].staged)
+        room == QueueSize - Len(queue[QueueOf[p]].entries)
+    IN CASE Method = "io_uring" -> KernelTakes(count)
+         [] Method = "worker" -> {IF count < room THEN count ELSE room}
+         [] OTHER -> {0}
+
+\* Hands the first `count` staged IOs to the method, and gives Finish the wake-up owed.
+\* @type: (Str, Int, Seq($task) => Bool) => Bool;
+HandOver(p, count, Finish(_)) ==
+    LET taken == SubSeq(actor[p].staged, 1, count)
+        place == IF Method = "worker" THEN "queue" ELSE "kernel"
+    IN /\ io' = [h \in Handles |->
+                    IF h \in Elements(taken) THEN [io[h] EXCEPT !.place = place] ELSE io[h]]
+       /\ IF Method = "worker"
+          THEN LeaveQueue(p, queue[QueueOf[p]].entries \o taken, queue[QueueOf[p]].idle, Finish)
+          ELSE UNCHANGED queue /\ Finish(<<>>)
+
+\* Submitting never fails and never leaves IO behind: what the method does not
+\* take, the owner reads itself.
+SubmitStaged(p) ==
+    /\ At(p, "SubmitStaged")
+    /\ \E count \in MethodTakes(p):
+        LET staged == actor[p].staged
+            note == OnHandles("NoteSubmitted", SubSeq(staged, 1, count),
+                              IF Method = "io_uring" THEN {"inRing"} ELSE {})
+            Finish(wake) ==
+                ThenAs(p, [actor[p] EXCEPT !.staged = <<>>],
+                       wake \o When(count > 0, <<note>>)
+                            \o RunInline(SubSeq(staged, count + 1, Len(staged)), {}))
+        IN HandOver(p, count, Finish)
+    /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+
+\* Comes after the hand-over, so that `inRing` promises a completion.  It is
+\* refused, harmlessly, if the completer got there first.
+NoteSubmitted(p) ==
+    /\ At(p, "NoteSubmitted")
+    /\ LET h == TaskHandle(p)
+           step == HandleSubmit(handle[h], "inRing" \in Task(p).options)
+       IN /\ handle' = [handle EXCEPT ![h] = step.word]
+          /\ Then(p, WakeHandle(h, step.word) \o NextHandle(Task(p)))
+    /\ UNCHANGED <<bufferVars, io, otherVars>>
+
+=============================================================================

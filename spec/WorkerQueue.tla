@@ -1,0 +1,46 @@
+---------------------------- MODULE WorkerQueue -----------------------------
+(***************************************************************************)
+(* The worker method.  Each change to a queue is one section under its     *)
+(* lock.  Whoever leaves work in a queue takes one worker out of the idle  *)
+(* set, and wakes it.                                                      *)
+(***************************************************************************)
+EXTENDS Completion
+
+\* Sets a's queue, and gives the wake-up that this owes to Finish.
+\* @type: (Str, Seq($id), Set(Str), Seq($task) => Bool) => Bool;
+LeaveQueue(a, entries, idle, Finish(_)) ==
+    \E woken \in (IF entries = <<>> \/ idle = {} THEN {""} ELSE idle):
+        /\ queue' = [queue EXCEPT ![QueueOf[a]] = [entries |-> entries, idle |-> idle \ {woken}]]
+        /\ Finish(When(woken # "", <<WakeUp(WorkerChannel(woken))>>))
+
+Dequeue(w) ==
+    /\ At(w, "Dequeue")
+    /\ LET q == queue[QueueOf[w]]
+           h == Head(q.entries)
+           Finish(wake) == Then(w, wake \o <<OnHandles("ReadInline", <<h>>, {}), Task(w)>>)
+       IN /\ q.entries # <<>>
+          /\ LeaveQueue(w, Tail(q.entries), q.idle \ {w}, Finish)
+          /\ io' = [io EXCEPT ![h].place = "actor"]
+    /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+
+GoIdle(w) ==
+    /\ At(w, "Dequeue")
+    /\ queue[QueueOf[w]].entries = <<>>
+    /\ queue' = [queue EXCEPT ![QueueOf[w]].idle = @ \cup {w}]
+    /\ Then(w, <<SleepOn(WorkerChannel(w)), Task(w)>>)
+    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+
+\* The last worker of a queue stays.
+MayRetire(w) ==
+    \E other \in Workers \ {w}: QueueOf[other] = QueueOf[w] /\ actor[other].status = "running"
+
+\* This worker may have been the one chosen for a wake-up, so it passes one on.
+Retire(w) ==
+    /\ At(w, "Dequeue")
+    /\ MayRetire(w)
+    /\ LET q == queue[QueueOf[w]]
+           Finish(wake) == ThenAs(w, [actor[w] EXCEPT !.status = "exited"], wake)
+       IN LeaveQueue(w, q.entries, q.idle \ {w}, Finish)
+    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+
+=============================================================================
