@@ -1,0 +1,125 @@
+#include "aio/handle_word.h"
+
+#define RING_HELD 0x1U
+#define RING_WAITERS 0x2U
+
+/* LockRing, or FindRingLocked. One that sleeps goes back to its handle, which may be finished. */
+static bool lock_ring(wr_ring *ring, bool wait)
+{
+    for (;;) {
+        /* Acquire: the ring's head, as the last holder left it. */
+        const uint64_t seen = wr_cas64(&ring->lock, 0, RING_HELD, WR_ACQUIRE, WR_RELAXED);
+
+        if (seen == 0 || !wait) {
+            return seen == 0;
+        }
+        if (wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
+            wr_os_sleep(&ring->lock, seen | RING_WAITERS);
+            return false;
+        }
+    }
+}
+
+static void unlock_ring(wr_ring *ring)
+{
+    /* Release: the next holder must see what was completed, or it waits for that in the kernel. */
+    if ((wr_exchange64(&ring->lock, 0, WR_RELEASE) & RING_WAITERS) != 0) {
+        wr_os_wake_all(&ring->lock);
+    }
+}
+
+/* Bounded, so that an owner who keeps submitting cannot keep another backend here. */
+static void take_completions(wr_aio *aio, wr_ring *ring)
+{
+    wr_io_completion completion = {0, 0};
+
+    for (uint32_t i = 0; i < aio->depth && aio->method->take(ring, &completion); i++) {
+        const bool failed = completion.result < 0;
+        const wr_io_result result = {failed ? 0 : (uint64_t)completion.result,
+                                     failed ? -completion.result : 0, false};
+
+        wr_aio_complete(aio, completion.handle, result);
+    }
+}
+
+static wr_ring *ring_of(const wr_aio *aio, uint32_t handle)
+{
+    return &aio->rings[handle / aio->depth];
+}
+
+static wr_handle_step await_step(wr_handle_word seen, uint64_t ref)
+{
+    return wr_handle_await(seen, seen.generation == wr_ref_generation(ref));
+}
+
+static wr_outcome peek_at(const wr_aio *aio, uint64_t ref)
+{
+    const uint32_t handle = wr_ref_handle(ref);
+
+    return handle < aio->handle_count
+               ? await_step(wr_handle_load(&aio->handles[handle]), ref).outcome
+               : WR_STEP_REFUSED;
+}
+
+static void reap_for(wr_aio *aio, uint64_t ref)
+{
+    wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
+
+    if (lock_ring(ring, true)) {
+        /* The last holder may have completed it, and then no completion may ever come. */
+        if (peek_at(aio, ref) == WR_STEP_REAP) {
+            aio->method->wait(ring);
+        }
+        take_completions(aio, ring);
+        unlock_ring(ring);
+    }
+}
+
+bool wr_aio_wait(wr_aio *aio, uint64_t ref)
+{
+    if (wr_ref_handle(ref) >= aio->handle_count) {
+        return false;
+    }
+    wr_io_handle *handle = &aio->handles[wr_ref_handle(ref)];
+
+    wr_aio_submit_staged(aio);
+    for (;;) {
+        const wr_handle_word seen = wr_handle_load(handle);
+        const wr_handle_step step = await_step(seen, ref);
+
+        if (step.outcome == WR_STEP_REAP) {
+            reap_for(aio, ref);
+        } else if (step.outcome != WR_STEP_SLEEP) {
+            return step.outcome == WR_STEP_FINISHED;
+        } else if (wr_handle_commit(handle, seen, step.word)) {
+            wr_os_sleep(&handle->word, wr_pack_handle(step.word));
+        }
+    }
+}
+
+void wr_aio_poll_ring(wr_aio *aio, uint32_t handle)
+{
+    wr_ring *ring = ring_of(aio, handle);
+
+    wr_aio_submit_staged(aio);
+    if (lock_ring(ring, false)) {
+        take_completions(aio, ring);
+        unlock_ring(ring);
+    }
+}
+
+static bool is_pending(const wr_aio *aio, uint64_t ref)
+{
+    const wr_outcome outcome = peek_at(aio, ref);
+
+    return outcome == WR_STEP_REAP || outcome == WR_STEP_SLEEP;
+}
+
+bool wr_aio_poll(wr_aio *aio, uint64_t ref)
+{
+    if (!is_pending(aio, ref)) {
+        return true;
+    }
+    wr_aio_poll_ring(aio, wr_ref_handle(ref));
+    return !is_pending(aio, ref);
+}

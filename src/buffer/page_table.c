@@ -1,0 +1,78 @@
+#include "buffer/page_table.h"
+
+/* A walk without the lock can be led from chain to chain by buffers that move. */
+enum { LONGEST_GLANCE = 16 };
+
+wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag)
+{
+    wr_buffer buffer = wr_chain_first(bucket);
+
+    for (uint32_t i = 0; i < LONGEST_GLANCE && buffer != WR_NO_BUFFER; i++) {
+        if (wr_header_has_tag(&backend->headers[buffer], tag)) {
+            return buffer;
+        }
+        buffer = wr_chain_next(&backend->headers[buffer]);
+    }
+    return WR_NO_BUFFER;
+}
+
+void wr_bucket_lock(wr_atomic32 *bucket)
+{
+    for (uint32_t attempts = 0;; attempts += attempts < UINT32_MAX) {
+        const uint32_t seen = wr_load32(bucket, WR_RELAXED);
+
+        /* Acquire: the chain and its tags, as the last holder left them. */
+        if ((seen & WR_BUCKET_LOCKED) == 0 &&
+            wr_cas32(bucket, seen, seen | WR_BUCKET_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen) {
+            return;
+        }
+        wr_os_back_off(attempts);
+    }
+}
+
+void wr_bucket_unlock(wr_atomic32 *bucket)
+{
+    /* Release: pairs with wr_bucket_lock. */
+    wr_store32(bucket, wr_chain_first(bucket) + 1, WR_RELEASE);
+}
+
+static void set_chain_first(wr_atomic32 *bucket, wr_buffer buffer)
+{
+    wr_store32(bucket, (buffer + 1) | WR_BUCKET_LOCKED, WR_RELAXED);
+}
+
+static void set_chain_next(wr_header *header, wr_buffer buffer)
+{
+    wr_store32(&header->next, buffer + 1, WR_RELAXED);
+}
+
+void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag)
+{
+    wr_header *header = &backend->headers[buffer];
+
+    wr_store64(&header->block, tag.block, WR_RELAXED);
+    wr_store64(&header->epoch, tag.epoch, WR_RELAXED);
+    wr_store32(&header->file, tag.file, WR_RELAXED);
+    set_chain_next(header, wr_chain_first(bucket));
+    set_chain_first(bucket, buffer);
+}
+
+void wr_table_unlink(wr_backend *backend, wr_buffer buffer)
+{
+    wr_header *headers = backend->headers;
+    wr_atomic32 *bucket = wr_bucket_of(backend, wr_header_tag(&headers[buffer]));
+
+    wr_bucket_lock(bucket);
+    const wr_buffer after = wr_chain_next(&headers[buffer]);
+    wr_buffer before = wr_chain_first(bucket);
+
+    if (before == buffer) {
+        set_chain_first(bucket, after);
+    } else {
+        while (wr_chain_next(&headers[before]) != buffer) {
+            before = wr_chain_next(&headers[before]);
+        }
+        set_chain_next(&headers[before], after);
+    }
+    wr_bucket_unlock(bucket);
+}

@@ -1,0 +1,44 @@
+/*
+ * The page table: chains of headers that hang from an array of buckets. A chain changes only under
+ * its bucket's lock, a leaf lock, but may be walked without it. A buffer can linger in a chain
+ * after its eviction, so what counts is TAG_VALID.
+ */
+#ifndef WR_BUFFER_PAGE_TABLE_H
+#define WR_BUFFER_PAGE_TABLE_H
+
+#include "buffer/backend.h"
+
+/* A link is a buffer plus one, so that 0 ends a chain and turns into WR_NO_BUFFER. */
+#define WR_BUCKET_LOCKED 0x80000000U
+
+static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
+{
+    /* Fibonacci hashing: a file's consecutive blocks hardly ever collide. */
+    const uint64_t key = tag.block + (tag.epoch << 24 ^ tag.file) * 0xD6E8FEB86659FD93ULL;
+
+    return &backend->buckets[key * 0x9E3779B97F4A7C15ULL >> (64 - backend->bucket_bits)];
+}
+
+static inline wr_buffer wr_chain_first(const wr_atomic32 *bucket)
+{
+    return (wr_load32(bucket, WR_RELAXED) & ~WR_BUCKET_LOCKED) - 1;
+}
+
+static inline wr_buffer wr_chain_next(const wr_header *header)
+{
+    return wr_load32(&header->next, WR_RELAXED) - 1;
+}
+
+/* Takes no lock, so it may miss, or name a buffer that is being retagged. */
+wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag);
+
+void wr_bucket_lock(wr_atomic32 *bucket);
+void wr_bucket_unlock(wr_atomic32 *bucket);
+
+/* Under the bucket's lock: gives an evicted buffer its tag, and puts it first in the chain. */
+void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);
+
+/* Takes a buffer that the caller has just evicted out of its old chain. Takes that lock itself. */
+void wr_table_unlink(wr_backend *backend, wr_buffer buffer);
+
+#endif

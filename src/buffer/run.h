@@ -1,0 +1,41 @@
+/* Reading a run: pinned buffers that stand for consecutive blocks. spec/Reading.tla. */
+#ifndef WR_BUFFER_RUN_H
+#define WR_BUFFER_RUN_H
+
+#include "buffer/backend.h"
+
+typedef struct wr_run {
+    const wr_buffer *buffers;
+    uint8_t *origins; /* for each, the wr_counter that its delivery will raise */
+    wr_block first;
+    wr_file file;
+    uint32_t count;
+} wr_run;
+
+static inline wr_run wr_run_after(wr_run run, uint32_t skipped)
+{
+    run.buffers += skipped;
+    run.origins += skipped;
+    run.first += skipped;
+    run.count -= skipped;
+    return run;
+}
+
+/* A page that is not valid when it is pinned counts as joined, unless this request reads it. */
+static inline uint8_t wr_origin_at_pin(uint32_t flags)
+{
+    return (flags & WR_FLAG_VALID) != 0 ? WR_COUNT_HITS : WR_COUNT_JOINS;
+}
+
+/*
+ * AsyncReadBuffers: starts one IO over the longest claimable start of the run, or leaves the first
+ * block to whoever has it. Returns how many blocks that settles. `extent` locates the first block,
+ * and `flags` is WR_IO_WAIT, WR_IO_JOIN or both. Runs no callback and cannot fail.
+ */
+uint32_t wr_run_start(wr_backend *backend, wr_run run, const wr_extent *extent, uint32_t flags,
+                      uint64_t *ref);
+
+/* WaitReadBuffers for the first block: on WR_OK it is valid, and counted as delivered. */
+wr_status wr_run_finish_first(wr_backend *backend, wr_run run);
+
+#endif

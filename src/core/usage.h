@@ -1,0 +1,39 @@
+/*
+ * The clock's usage count, kept among a header's flags. The specification lets any unpinned buffer
+ * be the victim, so all that matters to it is that these steps leave every other bit alone.
+ */
+#ifndef WR_CORE_USAGE_H
+#define WR_CORE_USAGE_H
+
+#include <stdint.h>
+
+/* A count of n is n low bits set: WP can reason about masks, but not about adding to a field. */
+#define WR_USAGE_1 0x100U
+#define WR_USAGE_2 0x200U
+#define WR_USAGE_3 0x400U
+#define WR_USAGE_MASK 0x700U
+#define WR_MAX_USAGE 3U
+
+/*@
+  terminates \true;
+  assigns \nothing;
+  ensures from_0: (flags & WR_USAGE_1) == 0 ==> \result == (flags | WR_USAGE_1);
+  ensures from_1: (flags & WR_USAGE_1) != 0 && (flags & WR_USAGE_2) == 0 ==>
+      \result == (flags | WR_USAGE_2);
+  ensures from_more: (flags & WR_USAGE_1) != 0 && (flags & WR_USAGE_2) != 0 ==>
+      \result == (flags | WR_USAGE_3);
+*/
+uint32_t wr_usage_raise(uint32_t flags);
+
+/*@
+  terminates \true;
+  assigns \nothing;
+  ensures from_3: (flags & WR_USAGE_3) != 0 ==> \result == (flags & 0xFFFFFBFFU);
+  ensures from_2: (flags & WR_USAGE_3) == 0 && (flags & WR_USAGE_2) != 0 ==>
+      \result == (flags & 0xFFFFFDFFU);
+  ensures from_less: (flags & WR_USAGE_3) == 0 && (flags & WR_USAGE_2) == 0 ==>
+      \result == (flags & 0xFFFFFEFFU);
+*/
+uint32_t wr_usage_lower(uint32_t flags);
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * Every access to memory that backends share without a lock goes through here, with its order
+ * spelled out. A checker replaces the whole file by defining WR_ATOMIC_SHIM. Trusted.
+ */
+#ifndef WR_OS_ATOMIC_H
+#define WR_OS_ATOMIC_H
+
+#ifdef WR_ATOMIC_SHIM
+#include WR_ATOMIC_SHIM
+#else
+
+#include <stdint.h>
+
+/* The wrappers keep a plain access from compiling. */
+typedef struct wr_atomic64 {
+    uint64_t unsafe_value;
+} wr_atomic64;
+
+typedef struct wr_atomic32 {
+    uint32_t unsafe_value;
+} wr_atomic32;
+
+#define WR_RELAXED __ATOMIC_RELAXED
+#define WR_ACQUIRE __ATOMIC_ACQUIRE
+#define WR_RELEASE __ATOMIC_RELEASE
+#define WR_ACQ_REL __ATOMIC_ACQ_REL
+
+/* Without inlining, an order is not a constant, and the compiler makes it sequential. */
+#define WR_ATOMIC_FUNCTION static inline __attribute__((always_inline))
+
+WR_ATOMIC_FUNCTION uint64_t wr_load64(const wr_atomic64 *word, int order)
+{
+    return __atomic_load_n(&word->unsafe_value, order);
+}
+
+WR_ATOMIC_FUNCTION void wr_store64(wr_atomic64 *word, uint64_t value, int order)
+{
+    __atomic_store_n(&word->unsafe_value, value, order);
+}
+
+/* Returns the value found, which is `expected` exactly if the swap was made. */
+WR_ATOMIC_FUNCTION uint64_t wr_cas64(wr_atomic64 *word, uint64_t expected, uint64_t value,
+                                     int success_order, int failure_order)
+{
+    __atomic_compare_exchange_n(&word->unsafe_value, &expected, value, 0, success_order,
+                                failure_order);
+    return expected;
+}
+
+WR_ATOMIC_FUNCTION uint64_t wr_exchange64(wr_atomic64 *word, uint64_t value, int order)
+{
+    return __atomic_exchange_n(&word->unsafe_value, value, order);
+}
+
+WR_ATOMIC_FUNCTION uint64_t wr_fetch_add64(wr_atomic64 *word, uint64_t amount, int order)
+{
+    return __atomic_fetch_add(&word->unsafe_value, amount, order);
+}
+
+WR_ATOMIC_FUNCTION uint32_t wr_load32(const wr_atomic32 *word, int order)
+{
+    return __atomic_load_n(&word->unsafe_value, order);
+}
+
+WR_ATOMIC_FUNCTION void wr_store32(wr_atomic32 *word, uint32_t value, int order)
+{
+    __atomic_store_n(&word->unsafe_value, value, order);
+}
+
+WR_ATOMIC_FUNCTION uint32_t wr_cas32(wr_atomic32 *word, uint32_t expected, uint32_t value,
+                                     int success_order, int failure_order)
+{
+    __atomic_compare_exchange_n(&word->unsafe_value, &expected, value, 0, success_order,
+                                failure_order);
+    return expected;
+}
+
+/* A hint to the cache; it is no access. */
+WR_ATOMIC_FUNCTION void wr_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+}
+
+#endif
+#endif

@@ -1,0 +1,14 @@
+/* Public structs that begin with their size, from hosts built against an older or newer header. */
+#ifndef WR_OS_SIZED_H
+#define WR_OS_SIZED_H
+
+#include "waitref.h"
+
+/* Fields that the host lacks become zero. One that only the host knows must be zero. */
+wr_status wr_sized_import(void *ours, size_t our_size, const void *theirs, const char *operation,
+                          wr_error *error);
+
+/* Keeps the host's size, and zeroes the fields that only the host knows. */
+void wr_sized_export(void *theirs, const void *ours, size_t our_size);
+
+#endif

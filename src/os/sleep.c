@@ -1,0 +1,38 @@
+#include "os/sleep.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SPINS_BEFORE_YIELD = 100, YIELDS_BEFORE_NAP = 100, NAP_NANOSECONDS = 100000 };
+
+static void *low_half(wr_atomic64 *word)
+{
+    return (char *)word + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uint32_t) : 0);
+}
+
+/* Not FUTEX_PRIVATE: the pool may be shared by processes. */
+void wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+{
+    (void)syscall(SYS_futex, low_half(word), FUTEX_WAIT, (uint32_t)seen, NULL, NULL, 0);
+}
+
+void wr_os_wake_all(wr_atomic64 *word)
+{
+    (void)syscall(SYS_futex, low_half(word), FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void wr_os_back_off(uint32_t attempts)
+{
+    if (attempts >= SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP) {
+        /* Yielding never lets in a holder of lower priority. */
+        const struct timespec nap = {0, NAP_NANOSECONDS};
+
+        (void)nanosleep(&nap, NULL);
+    } else if (attempts >= SPINS_BEFORE_YIELD) {
+        (void)sched_yield();
+    }
+}

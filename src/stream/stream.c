@@ -1,0 +1,224 @@
+/* A stream's life, and delivery from the front of its queue. */
+#include "stream/stream.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+#include "buffer/buffer_io.h"
+#include "os/error.h"
+#include "os/sized.h"
+
+enum {
+    DEFAULT_LOOK_AHEAD = 1024,
+    /* The first lines of pages compete for a few cache sets, so they are fetched only just ahead. */
+    PAGE_PREFETCH_DISTANCE = 8
+};
+
+static uint64_t aligned_for_any(uint64_t bytes)
+{
+    return (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+}
+
+/* The stream, then each slot's user data, entry and origin. */
+static uint64_t stream_bytes(const wr_stream_config *config)
+{
+    return aligned_for_any(sizeof(wr_stream)) +
+           config->max_look_ahead * (aligned_for_any(config->data_size) + sizeof(wr_stream_entry) + 1);
+}
+
+static const char *stream_config_fault(const wr_stream_config *config)
+{
+    if (config->next_block == NULL) {
+        return "the next_block callback is required";
+    }
+    if ((config->flags & ~(WR_STREAM_WAIT_ON_BUSY | WR_STREAM_NO_MERGE)) != 0 ||
+        config->reserved != 0) {
+        return "a flag is unknown, or the reserved field is not zero";
+    }
+    if (config->max_look_ahead > WR_MAX_LOOK_AHEAD) {
+        return "max_look_ahead must be at most 65536";
+    }
+    if (config->data_size > WR_MAX_DATA_SIZE) {
+        return "data_size must be at most 65536";
+    }
+    return stream_bytes(config) > PTRDIFF_MAX ? "it is larger than the address space" : NULL;
+}
+
+static wr_status plan_stream(const wr_stream_config *given, wr_stream_config *config,
+                             wr_error *error)
+{
+    const char *operation = "configuring a stream";
+    const wr_status status = wr_sized_import(config, sizeof *config, given, operation, error);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    if (config->max_look_ahead == 0) {
+        config->max_look_ahead = DEFAULT_LOOK_AHEAD;
+    }
+    if ((config->flags & WR_STREAM_WAIT_ON_BUSY) != 0) {
+        config->flags |= WR_STREAM_NO_MERGE;
+    }
+    const char *fault = stream_config_fault(config);
+
+    return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, operation, fault) : WR_OK;
+}
+
+size_t wr_stream_size(const wr_stream_config *config, wr_error *error)
+{
+    wr_stream_config settled;
+
+    return plan_stream(config, &settled, error) == WR_OK ? (size_t)stream_bytes(&settled) : 0;
+}
+
+wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, void *memory,
+                          size_t memory_size, wr_stream **stream)
+{
+    wr_stream_config settled;
+    const wr_status status = plan_stream(config, &settled, &backend->error);
+    wr_stream *fresh = (wr_stream *)memory;
+
+    *stream = NULL;
+    if (status != WR_OK) {
+        return status;
+    }
+    if (memory == NULL || (uintptr_t)memory % alignof(max_align_t) != 0 ||
+        memory_size < stream_bytes(&settled)) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, "beginning a stream",
+                       "its memory is NULL, misaligned, or smaller than wr_stream_size asks for");
+    }
+    memset(fresh, 0, offsetof(wr_stream, window));
+    fresh->window.count = 0;
+    fresh->backend = backend;
+    fresh->config = settled;
+    fresh->data_stride = (uint32_t)aligned_for_any(settled.data_size);
+    fresh->data = (char *)memory + aligned_for_any(sizeof(wr_stream));
+    fresh->entries =
+        (wr_stream_entry *)(fresh->data + (size_t)settled.max_look_ahead * fresh->data_stride);
+    fresh->origins = (uint8_t *)(fresh->entries + settled.max_look_ahead);
+    wr_stream_reset(fresh);
+    backend->streams++;
+    *stream = fresh;
+    return WR_OK;
+}
+
+/* Takes the first entry out of the queue. Its pin, if it has one, is the caller's to deal with. */
+static void pop_entry(wr_stream *stream)
+{
+    if (stream->pinned > 0) {
+        stream->pinned--;
+        stream->backend->pins_ahead--;
+    }
+    stream->queued--;
+    stream->head = wr_stream_slot(stream, 1);
+    stream->failed = false;
+}
+
+static void discard_entry(wr_stream *stream)
+{
+    if (stream->pinned > 0) {
+        (void)wr_unpin_buffer(stream->backend, stream->entries[stream->head].buffer);
+    }
+    pop_entry(stream);
+}
+
+static wr_status finish_first_entry(wr_stream *stream)
+{
+    const wr_stream_entry *entry = &stream->entries[stream->head];
+    const wr_run run = {&entry->buffer, &stream->origins[stream->head], entry->block, entry->file, 1};
+
+    if (stream->distance < stream->config.max_look_ahead &&
+        !wr_buffer_is_valid(stream->backend, entry->buffer)) {
+        /* The consumer has caught up with the device: look further, at the very next call. */
+        stream->distance = wr_distance_after_wait(stream->distance, stream->config.max_look_ahead);
+        stream->look_at = stream->pinned - 1;
+    }
+    return wr_run_finish_first(stream->backend, run);
+}
+
+static wr_status check_not_in_callback(wr_stream *stream)
+{
+    if (stream->in_callback) {
+        return wr_fail(&stream->backend->error, WR_ERR_STATE, "reading a stream",
+                       "the call comes from that stream's own callback");
+    }
+    return WR_OK;
+}
+
+wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
+{
+    wr_status status = check_not_in_callback(stream);
+
+    *buffer = WR_NO_BUFFER;
+    if (status == WR_OK) {
+        status = wr_check_no_claims(stream->backend, "reading a stream");
+    }
+    if (status != WR_OK) {
+        return status;
+    }
+    if (stream->pinned <= stream->look_at) {
+        status = wr_stream_look_ahead(stream);
+    }
+    if (stream->queued == 0) {
+        return stream->source == WR_NEXT_PAUSE ? WR_PAUSED : WR_END;
+    }
+    if (status == WR_OK) {
+        status = finish_first_entry(stream);
+    }
+    if (data != NULL) {
+        *data = wr_stream_data(stream, stream->head);
+    }
+    if (status != WR_OK) {
+        stream->failed = true;
+        return status;
+    }
+    if (stream->pinned > PAGE_PREFETCH_DISTANCE) {
+        const uint32_t soon = wr_stream_slot(stream, PAGE_PREFETCH_DISTANCE);
+
+        wr_prefetch(wr_page_of(stream->backend, stream->entries[soon].buffer));
+    }
+    *buffer = stream->entries[stream->head].buffer;
+    stream->delivered++;
+    pop_entry(stream);
+    return WR_OK;
+}
+
+wr_status wr_stream_skip(wr_stream *stream)
+{
+    const wr_status status = check_not_in_callback(stream);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    if (!stream->failed) {
+        return wr_fail(&stream->backend->error, WR_ERR_STATE, "skipping a block",
+                       "the stream has not just failed on one");
+    }
+    discard_entry(stream);
+    return WR_OK;
+}
+
+void wr_stream_resume(wr_stream *stream)
+{
+    if (stream->source == WR_NEXT_PAUSE) {
+        stream->source = WR_NEXT_BLOCK;
+        stream->look_at = stream->pinned;
+    }
+}
+
+void wr_stream_reset(wr_stream *stream)
+{
+    while (stream->queued > 0) {
+        discard_entry(stream);
+    }
+    stream->source = WR_NEXT_BLOCK;
+    stream->distance = 1;
+    stream->look_at = 0;
+    stream->delivered = 0;
+}
+
+void wr_stream_end(wr_stream *stream)
+{
+    wr_stream_reset(stream);
+    stream->backend->streams--;
+}

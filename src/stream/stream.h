@@ -1,0 +1,55 @@
+/*
+ * A read stream. It is a client of the buffer layer: its look-ahead is a hint, and each block is
+ * delivered, or fails, by the same WaitReadBuffers as any other read.
+ */
+#ifndef WR_STREAM_STREAM_H
+#define WR_STREAM_STREAM_H
+
+#include "buffer/backend.h"
+#include "core/look_ahead.h"
+#include "stream/window.h"
+
+typedef struct wr_stream_entry {
+    wr_block block;
+    wr_file file;
+    wr_buffer buffer;
+} wr_stream_entry;
+
+struct wr_stream {
+    wr_backend *backend;
+    wr_stream_config config;
+    wr_next source; /* the callback's last answer */
+    bool in_callback;
+    bool failed; /* the last wr_stream_next failed on the first entry */
+
+    /* A circular queue from `head`: `queued` blocks are named, and the first `pinned` pinned. */
+    wr_stream_entry *entries;
+    uint8_t *origins; /* as in wr_run */
+    char *data;
+    uint32_t data_stride;
+    uint32_t head;
+    uint32_t queued;
+    uint32_t pinned;
+
+    uint32_t distance;   /* how many it aims to keep pinned */
+    uint32_t look_at;    /* it looks ahead again when only this many are */
+    uint32_t delivered;  /* since the last look */
+    bool missed;         /* the last look found a block that was not valid */
+
+    wr_window window;
+};
+
+static inline uint32_t wr_stream_slot(const wr_stream *stream, uint32_t offset)
+{
+    return wr_queue_slot(stream->head, offset, stream->config.max_look_ahead);
+}
+
+static inline void *wr_stream_data(const wr_stream *stream, uint32_t slot)
+{
+    return stream->data_stride == 0 ? NULL : stream->data + (size_t)slot * stream->data_stride;
+}
+
+/* Fails only if the first entry cannot be pinned. On WR_OK it is, unless there is none. */
+wr_status wr_stream_look_ahead(wr_stream *stream);
+
+#endif

@@ -1,0 +1,35 @@
+/* A window: the blocks that one stretch of look-ahead has to read, and the IOs made of them. */
+#ifndef WR_STREAM_WINDOW_H
+#define WR_STREAM_WINDOW_H
+
+#include "buffer/run.h"
+
+#define WR_WINDOW_BLOCKS 256U
+
+typedef struct wr_miss {
+    wr_block block;
+    wr_file file;
+    wr_buffer buffer;
+    uint32_t slot; /* in the stream's queue */
+} wr_miss;
+
+/* What one IO will cover, unless another backend claims some of it first. */
+typedef struct wr_planned_read {
+    wr_extent extent;
+    uint32_t start; /* its first miss */
+    uint32_t count;
+} wr_planned_read;
+
+typedef struct wr_window {
+    uint32_t count;
+    wr_miss misses[WR_WINDOW_BLOCKS]; /* in the order asked for */
+    wr_planned_read plan[WR_WINDOW_BLOCKS];
+} wr_window;
+
+/*
+ * Starts the reads, and empties the window. `flags` are the stream's, and origins[slot] is updated
+ * for each miss. A block that cannot be located is left for its delivery to report.
+ */
+void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint8_t *origins);
+
+#endif
