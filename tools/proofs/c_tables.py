@@ -65,6 +65,7 @@ def _unused_states(tables: Tables, table: Table) -> list[str]:
 def _comparison(tables: Tables, table: Table) -> list[str]:
     kind, operator = tables.kind, table.operator
     arguments = [snake_case(argument) for argument in operator.arguments]
+    call = f"{operator.function}({', '.join(['word', *arguments])})"
     claims = {"outcome": f"step.outcome == {operator.name}[row].outcome"}
     for field in (kind.counter, *tables.ranges):
         claims[field] = f"{_value(tables, 'after', field)} == {_expected(tables, table, field)}"
@@ -75,8 +76,9 @@ def _comparison(tables: Tables, table: Table) -> list[str]:
         "{",
         f"    const wr_{kind.name}_word word = wr_unpack_{kind.name}(nondet_word());",
         *(f"    const bool {argument} = nondet_word() != 0;" for argument in arguments),
-        f"    const wr_{kind.name}_step step = {operator.function}({', '.join(['word', *arguments])});",
-        f"    const wr_{kind.name}_word after = wr_unpack_{kind.name}(wr_pack_{kind.name}(step.word));",
+        f"    const wr_{kind.name}_step step = {call};",
+        f"    const uint64_t stored = wr_pack_{kind.name}(step.word);",
+        f"    const wr_{kind.name}_word after = wr_unpack_{kind.name}(stored);",
         "    int64_t row = 0;",
         *_unused_states(tables, table),
         *map(_narrow_row, table.inputs),

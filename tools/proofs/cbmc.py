@@ -1,6 +1,7 @@
 """Runs a CBMC harness over shipped sources. Every check must hold and every probe be reached."""
 
 import json
+import os
 import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -47,7 +48,9 @@ def _problem(result: Any) -> Problem | None:
 
 def run(root: Path, files: Sequence[Path], workdir: Path) -> Verdict:
     """`files` are the harness, which has `main`, and the sources that it calls."""
-    command = [str(part) for part in (toolchain.cbmc(), *_OPTIONS, *files)]
+    # CBMC puts file names into a shell line, so they leave out the path that the user chose.
+    relative = (os.path.relpath(root / file, root) for file in files)
+    command = [str(toolchain.cbmc()), *_OPTIONS, *relative]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     workdir.mkdir(parents=True, exist_ok=True)
     (workdir / "cbmc.sh").write_text(f"cd {shlex.quote(str(root))} && {shlex.join(command)}\n")

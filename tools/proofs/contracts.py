@@ -12,7 +12,7 @@ RESULT = "\\result.word"
 Case: TypeAlias = tuple[tuple[str, ...], str]
 
 
-def _cases(
+def merged_cases(
     table: Table, conclusion: Callable[[Row], str], chosen: tuple[FieldValue, ...] = ()
 ) -> tuple[Case, ...]:
     """The rows that start with `chosen`, merged wherever an input makes no difference."""
@@ -20,7 +20,7 @@ def _cases(
         return (((), conclusion(table.rows[chosen])),)
     alike: dict[tuple[Case, ...], list[str]] = {}
     for value, condition in table.inputs[len(chosen)].conditions.items():
-        alike.setdefault(_cases(table, conclusion, (*chosen, value)), []).append(condition)
+        alike.setdefault(merged_cases(table, conclusion, (*chosen, value)), []).append(condition)
     if len(alike) == 1:
         return next(iter(alike))
     return tuple(
@@ -37,7 +37,7 @@ def _any_of(conditions: Sequence[str]) -> str:
 def _implications(table: Table, conclusion: Callable[[Row], str]) -> list[str]:
     return [
         f"{' && '.join(conditions)} ==> {holds}" if conditions else holds
-        for conditions, holds in _cases(table, conclusion)
+        for conditions, holds in merged_cases(table, conclusion)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Finds the step operators in spec/ and the functions in src/core/. Paths are relative to `root`."""
+"""Finds the operators in spec/ and the functions in src/core/. Paths are relative to `root`."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""The checks of `make proofs`. Each leaves what it generated, and its logs, in build/proofs/NAME/."""
+"""The checks of `make proofs`. Each leaves its generated files and logs in build/proofs/NAME/."""
 
 import time
 from collections.abc import Callable, Iterator

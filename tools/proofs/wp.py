@@ -1,11 +1,13 @@
 """Proves one file of src/core/ with Frama-C WP.
 
 frama-c exits with 0 whatever it proved, and trusts what it is told to, so its reports are read:
-every property is valid, none is merely assumed, no smoke test fires, and each function has a contract.
+every property is valid, none is merely assumed, no smoke test fires, and each function
+has a contract.
 """
 
 import csv
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -39,9 +41,9 @@ _ASSUMPTION = re.compile(r"(?:@|;|\{)\s*(admit|axiom|axiomatic)\s")
 
 
 def _run(root: Path, file: Path, workdir: Path, options: list[str]) -> None:
-    # Frama-C finds relative paths from PWD, not from its working directory. It also splits the
-    # preprocessor's options at commas and hands them to a shell, so they hold no chosen path.
-    command = ["env", f"PWD={root}", f"WR_CONTRACTS={workdir / 'contracts.h'}"]
+    # Frama-C finds relative paths from PWD, not from its working directory. It splits file names
+    # and the preprocessor's options at commas, so neither holds a path that the user chose.
+    command = ["env", "PWD=/proc/self/cwd", f"WR_CONTRACTS={workdir / 'contracts.h'}"]
     command += [str(toolchain.frama_c()), *_KERNEL, str(file)]
     command += ['-cpp-extra-args=-Isrc -include "$WR_CONTRACTS"']
     command += [*_FIRST_PASS, *options, "-wp-report-json", str(workdir / GOALS)]
@@ -52,7 +54,9 @@ def _run(root: Path, file: Path, workdir: Path, options: list[str]) -> None:
     done = subprocess.run(
         command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
     )
-    (workdir / "frama-c.log").write_text(f"{shlex.join(command)}\n\n{done.stdout}", "utf-8")
+    why3 = shlex.quote(os.environ["WHY3CONFIG"])
+    again = f"cd {shlex.quote(str(root))} && WHY3CONFIG={why3} {shlex.join(command)}"
+    (workdir / "frama-c.log").write_text(f"{again}\n\n{done.stdout}", "utf-8")
     if done.returncode:
         raise ToolError("Frama-C gave no answer\n" + "\n".join(done.stdout.splitlines()[-20:]))
 
@@ -102,7 +106,7 @@ def _smoke_tests(report: Path) -> Iterator[tuple[str, str, bool]]:
 
 
 def _generate_contracts(root: Path, file: Path, workdir: Path) -> dict[str, Operator]:
-    """Writes contracts.h for the step functions that `file` can see, and returns their operators."""
+    """Writes contracts.h for the step functions that `file` sees, and returns their operators."""
     seen = {function.file for function in sources.functions(root, file)}
     needed = [tables(root, kind, workdir) for kind in KINDS if Path("src", kind.header) in seen]
     workdir.mkdir(parents=True, exist_ok=True)
@@ -113,7 +117,7 @@ def _generate_contracts(root: Path, file: Path, workdir: Path) -> dict[str, Oper
 def prove(
     root: Path, file: Path, workdir: Path, only: str | None = None, seconds: int = GOAL_SECONDS
 ) -> Verdict:
-    """Proves every function that `file` defines, or `only` that one, with `seconds` for each goal."""
+    """Proves every function that `file` defines, or `only` that one, in `seconds` a goal."""
     operators = _generate_contracts(root, file, workdir)
     defined = {n: f for n, f in sources.definitions(root, file).items() if only in (None, n)}
     chosen = ["-wp-fct", only] if only else []

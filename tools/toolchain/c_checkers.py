@@ -66,7 +66,7 @@ def _debian_mirror() -> str:
 
 
 def _unpack_cbmc(scratch: Path) -> Path:
-    """Debian 12 has no CBMC. Debian 13's runs through its own loader, and the system is untouched."""
+    """Debian 12 has no CBMC. Debian 13's runs through its own loader, leaving the system alone."""
     mirror = _debian_mirror()
     announce("unpacking CBMC 6.6.0 and its libraries from Debian 13 into .tools/")
     for folder in ("lists/partial", "archives/partial", "parts", "root"):
