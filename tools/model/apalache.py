@@ -51,7 +51,7 @@ def _ask(check: ApalacheCheck, launcher: Path, module: str, arguments: Sequence[
         status = subprocess.call(
             command,
             cwd=folder,
-            env=os.environ | {"TMPDIR": str(folder / "tmp")},
+            env=os.environ | {"TMPDIR": "tmp"},  # Relative: the launcher splits a path at spaces.
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

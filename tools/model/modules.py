@@ -1,7 +1,7 @@
 """Finds modules in spec/ and model/, and reads the little that the tools need from their text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -65,21 +65,22 @@ def definitions(name: str) -> dict[str, str]:
     return dict(found for path in sources for found in _DEFINITION.findall(code_of(path)))
 
 
-def actions_of_next(name: str, known: Collection[str] = ()) -> list[str]:
+def actions_of_next(name: str, steps: Mapping[str, int]) -> list[str]:
     """The actions of the module's Next, through any depth of disjunctions that only group them.
 
-    An operator in `known` is an action, whatever its body looks like.
+    `steps` are TLC's counts. They are not enough: for an action whose parameter has no values,
+    one TLC has no count, and another has a zero in the name of the group around it.
     """
     bodies = definitions(name)
     if "Next" not in bodies:
         raise ToolError(f"coverage needs a Next in {name}, or in a module that it extends")
 
     def expand(operator: str, callers: tuple[str, ...]) -> list[str]:
-        calls = [_CALL.fullmatch(part.strip()) for part in bodies[operator].split("\\/")]
+        calls = [_CALL.fullmatch(part.strip()) for part in bodies.get(operator, "").split("\\/")]
         members = [call[1] for call in calls if call and call[1]]
         groups = all(calls) and members and all(member in bodies for member in members)
-        if not groups or operator in known or operator in callers:
+        if not groups or steps.get(operator) or operator in callers:
             return [operator]
         return [action for member in members for action in expand(member, (*callers, operator))]
 
-    return list(dict.fromkeys(expand("Next", ())))
+    return sorted({action for operator in ("Next", *steps) for action in expand(operator, ())})

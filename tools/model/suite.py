@@ -87,9 +87,11 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
     steps: Counter[str] = Counter()
     for record in found.values():
         steps.update(record.steps_by_action if record and record.passed else {})
-    # TLC says nothing of an action whose parameter has no values in any check, so read Next too.
-    names = {job.model.module for job in jobs}
-    actions = {*steps, *(a for name in names for a in modules.actions_of_next(name, steps))}
+    actions = set()
+    for job in jobs:
+        record = found[job.model.name]
+        own = record.steps_by_action if record else {}
+        actions.update(modules.actions_of_next(job.model.module, own))
     untaken = sorted(action for action in actions if not steps[action])
     status, outcome, detail = Status.PASSED, f"{len(actions)} actions", ""
     if left_out := [name for name, record in found.items() if record is None]:

@@ -100,6 +100,7 @@ _POSITION = re.compile(
     r"(?:of module|in) (\w+)"
 )
 _SYNTAX_ERROR = re.compile(r"at line (\d+), column.*?Could not parse module (\w+)", re.DOTALL)
+_BOILERPLATE = re.compile(r"TLC threw an unexpected exception.*?was a \S+\s*: ", re.DOTALL)
 _PARSING_FILE = re.compile(r"Parsing file (.*?\.tla)")
 _SANY_CHATTER = ("Semantic processing of", "Linting of")
 _COUNTS = {
@@ -219,7 +220,8 @@ class OutputReader:
             result.violated = named[1]
         if code in _VIOLATED_INITIALLY:
             result.trace.steps = [Step("Init", parse_state(text.partition("\n")[2]))]
-        result.message = "\n".join(t for c, t in self._errors if c != _NESTED_EXPRESSIONS)
+        said = "\n".join(t for c, t in self._errors if c != _NESTED_EXPRESSIONS)
+        result.message = _BOILERPLATE.sub("", said)
         result.location = self._locate(result.message) or self._locate(self._errors[-1][1])
 
     def _locate(self, text: str) -> str | None:
