@@ -1,0 +1,1 @@
+"""Experiments that time the waitref tool."""

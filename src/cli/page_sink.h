@@ -1,0 +1,21 @@
+/* Where --out sends the pages. Each call that returns false has complained. */
+#ifndef WAITREF_CLI_PAGE_SINK_H
+#define WAITREF_CLI_PAGE_SINK_H
+
+#include "block_list.h"
+
+typedef struct {
+    FILE *stream;
+    const char *name;
+    bool is_stdout; /* "-", or a path that leads there */
+} page_sink;
+
+/* Opens and empties `path`, unless it is one of the two inputs under any name. */
+bool page_sink_open(page_sink *sink, const char *path, const data_file *file,
+                    const block_list *list);
+bool page_sink_write(page_sink *sink, const void *page, size_t length);
+
+/* Returns `ok`, or false if the last bytes could not be written. */
+bool page_sink_close(page_sink *sink, bool ok);
+
+#endif
