@@ -258,9 +258,8 @@ def test_only_numbers_and_known_names_reach_the_module(at, junk):
     except ToolError:
         return
     state = f'"(?:{"|".join(STATES)})"'
-    entry = rf"<<(?:\d+,\d+,{state},{state})?>>"
-    for line in list(module_lines(log))[2:-4]:
-        assert re.fullmatch(rf"From\d+ == <<{entry}(?:,{entry})*>>", line)
+    for line in list(module_lines(log))[2:-1]:
+        assert re.fullmatch(rf"[A-Za-z]+ == (?:(?:Entry|Batch)Table|(?:[\d<>,.]|{state})+)", line)
 
 
 def test_a_line_cannot_drive_the_terminal():

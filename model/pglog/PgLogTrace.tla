@@ -10,7 +10,8 @@
 (***************************************************************************)
 EXTENDS PgHandle, Sequences, TLC
 
-CONSTANT Batches
+CONSTANTS Entries,  \* the distinct entries
+          Batches   \* the log, as sequences of indices into Entries
 
 VARIABLES batch,    \* the next one to replay
           replay    \* the server after `consumed` entries, and the rule that the next breaks
@@ -27,11 +28,11 @@ Consume(r, entry) ==
 
 \* Halving keeps TLC's stack shallow.
 RECURSIVE ConsumeRange(_, _, _, _)
-ConsumeRange(r, entries, first, last) ==
-    IF first = last THEN Consume(r, entries[first])
+ConsumeRange(r, indices, first, last) ==
+    IF first = last THEN Consume(r, Entries[indices[first]])
     ELSE LET middle == (first + last) \div 2
-         IN  CHOOSE result \in {ConsumeRange(half, entries, middle + 1, last) :
-                                    half \in {ConsumeRange(r, entries, first, middle)}} : TRUE
+         IN  CHOOSE result \in {ConsumeRange(half, indices, middle + 1, last) :
+                                    half \in {ConsumeRange(r, indices, first, middle)}} : TRUE
 
 Init ==
     /\ batch = 1
@@ -41,7 +42,7 @@ Running == batch \in DOMAIN Batches /\ replay.broken = "none"
 
 ReplayBatch ==
     /\ Running
-    /\ \E entries \in {Batches[batch]} : replay' = ConsumeRange(replay, entries, 1, Len(entries))
+    /\ \E indices \in {Batches[batch]} : replay' = ConsumeRange(replay, indices, 1, Len(indices))
     /\ batch' = batch + 1
 
 GiveVerdict ==

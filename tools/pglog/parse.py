@@ -32,7 +32,7 @@ _NEW_SHARED_MEMORY = (
 )
 _BYSTANDER = re.compile(r"forked new |io \d+ .*: worker \d+ processing IO")
 _SETTINGS = (
-    "Record the log with PostgreSQL 18 or later and, in postgresql.conf, log_min_messages = "
+    "Record the log with PostgreSQL 18 and, in postgresql.conf, log_min_messages = "
     "debug5, log_line_prefix = '%m [%p] ' and lc_messages = 'C'; then read a table that is not in "
     "shared_buffers, as after a restart. The file must be plain text: not compressed, not UTF-16."
 )

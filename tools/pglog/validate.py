@@ -1,7 +1,7 @@
 """Has TLC judge a log's transitions, and puts its verdict into words."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -17,6 +17,7 @@ NEXT Next
 CONSTANTS
     Handles <- LoggedHandles
     Processes <- LoggedProcesses
+    Entries <- LoggedEntries
     Batches <- LoggedBatches
 """
 
@@ -56,15 +57,24 @@ def module_lines(log: Log) -> Iterator[str]:
         process = processes.setdefault(entry.pid, len(processes) + 1)
         return f"<<{handle},{process},{names[entry.old]},{names[entry.new]}>>"
 
+    # A log repeats itself, and parsing is most of TLC's work: each distinct entry is written once.
+    distinct: dict[str, int] = {}
+    indices = [str(distinct.setdefault(encode(e), len(distinct) + 1)) for e in log.entries]
+    batches = (indices[start : start + BATCH] for start in range(0, len(indices), BATCH))
     yield "---- MODULE Logged ----"
     yield "EXTENDS PgLogTrace"
-    starts = range(0, len(log.entries), BATCH)
-    for start in starts:
-        yield f"From{start} == <<{','.join(map(encode, log.entries[start : start + BATCH]))}>>"
-    yield f"LoggedBatches == <<{', '.join(f'From{start}' for start in starts)}>>"
+    yield f"EntryTable == {_sequence(distinct)}"
+    yield f"BatchTable == {_sequence(map(_sequence, batches))}"
+    # TLC evaluates a constant's substitute at every use, but a definition that it names only once.
+    yield "LoggedEntries == EntryTable"
+    yield "LoggedBatches == BatchTable"
     yield f"LoggedHandles == 1..{len(handles)}"
     yield f"LoggedProcesses == 1..{len(processes)}"
     yield "===="
+
+
+def _sequence(items: Iterable[str]) -> str:
+    return f"<<{','.join(items)}>>"
 
 
 def _since_restart(entries: list[Transition | Restart]) -> list[Transition]:

@@ -20,6 +20,17 @@ def server_user() -> str | None:
     return "nobody" if os.geteuid() == 0 else None
 
 
+def _install(home: Path) -> None:
+    if not shutil.which("micromamba"):
+        raise Unavailable("micromamba is missing, and is needed to install PostgreSQL")
+    announce(f"installing PostgreSQL {MAJOR_VERSION} from conda-forge into {home}")
+    output_of(
+        "install PostgreSQL",
+        *("micromamba", "create", "--yes", "--quiet", "--prefix", home),
+        *("--override-channels", "--channel", "conda-forge", f"postgresql={MAJOR_VERSION}"),
+    )
+
+
 @once
 def installation() -> Path:
     home = TOOLS_DIR / f"postgres-{MAJOR_VERSION}"
@@ -27,22 +38,15 @@ def installation() -> Path:
     # An environment holds absolute paths, so it is made again when the checkout has moved.
     with exclusive("postgres"):
         if not stamp.exists() or stamp.read_text() != str(home):
-            if not shutil.which("micromamba"):
-                raise Unavailable("micromamba is missing, and is needed to install PostgreSQL")
-            announce(f"installing PostgreSQL {MAJOR_VERSION} from conda-forge into .tools/")
             shutil.rmtree(home, ignore_errors=True)
-            output_of(
-                "install PostgreSQL",
-                *("micromamba", "create", "--yes", "--quiet", "--prefix", home),
-                *("--override-channels", "--channel", "conda-forge", f"postgresql={MAJOR_VERSION}"),
-            )
+            _install(home)
             stamp.write_text(str(home))
     return home
 
 
 @contextmanager
 def programs() -> Iterator[Path]:
-    """The bin folder; that of a temporary copy if the server's user may not enter the checkout."""
+    """The bin folder; a temporary installation's if the server's user cannot reach the checkout."""
     home = installation()
     probe = ["test", "-x", str(home / "bin/postgres")]
     if subprocess.run(probe, user=server_user(), check=False).returncode == 0:
@@ -50,4 +54,7 @@ def programs() -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory(prefix="postgres-") as scratch:
         Path(scratch).chmod(0o755)
-        yield shutil.copytree(home, Path(scratch) / home.name, symlinks=True) / "bin"
+        home = Path(scratch) / home.name
+        with exclusive("postgres"):
+            _install(home)
+        yield home / "bin"
