@@ -116,7 +116,7 @@ def test_wp_names_each_fault_with_its_line(tree):
 
 
 def test_cbmc_points_at_the_function_and_gives_an_input(tree):
-    edit(tree / HANDLE.source, "step.word.in_ring = in_ring;", "step.word.in_ring = true;")
+    edit(tree / HANDLE.source, "next.in_ring = in_ring;", "next.in_ring = true;")
     (problem,) = cbmc.prove_steps(tree, HANDLE, tree / "out").problems
     assert problem.name == "HandleSubmit inRing"
     assert problem.place == sources.definitions(tree, HANDLE.source)["wr_handle_submit"].place

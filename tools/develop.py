@@ -43,8 +43,9 @@ def lint() -> int:
         [tools / "ruff", "check", "--quiet"],
         [tools / "ruff", "format", "--check", "--quiet"],
         [tools / "clang-format", "--dry-run", "--Werror", *_c_files("*.[ch]")],
-        *([tools / "clang-tidy", "--quiet", file, "--", *TIDY_FLAGS] for file in _c_files("*.c")),
     ]
+    for file in _c_files("*.c"):
+        commands.append([tools / "clang-tidy", "--quiet", file, "--", *TIDY_FLAGS])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(_passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")

@@ -1,97 +1,87 @@
 #include "core/handle_step.h"
 
+/*@ assigns \nothing;
+    ensures moves: word.state == from ==> \result.word == next && \result.outcome == WR_STEP_DONE;
+    ensures stays: word.state != from ==> \result.word == word && \result.outcome ==
+   WR_STEP_REFUSED;
+*/
+static inline wr_handle_step handle_move(wr_handle_word word, wr_handle_state from,
+                                         wr_handle_word next)
+{
+    const wr_handle_step moved = {next, WR_STEP_DONE};
+    const wr_handle_step refused = {word, WR_STEP_REFUSED};
+
+    return word.state == from ? moved : refused;
+}
+
 wr_handle_step wr_handle_acquire(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_IDLE) {
-        step.word.state = WR_HANDLE_HANDED_OUT;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_HANDED_OUT;
+    return handle_move(word, WR_HANDLE_IDLE, next);
 }
 
 wr_handle_step wr_handle_release(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_HANDED_OUT) {
-        step.word.state = WR_HANDLE_IDLE;
-        step.word.generation++;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_IDLE;
+    next.generation++;
+    return handle_move(word, WR_HANDLE_HANDED_OUT, next);
 }
 
 wr_handle_step wr_handle_define(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_HANDED_OUT) {
-        step.word.state = WR_HANDLE_DEFINED;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_DEFINED;
+    return handle_move(word, WR_HANDLE_HANDED_OUT, next);
 }
 
 wr_handle_step wr_handle_stage(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_DEFINED) {
-        step.word.state = WR_HANDLE_STAGED;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_STAGED;
+    return handle_move(word, WR_HANDLE_DEFINED, next);
 }
 
 wr_handle_step wr_handle_submit(wr_handle_word word, bool in_ring)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_STAGED) {
-        step.word.state = WR_HANDLE_SUBMITTED;
-        step.word.in_ring = in_ring;
-        step.word.waiters = false;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_SUBMITTED;
+    next.in_ring = in_ring;
+    next.waiters = false;
+    return handle_move(word, WR_HANDLE_STAGED, next);
 }
 
 wr_handle_step wr_handle_complete_io(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_SUBMITTED) {
-        step.word.state = WR_HANDLE_COMPLETED_IO;
-        step.word.in_ring = false;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_COMPLETED_IO;
+    next.in_ring = false;
+    return handle_move(word, WR_HANDLE_SUBMITTED, next);
 }
 
 wr_handle_step wr_handle_complete_shared(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_COMPLETED_IO) {
-        step.word.state = WR_HANDLE_COMPLETED_SHARED;
-        step.word.waiters = false;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_COMPLETED_SHARED;
+    next.waiters = false;
+    return handle_move(word, WR_HANDLE_COMPLETED_IO, next);
 }
 
 wr_handle_step wr_handle_reclaim(wr_handle_word word)
 {
-    wr_handle_step step = {word, WR_STEP_REFUSED};
+    wr_handle_word next = word;
 
-    if (word.state == WR_HANDLE_COMPLETED_SHARED) {
-        step.word.state = WR_HANDLE_IDLE;
-        step.word.generation++;
-        step.outcome = WR_STEP_DONE;
-    }
-    return step;
+    next.state = WR_HANDLE_IDLE;
+    next.generation++;
+    return handle_move(word, WR_HANDLE_COMPLETED_SHARED, next);
 }
 
 wr_handle_step wr_handle_await(wr_handle_word word, bool current)

@@ -6,7 +6,8 @@
  */
 /* clang-format off */
 #define FLAG_CHANGED(bit) \
-    ((\result & (bit)) != 0 <==> (set & (bit)) != 0 || ((flags & (bit)) != 0 && (clear & (bit)) == 0))
+    ((\result & (bit)) != 0 <==> \
+     (set & (bit)) != 0 || ((flags & (bit)) != 0 && (clear & (bit)) == 0))
 /* clang-format on */
 #define FOUR_FLAGS_CHANGED(bit)                                                                    \
     (FLAG_CHANGED(bit) && FLAG_CHANGED(2 * (bit)) && FLAG_CHANGED(4 * (bit)) &&                    \

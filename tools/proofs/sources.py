@@ -76,9 +76,17 @@ def functions(root: Path, file: Path) -> list[Function]:
     """What the compiler sees declared or defined under src/ when it reads `file`."""
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "prototypes")
-        command = [toolchain.gcc(), "-std=c11", "-Isrc", "-fsyntax-only", "-aux-info", listing]
+        options = (
+            "-std=c11",
+            "-Isrc",
+            "-fsyntax-only",
+            "-aux-info",
+            str(listing),
+            "-xc",
+            str(file),
+        )
         done = subprocess.run(
-            [*command, "-xc", file], cwd=root, capture_output=True, text=True, check=False
+            [toolchain.gcc(), *options], cwd=root, capture_output=True, text=True, check=False
         )
         if done.returncode:
             raise ToolError(f"{file} does not compile\n{done.stderr}")

@@ -52,7 +52,8 @@ def _wp_checks() -> Iterator[Check]:
             does = f"computes {modules[file]}" if file in modules else "meets its contracts"
             claim = f"{file.name} {does}, with no run-time error"
             prove = partial(wp.prove, ROOT, file)
-            yield _check(f"wp-{file.stem}", claim, "WP", "all inputs", 25, prove)
+            cost = 30 if file in modules else 5
+            yield _check(f"wp-{file.stem}", claim, "WP", "all inputs", cost, prove)
 
 
 def _cbmc_checks() -> Iterator[Check]:

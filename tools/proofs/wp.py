@@ -142,5 +142,6 @@ def prove(
     problems += _assumptions(root)
     if not rows and not problems:
         problems.append(Problem(f"{file}:1", file.name, "WP found nothing to prove"))
-    summary = f"{len(defined)} functions, {len(rows)} properties, {len(smoke)} smoke tests"
+    functions = f"{len(defined)} function{'s' * (len(defined) != 1)}"
+    summary = f"{functions}, {len(rows)} properties, {len(smoke)} smoke tests"
     return Verdict(summary, problems)
