@@ -1,0 +1,297 @@
+/* Reads that fail, fall short or meet the end of the file, and the retries that follow. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "support/script.h"
+#include "support/task.h"
+
+/* What the sync method's next reads meet. */
+static struct {
+    int failures;
+    int failure_errno;
+    int short_reads;
+    size_t short_length;
+} fault;
+
+/* Takes the C library's place in this program. */
+ssize_t preadv(int fd, const struct iovec *vector, int count, off_t offset) // NOLINT(readability-*)
+{
+    if (fault.failures > 0) {
+        fault.failures--;
+        errno = fault.failure_errno;
+        return -1;
+    }
+    size_t allowed = SIZE_MAX;
+    if (fault.short_reads > 0) {
+        fault.short_reads--;
+        allowed = fault.short_length;
+    }
+    struct iovec shortened[WR_MAX_COMBINE];
+    for (int i = 0; i < count; i++) {
+        shortened[i] = vector[i];
+        shortened[i].iov_len = vector[i].iov_len < allowed ? vector[i].iov_len : allowed;
+        allowed -= shortened[i].iov_len;
+    }
+    return preadv2(fd, shortened, count, offset, 0);
+}
+
+CASE(a_failed_read_names_its_cause_and_can_be_tried_again)
+{
+    RIG_OPEN(.blocks = 4);
+    wr_backend *backend = rig.backend;
+    wr_buffer buffer = WR_NO_BUFFER;
+    file_break(&rig.files[0]);
+    FAILS(backend, wr_read_buffer(backend, 0, 9, &buffer), WR_ERR_IO);
+    check_last_error(backend, 0, 9, EBADF);
+
+    int directory = open(setting.directory, O_RDONLY | O_DIRECTORY);
+    EQUAL(dup2(directory, rig.files[0].fd), rig.files[0].fd);
+    EQUAL(close(directory), 0);
+    FAILS(backend, wr_read_buffer(backend, 0, 9, &buffer), WR_ERR_IO);
+    check_last_error(backend, 0, 9, EISDIR);
+    CHECK(census().pinned == 0 && census().valid == 0 && census().in_progress == 0);
+    EQUAL(stats().io_errors, stats().ios);
+    EQUAL(stats().hits + stats().joins + stats().reads + stats().blocks_read, 0);
+
+    file_mend(&rig.files[0]);
+    read_and_check(backend, 0, 9);
+    rig_close();
+}
+
+CASE(a_failure_in_the_background_is_mended_by_the_waiter)
+{
+    RIG_OPEN(.blocks = 4);
+    file_break(&rig.files[0]);
+    wr_read read = start_read(rig.backend, 0, 4);
+    OK(wr_wait_on_ref(rig.backend, read.ref));
+    CHECK(!wr_buffer_is_valid(rig.backend, read.buffers[0]));
+    file_mend(&rig.files[0]);
+    finish_read(rig.backend, &read);
+    CHECK(stats().io_errors == 1 && stats().retries == 1 && stats().ios == 2);
+    CHECK(stats().reads == 4 && stats().blocks_read == 4);
+    rig_close();
+}
+
+CASE(a_second_failure_keeps_the_pins_and_the_wait_can_be_repeated)
+{
+    RIG_OPEN(.blocks = 4);
+    wr_backend *backend = rig.backend;
+    read_and_check(backend, 0, 10);
+    file_break(&rig.files[0]);
+    wr_read read = start_read(backend, 10, 3);
+    for (uint64_t attempt = 1; attempt <= 2; attempt++) {
+        FAILS(backend, wr_wait_read_buffers(backend, &read), WR_ERR_IO);
+        check_last_error(backend, 0, 11, EBADF);
+        CHECK(read.done == 1 && census().pinned == 3 && census().in_progress == 0);
+        EQUAL(stats().io_errors, 1 + attempt);
+    }
+    file_mend(&rig.files[0]);
+    finish_read(backend, &read);
+    CHECK(stats().hits == 1 && stats().reads == 1 + 2);
+    rig_close();
+}
+
+CASE(a_range_is_valid_up_to_the_end_of_the_file)
+{
+    for (uint64_t tail = 0; tail <= 100; tail += 100) {
+        RIG_OPEN(.blocks = 8);
+        file_rewrite(&rig.files[0], (3 * BLOCK) + tail, 1);
+        wr_read read = start_read(rig.backend, 0, 8);
+        FAILS(rig.backend, wr_wait_read_buffers(rig.backend, &read), WR_ERR_END_OF_FILE);
+        EQUAL(read.done, tail > 0 ? 4 : 3);
+        check_last_error(rig.backend, 0, read.done, 0);
+        for (uint32_t i = 0; i < read.done; i++) {
+            check_page(rig.backend, read.buffers[i], 0, i);
+        }
+        EQUAL(census().valid, read.done);
+        unpin_read(rig.backend, &read);
+        rig_close();
+    }
+}
+
+IO_URING_CASE(a_joiner_reads_for_itself_when_the_joined_io_fails)
+{
+    RIG_OPEN(.blocks = 4);
+    wr_backend *joiner = rig_attach();
+    OK(wr_begin_batch(rig.backend));
+    wr_read doomed = start_read(rig.backend, 0, 4);
+    wr_read joined = start_read(joiner, 1, 2);
+    EQUAL(joined.ref.value, doomed.ref.value);
+    file_break(&rig.files[0]);
+    OK(wr_end_batch(rig.backend));
+    OK(wr_wait_on_ref(joiner, joined.ref));
+    file_mend(&rig.files[0]);
+    finish_read(joiner, &joined);
+    CHECK(stats().io_errors == 1 && stats().reads == 2 && stats().joins == 0);
+    finish_read(rig.backend, &doomed);
+    CHECK(stats().blocks_read == 4 && stats().reads == 4);
+    OK(wr_backend_detach(joiner));
+    rig_close();
+}
+
+/* A read that stops inside a block must not be taken for the end of the file. */
+IO_URING_CASE(a_short_read_is_finished_by_a_joiner_wherever_it_stops)
+{
+    const size_t lengths[] = {8, 512, BLOCK, BLOCK + 8, 2 * BLOCK, (3 * BLOCK) - 512};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        RIG_OPEN(.blocks = 4);
+        wr_backend *joiner = rig_attach();
+        file_stall(&rig.files[0]);
+        wr_read cut = start_read(rig.backend, 0, 3);
+        wr_read joined = start_read(joiner, 0, 3);
+        file_mend(&rig.files[0]);
+        file_feed(&rig.files[0], 0, lengths[i]);
+        finish_read(joiner, &joined);
+        EQUAL(stats().joins, lengths[i] / BLOCK);
+        finish_read(rig.backend, &cut);
+        CHECK(stats().retries == 1 && stats().io_errors == 0 && stats().blocks_read == 3);
+        OK(wr_backend_detach(joiner));
+        rig_close();
+    }
+}
+
+SYNC_CASE(every_read_may_fall_short)
+{
+    const size_t lengths[] = {BLOCK, 2 * BLOCK, 7, 100, 512, BLOCK + 1, BLOCK + 512};
+    for (size_t i = 0; i < (setting.direct ? 2 : COUNT_OF(lengths)); i++) {
+        RIG_OPEN(.blocks = 8);
+        file_rewrite(&rig.files[0], (4 * BLOCK) + 700, 1);
+        fault.short_reads = INT_MAX;
+        fault.short_length = lengths[i];
+        wr_read read = start_read(rig.backend, 0, 5);
+        finish_read(rig.backend, &read);
+        AT_LEAST(INT_MAX - fault.short_reads, 3);
+        CHECK(stats().blocks_read == 5 && stats().io_errors == 0);
+        rig_close();
+    }
+}
+
+/* Under O_DIRECT, the kernel refuses to go on from the middle of a sector. */
+SYNC_CASE(a_read_cut_off_inside_a_sector_resumes)
+{
+    RIG_OPEN(.blocks = 8);
+    fault.short_reads = 3;
+    fault.short_length = BLOCK + 100;
+    wr_read read = start_read(rig.backend, 0, 8);
+    finish_read(rig.backend, &read);
+    CHECK(fault.short_reads < 3 && stats().io_errors == 0);
+    rig_close();
+}
+
+SYNC_CASE(an_interrupted_read_is_no_error)
+{
+    RIG_OPEN(.blocks = 4);
+    fault.failures = 5;
+    fault.failure_errno = EINTR;
+    read_and_check(rig.backend, 0, 0);
+    EQUAL(fault.failures, 0);
+    rig_close();
+}
+
+static void fail_the_next_read_now_and_then(test_script *script)
+{
+    if (script->asked % 7 == 0) {
+        fault.failures = 1;
+        fault.failure_errno = EIO;
+    }
+}
+
+SYNC_CASE(a_stream_delivers_everything_through_passing_failures)
+{
+    for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
+        RIG_OPEN(.blocks = 32, .combine = 4);
+        test_script script = {.count = FILE_BLOCKS,
+                              .flags = STREAM_MODES[mode],
+                              .on_ask = fail_the_next_read_now_and_then};
+        script_begin(&script, rig.backend);
+        while (script.position < script.count) {
+            wr_status status = script_next(&script, NULL);
+            CHECK(status == WR_OK || status == WR_ERR_IO);
+        }
+        script_finish(&script);
+        AT_LEAST(stats().io_errors, 5);
+        CHECK(stats().reads == FILE_BLOCKS && stats().hits + stats().joins == 0);
+        rig_close();
+    }
+}
+
+CASE(a_streams_errors_come_in_order_and_can_be_retried_or_skipped)
+{
+    for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
+        RIG_OPEN(.blocks = 64, .max_files = 3);
+        wr_backend *backend = rig.backend;
+        file_create(&rig.files[1], 4 * BLOCK, 2);
+        file_break(&rig.files[1]);
+        test_script script = {ENTRIES(0, 1, 2, 3, 4, 5, 6, 199, 200, 200, 7, IN_FILE(2, 6), 8,
+                                      IN_FILE(3, 0), IN_FILE(1, 1), IN_FILE(1, 2), 9),
+                              .flags = STREAM_MODES[mode], .data_size = 4};
+        script_begin(&script, backend);
+        script_take(&script, 8);
+        for (int twice = 0; twice < 2; twice++) {
+            FAILS(backend, script_next(&script, NULL), WR_ERR_END_OF_FILE);
+            FAILS(backend, script_next(&script, NULL), WR_ERR_END_OF_FILE);
+            check_last_error(backend, 0, 200, 0);
+            script_skip(&script);
+        }
+        script_take(&script, 1);
+        FAILS(backend, script_next(&script, NULL), WR_ERR_LOCATE);
+        check_last_error(backend, 2, 6, ENOENT);
+        script_skip(&script);
+        script_take(&script, 1);
+        FAILS(backend, script_next(&script, NULL), WR_ERR_ARGUMENT);
+        script_skip(&script);
+        FAILS(backend, script_next(&script, NULL), WR_ERR_IO);
+        check_last_error(backend, 1, 1, EBADF);
+        file_mend(&rig.files[1]);
+        script_finish(&script);
+        EQUAL(stats().hits + stats().joins + stats().reads, script.count - 4);
+        rig_close();
+    }
+}
+
+CASE(only_a_block_that_just_failed_can_be_skipped)
+{
+    RIG_OPEN(.blocks = 8);
+    wr_backend *backend = rig.backend;
+    test_script script = {ENTRIES(0, 500, 1, 501)};
+    script_begin(&script, backend);
+    FAILS(backend, wr_stream_skip(script.stream), WR_ERR_STATE);
+    script_take(&script, 1);
+    FAILS(backend, wr_stream_skip(script.stream), WR_ERR_STATE);
+    EQUAL(script_next(&script, NULL), WR_ERR_END_OF_FILE);
+    script_skip(&script);
+    FAILS(backend, wr_stream_skip(script.stream), WR_ERR_STATE);
+    script_take(&script, 1);
+    EQUAL(script_next(&script, NULL), WR_ERR_END_OF_FILE);
+    script_reset(&script, 2);
+    FAILS(backend, wr_stream_skip(script.stream), WR_ERR_STATE);
+    script_take(&script, 1);
+    EQUAL(script_next(&script, NULL), WR_ERR_END_OF_FILE);
+    script_end(&script);
+    rig_close();
+}
+
+CASE(a_stream_in_a_full_pool_goes_on_after_an_unpin)
+{
+    for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
+        RIG_OPEN(.blocks = 3);
+        test_script script = {.count = 20, .flags = STREAM_MODES[mode], .data_size = 1};
+        script_begin(&script, rig.backend);
+        wr_buffer kept[3];
+        for (size_t i = 0; i < COUNT_OF(kept); i++) {
+            OK(script_next(&script, &kept[i]));
+        }
+        FAILS(rig.backend, script_next(&script, NULL), WR_ERR_POOL_FULL);
+        FAILS(rig.backend, script_next(&script, NULL), WR_ERR_POOL_FULL);
+        script_skip(&script);
+        FAILS(rig.backend, script_next(&script, NULL), WR_ERR_POOL_FULL);
+        OK(wr_unpin_buffer(rig.backend, kept[0]));
+        script_finish(&script);
+        OK(wr_unpin_buffer(rig.backend, kept[1]));
+        OK(wr_unpin_buffer(rig.backend, kept[2]));
+        rig_close();
+    }
+}

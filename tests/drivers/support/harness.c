@@ -1,0 +1,102 @@
+#include "harness.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MAX_CASES = 128,
+    CASE_SECONDS = 30,
+    FIRST_CASE_ARGUMENT = 4
+};
+
+typedef struct {
+    const char *name;
+    void (*run)(void);
+    wr_method only;
+} test_case;
+
+harness_setting setting;
+static test_case cases[MAX_CASES];
+static size_t case_count;
+
+void harness_register(const char *name, void (*run)(void), wr_method only)
+{
+    CHECK(case_count < MAX_CASES);
+    cases[case_count++] = (test_case){name, run, only};
+}
+
+void harness_fail(const char *file, int line, const char *claim, int64_t left, int64_t right)
+{
+    (void)fprintf(stderr, "%s:%d: expected %s, found %" PRId64 " and %" PRId64 "\n", file, line,
+                  claim, left, right);
+    _exit(EXIT_FAILURE);
+}
+
+uint64_t next_random(uint64_t *state)
+{
+    *state += 0x9E3779B97F4A7C15U;
+    uint64_t bits = *state;
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
+    return bits ^ (bits >> 31);
+}
+
+static bool passes(const test_case *test)
+{
+    pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0) {
+        alarm(CASE_SECONDS);
+        test->run();
+        exit(EXIT_SUCCESS); /* not _exit, so that the sanitizers give their verdicts */
+    }
+    int status = 0;
+    EQUAL(waitpid(child, &status, 0), child);
+    if (status == 0) {
+        (void)fprintf(stderr, "ok %s\n", test->name);
+    } else if (WIFSIGNALED(status)) {
+        (void)fprintf(stderr, "FAILED %s: %s\n", test->name,
+                      WTERMSIG(status) == SIGALRM ? "it hangs" : strsignal(WTERMSIG(status)));
+    } else {
+        (void)fprintf(stderr, "FAILED %s\n", test->name);
+    }
+    return status == 0;
+}
+
+static bool is_chosen(const test_case *test, int argc, char **argv)
+{
+    bool named = argc == FIRST_CASE_ARGUMENT;
+    for (int i = FIRST_CASE_ARGUMENT; i < argc; i++) {
+        named = named || strcmp(argv[i], test->name) == 0;
+    }
+    return named && (test->only == WR_METHOD_AUTO || test->only == setting.method);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < FIRST_CASE_ARGUMENT) {
+        (void)fprintf(stderr, "usage: %s io_uring|sync buffered|direct DIRECTORY [CASE]...\n",
+                      argv[0]);
+        return 2;
+    }
+    setting = (harness_setting){
+        .method = strcmp(argv[1], "sync") == 0 ? WR_METHOD_SYNC : WR_METHOD_IO_URING,
+        .direct = strcmp(argv[2], "direct") == 0,
+        .directory = argv[3],
+    };
+    size_t ran = 0;
+    size_t passed = 0;
+    for (size_t i = 0; i < case_count; i++) {
+        if (is_chosen(&cases[i], argc, argv)) {
+            ran++;
+            passed += passes(&cases[i]) ? 1 : 0;
+        }
+    }
+    (void)fprintf(stderr, "%zu of %zu cases passed\n", passed, ran);
+    return ran > 0 && passed == ran ? EXIT_SUCCESS : EXIT_FAILURE;
+}
