@@ -204,6 +204,8 @@ def test_real_apalache(typed):
     launcher = str(toolchain.apalache())
     assert "3 passed" in typed.run("apalache", 0, APALACHE=launcher)
     typed.edit("spec/Counter.tla", "% 2 = 0", "% 2 = 0 /\\ FALSE")
-    assert "even: FAILED" in typed.run("apalache", 1, APALACHE=launcher, ONLY="even")
+    assert "even: FAILED: there is no run" in typed.run(
+        "apalache", 1, APALACHE=launcher, ONLY="even"
+    )
     typed.edit("spec/Counter.tla", "count = 0", 'count = "none"')
     assert "Counter.tla:" in typed.run("apalache", 1, APALACHE=launcher, ONLY="types")

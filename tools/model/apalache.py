@@ -21,6 +21,7 @@ from tools.results import Result, Status
 CHECKER = "Apalache"
 _VIOLATION = 12
 _NO_ERROR = "The outcome is: NoError"
+_VACUOUS = "The outcome is: ExecutionsTooShort"
 _TYPES_OK = "Type checker [OK]"
 _TIMESTAMP = re.compile(r"\s+[IWE]@[\d:.]+$", re.MULTILINE)
 _LAST_LINES = 25
@@ -80,6 +81,8 @@ def _check_invariant(check: ApalacheCheck, launcher: Path) -> tuple[Status, str,
         if check.rejected:
             return Status.PASSED, f"{check.inv} is rejected", ""
         return Status.FAILED, f"{check.inv} is violated", answer.detail()
+    if _VACUOUS in answer.output:
+        return Status.FAILED, f"there is no run of length {check.length} to check", answer.detail()
     if answer.status != 0 or _NO_ERROR not in answer.output:
         return Status.FAILED, f"no verdict (exit status {answer.status})", answer.detail()
     if check.rejected:

@@ -1,7 +1,8 @@
 """Finds modules in spec/ and model/, and reads the little that the tools need from their text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -11,8 +12,14 @@ _COMMENT_PART = re.compile(r'"(?:[^"\\\n]|\\.)*"|\\\*[^\n]*|\(\*|\*\)|[^"\\(*]+|
 _EXTENDS = re.compile(r"\bEXTENDS\s+(\w+(?:\s*,\s*\w+)*)")
 _INSTANCE = re.compile(r"\bINSTANCE\s+(\w+)")
 # A definition runs to the next line that starts in the first column.
-_DEFINITION = re.compile(r"^(\w+)\s*(?:\([^=]*?\))?\s*==(.*?)^(?=\S)", re.DOTALL | re.MULTILINE)
-_CALL = re.compile(r"(?:\\E[^:]*:\s*)*(?:(\w+)(?:\((?:[^()]|\([^()]*\))*\))?)?")
+_DEFINITION = re.compile(r"^(\w+)\s*(?:\(([^=]*?)\))?\s*==(.*?)^(?=\S)", re.DOTALL | re.MULTILINE)
+_CALL = re.compile(r"((?:\\E[^:]*:\s*)*)(\w+)(?:\(([^()]*)\))?")
+
+
+@dataclass(frozen=True)
+class Definition:
+    parameters: list[str]
+    body: str
 
 
 def _known() -> dict[str, list[Path]]:
@@ -59,28 +66,47 @@ def closure(name: str, *, instances: bool = True) -> list[Path]:
     return [path for current in names for path in known.get(current, [])]
 
 
-def definitions(name: str) -> dict[str, str]:
-    """The body of each operator in the module and those that it extends."""
-    sources = closure(name, instances=False)
-    return dict(found for path in sources for found in _DEFINITION.findall(code_of(path)))
+def definitions(name: str) -> dict[str, Definition]:
+    """The operators of the module and of those that it extends."""
+    return {
+        operator: Definition(re.findall(r"\w+", parameters), " ".join(body.split()))
+        for path in closure(name, instances=False)
+        for operator, parameters, body in _DEFINITION.findall(code_of(path))
+    }
 
 
-def actions_of_next(name: str, steps: Mapping[str, int]) -> list[str]:
-    """The actions of the module's Next, through any depth of disjunctions that only group them.
+def actions_of_next(name: str) -> dict[str, str]:
+    """Each action of the module's Next, with a formula that takes it for any of its parameters."""
+    known = definitions(name)
+    if "Next" not in known or not _members(known["Next"].body, known):
+        raise ToolError(
+            f"coverage needs the Next of {name} to be a disjunction of named actions or groups"
+            " of them, each written as Action or \\E a \\in Set: Action(a)"
+        )
+    ways: dict[str, list[str]] = {}
+    for action, formula in _expand("", "Next", [], known):
+        ways.setdefault(action, []).append(f"({formula})")
+    return {action: " \\/ ".join(formulas) for action, formulas in ways.items()}
 
-    `steps` are TLC's counts. They are not enough: for an action whose parameter has no values,
-    one TLC has no count, and another has a zero in the name of the group around it.
-    """
-    bodies = definitions(name)
-    if "Next" not in bodies:
-        raise ToolError(f"coverage needs a Next in {name}, or in a module that it extends")
 
-    def expand(operator: str, callers: tuple[str, ...]) -> list[str]:
-        calls = [_CALL.fullmatch(part.strip()) for part in bodies.get(operator, "").split("\\/")]
-        members = [call[1] for call in calls if call and call[1]]
-        groups = all(calls) and members and all(member in bodies for member in members)
-        if not groups or steps.get(operator) or operator in callers:
-            return [operator]
-        return [action for member in members for action in expand(member, (*callers, operator))]
+def _members(body: str, known: Mapping[str, Definition]) -> list[re.Match[str]]:
+    """The calls in a body that is nothing but a disjunction of calls; otherwise none."""
+    parts = [part.strip() for part in body.removeprefix("\\/").split("\\/")]
+    calls = [call for part in parts if (call := _CALL.fullmatch(part)) and call[2] in known]
+    return calls if len(calls) == len(parts) else []
 
-    return sorted({action for operator in ("Next", *steps) for action in expand(operator, ())})
+
+def _expand(
+    binders: str, operator: str, arguments: list[str], known: Mapping[str, Definition]
+) -> Iterator[tuple[str, str]]:
+    definition = known[operator]
+    actual = dict(zip(definition.parameters, arguments, strict=False))
+    body = re.sub(r"\w+", lambda word: actual.get(word[0], word[0]), definition.body)
+    members = _members(body, known)
+    # An operator that only calls another is an action of its own, as Next's author named it.
+    if len(members) < (1 if operator == "Next" else 2):
+        yield operator, binders + operator + (f"({', '.join(arguments)})" if arguments else "")
+        return
+    for inner, member, given in (call.groups("") for call in members):
+        passed = [argument.strip() for argument in given.split(",") if argument]
+        yield from _expand(binders + inner, member, passed, known)

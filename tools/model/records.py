@@ -21,7 +21,7 @@ class Record:
     outcome: str
     seconds: float
     fingerprint: str = ""
-    steps_by_action: dict[str, int] = field(default_factory=dict)
+    reached: list[str] = field(default_factory=list)
 
 
 def workdir(check: ModelCheck | ApalacheCheck) -> Path:

@@ -1,7 +1,7 @@
 """Puts one entry of the catalog to TLC, and judges the answer."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _PROGRESS_SECONDS = 15
 class Run:
     check: ModelCheck
     tlc: TlcResult
-    reached: frozenset[str]  # Of the check's witnesses.
+    reached: frozenset[str]  # Witnesses that held, and actions that were taken.
 
     @property
     def problem(self) -> str:
@@ -76,19 +76,25 @@ def write_module(folder: Path, name: str, extends: Sequence[str], lines: Sequenc
 
 def measures_coverage(check: ModelCheck) -> bool:
     """A step of a model with a bug in it says nothing about the specification."""
-    return check.coverage and not check.deep and not check.violates and not check.simulate
+    return check.coverage and not check.deep and not check.violates
 
 
 def run(check: ModelCheck) -> Run:
     module = modules.find(check.module)
-    if check.reaches:
+    sought = {name: name for name in check.reaches}
+    if measures_coverage(check):
+        # No check constrains the search, so an enabled step is taken. Asking only until it is
+        # costs far less than TLC's -coverage, which counts every subexpression.
+        actions = modules.actions_of_next(check.module)
+        sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions.items()}
+    if sought:
         watched = replace(check, invariants=["NoteSightings", *check.invariants])
-        tlc = _tlc(watched, _watcher(check), workdir(check))
+        tlc = _tlc(watched, _watcher(check, sought), workdir(check))
     else:
         tlc = _tlc(check, module, workdir(check))
     if tlc.outcome is Outcome.LIVENESS:
         tlc = _name_property(check, module, tlc)
-    seen = (name for name in check.reaches if _sighting(name) in tlc.printed_text)
+    seen = (name for name in sought if _sighting(name) in tlc.printed_text)
     return Run(check, tlc, frozenset(seen))
 
 
@@ -96,13 +102,13 @@ def _sighting(witness: str) -> str:
     return format_value(f"reached {witness}")
 
 
-def _watcher(check: ModelCheck) -> Path:
-    """Adds an invariant that always holds, and prints each witness's name when first it does."""
-    lines = [f"ASSUME \\A sighting \\in 1..{len(check.reaches)}: TLCSet(sighting, FALSE)"]
+def _watcher(check: ModelCheck, sought: Mapping[str, str]) -> Path:
+    """Adds an invariant that always holds, and prints each predicate's name when first it does."""
+    lines = [f"ASSUME \\A sighting \\in 1..{len(sought)}: TLCSet(sighting, FALSE)"]
     lines.append("NoteSightings ==")
-    for register, name in enumerate(check.reaches, start=1):
+    for register, (name, predicate) in enumerate(sought.items(), start=1):
         lines += [
-            f"    /\\ IF ~TLCGet({register}) /\\ {name}",
+            f"    /\\ IF ~TLCGet({register}) /\\ {predicate}",
             f"       THEN TLCSet({register}, TRUE) /\\ PrintT({_sighting(name)}) ELSE TRUE",
         ]
     extends = [check.module, "Naturals", "TLC"]
@@ -116,7 +122,7 @@ def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResu
     if len(check.properties) == 1:
         return replace(found, violated=check.properties[0])
     for name in sorted(check.properties, key=lambda name: name != check.violates):
-        alone = replace(check, invariants=(), properties=[name], coverage=False)
+        alone = replace(check, invariants=(), properties=[name])
         result = _tlc(alone, module, workdir(check) / name)
         if result.outcome is Outcome.LIVENESS:
             return replace(result, violated=name)
@@ -128,7 +134,6 @@ def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
         module,
         config_text(check),
         folder,
-        coverage=measures_coverage(check),
         simulation=check.simulate,
         quick=check.cost <= _QUICK_SECONDS,
         progress=_progress_printer(check.name),

@@ -3,7 +3,6 @@
 import os
 import threading
 import time
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -65,7 +64,7 @@ def _check(model: ModelCheck) -> tuple[Result, Record]:
             steps = len(run.tlc.trace.steps) - 1
             outcome = f"breaks {model.violates} in {steps} steps, {outcome}"
     seconds = time.monotonic() - start
-    record = Record(not run.problem, outcome, seconds, fingerprint, run.tlc.coverage)
+    record = Record(not run.problem, outcome, seconds, fingerprint, sorted(run.reached))
     records.save(model, record)
     result = Result(model.name, model.claim, CHECKER, model.bound, status, outcome, seconds, detail)
     return result, record
@@ -84,15 +83,10 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
     chosen = _chosen(others)
     found = {job.model.name: job.record(may_run=job.model.name in chosen) for job in jobs}
     start = time.monotonic()
-    steps: Counter[str] = Counter()
-    for record in found.values():
-        steps.update(record.steps_by_action if record and record.passed else {})
-    actions = set()
-    for job in jobs:
-        record = found[job.model.name]
-        own = record.steps_by_action if record else {}
-        actions.update(modules.actions_of_next(job.model.module, own))
-    untaken = sorted(action for action in actions if not steps[action])
+    names = {job.model.module for job in jobs}
+    actions = {action for name in names for action in modules.actions_of_next(name)}
+    taken = {a for record in found.values() if record and record.passed for a in record.reached}
+    untaken = sorted(actions - taken)
     status, outcome, detail = Status.PASSED, f"{len(actions)} actions", ""
     if left_out := [name for name, record in found.items() if record is None]:
         status, outcome = Status.NOT_RUN, f"ONLY leaves out {', '.join(left_out)}"
