@@ -4,7 +4,7 @@
 (* and may stop for ever before any call of it.  checks.toml chooses the   *)
 (* script, the sizes and the faults.                                       *)
 (***************************************************************************)
-EXTENDS Properties, TLC
+EXTENDS Refinement, TLC
 
 CONSTANTS
     Script,       \* backend -> sequence of steps
@@ -38,6 +38,7 @@ ScriptedInterruptions(p) ==
 WholeReads(h) == {Len(io[h].buffers)}
 TakesAll(count) == {count}
 Never(w) == FALSE
+FewEpochs == 0..2
 
 QueuePerBackend == [a \in Actors |-> CASE a \in {"A", "W1"} -> "A" [] a \in {"B", "W2"} -> "B" [] OTHER -> "C"]
 OneQueue == [a \in Actors |-> "shared"]

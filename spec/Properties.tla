@@ -41,12 +41,13 @@ DeliveredIsRight ==
         /\ frame[buf].page.block = actor[p].asked[buf].block
         /\ frame[buf].page.version >= actor[p].asked[buf].epoch
 
-\* A sum, written as a count so that every checker can take it.
-BackendPins(buf) ==
-    Cardinality({pin \in Backends \X (1..MaxPins): pin[2] <= actor[pin[1]].pins[buf]})
+\* A sum of pins, written as a count so that every checker can take it.
+\* @type: (Str -> Int) => Int;
+Total(pins) == Cardinality(UNION {{p} \X (1..pins[p]): p \in Backends})
 
 PinsBalance ==
-    \A buf \in Buffers: header[buf].pins = BackendPins(buf) + Cardinality(IosHolding(buf))
+    \A buf \in Buffers:
+        header[buf].pins = Total([p \in Backends |-> actor[p].pins[buf]]) + Cardinality(IosHolding(buf))
 
 \* A call leaves no handle or library claim behind, and outside a batch no IO
 \* unsubmitted.  An exit leaves nothing at all.
@@ -93,6 +94,15 @@ RefsStayMeaningful ==
     \A p \in Backends: At(p, "AwaitHandle") =>
         HandleAwait(handle[TaskHandle(p)], IsCurrent(Task(p))).outcome # "REFUSED"
 
+\* One reclaim for each use.
+GenerationRisesOnReturn ==
+    [][\A h \in Handles: handle'[h].generation # handle[h].generation =>
+        handle[h].state \in {"HANDED_OUT", "COMPLETED_SHARED"}]_vars
+
+\* There is a handle to take, or an IO to wait for.
+AcquireNeverFails ==
+    \A p \in Backends: At(p, "Acquire") => ENABLED (Acquire(p) \/ AwaitFreeHandle(p))
+
 \* Somebody still knows of every sleeper.
 NoLostWakeUp ==
     \A a \in Actors:
@@ -106,19 +116,5 @@ DeadlockFree == (\E p \in Backends: InCall(p)) => ENABLED Progress
 
 \* Even if the issuer never calls again.
 EveryWaitEnds == \A p \in Backends: []<>(~InCall(p))
-
------------------------------------------------------------------------------
-(* Refinement *)
-
-Store == INSTANCE PageStore WITH
-    Clients <- Backends,
-    version <- epoch,
-    requests <- [p \in Backends |->
-                    ({actor[p].asked[buf]: buf \in Buffers} \cup {actor[p].want}) \ {NoTag}],
-    pages <- [p \in Backends |->
-                 {[request |-> actor[p].asked[buf], page |-> frame[buf].page]:
-                     buf \in actor[p].delivered}]
-
-RefinesPageStore == Store!Spec
 
 =============================================================================

@@ -59,16 +59,16 @@ MethodTakes(p) ==
          [] Method = "worker" -> {IF count < room THEN count ELSE room}
          [] OTHER -> {0}
 
-\* Hands the first `count` staged IOs to the method, and gives Finish the wake-up owed.
+\* Hands the first `count` staged IOs to the method, and gives Finally the wake-up owed.
 \* @type: (Str, Int, Seq($task) => Bool) => Bool;
-HandOver(p, count, Finish(_)) ==
+HandOver(p, count, Finally(_)) ==
     LET taken == SubSeq(actor[p].staged, 1, count)
         place == IF Method = "worker" THEN "queue" ELSE "kernel"
     IN /\ io' = [h \in Handles |->
                     IF h \in Elements(taken) THEN [io[h] EXCEPT !.place = place] ELSE io[h]]
        /\ IF Method = "worker"
-          THEN LeaveQueue(p, queue[QueueOf[p]].entries \o taken, queue[QueueOf[p]].idle, Finish)
-          ELSE UNCHANGED queue /\ Finish(<<>>)
+          THEN LeaveQueue(p, queue[QueueOf[p]].entries \o taken, queue[QueueOf[p]].idle, Finally)
+          ELSE UNCHANGED queue /\ Finally(<<>>)
 
 \* Submitting never fails and never leaves IO behind: what the method does not
 \* take, the owner reads itself.
@@ -78,11 +78,11 @@ SubmitStaged(p) ==
         LET staged == actor[p].staged
             note == OnHandles("NoteSubmitted", SubSeq(staged, 1, count),
                               IF Method = "io_uring" THEN {"inRing"} ELSE {})
-            Finish(wake) ==
+            Finally(wake) ==
                 ThenAs(p, [actor[p] EXCEPT !.staged = <<>>],
                        wake \o When(count > 0, <<note>>)
                             \o RunInline(SubSeq(staged, count + 1, Len(staged)), {}))
-        IN HandOver(p, count, Finish)
+        IN HandOver(p, count, Finally)
     /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
 
 \* Comes after the hand-over, so that `inRing` promises a completion.  It is

@@ -6,20 +6,20 @@
 (***************************************************************************)
 EXTENDS Completion
 
-\* Sets a's queue, and gives the wake-up that this owes to Finish.
+\* Sets a's queue, and gives the wake-up that this owes to Finally.
 \* @type: (Str, Seq($id), Set(Str), Seq($task) => Bool) => Bool;
-LeaveQueue(a, entries, idle, Finish(_)) ==
+LeaveQueue(a, entries, idle, Finally(_)) ==
     \E woken \in (IF entries = <<>> \/ idle = {} THEN {""} ELSE idle):
         /\ queue' = [queue EXCEPT ![QueueOf[a]] = [entries |-> entries, idle |-> idle \ {woken}]]
-        /\ Finish(When(woken # "", <<WakeUp(WorkerChannel(woken))>>))
+        /\ Finally(When(woken # "", <<WakeUp(WorkerChannel(woken))>>))
 
 Dequeue(w) ==
     /\ At(w, "Dequeue")
     /\ LET q == queue[QueueOf[w]]
            h == Head(q.entries)
-           Finish(wake) == Then(w, wake \o <<OnHandles("ReadInline", <<h>>, {}), Task(w)>>)
+           Finally(wake) == Then(w, wake \o <<OnHandles("ReadInline", <<h>>, {}), Task(w)>>)
        IN /\ q.entries # <<>>
-          /\ LeaveQueue(w, Tail(q.entries), q.idle \ {w}, Finish)
+          /\ LeaveQueue(w, Tail(q.entries), q.idle \ {w}, Finally)
           /\ io' = [io EXCEPT ![h].place = "actor"]
     /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
 
@@ -39,8 +39,8 @@ Retire(w) ==
     /\ At(w, "Dequeue")
     /\ MayRetire(w)
     /\ LET q == queue[QueueOf[w]]
-           Finish(wake) == ThenAs(w, [actor[w] EXCEPT !.status = "exited"], wake)
-       IN LeaveQueue(w, q.entries, q.idle \ {w}, Finish)
+           Finally(wake) == ThenAs(w, [actor[w] EXCEPT !.status = "exited"], wake)
+       IN LeaveQueue(w, q.entries, q.idle \ {w}, Finally)
     /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
 
 =============================================================================

@@ -1,0 +1,90 @@
+-------------------------------- MODULE Bugs --------------------------------
+(***************************************************************************)
+(* Known ways to get the protocol wrong.  Each takes the place of one      *)
+(* operator, and checks.toml names the property that must then fail.       *)
+(* B1 and B15 are in PostgreSQL, and B16 in PostgreSQLLocal.               *)
+(***************************************************************************)
+EXTENDS PostgreSQL
+
+\* B6: an interrupt between the test and the act closes a file, which reclaims the same handle.
+ReclaimAcrossInterrupt(p) ==
+    /\ At(p, "Reclaim")
+    /\ IF "tested" \in Task(p).options
+       THEN /\ handle' = [handle EXCEPT ![TaskHandle(p)].state = "IDLE", ![TaskHandle(p)].generation = @ + 1]
+            /\ Then(p, <<>>)
+       ELSE /\ UNCHANGED handle
+            /\ \E interrupted \in BOOLEAN:
+                Then(p, When(interrupted, <<Do("Drain")>>) \o <<[Task(p) EXCEPT !.options = {"tested"}]>>)
+    /\ UNCHANGED <<bufferVars, io, otherVars>>
+
+\* B7: the handle is wiped before its generation rises.
+WipeThenRaise(p) ==
+    /\ At(p, "Reclaim")
+    /\ IF handle[TaskHandle(p)].state # "IDLE"
+       THEN handle' = [handle EXCEPT ![TaskHandle(p)].state = "IDLE"] /\ UNCHANGED actor
+       ELSE handle' = [handle EXCEPT ![TaskHandle(p)].generation = @ + 1] /\ Then(p, <<>>)
+    /\ UNCHANGED <<bufferVars, io, otherVars>>
+
+\* B8: having submitted, it takes for granted that something is in flight.
+InsistOnWaiting(p) ==
+    /\ At(p, "Acquire")
+    /\ IdleHandles(p) = {} \/ "submitted" \in Task(p).options
+    /\ IF actor[p].staged # <<>> THEN Then(p, SubmitFirst(p) \o <<[Task(p) EXCEPT !.options = {"submitted"}]>>)
+       ELSE \E h \in BusyHandles(p): Then(p, WaitOnRef(p, RefTo(h)) \o <<Do("Acquire")>>)
+    /\ UNCHANGED sharedVars
+NoSecondLook(p) == IF "submitted" \in Task(p).options THEN {} ELSE IdleHandles(p)
+
+\* B9
+WholePool == PoolSize
+
+\* B10: staged IO is submitted before the close, but IO in flight is not waited for.
+OnlySubmit(p) == SubmitFirst(p)
+
+\* B11
+WaitOnBufferUnsubmitted(p, buf, options) == <<OnBuffers("WaitIO", <<buf>>, options)>>
+
+\* B14
+RetireSilently(w) ==
+    /\ At(w, "Dequeue") /\ MayRetire(w)
+    /\ queue' = [queue EXCEPT ![QueueOf[w]].idle = @ \ {w}]
+    /\ ThenAs(w, [actor[w] EXCEPT !.status = "exited"], <<>>)
+    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+
+\* B20
+WaitOnRefUnsubmitted(p, ref) == <<OnRef("AwaitHandle", ref)>>
+
+\* B21
+ClaimNextOrWait(p) ==
+    /\ At(p, "ClaimNext")
+    /\ LET buf == TaskBuffer(p)
+           step == Decide(buf, {"wait"})
+       IN /\ header' = [header EXCEPT ![buf] = step.word]
+          /\ CASE step.outcome = "READY" ->
+                      ThenAs(p, [actor[p] EXCEPT !.claims = Append(@, buf)], AfterClaim(Task(p)))
+               [] step.outcome = "MUST_WAIT" -> Then(p, WaitOnBuffer(p, buf, {}) \o <<Task(p)>>)
+               [] OTHER -> Then(p, <<OnBuffers("Define", <<>>, Task(p).options)>>)
+    /\ UNCHANGED <<frame, handleVars, otherVars>>
+
+\* B22: the IO has no pin of its own, so none is kept back for it, or dropped.
+PublishWithoutPin(w) == HeaderStep("DONE", [w EXCEPT !.published = TRUE, !.waiters = FALSE])
+UnpinAnyway(w) == HeaderStep("DONE", [w EXCEPT !.pins = @ - 1])
+TerminateWithoutPin(w, good) ==
+    HeaderStep("DONE", [w EXCEPT !.valid = @ \/ good, !.error = ~good, !.inProgress = FALSE,
+                                 !.published = FALSE, !.waiters = FALSE])
+
+-----------------------------------------------------------------------------
+(* Mistakes that waitref's own design invites *)
+
+\* Sleeps without comparing the word.
+SleepBlindly(a) ==
+    /\ At(a, "Sleep")
+    /\ ThenAs(a, [actor[a] EXCEPT !.asleep = Task(a).channel], <<>>)
+    /\ UNCHANGED sharedVars
+
+\* Waits in the kernel without a second look under the ring's lock.
+Always(p) == TRUE
+
+\* Finds a page from before an invalidation.
+HoldingInAnyEpoch(tag) == {buf \in Buffers: header[buf].tagValid /\ frame[buf].tag.block = tag.block}
+
+=============================================================================
