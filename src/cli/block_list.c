@@ -2,6 +2,7 @@
  * size. */
 #include "block_list.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
@@ -55,10 +56,10 @@ static const char *show_word(const list_parser *parser, char shown[MAX_SHOWN])
 static bool refuse_word(const list_parser *parser)
 {
     const char *advice = "";
-    char first = parser->word[0];
+    int first = (unsigned char)parser->word[0];
     if (memchr(parser->word, '\0', parser->word_length) != NULL) {
         advice = " (the list must be text: ASCII, UTF-8, or UTF-16 with a byte-order mark)";
-    } else if (parser->list->count == 0 && (first == '?' || (first >= 'a' && first <= 'z'))) {
+    } else if (parser->list->count == 0 && (first == '?' || isalpha(first))) {
         advice = " (a heading needs a # before it; psql -At prints none)";
     }
     char shown[MAX_SHOWN];
@@ -184,6 +185,11 @@ static bool take_text(list_parser *parser, const char *text, size_t length)
     return true;
 }
 
+static size_t read_more(FILE *input, char *into, size_t room)
+{
+    return feof(input) || ferror(input) ? 0 : fread(into, 1, room, input);
+}
+
 /* Windows PowerShell's ">" and Notepad's "Unicode" write UTF-16. `chunk` holds its first bytes. */
 static bool take_utf16(list_parser *parser, FILE *input, char chunk[CHUNK], size_t length)
 {
@@ -204,7 +210,7 @@ static bool take_utf16(list_parser *parser, FILE *input, char chunk[CHUNK], size
                           parser->line);
         }
         memmove(chunk, from, length);
-        length += fread(chunk + length, 1, CHUNK - length, input);
+        length += read_more(input, chunk + length, CHUNK - length);
     }
     (void)iconv_close(decoder);
     return ok;
@@ -213,11 +219,11 @@ static bool take_utf16(list_parser *parser, FILE *input, char chunk[CHUNK], size
 static bool take_input(list_parser *parser, FILE *input)
 {
     char chunk[CHUNK];
-    size_t length = fread(chunk, 1, sizeof chunk, input);
+    size_t length = read_more(input, chunk, sizeof chunk);
     if (length >= 2 && (memcmp(chunk, "\xFF\xFE", 2) == 0 || memcmp(chunk, "\xFE\xFF", 2) == 0)) {
         return take_utf16(parser, input, chunk, length);
     }
-    for (; length > 0; length = fread(chunk, 1, sizeof chunk, input)) {
+    for (; length > 0; length = read_more(input, chunk, sizeof chunk)) {
         if (!take_text(parser, chunk, length)) {
             return false;
         }

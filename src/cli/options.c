@@ -121,9 +121,10 @@ static bool take_block_size(const char *text, uint32_t *block_size)
 
 static bool take_method(const char *text, wr_method *method)
 {
-    for (int known = 0; wr_method_name((wr_method)known) != NULL; known++) {
-        if (strcmp(text, wr_method_name((wr_method)known)) == 0) {
-            *method = (wr_method)known;
+    static const wr_method methods[] = {WR_METHOD_AUTO, WR_METHOD_IO_URING, WR_METHOD_SYNC};
+    for (size_t i = 0; i < sizeof methods / sizeof methods[0]; i++) {
+        if (strcmp(text, wr_method_name(methods[i])) == 0) {
+            *method = methods[i];
             return true;
         }
     }

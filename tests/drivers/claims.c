@@ -6,7 +6,7 @@ static const uint32_t ALL_FLAGS[] = {0, WR_IO_OUTPUT, WR_IO_WAIT, WR_IO_OUTPUT |
 
 static wr_start_result start_without_ref(wr_backend *backend, wr_buffer buffer, uint32_t flags)
 {
-    wr_start_result result = (wr_start_result)-1;
+    wr_start_result result;
     OK(wr_start_buffer_io(backend, buffer, flags, NULL, &result));
     return result;
 }
@@ -15,7 +15,7 @@ static wr_start_result start_without_ref(wr_backend *backend, wr_buffer buffer, 
 static wr_start_result start_with_ref(wr_backend *backend, wr_buffer buffer, uint32_t flags,
                                       uint64_t expected)
 {
-    wr_start_result result = (wr_start_result)-1;
+    wr_start_result result;
     wr_wait_ref ref = {UINT64_MAX};
     OK(wr_start_buffer_io(backend, buffer, flags, &ref, &result));
     EQUAL(ref.value, expected);

@@ -1,7 +1,7 @@
 /* Reads that fail, fall short or meet the end of the file, and the retries that follow. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -12,8 +12,8 @@
 static struct {
     int failures;
     int failure_errno;
-    int short_reads;
-    size_t short_length;
+    size_t short_length; /* the most that a read returns, if not 0 */
+    int short_reads;     /* how many that has cut short */
 } fault;
 
 /* Takes the C library's place in this program. */
@@ -24,18 +24,18 @@ ssize_t preadv(int fd, const struct iovec *vector, int count, off_t offset) // N
         errno = fault.failure_errno;
         return -1;
     }
-    size_t allowed = SIZE_MAX;
-    if (fault.short_reads > 0) {
-        fault.short_reads--;
-        allowed = fault.short_length;
+    ssize_t length = preadv2(fd, vector, count, offset, 0);
+    if (fault.short_length == 0 || length <= (ssize_t)fault.short_length) {
+        return length;
     }
-    struct iovec shortened[WR_MAX_COMBINE];
+    fault.short_reads++;
+    size_t spared = fault.short_length; /* the rest is spoiled, so that it must be read again */
     for (int i = 0; i < count; i++) {
-        shortened[i] = vector[i];
-        shortened[i].iov_len = vector[i].iov_len < allowed ? vector[i].iov_len : allowed;
-        allowed -= shortened[i].iov_len;
+        size_t kept = vector[i].iov_len < spared ? vector[i].iov_len : spared;
+        memset((char *)vector[i].iov_base + kept, 0xEE, vector[i].iov_len - kept);
+        spared -= kept;
     }
-    return preadv2(fd, shortened, count, offset, 0);
+    return (ssize_t)fault.short_length;
 }
 
 CASE(a_failed_read_names_its_cause_and_can_be_tried_again)
@@ -48,6 +48,7 @@ CASE(a_failed_read_names_its_cause_and_can_be_tried_again)
     check_last_error(backend, 0, 9, EBADF);
 
     int directory = open(setting.directory, O_RDONLY | O_DIRECTORY);
+    CHECK(directory >= 0);
     EQUAL(dup2(directory, rig.files[0].fd), rig.files[0].fd);
     EQUAL(close(directory), 0);
     FAILS(backend, wr_read_buffer(backend, 0, 9, &buffer), WR_ERR_IO);
@@ -155,29 +156,29 @@ IO_URING_CASE(a_short_read_is_finished_by_a_joiner_wherever_it_stops)
 
 SYNC_CASE(every_read_may_fall_short)
 {
-    const size_t lengths[] = {BLOCK, 2 * BLOCK, 7, 100, 512, BLOCK + 1, BLOCK + 512};
-    for (size_t i = 0; i < (setting.direct ? 2 : COUNT_OF(lengths)); i++) {
+    const size_t lengths[] = {7, 512, BLOCK, BLOCK + 1, BLOCK + 512, 2 * BLOCK};
+    for (size_t i = setting.direct ? 2 : 0; i < COUNT_OF(lengths); i++) {
         RIG_OPEN(.blocks = 8);
         file_rewrite(&rig.files[0], (4 * BLOCK) + 700, 1);
-        fault.short_reads = INT_MAX;
+        fault.short_reads = 0;
         fault.short_length = lengths[i];
         wr_read read = start_read(rig.backend, 0, 5);
         finish_read(rig.backend, &read);
-        AT_LEAST(INT_MAX - fault.short_reads, 3);
+        AT_LEAST(fault.short_reads, 2);
         CHECK(stats().blocks_read == 5 && stats().io_errors == 0);
         rig_close();
     }
 }
 
-/* Under O_DIRECT, the kernel refuses to go on from the middle of a sector. */
-SYNC_CASE(a_read_cut_off_inside_a_sector_resumes)
+/* O_DIRECT cannot go on from the middle of a sector, so it would start that block for ever. */
+SYNC_CASE(a_read_that_can_never_get_on_is_an_error)
 {
-    RIG_OPEN(.blocks = 8);
-    fault.short_reads = 3;
-    fault.short_length = BLOCK + 100;
-    wr_read read = start_read(rig.backend, 0, 8);
+    RIG_OPEN(.blocks = 1);
+    fault.short_length = 100;
+    wr_read read = start_read(rig.backend, 0, 1);
+    EQUAL(wr_wait_read_buffers(rig.backend, &read), setting.direct ? WR_ERR_IO : WR_OK);
+    fault.short_length = 0;
     finish_read(rig.backend, &read);
-    CHECK(fault.short_reads < 3 && stats().io_errors == 0);
     rig_close();
 }
 

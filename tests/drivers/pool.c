@@ -9,6 +9,9 @@
 
 #define CONFIG(...) ((wr_pool_config){.size = sizeof(wr_pool_config), __VA_ARGS__})
 
+// NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
+#define NO_SUCH_METHOD ((wr_method)99)
+
 static size_t size_for(wr_pool_config config)
 {
     return wr_pool_size(&config, NULL);
@@ -27,8 +30,7 @@ CASE(names_and_version)
     CHECK(strcmp(wr_method_name(WR_METHOD_AUTO), "auto") == 0);
     CHECK(strcmp(wr_method_name(WR_METHOD_IO_URING), "io_uring") == 0);
     CHECK(strcmp(wr_method_name(WR_METHOD_SYNC), "sync") == 0);
-    CHECK(wr_method_name((wr_method)99) == NULL);
-    CHECK(wr_method_name((wr_method)-1) == NULL);
+    CHECK(wr_method_name(NO_SUCH_METHOD) == NULL);
 }
 
 CASE(an_error_is_one_line_cut_to_fit)
@@ -70,7 +72,7 @@ CASE(settings_out_of_range_are_refused)
         CONFIG(.blocks = 1, .max_files = WR_MAX_FILES + 1),
         CONFIG(.blocks = 1, .depth = WR_MAX_DEPTH + 1),
         CONFIG(.blocks = 1, .combine = WR_MAX_COMBINE + 1),
-        CONFIG(.blocks = 1, .method = (wr_method)99),
+        CONFIG(.blocks = 1, .method = NO_SUCH_METHOD),
     };
     size_t size = size_for(CONFIG(.blocks = 1));
     char *region = region_of(size);

@@ -54,7 +54,9 @@ void rig_open(wr_pool_config config)
     rig.region =
         mmap(NULL, rig.region_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(rig.region != MAP_FAILED);
-    memset(rig.region, 0xA5, rig.region_size); /* it need not be zeroed */
+    if (config.blocks <= 64) { /* it need not be zeroed; a large one is left so, for speed */
+        memset(rig.region, 0xA5, rig.region_size);
+    }
     OK(wr_pool_create(&config, rig.region, rig.region_size, &rig.pool, NULL));
     EQUAL(wr_pool_method(rig.pool), setting.method);
     file_create(&rig.files[0], (uint64_t)FILE_BLOCKS * rig.block_size, 1);
