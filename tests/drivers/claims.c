@@ -119,17 +119,6 @@ IO_URING_CASE(waiting_without_a_ref_completes_the_io)
     rig_close();
 }
 
-CASE(waiting_at_ones_own_staged_read_submits_it)
-{
-    RIG_OPEN(.blocks = 2);
-    OK(wr_begin_batch(rig.backend));
-    wr_read read = start_read(rig.backend, 0, 1);
-    wait_and_find_it_done(rig.backend, false);
-    OK(wr_end_batch(rig.backend));
-    finish_read(rig.backend, &read);
-    rig_close();
-}
-
 static void stream_three_blocks(wr_backend *backend, uint64_t flags)
 {
     test_script script = {ENTRIES(1, 0, 2), .flags = (uint32_t)flags};
@@ -153,6 +142,45 @@ CASE(ending_a_claim_wakes_every_kind_of_waiter)
     }
     EQUAL(stats().reads, 2); /* blocks 1 and 2 */
     rig_close();
+}
+
+static task_body *const WAYS_TO_WAIT[] = {wait_and_find_it_done, read_block, stream_three_blocks};
+
+static void stage_a_read_and_wait(wr_backend *backend, uint64_t way)
+{
+    OK(wr_begin_batch(backend));
+    wr_read staged = start_read(backend, 50, 1);
+    WAYS_TO_WAIT[way](backend, 0);
+    OK(wr_end_batch(backend));
+    finish_read(backend, &staged);
+}
+
+CASE(nobody_sleeps_on_a_claim_with_a_read_staged)
+{
+    for (size_t way = 0; way < COUNT_OF(WAYS_TO_WAIT); way++) {
+        RIG_OPEN(.blocks = 16);
+        wr_buffer buffer = claim(rig.backend, 0);
+        test_task sleeper;
+        test_task joiner;
+        task_start_blocked(&sleeper, stage_a_read_and_wait, way);
+        task_start(&joiner, read_block, 50);
+        task_join(&joiner);
+        fill_claim(rig.backend, buffer, 0);
+        task_join(&sleeper);
+        rig_close();
+    }
+}
+
+CASE(waiting_at_ones_own_staged_read_submits_it)
+{
+    for (size_t way = 0; way < COUNT_OF(WAYS_TO_WAIT); way++) {
+        RIG_OPEN(.blocks = 16);
+        OK(wr_begin_batch(rig.backend));
+        wr_read staged = start_read(rig.backend, 0, 1);
+        WAYS_TO_WAIT[way](rig.backend, 0);
+        finish_read(rig.backend, &staged);
+        rig_close();
+    }
 }
 
 CASE(a_claim_given_up_passes_to_one_waiter)

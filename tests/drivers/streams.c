@@ -87,13 +87,16 @@ CASE(neighbouring_numbers_in_different_files_are_not_combined)
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         entries[i] = IN_FILE(i % 2, i);
     }
-    RIG_OPEN(.blocks = 1024);
-    file_create(&rig.files[1], 100 * BLOCK, 2);
-    test_script script = {.entries = entries, .count = COUNT_OF(entries)};
-    script_begin(&script, rig.backend);
-    script_finish(&script);
-    EQUAL(stats().ios, 100);
-    rig_close();
+    for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
+        RIG_OPEN(.blocks = 1024);
+        file_create(&rig.files[1], 100 * BLOCK, 2);
+        test_script script = {
+            .entries = entries, .count = COUNT_OF(entries), .flags = STREAM_MODES[mode]};
+        script_begin(&script, rig.backend);
+        script_finish(&script);
+        EQUAL(stats().ios, 100);
+        rig_close();
+    }
 }
 
 CASE(look_ahead_stays_within_its_limit)
