@@ -16,9 +16,15 @@ BufferFor(p, block) ==
     LET pinned == {buf \in Buffers: actor[p].asked[buf].block = block}
     IN {buf \in pinned: \A other \in pinned: actor[p].asked[other].epoch <= actor[p].asked[buf].epoch}
 
+\* Giving up ends a script.  After an exit, the slot's next backend follows the one named "successor".
+ScriptOf(p) ==
+    CASE actor[p].status = "running" -> Script[p]
+      [] actor[p].status \in {"exited", "attached"} /\ "successor" \in DOMAIN Script -> Script["successor"]
+      [] OTHER -> <<>>
+
 ScriptedCalls(p, name) ==
-    IF actor[p].status # "running" \/ actor[p].calls >= Len(Script[p]) THEN {}
-    ELSE LET step == Script[p][actor[p].calls + 1]
+    IF actor[p].calls >= Len(ScriptOf(p)) THEN {}
+    ELSE LET step == ScriptOf(p)[actor[p].calls + 1]
              call == OnBuffers(name, <<>>, step.options)
          IN IF step.name # name THEN {}
             ELSE CASE name = "Pin" -> {[call EXCEPT !.number = step.blocks[1]]}

@@ -73,6 +73,9 @@ Interlocked ==
      B |-> TakeTwo \o Take(2) \o Step("Start", <<2>>, {"host"}) \o Start(<<0, 1>>)]
 
 Quitting == [A |-> TakeTwo \o Batch \o Start(<<0, 1>>) \o Finish(<<0, 1>>), B |-> Read(1)]
+Succeeding ==
+    [A |-> Take(0) \o Start(<<0>>), B |-> Take(0) \o StartOrWait(<<0>>) \o Just("WaitRef"),
+     successor |-> Just("Attach") \o Take(1) \o Start(<<1>>)]
 Invalidating == [A |-> Read(0), B |-> Just("InvalidateFile") \o Read(0)]
 Closing == [A |-> Take(0) \o Batch \o Start(<<0>>) \o Just("CloseFile"), B |-> Read(0)]
 

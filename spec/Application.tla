@@ -99,7 +99,6 @@ CallWaitRef(p) ==
 \* Completes what is ready in a handle's ring.
 CallPoll(p) ==
     /\ Free(p)
-    /\ Method = "io_uring"
     /\ \E call \in Calls(p, "Poll"): \E h \in Elements(call.handles):
         Enter(p, SubmitFirst(p) \o <<OnHandles("LockRing", <<h>>, {})>>)
     /\ UNCHANGED sharedVars

@@ -40,6 +40,12 @@ GiveUp(p) == "give up" \in Interruptions(p) /\ Unwind(p, "gave up", <<>>) /\ UNC
 
 Exit(p) == "exit" \in Interruptions(p) /\ Unwind(p, "exited", <<Do("Drain")>>) /\ UNCHANGED sharedVars
 
+\* Another backend takes the slot over, with its handles and their generations.
+Attach(p) ==
+    /\ ~InCall(p) /\ actor[p].status = "exited" /\ Calls(p, "Attach") # {}
+    /\ EnterAs(p, [actor[p] EXCEPT !.status = "attached"], <<>>)
+    /\ UNCHANGED sharedVars
+
 AbortBufferIO(p) ==
     /\ At(p, "CleanUp")
     /\ \E buf \in actor[p].hostClaims:

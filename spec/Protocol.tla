@@ -50,7 +50,7 @@ ApplicationStep(p) ==
     \/ CallPin(p) \/ CallUnpin(p) \/ CallStart(p) \/ CallWaitRead(p)
     \/ CallWaitRef(p) \/ CallPoll(p) \/ CallReclaim(p) \/ BeginBatch(p) \/ CallSubmit(p)
     \/ InvalidateFile(p) \/ CallCloseFile(p)
-    \/ AbandonCall(p) \/ GiveUp(p) \/ Exit(p)
+    \/ AbandonCall(p) \/ GiveUp(p) \/ Exit(p) \/ Attach(p)
 
 \* The steps that are sure to come.
 Progress ==

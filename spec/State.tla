@@ -129,7 +129,7 @@ NewActor(todo) ==
      staged |-> <<>>,
      batch |-> FALSE,
      ref |-> NoRef,             \* a wait reference that the application has kept
-     status |-> "running",      \* or "gave up", "exited"
+     status |-> "running",      \* or "gave up", "exited", "attached" (in an exited one's slot)
      \* The rest is history, for properties and models; no step depends on it.
      asked |-> [buf \in Buffers |-> NoTag],  \* what each pin was taken for
      delivered |-> {},          \* buffers whose pages the application may read
