@@ -1,0 +1,61 @@
+/* Stands in for src/os/sleep.c. */
+#include "kernel.h"
+#include "monitor.h"
+#include "os/sleep.h"
+#include "scheduler.h"
+
+static uint32_t slept_on[SIM_MAX_BACKENDS];
+
+static void futex_call(sim_operation operation, const wr_atomic64 *word)
+{
+    sim_take_turn((sim_step){.operation = operation, .address = word, .width = sizeof *word});
+    sim_record_value(word->unsafe_value);
+}
+
+void wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+{
+    futex_call(SIM_FUTEX_WAIT, word);
+    const bool asleep = (uint32_t)word->unsafe_value == (uint32_t)seen;
+
+    sim_monitor_sleep("sleeps");
+    SIM_NOTIFY(futex_wait, sim.current, word, asleep);
+    if (asleep) {
+        slept_on[sim.current] = (uint32_t)seen;
+        sim_block(SIM_ASLEEP);
+    }
+}
+
+void wr_os_wake_all(wr_atomic64 *word)
+{
+    futex_call(SIM_FUTEX_WAKE, word);
+    const uint32_t woken = sim_unblock_all(SIM_ASLEEP, word);
+
+    SIM_NOTIFY(futex_wake, sim.current, word, woken);
+}
+
+void wr_os_back_off(uint32_t attempts)
+{
+    (void)attempts;
+    sim_system_call(SIM_BACK_OFF, NULL);
+}
+
+void sim_wake_spuriously(sim_actor sleeper)
+{
+    SIM_REQUIRE(sleeper < sim.shape.backends && sim_thread_of(sleeper)->state == SIM_ASLEEP,
+                SIM_MISDIRECTED, "actor %u is to be woken, and is not asleep", sleeper);
+    sim_unblock(sleeper);
+    SIM_NOTIFY(spurious_wake, sleeper);
+}
+
+void sim_futex_disturb(void)
+{
+    const sim_actor actor = sim_below(&sim.faults, 8 * SIM_MAX_BACKENDS);
+
+    if (actor < sim.shape.backends && sim_thread_of(actor)->state == SIM_ASLEEP) {
+        const wr_atomic64 *word = sim_thread_of(actor)->awaited.address;
+
+        if ((uint32_t)word->unsafe_value == slept_on[actor]) {
+            sim_wake_spuriously(actor);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+/* A random program's own books: what it holds, and what the library has promised it. */
+#ifndef SIM_HOST_H
+#define SIM_HOST_H
+
+#include "monitor.h"
+
+enum {
+    SIM_MAX_PINS = 8,
+    SIM_MAX_RANGES = 2,
+    SIM_MAX_STREAMS = 2,
+    SIM_MAX_LOOK_AHEAD = 32,
+    SIM_STREAM_BYTES = 32768
+};
+
+/* A block as it was asked for. */
+typedef struct sim_wish {
+    wr_file file;
+    wr_block block;
+    uint32_t oldest; /* the version last invalidated by then: nothing older may be delivered */
+} sim_wish;
+
+typedef struct sim_pin {
+    sim_wish wish;
+    wr_buffer buffer;
+    bool claimed;
+    bool seen_valid;
+    uint64_t checksum; /* once it has been seen valid */
+} sim_pin;
+
+typedef struct sim_range {
+    wr_read read; /* not in use while its count is 0 */
+    sim_pin pins[SIM_MAX_COMBINE];
+} sim_range;
+
+typedef struct sim_stream {
+    struct sim_host *host;
+    wr_stream *stream; /* or NULL */
+    wr_stream_config config;
+    wr_next answer; /* the callback's last */
+    uint32_t blocks_left;
+    uint32_t pattern;
+    sim_wish named[SIM_MAX_LOOK_AHEAD];
+    uint32_t named_count;
+    uint32_t taken_count;
+    bool failed;
+} sim_stream;
+
+typedef struct sim_host {
+    sim_actor actor;
+    wr_backend *backend;
+    sim_random random;
+    sim_pin pins[SIM_MAX_PINS];
+    uint32_t pin_count;
+    uint32_t pin_limit;
+    uint32_t claims;
+    bool in_batch;
+    sim_range ranges[SIM_MAX_RANGES];
+    sim_stream streams[SIM_MAX_STREAMS];
+} sim_host;
+
+/* Makes a call under the monitor's eye. `result` is `variable =`, or `(void)`. */
+#define SIM_CALL(host, patience, result, function, ...)                                            \
+    do {                                                                                           \
+        const sim_call outer = sim_host_call(host, #function, patience);                           \
+        result function(__VA_ARGS__);                                                              \
+        sim_monitor_return(outer, (host)->in_batch);                                               \
+    } while (0)
+
+/* ---- host.c: the books, and the oracles for results ---- */
+
+void sim_hosts_reset(sim_random *random);
+sim_host *sim_host_of(sim_actor actor);
+sim_call sim_host_call(sim_host *host, const char *function, sim_patience patience);
+
+sim_wish sim_wish_for(wr_file file, wr_block block);
+sim_wish sim_any_wish(sim_host *host);
+void sim_note_invalidated(wr_file file, uint32_t version);
+
+/* References go on one board, for any backend to take, however old. */
+void sim_post_ref(wr_wait_ref ref);
+wr_wait_ref sim_any_ref(sim_host *host);
+
+void sim_expect(wr_status status, wr_status expected, const char *what);
+/* The call, which wanted `count` blocks from `first`, must have had a reason to fail. */
+void sim_check_error(sim_host *host, wr_status status, sim_wish first, uint32_t count);
+
+sim_pin sim_accept_pin(sim_wish wish, wr_buffer buffer);
+/* The library says that the page is valid. */
+void sim_check_page(sim_host *host, sim_pin *pin);
+void sim_accept_delivery(sim_host *host, sim_pin *pin);
+void sim_release_pin(sim_host *host, sim_pin *pin);
+
+/* Whether the host has room for one more pin, after dropping one if need be. */
+bool sim_make_room(sim_host *host);
+void sim_drop_pin(sim_host *host, uint32_t index);
+/* Adds the host's pins, without its streams' look-ahead, to counts[buffer]. Returns how many. */
+uint32_t sim_count_pins(const sim_host *host, uint32_t *counts);
+
+/* ---- Moves: moves_buffers.c, moves_streams.c and moves_backend.c ---- */
+
+void sim_move_read(sim_host *host);
+void sim_move_pin(sim_host *host);
+void sim_move_unpin(sim_host *host);
+void sim_move_look(sim_host *host);
+void sim_move_range(sim_host *host);
+void sim_move_claim(sim_host *host);
+void sim_move_stream(sim_host *host);
+void sim_move_batch(sim_host *host);
+void sim_move_ref(sim_host *host);
+void sim_move_release_file(sim_host *host);
+void sim_move_invalidate(sim_host *host);
+void sim_move_reattach(sim_host *host);
+void sim_move_inspect(sim_host *host);
+void sim_move_misuse(sim_host *host);
+
+void sim_end_claims(sim_host *host);
+void sim_end_batch(sim_host *host);
+void sim_drop_range(sim_host *host, sim_range *range);
+void sim_end_stream(sim_stream *stream);
+void sim_attach(sim_actor actor);
+/* Gives up all that the host holds, and detaches. */
+void sim_leave(sim_host *host);
+
+#endif

@@ -1,0 +1,58 @@
+/* The oracles that watch the pool from outside, whatever program runs on it. */
+#ifndef SIM_MONITOR_H
+#define SIM_MONITOR_H
+
+#include "world.h"
+
+/* What has really happened, for the pool's statistics to be compared with. */
+typedef struct sim_tally {
+    uint64_t deliveries;
+    uint64_t pages_read;
+    uint64_t claims_failed;
+    uint64_t reads_finished;
+    uint64_t submit_calls;
+    uint64_t read_errors;
+    uint64_t hopeless_restarts; /* each may have ended a read in an error */
+} sim_tally;
+
+extern sim_tally sim_totals;
+
+/* When a public call may sleep, as waitref.h has it. */
+typedef enum sim_patience {
+    SIM_MAY_SLEEP,
+    SIM_SLEEPS_FOR_HANDLE, /* only while all of the backend's handles are in flight */
+    SIM_NEVER_SLEEPS
+} sim_patience;
+
+typedef struct sim_call {
+    const char *function; /* NULL outside the library, and in a caller's own program */
+    sim_patience patience;
+    uint64_t began;     /* the step */
+    uint64_t seen_held; /* a mask of the buffers that some backend has had pinned since then */
+} sim_call;
+
+void sim_monitor_reset(void);
+
+const sim_call *sim_call_of(sim_actor actor);
+/* Returns the call that this one is made from, for sim_monitor_return. */
+sim_call sim_monitor_call(const char *function, sim_patience patience);
+void sim_monitor_return(sim_call outer, bool in_batch);
+
+void sim_monitor_store(const void *word, uint64_t before);
+/* The current backend is about to sleep, or would be but for luck. */
+void sim_monitor_sleep(const char *how);
+/* It runs something that may take any time. */
+void sim_monitor_callback(const char *what);
+
+/*
+ * The kernel writes a block into a frame, with `whole` up to its last byte. *handle is that read's,
+ * or UINT32_MAX to have it filled in.
+ */
+void sim_monitor_frame(const char *frame, wr_file file, wr_block block, uint32_t *handle,
+                       bool whole);
+
+/* Whether `ref` has been published on the buffer at some time since that step. */
+bool sim_was_published(wr_buffer buffer, uint64_t ref, uint64_t since);
+bool sim_ref_is_finished(uint64_t ref);
+
+#endif

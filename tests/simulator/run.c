@@ -1,0 +1,182 @@
+/* One run: the seed's choices, set-up, and the end. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "contents.h"
+#include "coroutine.h"
+#include "host.h"
+#include "kernel.h"
+#include "report.h"
+#include "scheduler.h"
+#include "strategy.h"
+#include "workload.h"
+
+enum {
+    REGION_BYTES = 64 * 1024,
+    ROOMY_ODDS = 32
+};
+
+/* The least and the most of each size. */
+static const sim_shape TINY[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {4, 8, 3, 4, 3, 6, 24, 0}};
+static const sim_shape SMALL[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {3, 4, 2, 3, 1, 3, 6, 0}};
+/* Look-ahead takes only a share of the pool, so wide windows need more buffers. */
+static const sim_shape ROOMY[] = {
+    {2, 12, 1, 1, 1, 8, 4, 0}, {3, SIM_MAX_BUFFERS, SIM_MAX_DEPTH, SIM_MAX_COMBINE, 2, 40, 16, 0}};
+
+sim_world sim;
+
+sim_actor sim_current_actor(void)
+{
+    return sim.current;
+}
+
+wr_pool *sim_pool(void)
+{
+    return sim.pool;
+}
+
+wr_backend *sim_backend(sim_actor actor)
+{
+    return sim.backends[actor];
+}
+
+const sim_shape *sim_current_shape(void)
+{
+    return &sim.shape;
+}
+
+uint32_t sim_features(void)
+{
+    return sim.features;
+}
+
+static void settle(sim_random *random, uint32_t *size, uint32_t least, uint32_t most)
+{
+    const uint32_t drawn = sim_between(random, least, most);
+
+    *size = *size != 0 ? *size : drawn;
+}
+
+static void choose_shape(sim_random *random)
+{
+    const bool roomy = sim_one_in(random, ROOMY_ODDS);
+    const sim_shape *bounds = sim.options.small ? SMALL : roomy ? ROOMY : TINY;
+    sim_shape *shape = &sim.shape;
+
+    *shape = sim.options.shape;
+    settle(random, &shape->backends, bounds[0].backends, bounds[1].backends);
+    settle(random, &shape->buffers, bounds[0].buffers, bounds[1].buffers);
+    settle(random, &shape->depth, bounds[0].depth, bounds[1].depth);
+    settle(random, &shape->combine, bounds[0].combine, bounds[1].combine);
+    settle(random, &shape->files, bounds[0].files, bounds[1].files);
+    settle(random, &shape->file_blocks, bounds[0].file_blocks, bounds[1].file_blocks);
+    settle(random, &shape->moves, bounds[0].moves, bounds[1].moves);
+    SIM_REQUIRE(shape->backends <= SIM_MAX_BACKENDS && shape->buffers <= SIM_MAX_BUFFERS &&
+                    shape->depth <= SIM_MAX_DEPTH && shape->combine <= SIM_MAX_COMBINE &&
+                    shape->files <= SIM_MAX_FILES,
+                SIM_MISDIRECTED, "the shape is beyond the limits in simulator.h");
+}
+
+/* Leaving features out lets the rest meet more often than they would in one even mixture. */
+static void choose_features(sim_random *random)
+{
+    uint32_t drawn = (uint32_t)sim_draw(random) & SIM_ALL_FEATURES;
+
+    if (!sim_one_in(random, 4)) {
+        drawn |= SIM_RANGES;
+    }
+    sim.features =
+        ((sim.options.program != NULL ? 0 : drawn) | sim.options.with) & ~sim.options.without;
+    sim.fault_odds = 3U << sim_below(random, 3);
+    sim.faults = sim_split(random);
+}
+
+static void create_pool(sim_random *random)
+{
+    static _Alignas(WR_REGION_ALIGNMENT) char region[REGION_BYTES];
+    const bool has_rings = sim.shape.method == WR_METHOD_AUTO
+                               ? !sim_one_in(random, 5)
+                               : sim.shape.method == WR_METHOD_IO_URING;
+    const bool automatic = sim_one_in(random, 4);
+    const wr_method method = has_rings ? WR_METHOD_IO_URING : WR_METHOD_SYNC;
+    const wr_pool_config config = {.size = sizeof config,
+                                   .blocks = sim.shape.buffers,
+                                   .block_size = SIM_BLOCK_SIZE,
+                                   .max_backends = sim.shape.backends,
+                                   .max_files = sim.shape.files,
+                                   .depth = sim.shape.depth,
+                                   .combine = sim.shape.combine,
+                                   .method = automatic ? WR_METHOD_AUTO : method};
+    const size_t size = wr_pool_size(&config, NULL);
+    wr_pool *pool = NULL;
+
+    SIM_REQUIRE(size <= sizeof region, SIM_WRONG_ANSWER, "the pool needs %zu bytes", size);
+    memset(region, 0xDB, size);
+    sim.shape.method = method;
+    sim_rings_reset(!has_rings);
+    sim_expect(wr_pool_create(&config, region, size, &pool, NULL), WR_OK, "wr_pool_create");
+    SIM_REQUIRE(wr_pool_method(pool) == method, SIM_WRONG_ANSWER, "the pool has the wrong method");
+    sim.pool = pool;
+    sim.headers = wr_pool_at(pool, pool->layout.headers);
+    sim.handles = wr_pool_at(pool, pool->layout.handles);
+    sim.pages = wr_pool_at(pool, pool->layout.pages);
+}
+
+static void callers_program(sim_actor actor)
+{
+    sim.options.program(sim.options.context, actor, sim.backends[actor]);
+}
+
+static void when_all_idle(void)
+{
+    sim_check_balance();
+    SIM_NOTIFY(cleaning_up);
+}
+
+static void run(void)
+{
+    sim_random random = {sim_mix(sim.seed)};
+
+    choose_shape(&random);
+    choose_features(&random);
+    sim_strategy_reset(&random);
+    sim_contents_reset(&random);
+    sim_storage_reset(&random);
+    sim_hosts_reset(&random);
+    sim_workload_reset(&random);
+    create_pool(&random);
+    for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
+        sim_attach(actor);
+    }
+    SIM_NOTIFY(started);
+    if (sim.options.program != NULL) {
+        sim_schedule(callers_program, when_all_idle);
+        return;
+    }
+    sim_schedule(sim_random_program, when_all_idle);
+    sim_check_balance();
+    sim_check_statistics();
+    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
+    SIM_REQUIRE(sim_open_rings() == 0, SIM_UNBALANCED, "a ring is left open");
+}
+
+sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer *observer)
+{
+    /* The last run's backends cannot detach, if it failed or left them idle. */
+    for (sim_actor actor = 0; actor < SIM_MAX_BACKENDS; actor++) {
+        free(sim.backends[actor]);
+    }
+    sim = (sim_world){.seed = seed};
+    if (options != NULL) {
+        sim.options = *options;
+    }
+    if (observer != NULL) {
+        sim.observer = *observer;
+    }
+    sim_scheduler_reset();
+    sim_monitor_reset();
+    sim_report_reset();
+    sim_coroutine_guard(run);
+    sim.current = SIM_NOBODY;
+    return sim_report_result();
+}

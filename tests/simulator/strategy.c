@@ -1,0 +1,105 @@
+#include "strategy.h"
+
+typedef enum strategy_kind {
+    UNIFORM,
+    BURSTS,     /* one actor runs on for a while */
+    PRIORITIES, /* the highest runs, and now and then drops to the bottom, as in PCT */
+    AMBUSH,     /* the same, but it drops at a few lines of the source: their windows stay open */
+    STRATEGY_KINDS
+} strategy_kind;
+
+/* After this many steps every strategy is fair, so that a run without end is the library's fault.
+ */
+enum {
+    UNFAIR_STEPS = 100000
+};
+
+static struct {
+    sim_random random;
+    strategy_kind kind;
+    uint32_t patience;    /* the mean number of steps between preemptions */
+    uint32_t device_odds; /* the device gets one in so many of its turns */
+    uint64_t ambush_salt;
+    int64_t priorities[SIM_NOBODY];
+    int64_t lowest;
+} strategy;
+
+void sim_strategy_reset(sim_random *random)
+{
+    strategy.random = sim_split(random);
+    strategy.kind = (strategy_kind)sim_below(random, STRATEGY_KINDS);
+    strategy.patience = 4U << sim_below(random, 7);
+    strategy.device_odds = 1U << 2 * sim_below(random, 4);
+    strategy.ambush_salt = sim_draw(random);
+    strategy.lowest = 0;
+    for (sim_actor actor = 0; actor < SIM_NOBODY; actor++) {
+        strategy.priorities[actor] = sim_below(random, 1000);
+    }
+}
+
+const char *sim_strategy_name(void)
+{
+    static const char *const names[] = {"uniform", "bursts", "priorities", "ambush"};
+
+    return names[strategy.kind];
+}
+
+static sim_actor any_of(uint32_t runnable)
+{
+    const uint32_t backends = runnable & ~(1U << SIM_DEVICE);
+
+    if (backends != 0 && backends != runnable &&
+        !sim_one_in(&strategy.random, strategy.device_odds)) {
+        runnable = backends;
+    }
+    for (uint32_t skip = sim_below(&strategy.random, (uint32_t)__builtin_popcount(runnable));
+         skip > 0; skip--) {
+        runnable &= runnable - 1;
+    }
+    return (sim_actor)__builtin_ctz(runnable);
+}
+
+static sim_actor highest_of(uint32_t runnable)
+{
+    sim_actor best = (sim_actor)__builtin_ctz(runnable);
+
+    for (sim_actor actor = best + 1; actor < SIM_NOBODY; actor++) {
+        if ((runnable >> actor & 1) != 0 &&
+            strategy.priorities[actor] > strategy.priorities[best]) {
+            best = actor;
+        }
+    }
+    return best;
+}
+
+static bool is_preempted(sim_actor actor)
+{
+    const sim_step *step = sim_next_step(actor);
+
+    if (step->operation == SIM_BACK_OFF) {
+        return true;
+    }
+    if (strategy.kind != AMBUSH) {
+        return sim_one_in(&strategy.random, actor == SIM_DEVICE ? 2 : strategy.patience);
+    }
+    const uint64_t site = (uint64_t)step->line << 8 | step->operation;
+
+    return sim_mix(site ^ strategy.ambush_salt) % 8 == 0 && sim_one_in(&strategy.random, 3);
+}
+
+sim_actor sim_strategy_choose(uint32_t runnable, sim_actor last)
+{
+    if (strategy.kind == UNIFORM || sim.steps > UNFAIR_STEPS) {
+        return any_of(runnable);
+    }
+    const bool can_go_on = (runnable >> last & 1) != 0;
+    const bool preempted = can_go_on && is_preempted(last);
+
+    if (strategy.kind == BURSTS) {
+        return can_go_on && !preempted ? last : any_of(runnable);
+    }
+    if (preempted) {
+        strategy.priorities[last] = --strategy.lowest;
+    }
+    return highest_of(runnable);
+}

@@ -1,0 +1,160 @@
+#include "workload.h"
+
+#include <inttypes.h>
+
+#include "host.h"
+#include "kernel.h"
+#include "scheduler.h"
+
+static const struct {
+    void (*make)(sim_host *host);
+    uint32_t feature; /* or 0 */
+    uint32_t weight;
+} moves[] = {
+    {sim_move_read, 0, 4},
+    {sim_move_pin, 0, 1},
+    {sim_move_unpin, 0, 4},
+    {sim_move_look, 0, 1},
+    {sim_move_range, SIM_RANGES, 16},
+    {sim_move_claim, SIM_CLAIMS, 4},
+    {sim_move_stream, SIM_STREAMS, 8},
+    {sim_move_batch, SIM_BATCHES, 4},
+    {sim_move_ref, SIM_REFS, 4},
+    {sim_move_release_file, SIM_RELEASE_FILE, 1},
+    {sim_move_invalidate, SIM_INVALIDATE, 2},
+    {sim_move_reattach, SIM_REATTACH, 1},
+    {sim_move_inspect, SIM_INSPECT, 1},
+    {sim_move_misuse, SIM_MISUSE, 1},
+};
+
+enum {
+    MOVE_KINDS = sizeof moves / sizeof moves[0]
+};
+
+static uint32_t weights_up_to[MOVE_KINDS];
+
+void sim_workload_reset(sim_random *random)
+{
+    uint32_t total = 0;
+
+    for (uint32_t i = 0; i < MOVE_KINDS; i++) {
+        if (moves[i].feature == 0 || sim_has(moves[i].feature)) {
+            total += moves[i].weight * sim_between(random, 1, 4);
+        }
+        weights_up_to[i] = total;
+    }
+}
+
+static void check_own_pins(const sim_host *host)
+{
+    uint32_t counts[SIM_MAX_BUFFERS] = {0};
+    const wr_backend *backend = host->backend;
+    const uint32_t held = sim_count_pins(host, counts);
+
+    SIM_REQUIRE(backend->pins == held + backend->pins_ahead, SIM_UNBALANCED,
+                "backend %u has %" PRIu64 " pins, for %u held and %u of look-ahead", host->actor,
+                backend->pins, held, backend->pins_ahead);
+    SIM_REQUIRE(backend->pins_ahead <= sim.shape.buffers / 2 + backend->streams, SIM_UNBALANCED,
+                "backend %u's look-ahead has %u pins", host->actor, backend->pins_ahead);
+}
+
+static void make_move(sim_host *host)
+{
+    const uint32_t drawn = sim_below(&host->random, weights_up_to[MOVE_KINDS - 1]);
+    uint32_t kind = 0;
+
+    while (drawn >= weights_up_to[kind]) {
+        kind++;
+    }
+    moves[kind].make(host);
+    if (host->claims > 0 && sim_one_in(&host->random, 2)) {
+        sim_end_claims(host);
+    }
+    check_own_pins(host);
+}
+
+void sim_random_program(sim_actor actor)
+{
+    sim_host *host = sim_host_of(actor);
+    /* Some go idle early, while the others still need what they started. */
+    const uint32_t count = sim_one_in(&host->random, 2)
+                               ? sim.shape.moves
+                               : sim_between(&host->random, 1, sim.shape.moves);
+
+    for (uint32_t i = 0; i < count; i++) {
+        make_move(host);
+    }
+    sim_end_claims(host);
+    sim_end_batch(host);
+    sim_block(SIM_IDLE);
+    sim_leave(host);
+}
+
+void sim_check_balance(void)
+{
+    uint32_t held[SIM_MAX_BUFFERS] = {0};
+    uint32_t ahead = 0;
+    uint32_t unexplained = 0;
+    wr_census expected = {0};
+    wr_census census = {.size = sizeof census};
+
+    for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
+        if (sim.backends[actor] != NULL) {
+            (void)sim_count_pins(sim_host_of(actor), held);
+            ahead += sim.backends[actor]->pins_ahead;
+            expected.backends++;
+        }
+    }
+    for (wr_buffer buffer = 0; buffer < sim.shape.buffers; buffer++) {
+        const wr_header_word word = sim_header_word(buffer);
+        const bool busy = (word.flags & WR_FLAG_IN_PROGRESS) != 0;
+
+        SIM_REQUIRE(word.pins >= held[buffer] + busy, SIM_UNBALANCED, "buffer %u has lost a pin",
+                    buffer);
+        SIM_REQUIRE(!busy || !sim_ref_is_finished(sim.headers[buffer].ref.unsafe_value),
+                    SIM_UNBALANCED, "buffer %u is claimed, and no IO will end that", buffer);
+        unexplained += word.pins - held[buffer] - busy;
+        expected.valid += (word.flags & WR_FLAG_VALID) != 0;
+        expected.pinned += word.pins > 0;
+        expected.in_progress += busy;
+    }
+    SIM_REQUIRE(unexplained == ahead, SIM_UNBALANCED, "%u pins are left for a look-ahead of %u",
+                unexplained, ahead);
+    wr_pool_census(sim.pool, &census);
+    SIM_REQUIRE(census.backends == expected.backends && census.valid == expected.valid &&
+                    census.pinned == expected.pinned &&
+                    census.in_progress == expected.in_progress &&
+                    census.busy_handles <= census.in_progress &&
+                    (census.busy_handles > 0) == (census.in_progress > 0),
+                SIM_STATISTICS, "the census is wrong");
+}
+
+static void check_total(const char *name, uint64_t total, uint64_t least, uint64_t most)
+{
+    SIM_REQUIRE(total >= least && total <= most, SIM_STATISTICS,
+                "%s is %" PRIu64 ", not from %" PRIu64 " to %" PRIu64, name, total, least, most);
+}
+
+void sim_check_statistics(void)
+{
+    const sim_tally *real = &sim_totals;
+    const bool has_rings = sim.shape.method == WR_METHOD_IO_URING;
+    wr_stats stats = {.size = sizeof stats};
+
+    for (uint32_t handle = 0; handle < sim.shape.backends * sim.shape.depth; handle++) {
+        SIM_REQUIRE(sim_handle_word(handle).state == WR_HANDLE_IDLE, SIM_UNBALANCED,
+                    "handle %u is in use after every backend has detached", handle);
+    }
+    wr_pool_stats(sim.pool, &stats);
+    check_total("hits + joins + reads", stats.hits + stats.joins + stats.reads, real->deliveries,
+                real->deliveries);
+    /* A request whose read failed still counts as the reader if another's retry brings it in. */
+    check_total("reads", stats.reads, 0, real->pages_read + real->claims_failed);
+    check_total("blocks_read", stats.blocks_read, real->pages_read, real->pages_read);
+    check_total("ios", stats.ios, real->reads_finished, real->reads_finished);
+    check_total("submissions", stats.submissions, real->submit_calls,
+                has_rings ? real->submit_calls : stats.ios);
+    check_total("retries", stats.retries, 0, real->claims_failed);
+    check_total("io_errors", stats.io_errors, real->read_errors,
+                real->read_errors + real->hopeless_restarts);
+}

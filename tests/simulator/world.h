@@ -1,0 +1,85 @@
+/* What every part of the simulator knows of the run, and how it looks at the pool unseen. */
+#ifndef SIM_WORLD_H
+#define SIM_WORLD_H
+
+#include "buffer/backend.h"
+#include "random.h"
+#include "simulator.h"
+
+typedef struct sim_world {
+    uint64_t seed;
+    sim_options options;
+    sim_observer observer;
+    sim_shape shape;
+    uint32_t features;
+    uint32_t fault_odds; /* one in so many chances of a fault is taken */
+    sim_random faults;
+
+    wr_pool *pool;
+    wr_backend *backends[SIM_MAX_BACKENDS];
+    wr_header *headers;
+    wr_io_handle *handles;
+    char *pages;
+
+    sim_actor current;
+    uint64_t steps;
+    uint64_t digest;
+} sim_world;
+
+extern sim_world sim;
+
+#define SIM_NOTIFY(event, ...)                                                                     \
+    do {                                                                                           \
+        if (sim.observer.event != NULL) {                                                          \
+            sim_suspend_switching();                                                               \
+            sim.observer.event(sim.observer.context, ##__VA_ARGS__);                               \
+            sim_resume_switching();                                                                \
+        }                                                                                          \
+    } while (0)
+
+/* Lets the observer, if it wants to, overwrite `answer`. */
+#define SIM_CONSULT(answer, question, ...)                                                         \
+    do {                                                                                           \
+        if (sim.observer.question != NULL) {                                                       \
+            sim_suspend_switching();                                                               \
+            (answer) = sim.observer.question(sim.observer.context, __VA_ARGS__);                   \
+            sim_resume_switching();                                                                \
+        }                                                                                          \
+    } while (0)
+
+#define SIM_REQUIRE(condition, ...) ((condition) ? (void)0 : sim_fail(__VA_ARGS__))
+
+static inline bool sim_has(uint32_t feature)
+{
+    return (sim.features & feature) != 0;
+}
+
+static inline bool sim_injects(sim_feature fault)
+{
+    return sim_has(fault) && sim_one_in(&sim.faults, sim.fault_odds);
+}
+
+static inline wr_header_word sim_header_word(wr_buffer buffer)
+{
+    return wr_unpack_header(sim.headers[buffer].state.unsafe_value);
+}
+
+static inline wr_handle_word sim_handle_word(uint32_t handle)
+{
+    return wr_unpack_handle(sim.handles[handle].word.unsafe_value);
+}
+
+static inline wr_tag sim_header_tag(wr_buffer buffer)
+{
+    const wr_header *header = &sim.headers[buffer];
+
+    return (wr_tag){header->block.unsafe_value, header->epoch.unsafe_value,
+                    header->file.unsafe_value};
+}
+
+static inline uint64_t sim_word_at(const void *word, uint32_t width)
+{
+    return width == sizeof(uint64_t) ? *(const uint64_t *)word : *(const uint32_t *)word;
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""Builds and runs the deterministic simulator of tests/simulator/."""
