@@ -16,7 +16,7 @@ A1 = ("A", 1)
 NO_TAG = {"block": -1, "epoch": 0}
 BLOCK_0 = {"block": 0, "epoch": 0}
 AWAKE = ("", "", 0)
-IO = {"buffers": (1, 2), "tag": BLOCK_0, "place": "kernel", "read": 0}
+IO = {"buffers": (1, 2), "block": 0, "place": "kernel", "read": 0}
 
 
 def of_buffer(**variables):
@@ -55,6 +55,11 @@ def of_buffer(**variables):
             {"io": {A1: IO}},
             {"io": {A1: IO | {"place": "ring"}}},
             "handle A1: read fails, completion in the ring",
+        ),
+        (
+            {"io": {A1: IO | {"buffers": (), "block": -1, "place": "none"}}},
+            {"io": {A1: IO | {"place": "actor"}}},
+            "handle A1: to read blocks 0, 1",
         ),
         (
             {"queue": {"shared": {"entries": (), "idle": frozenset({"W1", "W2"})}}},
@@ -100,7 +105,19 @@ def test_each_step_is_in_the_column_of_whoever_took_it():
         (ENVIRONMENT, []),
         ("A", []),
     ]
+    assert timeline.telling_step(Trace(steps)) == 5
+    assert timeline.telling_step(Trace(steps, loops_to=2)) == 3
     assert built.verdict == "P fails: steps 5 to 6 repeat for ever."
+
+
+def test_private_state_shows_only_as_a_subject_and_a_return():
+    def state(*todo):
+        return {"actor": {"A": {"todo": todo, "asleep": AWAKE, "delivered": frozenset()}}}
+
+    task = {"op": "WaitIO", "buffers": (2,), "handles": (), "channel": AWAKE}
+    steps = [Step("Init", state()), Step("Call", state(task)), Step("WaitIO", state())]
+    rows = timeline.build("", "", Trace(steps), "", []).rows
+    assert [row.changes for row in rows] == [["(buffer 2)"], ["(buffer 2)", "the call returns"]]
 
 
 WORDS = st.text("ab <&\"'", max_size=150)

@@ -16,6 +16,10 @@ def _entries(state: State) -> dict[str, Value]:
     return {plain(a): me if isinstance(me, Mapping) else {"": me} for a, me in actors.items()}
 
 
+def sleepers(state: State) -> int:
+    return sum(not is_blank(me.get(_ASLEEP)) for me in _entries(state).values())
+
+
 class ActorChanges:
     """The difference that one step makes to `actor`."""
 
@@ -42,6 +46,13 @@ class ActorChanges:
             said.append(plain(new.get("status")))
         return said
 
+    def ends_call(self) -> bool:
+        if self.mover is None:
+            return False
+        old, new = self._old[self.mover], self._new[self.mover]
+        left = old.get("todo") and not new.get("todo") and is_blank(new.get(_ASLEEP))
+        return bool(left) and new.get("status") != "exited"
+
     def subject(self) -> str:
         """What a step that changed nothing else was about, if the task list tells."""
         if self.mover is not None:
@@ -53,9 +64,12 @@ class ActorChanges:
 def _subject(old: Value, new: Value) -> str:
     if gained := new["delivered"] - old["delivered"]:
         return listed("buffer", sorted(gained))
-    task = (old["todo"] or new["todo"])[0]
+    # A call may start with a task, such as taking a handle, that does not say what it is for.
+    task = (old["todo"] or sorted(new["todo"], key=lambda task: not task["buffers"]))[0]
     if not is_blank(task["channel"]):
-        return _channel(task["channel"]) + (": not needed" if task["op"] == "Sleep" else "")
+        return _channel(task["channel"]) + (
+            " has changed, so it stays awake" if task["op"] == "Sleep" else ""
+        )
     if task["handles"]:
         return listed("handle", task["handles"])
     if task["buffers"]:

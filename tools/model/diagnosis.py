@@ -12,10 +12,10 @@ from tools.tla.values import Function, ModelValue, State, Value, format_value
 _MARKER = "waitref diagnosis"
 
 
-def diagnose(check: ModelCheck, state: State) -> list[str] | None:
-    """Sentences about `state`, or None if the model defines no Diagnosis."""
+def diagnose(check: ModelCheck, state: State) -> list[str]:
+    """Sentences about `state`; none if the model defines no Diagnosis."""
     if "Diagnosis" not in modules.definitions(check.module):
-        return None
+        return []
     aliases: dict[str, str] = {}
     values = {name: format_value(_aliased(value, aliases)) for name, value in state.items()}
     lines = [

@@ -17,10 +17,13 @@ def timeline_of(run: Run) -> Timeline:
     verdict = tlc.summary().partition("\n")[0]
     if len(tlc.trace.steps) == 1 and not tlc.trace.stutters:
         verdict += " in the initial state"
-    diagnosis = diagnose(check, tlc.trace.steps[-1].state) or []
+    telling = timeline.telling_step(tlc.trace)
+    diagnosis = diagnose(check, tlc.trace.steps[telling].state)
+    if diagnosis and tlc.trace.loops_to is not None:
+        diagnosis.insert(0, f"After step {telling}:")
     # A story is about the bug that was expected, and would mislead about any other.
     story = check.story if tlc.violated == check.violates else ""
-    return timeline.build(f"{check.name}: {check.claim}", story, tlc.trace, verdict, diagnosis)
+    return timeline.build(check.claim, story, tlc.trace, verdict, diagnosis)
 
 
 def report(run: Run) -> str:
@@ -70,8 +73,9 @@ def _listing(checks: Sequence[ModelCheck]) -> str:
     lines = []
     for check in checks:
         tags = f" ({', '.join(check.tags)})" if check.tags else ""
+        claim = check.claim.removeprefix(f"{check.name.partition('-')[0]}: ")
         lines += timeline_text.wrap(
-            f"{check.name}{tags}: {check.claim}", timeline_text.WIDTH, "  ", "    "
+            f"{check.name}{tags}: {claim}", timeline_text.WIDTH, "  ", "    "
         )
     return "\n".join(lines)
 

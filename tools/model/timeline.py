@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tools.model.actors import ActorChanges
-from tools.model.words import shared_changes
+from tools.model.actors import ActorChanges, sleepers
+from tools.model.words import PRIVATE, shared_changes
 from tools.tla.tlc import Step, Trace
 from tools.tla.values import State
 
 ENVIRONMENT = "environment"
+_ONE_COLUMN = "action"  # For a model that has no actors.
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,20 @@ def build(title: str, story: str, trace: Trace, verdict: str, diagnosis: Sequenc
     return Timeline(title, story, columns, rows, f"{verdict}.", diagnosis)
 
 
+def telling_step(trace: Trace) -> int:
+    """The last step, or in a loop the one that leaves most asleep: spurious wake-ups hide waits."""
+    last = len(trace.steps) - 1
+    loop = range(last, (last if trace.loops_to is None else trace.loops_to) - 1, -1)
+    return max(loop, key=lambda number: sleepers(trace.steps[number].state))
+
+
 def _row(number: int, before: State, step: Step) -> Row:
     actors = ActorChanges(before, step.state)
     changes = shared_changes(before, step.state) + actors.remarks()
     if not changes and (subject := actors.subject()):
         changes = [f"({subject})"]
+    if actors.ends_call():
+        changes.append("the call returns")
     by_device = step.action.startswith("Device")
     column = ENVIRONMENT if by_device or actors.mover is None else actors.mover
-    return Row(number, column, step.action, changes)
+    return Row(number, column if PRIVATE in before else _ONE_COLUMN, step.action, changes)

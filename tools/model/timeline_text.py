@@ -1,5 +1,6 @@
 """A timeline for the terminal."""
 
+import re
 import textwrap
 from functools import cache
 
@@ -9,12 +10,17 @@ WIDTH = 118
 _NARROWEST_COLUMN, _WIDEST_COLUMN = 10, 64
 _GUTTER = 4
 _RULE = " | "
+_PAIR = re.compile(r"\S+ > \S+|\S+ [A-Z]?\d\S*")
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
 def wrap(text: str, width: int, indent: str = "", hang: str = "  ") -> list[str]:
-    return textwrap.wrap(
-        text, width, initial_indent=indent, subsequent_indent=indent + hang, break_on_hyphens=False
+    """Keeps "block 0" and "IDLE > STAGED" in one piece, where there is room for that."""
+    glued = _PAIR.sub(lambda m: m[0].replace(" ", _GLUE) if len(m[0]) < width - 4 else m[0], text)
+    lines = textwrap.wrap(
+        glued, width, initial_indent=indent, subsequent_indent=indent + hang, break_on_hyphens=False
     )
+    return [line.replace(_GLUE, " ") for line in lines]
 
 
 def column_widths(timeline: Timeline, room: int) -> dict[str, int]:

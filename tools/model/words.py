@@ -76,7 +76,7 @@ def _page(old: Value, new: Value) -> str:
 
 
 def _target(_: Value, new: Value) -> str:
-    blocks = range(new["tag"]["block"], new["tag"]["block"] + len(new["buffers"]))
+    blocks = range(new["block"], new["block"] + len(new["buffers"]))
     return f"to read {listed('block', blocks)}" if blocks else ""
 
 
@@ -84,6 +84,7 @@ def _place(old: Value, new: Value) -> str:
     if old["place"] != "ring" and new["place"] in ("ring", "none") and new["buffers"]:
         read, wanted = new["read"], len(new["buffers"])
         result = "read" if read == wanted else f"short read ({read} of {wanted})"
+        result += " from another file" if new.get("misdirected") else ""
         where = ", completion in the ring" if new["place"] == "ring" else ""
         return (result if read else "read fails") + where
     moves = {
@@ -103,7 +104,7 @@ def _with_place(old: Value, new: Value) -> str:
 
 
 def _with_target(old: Value, new: Value) -> str:
-    return "" if old["buffers"] != new["buffers"] else _change("tag", old["tag"], new["tag"])
+    return "" if old["buffers"] != new["buffers"] else _change("block", old["block"], new["block"])
 
 
 _WORDINGS: dict[tuple[str, str], Wording] = {
@@ -111,11 +112,11 @@ _WORDINGS: dict[tuple[str, str], Wording] = {
     ("frame", "ref"): _ref,
     ("frame", "page"): _page,
     ("io", "buffers"): _target,
-    ("io", "tag"): _with_target,
+    ("io", "block"): _with_target,
     ("io", "place"): _place,
     ("io", "read"): _with_place,
     ("io", "holds"): lambda _old, _new: "",  # The buffer's own line shows the IO's pin.
-    ("handle", "inRing"): lambda _, new: "can be reaped" if new["inRing"] else "",
+    ("io", "misdirected"): lambda _, new: "loses its descriptor" if new["misdirected"] else "",
     ("ring", "held"): lambda _, new: "locked" if new["held"] else "unlocked",
 }
 
