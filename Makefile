@@ -23,6 +23,8 @@ $(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR,$(eval $(call pass_as_ty
 
 NEED := sh tools/bootstrap.sh python
 
+include mk/simulator.mk
+
 verify: ## run every check below, installing the checkers; ONLY=word selects, APALACHE=off or =path
 model: ## check the specification with TLC
 apalache: ## check the specification with Apalache, and fail if that cannot be had

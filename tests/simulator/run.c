@@ -17,7 +17,7 @@ enum {
 };
 
 /* The least and the most of each size. */
-static const sim_shape TINY[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {4, 8, 3, 4, 3, 6, 24, 0}};
+static const sim_shape TINY[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {4, 8, 3, 4, 3, 6, 48, 0}};
 static const sim_shape SMALL[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {3, 4, 2, 3, 1, 3, 6, 0}};
 /* Look-ahead takes only a share of the pool, so wide windows need more buffers. */
 static const sim_shape ROOMY[] = {

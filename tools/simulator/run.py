@@ -1,0 +1,31 @@
+"""Runs seeds, and reads the simulator's answer."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.errors import ToolError
+
+FAILURE = re.compile(r"seed (\d+): ([a-z-]+): ")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`seed` and `kind` are those of the first failure, if there was one."""
+
+    report: str
+    seed: int | None = None
+    kind: str | None = None
+
+
+def run_seeds(program: Path, count: int, first: int = 1, seek: str | None = None) -> Outcome:
+    """With `seek`, only that kind of failure counts."""
+    command = [str(program), f"--seed={first}", f"--seeds={count}"]
+    command += [f"--seek={seek}"] if seek else []
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0:
+        return Outcome(done.stdout)
+    if failure := FAILURE.match(done.stdout):
+        return Outcome(done.stdout, int(failure[1]), failure[2])
+    raise ToolError(f"the simulator ended with status {done.returncode}\n{done.stderr}")
