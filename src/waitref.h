@@ -47,16 +47,16 @@ typedef uint32_t wr_buffer; /* a frame of the pool and its header; the same in e
 
 typedef enum wr_status {
     WR_OK = 0,
-    WR_END = 1,              /* the stream has delivered its last block */
-    WR_PAUSED = 2,           /* the stream has delivered every block before a pause */
-    WR_ERR_ARGUMENT = -1,    /* an argument or a setting is out of range */
-    WR_ERR_STATE = -2,       /* the call is not allowed now; nothing has changed */
-    WR_ERR_SYSTEM = -3,      /* set-up was refused memory or an IO method */
-    WR_ERR_LIMIT = -4,       /* every backend slot is taken, or a buffer has 2^32 - 2 pins */
-    WR_ERR_POOL_FULL = -5,   /* every buffer is pinned; try again after an unpin */
-    WR_ERR_LOCATE = -6,      /* the host's locate hook failed */
-    WR_ERR_IO = -7,          /* the kernel failed a read */
-    WR_ERR_END_OF_FILE = -8  /* the block starts at or past the end of its file */
+    WR_END = 1,             /* the stream has delivered its last block */
+    WR_PAUSED = 2,          /* the stream has delivered every block before a pause */
+    WR_ERR_ARGUMENT = -1,   /* an argument or a setting is out of range */
+    WR_ERR_STATE = -2,      /* the call is not allowed now; nothing has changed */
+    WR_ERR_SYSTEM = -3,     /* set-up was refused memory or an IO method */
+    WR_ERR_LIMIT = -4,      /* every backend slot is taken, or a buffer has 2^32 - 2 pins */
+    WR_ERR_POOL_FULL = -5,  /* every buffer is pinned; try again after an unpin */
+    WR_ERR_LOCATE = -6,     /* the host's locate hook failed */
+    WR_ERR_IO = -7,         /* the kernel failed a read */
+    WR_ERR_END_OF_FILE = -8 /* the block starts at or past the end of its file */
 } wr_status;
 
 typedef struct wr_error {

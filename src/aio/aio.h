@@ -7,6 +7,7 @@
 
 #include "aio/counters.h"
 #include "aio/method.h"
+#include "core/arrival.h"
 
 #define WR_NO_REF 0U
 
@@ -15,12 +16,6 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     wr_atomic64 word;
     uint32_t target_count;
 } wr_io_handle;
-
-typedef struct wr_io_result {
-    uint64_t bytes;
-    int error;   /* the errno that stopped the read, or 0 */
-    bool at_end; /* the file is known to end where the read did */
-} wr_io_result;
 
 /* One backend's private view. */
 typedef struct wr_aio {
@@ -84,6 +79,9 @@ wr_io_result wr_aio_run_inline(wr_aio *aio);
 
 /* Leaves nothing staged. It cannot fail: what the method does not take is read inline. */
 void wr_aio_submit_staged(wr_aio *aio);
+
+void wr_aio_begin_batch(wr_aio *aio);
+void wr_aio_end_batch(wr_aio *aio);
 
 /* ---- complete.c: spec/Completion.tla ---- */
 

@@ -3,20 +3,21 @@
 #include "aio/handle_word.h"
 #include "os/file.h"
 
-/* How often a read may be cut off inside one block and start that block again. */
-enum { MOST_REALIGNMENTS = 16 };
-
 void wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
     wr_io_handle *shared = &aio->handles[handle];
 
-    wr_handle_note_submitted(shared, false);
+    if (wr_handle_try_submit(shared, false) == WR_STEP_DONE) {
+        WR_TRACE(OvertakeSubmitter, &shared->word, handle, 0);
+    }
     (void)wr_handle_apply(shared, wr_handle_complete_io);
+    WR_TRACE(CompleteIo, &shared->word, handle, 0);
     if (result.error != 0) {
         wr_count(aio->counters, WR_COUNT_IO_ERRORS);
     }
     aio->terminate(aio, wr_aio_targets(aio, handle), shared->target_count, result);
     (void)wr_handle_apply(shared, wr_handle_complete_shared);
+    WR_TRACE(CompleteShared, &shared->word, handle, 0);
 }
 
 /* The part of a request that lies beyond its first `done` bytes. Returns the number of pieces. */
@@ -42,30 +43,24 @@ static wr_io_result read_fully(const wr_io_request *request, uint32_t block_size
 {
     struct iovec pieces[WR_MAX_COMBINE];
     wr_io_result result = {0, 0, false};
-    uint64_t realigned_at = 0;
-    uint32_t realignments = 0;
+    wr_restarts restarts = {0, 0};
     uint32_t count = 0;
 
     while (result.error == 0 && !result.at_end &&
            (count = unread_pieces(request, result.bytes, pieces)) > 0) {
         const uint64_t offset = request->offset + result.bytes;
         const uint64_t into_block = result.bytes % block_size;
-        const int64_t bytes = wr_os_read(request->fd, pieces, count, offset);
+        const int64_t answer = wr_os_read(request->fd, pieces, count, offset);
 
-        if (bytes >= 0) {
-            result.bytes += (uint64_t)bytes;
-            result.at_end = bytes == 0;
-        } else if (bytes == -EINVAL && into_block != 0) {
-            /* O_DIRECT cannot resume in mid-sector, not even to say that the file ends there. */
-            result.at_end = wr_os_file_ends_by(request->fd, offset);
-            if (!result.at_end) {
-                result.bytes -= into_block;
-                realignments = result.bytes == realigned_at ? realignments + 1 : 1;
-                realigned_at = result.bytes;
-                result.error = realignments > MOST_REALIGNMENTS ? EIO : 0;
-            }
-        } else if (bytes != -EINTR) {
-            result.error = (int)-bytes;
+        /* O_DIRECT cannot resume in mid-sector, not even to say that the file ends there. */
+        if (answer != -EINVAL || into_block == 0) {
+            result = wr_result_after_read(result, answer);
+        } else if (wr_os_file_ends_by(request->fd, offset)) {
+            result.at_end = true;
+        } else {
+            result.bytes -= into_block;
+            restarts = wr_restart_block(restarts, result.bytes);
+            result.error = restarts.count > WR_MOST_RESTARTS ? EIO : 0;
         }
     }
     return result;
@@ -75,6 +70,8 @@ wr_io_result wr_aio_read_inline(wr_aio *aio, const wr_io_request *request)
 {
     const wr_io_result result = read_fully(request, aio->block_size);
 
+    WR_TRACE(ReadInline, NULL, request->handle,
+             (result.bytes + (result.at_end ? aio->block_size - 1 : 0)) / aio->block_size);
     wr_aio_complete(aio, request->handle, result);
     return result;
 }

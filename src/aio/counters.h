@@ -2,12 +2,13 @@
 #ifndef WR_AIO_COUNTERS_H
 #define WR_AIO_COUNTERS_H
 
+#include "core/origin.h"
 #include "os/atomic.h"
 
 typedef enum wr_counter {
-    WR_COUNT_HITS,
-    WR_COUNT_JOINS,
-    WR_COUNT_READS,
+    WR_COUNT_HITS = WR_ORIGIN_HIT,
+    WR_COUNT_JOINS = WR_ORIGIN_JOIN,
+    WR_COUNT_READS = WR_ORIGIN_READ,
     WR_COUNT_BLOCKS_READ,
     WR_COUNT_IOS,
     WR_COUNT_SUBMISSIONS,

@@ -22,11 +22,12 @@ static inline bool wr_handle_commit(wr_io_handle *handle, wr_handle_word seen, w
     const uint64_t after = wr_pack_handle(next);
 
     /* Release: the targets reach the completer, and its work reaches the waiters and the owner. */
-    if (after != before && wr_cas64(&handle->word, before, after, WR_RELEASE, WR_RELAXED) != before) {
+    if (after != before &&
+        wr_cas64(&handle->word, before, after, WR_RELEASE, WR_RELAXED) != before) {
         return false;
     }
     if (seen.waiters && !next.waiters) {
-        wr_os_wake_all(&handle->word);
+        wr_wake_all(&handle->word);
     }
     return true;
 }
@@ -44,14 +45,15 @@ static inline wr_handle_step wr_handle_apply(wr_io_handle *handle,
     }
 }
 
-/* NoteSubmitted. The owner and the completer both try it, and the first one counts. */
-static inline void wr_handle_note_submitted(wr_io_handle *handle, bool in_ring)
+/* The owner and the completer both try this, and the first one counts. */
+static inline wr_outcome wr_handle_try_submit(wr_io_handle *handle, bool in_ring)
 {
     for (;;) {
         const wr_handle_word seen = wr_handle_load(handle);
+        const wr_handle_step step = wr_handle_submit(seen, in_ring);
 
-        if (wr_handle_commit(handle, seen, wr_handle_submit(seen, in_ring).word)) {
-            return;
+        if (wr_handle_commit(handle, seen, step.word)) {
+            return step.outcome;
         }
     }
 }

@@ -11,7 +11,8 @@
 /* liburing's own bookkeeping is in the region too: with private copies, forks would disagree. */
 static struct io_uring *uring_of(wr_ring *ring)
 {
-    static_assert(sizeof(struct io_uring) <= sizeof ring->method_state, "method_state is too small");
+    static_assert(sizeof(struct io_uring) <= sizeof ring->method_state,
+                  "method_state is too small");
     return (struct io_uring *)ring->method_state;
 }
 

@@ -2,8 +2,8 @@
 
 size_t wr_aio_supply_size(uint32_t depth, uint32_t combine)
 {
-    return depth * (sizeof(wr_io_request) + 2 * sizeof(wr_io_request *) +
-                    combine * sizeof(struct iovec));
+    return depth *
+           (sizeof(wr_io_request) + 2 * sizeof(wr_io_request *) + combine * sizeof(struct iovec));
 }
 
 void wr_aio_init_supply(wr_aio *aio, void *memory)
@@ -23,9 +23,12 @@ void wr_aio_init_supply(wr_aio *aio, void *memory)
 
 static bool try_reclaim(wr_aio *aio, wr_io_request *request)
 {
-    if (wr_handle_apply(&aio->handles[request->handle], wr_handle_reclaim).outcome != WR_STEP_DONE) {
+    wr_io_handle *handle = &aio->handles[request->handle];
+
+    if (wr_handle_apply(handle, wr_handle_reclaim).outcome != WR_STEP_DONE) {
         return false;
     }
+    WR_TRACE(Reclaim, &handle->word, request->handle, 0);
     aio->idle[aio->idle_count++] = request;
     return true;
 }
@@ -55,17 +58,20 @@ void wr_aio_acquire(wr_aio *aio)
         reclaim_finished(aio);
     }
     if (aio->idle_count == 0) {
+        WR_TRACE(AwaitFreeHandle, NULL, aio->busy[0]->handle, 0);
         wait_for_own(aio, aio->busy[0]);
         reclaim_finished(aio);
     }
     aio->handed_out = aio->idle[--aio->idle_count];
     (void)wr_handle_apply(&aio->handles[aio->handed_out->handle], wr_handle_acquire);
+    WR_TRACE(Acquire, NULL, aio->handed_out->handle, 0);
 }
 
 void wr_aio_release(wr_aio *aio)
 {
     if (aio->handed_out != NULL) {
         (void)wr_handle_apply(&aio->handles[aio->handed_out->handle], wr_handle_release);
+        WR_TRACE(Release, NULL, aio->handed_out->handle, 0);
         aio->idle[aio->idle_count++] = aio->handed_out;
         aio->handed_out = NULL;
     }
@@ -83,8 +89,10 @@ uint32_t wr_aio_spare_handles(wr_aio *aio)
 void wr_aio_drain(wr_aio *aio)
 {
     for (uint32_t i = 0; i < aio->busy_count; i++) {
+        WR_TRACE(Drain, NULL, aio->busy[i]->handle, 1);
         wait_for_own(aio, aio->busy[i]);
         (void)try_reclaim(aio, aio->busy[i]);
     }
     aio->busy_count = 0;
+    WR_TRACE(Drain, NULL, 0, 0);
 }

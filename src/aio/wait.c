@@ -3,18 +3,23 @@
 #define RING_HELD 0x1U
 #define RING_WAITERS 0x2U
 
-/* LockRing, or FindRingLocked. One that sleeps goes back to its handle, which may be finished. */
+/* One that sleeps here goes back to its handle, which may be finished, and not to the lock. */
 static bool lock_ring(wr_ring *ring, bool wait)
 {
     for (;;) {
         /* Acquire: the ring's head, as the last holder left it. */
         const uint64_t seen = wr_cas64(&ring->lock, 0, RING_HELD, WR_ACQUIRE, WR_RELAXED);
 
-        if (seen == 0 || !wait) {
-            return seen == 0;
+        if (seen == 0) {
+            WR_TRACE(LockRing, NULL, 0, 0);
+            return true;
         }
-        if (wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
-            wr_os_sleep(&ring->lock, seen | RING_WAITERS);
+        if (!wait ||
+            wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
+            WR_TRACE(FindRingLocked, NULL, 0, 0);
+            if (wait) {
+                wr_sleep(&ring->lock, seen | RING_WAITERS);
+            }
             return false;
         }
     }
@@ -23,8 +28,11 @@ static bool lock_ring(wr_ring *ring, bool wait)
 static void unlock_ring(wr_ring *ring)
 {
     /* Release: the next holder must see what was completed, or it waits for that in the kernel. */
-    if ((wr_exchange64(&ring->lock, 0, WR_RELEASE) & RING_WAITERS) != 0) {
-        wr_os_wake_all(&ring->lock);
+    const uint64_t seen = wr_exchange64(&ring->lock, 0, WR_RELEASE);
+
+    WR_TRACE(UnlockRing, NULL, 0, 0);
+    if ((seen & RING_WAITERS) != 0) {
+        wr_wake_all(&ring->lock);
     }
 }
 
@@ -34,10 +42,9 @@ static void take_completions(wr_aio *aio, wr_ring *ring)
     wr_io_completion completion = {0, 0};
 
     for (uint32_t i = 0; i < aio->depth && aio->method->take(ring, &completion); i++) {
-        const bool failed = completion.result < 0;
-        const wr_io_result result = {failed ? 0 : (uint64_t)completion.result,
-                                     failed ? -completion.result : 0, false};
+        const wr_io_result result = wr_result_of_completion(completion.result);
 
+        WR_TRACE(TakeCompletion, NULL, completion.handle, result.bytes / aio->block_size);
         wr_aio_complete(aio, completion.handle, result);
     }
 }
@@ -87,12 +94,16 @@ bool wr_aio_wait(wr_aio *aio, uint64_t ref)
         const wr_handle_word seen = wr_handle_load(handle);
         const wr_handle_step step = await_step(seen, ref);
 
+        if (!wr_handle_commit(handle, seen, step.word)) {
+            continue;
+        }
+        WR_TRACE(AwaitHandle, &handle->word, wr_ref_handle(ref), 0);
         if (step.outcome == WR_STEP_REAP) {
             reap_for(aio, ref);
-        } else if (step.outcome != WR_STEP_SLEEP) {
+        } else if (step.outcome == WR_STEP_SLEEP) {
+            wr_sleep(&handle->word, wr_pack_handle(step.word));
+        } else {
             return step.outcome == WR_STEP_FINISHED;
-        } else if (wr_handle_commit(handle, seen, step.word)) {
-            wr_os_sleep(&handle->word, wr_pack_handle(step.word));
         }
     }
 }
@@ -101,6 +112,7 @@ void wr_aio_poll_ring(wr_aio *aio, uint32_t handle)
 {
     wr_ring *ring = ring_of(aio, handle);
 
+    WR_TRACE(CallPoll, NULL, handle, 0);
     wr_aio_submit_staged(aio);
     if (lock_ring(ring, false)) {
         take_completions(aio, ring);

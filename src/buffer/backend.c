@@ -52,7 +52,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot)
     backend->epochs = (wr_atomic64 *)wr_pool_at(pool, layout->epochs);
     backend->blocks = config->blocks;
     backend->max_files = config->max_files;
-    backend->bucket_bits = layout->bucket_bits;
+    backend->bucket_bits = layout->table.bits;
     backend->last_location.file = WR_NO_FILE;
 }
 
@@ -87,6 +87,7 @@ wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **b
     (void)wr_fetch_add64(&pool->attached, 1, WR_RELAXED);
     init_backend(fresh, pool, slot);
     fresh->hooks = settled;
+    WR_TRACE(Attach, NULL, slot, 0);
     *backend = fresh;
     return WR_OK;
 }
@@ -99,6 +100,8 @@ wr_status wr_backend_detach(wr_backend *backend)
         return wr_fail(&backend->error, WR_ERR_STATE, "detaching a backend",
                        backend->streams != 0 ? "it has a stream open" : "it holds a pin");
     }
+    WR_TRACE(Exit, NULL, 0, 0);
+    wr_aio_submit_staged(&backend->aio);
     wr_aio_drain(&backend->aio);
     /* Release, twice: to the slot's next backend, and to wr_pool_destroy. */
     wr_store32(&slots_of(pool)[backend->aio.slot].taken, 0, WR_RELEASE);
@@ -114,7 +117,11 @@ const wr_error *wr_last_error(const wr_backend *backend)
 
 wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
 {
-    if (ref.value != WR_NO_REF && !wr_aio_wait(&backend->aio, ref.value)) {
+    if (ref.value == WR_NO_REF) {
+        return WR_OK;
+    }
+    WR_TRACE(CallWaitRef, NULL, wr_ref_handle(ref.value), wr_ref_generation(ref.value));
+    if (!wr_aio_wait(&backend->aio, ref.value)) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, "waiting on a reference",
                        "this pool never gave it out");
     }
@@ -131,7 +138,7 @@ wr_status wr_begin_batch(wr_backend *backend)
     if (backend->aio.batch) {
         return wr_fail(&backend->error, WR_ERR_STATE, "beginning a batch", "batches do not nest");
     }
-    backend->aio.batch = true;
+    wr_aio_begin_batch(&backend->aio);
     return WR_OK;
 }
 
@@ -140,8 +147,7 @@ wr_status wr_end_batch(wr_backend *backend)
     if (!backend->aio.batch) {
         return wr_fail(&backend->error, WR_ERR_STATE, "ending a batch", "none was begun");
     }
-    backend->aio.batch = false;
-    wr_aio_submit_staged(&backend->aio);
+    wr_aio_end_batch(&backend->aio);
     return WR_OK;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "buffer/pin.h"
-#include "core/arrival.h"
+#include "core/run.h"
 #include "os/error.h"
 
 void wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
@@ -18,9 +18,10 @@ void wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
         seen = wr_header_load_with_ref(header, &ref);
         step = wr_header_await(seen);
     } while (!wr_header_commit(header, seen, step.word));
+    WR_TRACE(WaitIO, &header->state, buffer, 0);
 
     if (step.outcome == WR_STEP_SLEEP) {
-        wr_os_sleep(&header->state, wr_pack_header(step.word));
+        wr_sleep(&header->state, wr_pack_header(step.word));
     } else if (step.outcome == WR_STEP_JOINED && !join) {
         (void)wr_aio_wait(&backend->aio, ref);
     }
@@ -36,14 +37,21 @@ wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint6
         const wr_header_word seen = wr_header_load_with_ref(header, &published);
         const wr_header_step step =
             wr_header_start_io(seen, (flags & WR_IO_OUTPUT) != 0, (flags & WR_IO_WAIT) != 0, join);
+        const bool lacks_handle = step.outcome == WR_STEP_READY &&
+                                  (flags & WR_IO_WITH_HANDLE) != 0 &&
+                                  backend->aio.handed_out == NULL;
 
-        if (step.outcome == WR_STEP_MUST_WAIT) {
-            wr_wait_io(backend, buffer, join);
-        } else if (step.outcome == WR_STEP_READY && (flags & WR_IO_WITH_HANDLE) != 0 &&
-                   backend->aio.handed_out == NULL) {
+        if (!lacks_handle && !wr_header_commit(header, seen, step.word)) {
+            continue;
+        }
+        WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) == 0, StartBufferIO, &header->state, buffer, 0);
+        WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) != 0, ClaimNext, &header->state, buffer, 0);
+        if (lacks_handle) {
             wr_aio_acquire(&backend->aio);
-        } else if (wr_header_commit(header, seen, step.word)) {
-            *ref = step.outcome == WR_STEP_JOINED ? published : WR_NO_REF;
+        } else if (step.outcome == WR_STEP_MUST_WAIT) {
+            wr_wait_io(backend, buffer, join);
+        } else {
+            *ref = wr_joined_ref(step.outcome, published);
             return step.outcome;
         }
     }
@@ -58,6 +66,8 @@ static void end_claim(wr_backend *backend, wr_buffer buffer, uint32_t length)
     if (length != 0) {
         memset(wr_page_of(backend, buffer) + length, 0, backend->aio.block_size - length);
         header->length = length;
+    } else {
+        header->failures++;
     }
     do {
         seen = wr_header_load(header);
@@ -66,6 +76,7 @@ static void end_claim(wr_backend *backend, wr_buffer buffer, uint32_t length)
 
 void wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_io_result result)
 {
+    wr_backend *backend = (wr_backend *)aio;
     uint64_t bytes = result.bytes;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -75,7 +86,8 @@ void wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_
         if (length != 0) {
             wr_count(aio->counters, WR_COUNT_BLOCKS_READ);
         }
-        end_claim((wr_backend *)aio, buffers[i], length);
+        end_claim(backend, buffers[i], length);
+        WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);
         bytes -= length;
     }
 }
@@ -103,8 +115,9 @@ wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t fla
         status = wr_check_no_claims(backend, operation);
     }
     if (status == WR_OK) {
-        const wr_outcome outcome =
-            wr_claim(backend, buffer, ref != NULL ? flags | WR_IO_JOIN : flags, &joined);
+        flags |= ref != NULL ? WR_IO_JOIN : 0;
+        WR_TRACE_RUN(CallStart, &buffer, 1, flags);
+        const wr_outcome outcome = wr_claim(backend, buffer, flags, &joined);
 
         if (outcome == WR_STEP_READY) {
             wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
@@ -141,5 +154,6 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     wr_store32(claimant, 0, WR_RELAXED);
     backend->host_claims--;
     end_claim(backend, buffer, length);
+    WR_TRACE(EndClaim, &backend->headers[buffer].state, buffer, 0);
     return WR_OK;
 }

@@ -8,6 +8,8 @@
 #define WR_IO_JOIN 0x100U
 /* The claim is for an IO of the library's, so a handle is acquired before it is made. */
 #define WR_IO_WITH_HANDLE 0x200U
+/* Used alone. A later block of a run never waits: nobody else could end the claims held (B21). */
+#define WR_IO_LATER_BLOCK 0x400U
 
 /*
  * The decision table, for a pinned buffer. Returns READY, ALREADY_DONE, JOINED or IN_PROGRESS, and

@@ -1,5 +1,6 @@
 #include "buffer/files.h"
 
+#include "core/extent.h"
 #include "os/error.h"
 
 wr_status wr_fail_past_end(wr_error *error, wr_file file, wr_block block)
@@ -31,42 +32,41 @@ static wr_status ask_host(wr_backend *backend, wr_file file, wr_block block, wr_
         wr_error_add_errno(error, refusal);
         return WR_ERR_LOCATE;
     }
-    /* No file reaches 2^63 bytes, and the kernel would take such an offset for a negative one. */
-    const uint64_t addressable = found.extent.offset > INT64_MAX
-                                     ? 0
-                                     : (INT64_MAX - found.extent.offset) / backend->aio.block_size;
-
-    if (addressable == 0) {
+    found.extent.blocks =
+        wr_addressable_blocks(found.extent.offset, found.extent.blocks, backend->aio.block_size);
+    if (found.extent.blocks == 0) {
         return wr_fail_past_end(error, file, block);
-    }
-    if (found.extent.blocks > addressable) {
-        found.extent.blocks = addressable;
     }
     backend->last_location = found;
     return WR_OK;
+}
+
+/* How many blocks one IO may read from this one, going by the hook's last answer. */
+static uint32_t known_reach(const wr_backend *backend, wr_file file, wr_block block)
+{
+    const wr_location *last = &backend->last_location;
+
+    return last->file == file
+               ? wr_extent_reach(last->block, last->extent.blocks, block, backend->aio.combine)
+               : 0;
 }
 
 wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent *extent,
                     wr_error *error)
 {
     const wr_location *last = &backend->last_location;
-    const bool known =
-        last->file == file && block >= last->block && block - last->block < last->extent.blocks;
 
     /* The last answer is reused only where asking again would cut a batch short. */
-    if (!known || backend->aio.staged_count == 0) {
+    if (backend->aio.staged_count == 0 || known_reach(backend, file, block) == 0) {
         const wr_status status = ask_host(backend, file, block, error);
 
         if (status != WR_OK) {
             return status;
         }
     }
-    const uint64_t skipped = block - last->block;
-    const uint64_t blocks = last->extent.blocks - skipped;
-
     extent->fd = last->extent.fd;
-    extent->offset = last->extent.offset + skipped * backend->aio.block_size;
-    extent->blocks = blocks < backend->aio.combine ? blocks : backend->aio.combine;
+    extent->offset = last->extent.offset + (block - last->block) * backend->aio.block_size;
+    extent->blocks = known_reach(backend, file, block);
     return WR_OK;
 }
 
@@ -75,7 +75,9 @@ wr_status wr_release_file(wr_backend *backend, wr_file file)
     if (file >= backend->max_files) {
         return wr_fail_no_such_file(&backend->error, "releasing", file);
     }
+    WR_TRACE(CallCloseFile, NULL, 0, 0);
     wr_aio_drain(&backend->aio);
+    WR_TRACE(CloseFile, NULL, 0, 0);
     backend->last_location.file = WR_NO_FILE;
     return WR_OK;
 }
@@ -87,5 +89,6 @@ wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
     }
     /* Release: pairs with wr_file_epoch. */
     (void)wr_fetch_add64(&backend->epochs[file], 1, WR_RELEASE);
+    WR_TRACE(InvalidateFile, NULL, 0, 0);
     return WR_OK;
 }

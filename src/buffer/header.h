@@ -23,9 +23,10 @@ typedef struct WR_CACHE_ALIGNED wr_header {
     wr_atomic64 ref;           /* means something only under PUBLISHED */
     wr_atomic32 host_claimant; /* the slot, plus one, whose host has claimed the buffer */
     uint32_t length;           /* of a VALID page */
-    /* Room kept for writes. */
+    uint32_t failures;         /* of IO, ever. Like `length`, it is written only under a claim. */
+                               /* Room kept for writes. */
+    wr_atomic32 content_lock;
     uint64_t log_position;
-    wr_atomic64 content_lock;
 } wr_header;
 
 static inline wr_header_word wr_header_load(const wr_header *header)
@@ -61,11 +62,12 @@ static inline bool wr_header_commit(wr_header *header, wr_header_word seen, wr_h
      * Release: a page is written before it is VALID, and read before it is unpinned. Acquire: the
      * word may have gone through a whole eviction and come back to the value that was loaded.
      */
-    if (after != before && wr_cas64(&header->state, before, after, WR_ACQ_REL, WR_RELAXED) != before) {
+    if (after != before &&
+        wr_cas64(&header->state, before, after, WR_ACQ_REL, WR_RELAXED) != before) {
         return false;
     }
     if ((seen.flags & ~next.flags & WR_FLAG_WAITERS) != 0) {
-        wr_os_wake_all(&header->state);
+        wr_wake_all(&header->state);
     }
     return true;
 }
@@ -93,7 +95,8 @@ static inline void wr_header_publish_ref(wr_header *header, uint64_t ref)
 
 static inline wr_tag wr_header_tag(const wr_header *header)
 {
-    const wr_tag tag = {wr_load64(&header->block, WR_RELAXED), wr_load64(&header->epoch, WR_RELAXED),
+    const wr_tag tag = {wr_load64(&header->block, WR_RELAXED),
+                        wr_load64(&header->epoch, WR_RELAXED),
                         wr_load32(&header->file, WR_RELAXED)};
 
     return tag;

@@ -1,7 +1,9 @@
 #include "buffer/page_table.h"
 
 /* A walk without the lock can be led from chain to chain by buffers that move. */
-enum { LONGEST_GLANCE = 16 };
+enum {
+    LONGEST_GLANCE = 16
+};
 
 wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag)
 {

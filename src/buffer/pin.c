@@ -34,7 +34,7 @@ static wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
     return step.outcome;
 }
 
-/* The hit path: Pin, or PinStray if the buffer was retagged between the glance and the pin. */
+/* The hit path. The buffer may be retagged between the glance and the pin, but not after it. */
 static bool pin_unlocked(wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag,
                          wr_pinned *pinned)
 {
@@ -43,14 +43,19 @@ static bool pin_unlocked(wr_backend *backend, const wr_atomic32 *bucket, wr_tag 
     if (buffer == WR_NO_BUFFER || take_step(backend, buffer, pin_and_use, pinned) != WR_STEP_DONE) {
         return false;
     }
-    if (wr_header_has_tag(&backend->headers[buffer], tag)) {
+    wr_header *header = &backend->headers[buffer];
+
+    if (wr_header_has_tag(header, tag)) {
+        WR_TRACE(Pin, &header->state, buffer, 0);
         return true;
     }
-    (void)wr_header_apply(&backend->headers[buffer], wr_header_unpin);
+    WR_TRACE(PinStray, &header->state, buffer, 0);
+    (void)wr_header_apply(header, wr_header_unpin);
+    WR_TRACE(Unpin, NULL, buffer, 0);
     return false;
 }
 
-/* Pin if the block is there; otherwise Install if there is a victim, and Miss (REFUSED) if not. */
+/* Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED. */
 static wr_outcome pin_locked(wr_backend *backend, wr_atomic32 *bucket, wr_tag tag, wr_buffer victim,
                              wr_pinned *pinned)
 {
@@ -62,12 +67,15 @@ static wr_outcome pin_locked(wr_backend *backend, wr_atomic32 *bucket, wr_tag ta
          buffer = wr_chain_next(&backend->headers[buffer])) {
         if (wr_header_has_tag(&backend->headers[buffer], tag)) {
             outcome = take_step(backend, buffer, pin_and_use, pinned);
+            WR_TRACE_IF(outcome == WR_STEP_DONE, Pin, NULL, buffer, 0);
         }
     }
     if (outcome == WR_STEP_REFUSED && victim != WR_NO_BUFFER) {
         wr_table_link(backend, bucket, victim, tag);
         outcome = take_step(backend, victim, install_and_use, pinned);
+        WR_TRACE(Install, NULL, victim, 0);
     }
+    WR_TRACE_IF(outcome == WR_STEP_REFUSED, Miss, NULL, 0, 0);
     wr_bucket_unlock(bucket);
     return outcome;
 }
@@ -117,6 +125,8 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, bool ahead, 
     }
     const wr_tag tag = current_tag(backend, file, block);
     wr_atomic32 *bucket = wr_bucket_of(backend, tag);
+
+    WR_TRACE(CallPin, &backend->epochs[file], block, 0);
     const wr_status status = pin_unlocked(backend, bucket, tag, pinned)
                                  ? WR_OK
                                  : pin_slowly(backend, bucket, tag, ahead, pinned);
@@ -179,6 +189,7 @@ wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
                        "the pin belongs to a claim or to an IO");
     }
+    WR_TRACE(CallUnpin, NULL, buffer, 0);
     backend->pins--;
     return WR_OK;
 }

@@ -75,36 +75,30 @@ static const char *pool_config_fault(const wr_pool_config *config)
     return wr_method_name(config->method) == NULL ? "method is not a wr_method" : NULL;
 }
 
-/* Returns where the array starts. The limits keep every sum far below 2^64. */
-static uint64_t place_array(uint64_t *end, uint64_t bytes, uint64_t alignment)
+/* Returns where the array starts, and moves *end past it. */
+static uint64_t place_array(uint64_t *end, uint32_t count, uint32_t size)
 {
-    const uint64_t start = (*end + alignment - 1) / alignment * alignment;
+    const uint64_t start = *end;
 
-    *end = start + bytes;
+    *end = wr_array_after(start, wr_array_bytes(count, size));
     return start;
 }
 
 static wr_layout lay_out(const wr_pool_config *config)
 {
-    const uint64_t handles = (uint64_t)config->max_backends * config->depth;
-    const uint64_t line = WR_CACHE_LINE;
+    const uint32_t handles = config->max_backends * config->depth;
     wr_layout layout;
 
-    /* At least two buckets a buffer, so that most chains have one link. */
-    layout.bucket_bits = 1;
-    while (1ULL << layout.bucket_bits < 2ULL * config->blocks) {
-        layout.bucket_bits++;
-    }
-    layout.size = sizeof(wr_pool);
-    layout.slots = place_array(&layout.size, config->max_backends * sizeof(wr_slot), line);
-    layout.rings = place_array(&layout.size, config->max_backends * sizeof(wr_ring), line);
-    layout.handles = place_array(&layout.size, handles * sizeof(wr_io_handle), line);
-    layout.targets = place_array(&layout.size, handles * config->combine * sizeof(uint32_t), line);
-    layout.epochs = place_array(&layout.size, config->max_files * sizeof(wr_atomic64), line);
-    layout.buckets = place_array(&layout.size, (uint64_t)sizeof(wr_atomic32) << layout.bucket_bits, line);
-    layout.headers = place_array(&layout.size, (uint64_t)config->blocks * sizeof(wr_header), line);
-    layout.pages = place_array(&layout.size, (uint64_t)config->blocks * config->block_size,
-                               WR_REGION_ALIGNMENT);
+    layout.table = wr_size_table(config->blocks);
+    layout.size = wr_array_after(0, sizeof(wr_pool));
+    layout.slots = place_array(&layout.size, config->max_backends, sizeof(wr_slot));
+    layout.rings = place_array(&layout.size, config->max_backends, sizeof(wr_ring));
+    layout.handles = place_array(&layout.size, handles, sizeof(wr_io_handle));
+    layout.targets = place_array(&layout.size, handles * config->combine, sizeof(uint32_t));
+    layout.epochs = place_array(&layout.size, config->max_files, sizeof(wr_atomic64));
+    layout.buckets = place_array(&layout.size, layout.table.buckets, sizeof(wr_atomic32));
+    layout.headers = place_array(&layout.size, config->blocks, sizeof(wr_header));
+    layout.pages = place_array(&layout.size, config->blocks, config->block_size);
     return layout;
 }
 

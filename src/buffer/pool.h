@@ -3,6 +3,7 @@
 #define WR_BUFFER_POOL_H
 
 #include "buffer/header.h"
+#include "core/layout.h"
 
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
@@ -19,7 +20,7 @@ typedef struct wr_layout {
     uint64_t headers;
     uint64_t pages;
     uint64_t size;
-    uint32_t bucket_bits;
+    wr_table_size table;
 } wr_layout;
 
 struct wr_pool {

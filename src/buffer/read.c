@@ -20,6 +20,7 @@ wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block, wr_b
     uint8_t origin = wr_origin_at_pin(pinned.flags);
     const wr_run run = {&pinned.buffer, &origin, block, file, 1};
 
+    WR_TRACE_RUN(CallWaitRead, run.buffers, 1, 0);
     status = wr_run_finish_first(backend, run);
     if (status == WR_OK) {
         *buffer = pinned.buffer;
@@ -114,6 +115,9 @@ wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read)
 {
     wr_status status = wr_check_no_claims(backend, "waiting for a read");
 
+    if (status == WR_OK && read->done < read->count) {
+        WR_TRACE_RUN(CallWaitRead, &read->buffers[read->done], read->count - read->done, 0);
+    }
     while (status == WR_OK && read->done < read->count) {
         status = wr_run_finish_first(backend, read_from(read, read->done));
         read->done += status == WR_OK;

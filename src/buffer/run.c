@@ -4,7 +4,7 @@
 
 #include "buffer/buffer_io.h"
 #include "buffer/files.h"
-#include "core/arrival.h"
+#include "core/run.h"
 #include "os/error.h"
 
 /* Returns how many leading buffers were claimed. A handle is handed out exactly if any were. */
@@ -12,18 +12,18 @@ static uint32_t claim_run(wr_backend *backend, wr_run run, const wr_extent *exte
                           uint64_t *ref)
 {
     uint64_t unused = WR_NO_REF;
-    uint32_t claimed = 1;
+    wr_claiming claiming =
+        wr_claiming_after(wr_claiming_begin(run.count, extent->blocks),
+                          wr_claim(backend, run.buffers[0], flags | WR_IO_WITH_HANDLE, ref));
 
-    if (wr_claim(backend, run.buffers[0], flags | WR_IO_WITH_HANDLE, ref) != WR_STEP_READY) {
+    while (claiming.open) {
+        claiming = wr_claiming_after(
+            claiming, wr_claim(backend, run.buffers[claiming.claimed], WR_IO_LATER_BLOCK, &unused));
+    }
+    if (claiming.claimed == 0) {
         wr_aio_release(&backend->aio);
-        return 0;
     }
-    /* A later block never waits: nobody else could finish the claims already held (B21). */
-    while (claimed < run.count && claimed < extent->blocks &&
-           wr_claim(backend, run.buffers[claimed], 0, &unused) == WR_STEP_READY) {
-        claimed++;
-    }
-    return claimed;
+    return claiming.claimed;
 }
 
 static void describe_read(wr_backend *backend, const wr_buffer *buffers, uint32_t count,
@@ -51,8 +51,11 @@ static uint64_t hand_claims_to_io(wr_backend *backend, wr_run run, uint32_t clai
     const uint64_t ref = wr_aio_define(&backend->aio, run.buffers, claimed);
 
     for (uint32_t i = 0; i < claimed; i++) {
-        wr_header_publish_ref(&backend->headers[run.buffers[i]], ref);
-        run.origins[i] = WR_COUNT_READS;
+        wr_header *header = &backend->headers[run.buffers[i]];
+
+        run.origins[i] = wr_origin_of_claim(header->failures);
+        wr_header_publish_ref(header, ref);
+        WR_TRACE(Publish, &header->state, run.buffers[i], 0);
     }
     return ref;
 }
@@ -60,12 +63,14 @@ static uint64_t hand_claims_to_io(wr_backend *backend, wr_run run, uint32_t clai
 uint32_t wr_run_start(wr_backend *backend, wr_run run, const wr_extent *extent, uint32_t flags,
                       uint64_t *ref)
 {
+    WR_TRACE_RUN(CallStart, run.buffers, wr_claiming_begin(run.count, extent->blocks).limit,
+                 flags | WR_IO_WITH_HANDLE);
     const uint32_t claimed = claim_run(backend, run, extent, flags, ref);
 
     if (claimed == 0) {
         /* One that cannot join has waited, and now finds the page in the pool. */
         if ((flags & WR_IO_JOIN) == 0) {
-            run.origins[0] = WR_COUNT_HITS;
+            run.origins[0] = WR_ORIGIN_HIT;
         }
         return 1;
     }
@@ -88,7 +93,7 @@ static wr_status fail_read(wr_backend *backend, wr_run run, int system_error)
     return WR_ERR_IO;
 }
 
-/* RetryRead. It is done inline, so that if there is an error it is this waiter's own. */
+/* The read is done inline, so that if there is an error it is this waiter's own. */
 static wr_status read_for_waiter(wr_backend *backend, wr_run run, bool after_failure)
 {
     wr_extent extent;
@@ -98,6 +103,7 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run run, bool after_fai
     const wr_status status = wr_locate(backend, run.file, run.first, &extent, &backend->error);
 
     if (status != WR_OK) {
+        WR_TRACE(AbandonCall, NULL, 0, 0);
         return status;
     }
     const uint32_t claimed = claim_run(backend, run, &extent, 0, &unused);
@@ -126,12 +132,16 @@ wr_status wr_run_finish_first(wr_backend *backend, wr_run run)
         const uint32_t flags = wr_header_load(header).flags;
 
         if ((flags & WR_FLAG_VALID) != 0) {
-            wr_count(backend->aio.counters, (wr_counter)run.origins[0]);
+            WR_TRACE(Deliver, NULL, run.buffers[0], 0);
+            wr_count(backend->aio.counters,
+                     (wr_counter)wr_origin_at_delivery(run.origins[0], header->failures));
             break;
         }
         if ((flags & WR_FLAG_IN_PROGRESS) != 0) {
+            WR_TRACE(AwaitRead, NULL, run.buffers[0], 0);
             wr_wait_io(backend, run.buffers[0], false);
         } else {
+            WR_TRACE(RetryRead, NULL, run.buffers[0], 0);
             status = read_for_waiter(backend, run, (flags & WR_FLAG_ERROR) != 0);
         }
     }

@@ -3,10 +3,11 @@
 #define WR_BUFFER_RUN_H
 
 #include "buffer/backend.h"
+#include "core/origin.h"
 
 typedef struct wr_run {
     const wr_buffer *buffers;
-    uint8_t *origins; /* for each, the wr_counter that its delivery will raise */
+    uint8_t *origins; /* for each, as in core/origin.h */
     wr_block first;
     wr_file file;
     uint32_t count;
@@ -24,7 +25,7 @@ static inline wr_run wr_run_after(wr_run run, uint32_t skipped)
 /* A page that is not valid when it is pinned counts as joined, unless this request reads it. */
 static inline uint8_t wr_origin_at_pin(uint32_t flags)
 {
-    return (flags & WR_FLAG_VALID) != 0 ? WR_COUNT_HITS : WR_COUNT_JOINS;
+    return (flags & WR_FLAG_VALID) != 0 ? WR_ORIGIN_HIT : WR_ORIGIN_JOIN;
 }
 
 /*

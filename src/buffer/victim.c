@@ -2,13 +2,17 @@
 
 #include "buffer/files.h"
 #include "buffer/page_table.h"
+#include "core/queue.h"
 #include "core/usage.h"
 
 /*
  * A backend moves the shared hand a stretch at a time. That spares the hand's cache line, and gives
  * a run of blocks neighbouring frames, which one iovec covers.
  */
-enum { LONGEST_STRETCH = 32, FEWEST_STRETCHES = 32 };
+enum {
+    LONGEST_STRETCH = 32,
+    FEWEST_STRETCHES = 32
+};
 
 static wr_buffer clock_tick(wr_backend *backend)
 {
@@ -16,13 +20,13 @@ static wr_buffer clock_tick(wr_backend *backend)
         const uint32_t even = backend->blocks / FEWEST_STRETCHES + 1;
 
         backend->clock_left = even < LONGEST_STRETCH ? even : LONGEST_STRETCH;
-        backend->clock_next = (wr_buffer)(
-            wr_fetch_add64(&backend->pool->clock_hand, backend->clock_left, WR_RELAXED) %
-            backend->blocks);
+        backend->clock_next = (wr_buffer)(wr_fetch_add64(&backend->pool->clock_hand,
+                                                         backend->clock_left, WR_RELAXED) %
+                                          backend->blocks);
     }
     const wr_buffer buffer = backend->clock_next;
 
-    backend->clock_next = buffer + 1 < backend->blocks ? buffer + 1 : 0;
+    backend->clock_next = wr_queue_slot(buffer, 1, backend->blocks);
     backend->clock_left--;
     return buffer;
 }
@@ -36,6 +40,7 @@ static bool try_evict(wr_backend *backend, wr_buffer buffer, wr_header_word seen
         !wr_header_commit(&backend->headers[buffer], seen, step.word)) {
         return false;
     }
+    WR_TRACE(Evict, NULL, buffer, 0);
     if ((seen.flags & WR_FLAG_TAG_VALID) != 0) {
         wr_table_unlink(backend, buffer);
     }
@@ -79,16 +84,20 @@ static wr_buffer run_clock(wr_backend *backend)
     return WR_NO_BUFFER;
 }
 
-/* Evict, AwaitVictim and PassOver. The IO's issuer may have gone away, so it is finished here. */
+/* An IO that alone pins the buffer is finished here, since its issuer may have gone away. */
 static bool evict_unless_held(wr_backend *backend, wr_buffer buffer)
 {
     for (;;) {
+        const wr_header *header = &backend->headers[buffer];
         uint64_t ref = WR_NO_REF;
-        const wr_header_word seen = wr_header_load_with_ref(&backend->headers[buffer], &ref);
+        const wr_header_word seen = wr_header_load_with_ref(header, &ref);
 
         if (seen.pins == 1 && (seen.flags & WR_FLAG_PUBLISHED) != 0) {
+            WR_TRACE(AwaitVictim, &header->state, buffer, 0);
             (void)wr_aio_wait(&backend->aio, ref);
         } else if (wr_header_evict(seen).outcome != WR_STEP_DONE) {
+            WR_TRACE_IF(buffer + 1 < backend->blocks, PassOver, &header->state, buffer, 0);
+            WR_TRACE_IF(buffer + 1 == backend->blocks, ReportPoolFull, &header->state, buffer, 0);
             return false;
         } else if (try_evict(backend, buffer, seen)) {
             return true;
@@ -101,6 +110,7 @@ wr_buffer wr_find_victim(wr_backend *backend, bool wait)
     const wr_buffer victim = run_clock(backend);
 
     if (victim != WR_NO_BUFFER || !wait) {
+        WR_TRACE_IF(victim == WR_NO_BUFFER, AbandonCall, NULL, 0, 0);
         return victim;
     }
     for (wr_buffer buffer = 0; buffer < backend->blocks; buffer++) {
@@ -114,6 +124,7 @@ wr_buffer wr_find_victim(wr_backend *backend, bool wait)
 void wr_return_victim(wr_backend *backend, wr_buffer victim)
 {
     (void)wr_header_apply(&backend->headers[victim], wr_header_unpin);
+    WR_TRACE(Unpin, NULL, victim, 0);
     if (backend->clock_next == victim + 1) {
         backend->clock_next = victim;
         backend->clock_left++;

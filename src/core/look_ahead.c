@@ -1,10 +1,5 @@
 #include "core/look_ahead.h"
 
-uint32_t wr_queue_slot(uint32_t head, uint32_t offset, uint32_t capacity)
-{
-    return offset < capacity - head ? head + offset : offset - (capacity - head);
-}
-
 uint32_t wr_distance_after_wait(uint32_t distance, uint32_t limit)
 {
     return distance < limit - distance ? 2 * distance : limit;
@@ -33,4 +28,14 @@ uint32_t wr_look_ahead_room(uint32_t distance, uint32_t pinned, uint32_t share, 
     const uint32_t room = by_distance < by_share ? by_distance : by_share;
 
     return room == 0 && pinned == 0 ? 1 : room;
+}
+
+uint32_t wr_share_of_pool(uint32_t blocks, uint32_t backends)
+{
+    return blocks / 2 / backends;
+}
+
+uint32_t wr_next_look_at(uint32_t pinned)
+{
+    return (uint32_t)(3 * (uint64_t)pinned / 4);
 }

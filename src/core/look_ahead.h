@@ -1,4 +1,4 @@
-/* A stream's arithmetic: places in its queue, and how far ahead it looks. */
+/* How far ahead a stream looks. No step of it can overflow (B13). */
 #ifndef WR_CORE_LOOK_AHEAD_H
 #define WR_CORE_LOOK_AHEAD_H
 
@@ -9,17 +9,7 @@
 #define WR_CRUISE_DISTANCE 128U
 
 /*@
-  requires in_queue: head < capacity && offset <= capacity;
-  terminates \true;
-  assigns \nothing;
-  ensures in_range: \result < capacity;
-  ensures wraps_once: \result == head + offset || \result == head + offset - capacity;
-*/
-uint32_t wr_queue_slot(uint32_t head, uint32_t offset, uint32_t capacity);
-
-/*@
   requires in_range: 1 <= distance <= limit;
-  terminates \true;
   assigns \nothing;
   ensures doubles: \result == \min(2 * distance, limit);
 */
@@ -31,7 +21,6 @@ uint32_t wr_distance_after_wait(uint32_t distance, uint32_t limit);
  */
 /*@
   requires in_range: 1 <= distance <= limit;
-  terminates \true;
   assigns \nothing;
   ensures in_range: 1 <= \result <= limit;
   ensures ramps_up: distance < WR_CRUISE_DISTANCE ==>
@@ -48,11 +37,28 @@ uint32_t wr_distance_after_deliveries(uint32_t distance, uint32_t limit, uint32_
  * `held` of their `share` of the pool. The block that the consumer is asking for is always allowed.
  */
 /*@
-  terminates \true;
   assigns \nothing;
   ensures within_both: \result ==
       \max(pinned == 0 ? 1 : 0, \min(distance - pinned, share - held));
 */
 uint32_t wr_look_ahead_room(uint32_t distance, uint32_t pinned, uint32_t share, uint32_t held);
+
+/* All look-ahead together leaves half of the pool for the work that it looks ahead of (B9). */
+/*@
+  requires attached: backends >= 1;
+  assigns \nothing;
+  ensures half_shared_out: \result == blocks / 2 / backends;
+*/
+uint32_t wr_share_of_pool(uint32_t blocks, uint32_t backends);
+
+/*
+ * How many are still pinned when the stream next looks ahead. A quarter at a time keeps windows
+ * wide enough to merge, and the device busy.
+ */
+/*@
+  assigns \nothing;
+  ensures three_quarters: \result == 3 * pinned / 4;
+*/
+uint32_t wr_next_look_at(uint32_t pinned);
 
 #endif

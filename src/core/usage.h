@@ -15,7 +15,6 @@
 #define WR_MAX_USAGE 3U
 
 /*@
-  terminates \true;
   assigns \nothing;
   ensures from_0: (flags & WR_USAGE_1) == 0 ==> \result == (flags | WR_USAGE_1);
   ensures from_1: (flags & WR_USAGE_1) != 0 && (flags & WR_USAGE_2) == 0 ==>
@@ -26,7 +25,6 @@
 uint32_t wr_usage_raise(uint32_t flags);
 
 /*@
-  terminates \true;
   assigns \nothing;
   ensures from_3: (flags & WR_USAGE_3) != 0 ==> \result == (flags & 0xFFFFFBFFU);
   ensures from_2: (flags & WR_USAGE_3) == 0 && (flags & WR_USAGE_2) != 0 ==>

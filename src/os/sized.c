@@ -5,7 +5,9 @@
 #include "os/error.h"
 
 /* Anything larger was never set. */
-enum { LARGEST_STRUCT = 4096 };
+enum {
+    LARGEST_STRUCT = 4096
+};
 
 /* The struct's size, or 0 if it cannot be one. */
 static size_t declared_size(const void *theirs)

@@ -7,7 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SPINS_BEFORE_YIELD = 100, YIELDS_BEFORE_NAP = 100, NAP_NANOSECONDS = 100000 };
+enum {
+    SPINS_BEFORE_YIELD = 100,
+    YIELDS_BEFORE_NAP = 100,
+    NAP_NANOSECONDS = 100000
+};
 
 static void *low_half(wr_atomic64 *word)
 {

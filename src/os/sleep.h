@@ -3,6 +3,7 @@
 #define WR_OS_SLEEP_H
 
 #include "os/atomic.h"
+#include "os/trace.h"
 
 /* Sleeps unless the word's low 32 bits differ from those of `seen`. May return for no reason. */
 void wr_os_sleep(wr_atomic64 *word, uint64_t seen);
@@ -11,5 +12,19 @@ void wr_os_wake_all(wr_atomic64 *word);
 
 /* Waits a moment for a leaf lock that this caller has found taken `attempts` times. */
 void wr_os_back_off(uint32_t attempts);
+
+/* What the protocol calls: the same two, as actions of spec/Sleeping.tla. */
+static inline void wr_sleep(wr_atomic64 *word, uint64_t seen)
+{
+    WR_TRACE(Sleep, NULL, 0, 0);
+    wr_os_sleep(word, seen);
+    WR_TRACE(WakeSpuriously, NULL, 0, 0); /* unless a Wake has come first */
+}
+
+static inline void wr_wake_all(wr_atomic64 *word)
+{
+    wr_os_wake_all(word);
+    WR_TRACE(Wake, NULL, 0, 0);
+}
 
 #endif

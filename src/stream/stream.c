@@ -10,7 +10,8 @@
 
 enum {
     DEFAULT_LOOK_AHEAD = 1024,
-    /* The first lines of pages compete for a few cache sets, so they are fetched only just ahead. */
+    /* The first lines of pages compete for a few cache sets, so they are fetched only just ahead.
+     */
     PAGE_PREFETCH_DISTANCE = 8
 };
 
@@ -23,7 +24,8 @@ static uint64_t aligned_for_any(uint64_t bytes)
 static uint64_t stream_bytes(const wr_stream_config *config)
 {
     return aligned_for_any(sizeof(wr_stream)) +
-           config->max_look_ahead * (aligned_for_any(config->data_size) + sizeof(wr_stream_entry) + 1);
+           config->max_look_ahead *
+               (aligned_for_any(config->data_size) + sizeof(wr_stream_entry) + 1);
 }
 
 static const char *stream_config_fault(const wr_stream_config *config)
@@ -91,6 +93,7 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
     fresh->window.count = 0;
     fresh->backend = backend;
     fresh->config = settled;
+    fresh->queue.capacity = settled.max_look_ahead;
     fresh->data_stride = (uint32_t)aligned_for_any(settled.data_size);
     fresh->data = (char *)memory + aligned_for_any(sizeof(wr_stream));
     fresh->entries =
@@ -105,34 +108,32 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
 /* Takes the first entry out of the queue. Its pin, if it has one, is the caller's to deal with. */
 static void pop_entry(wr_stream *stream)
 {
-    if (stream->pinned > 0) {
-        stream->pinned--;
-        stream->backend->pins_ahead--;
-    }
-    stream->queued--;
-    stream->head = wr_stream_slot(stream, 1);
+    stream->backend->pins_ahead -= stream->queue.pinned > 0;
+    stream->queue = wr_queue_pop(stream->queue);
     stream->failed = false;
 }
 
 static void discard_entry(wr_stream *stream)
 {
-    if (stream->pinned > 0) {
-        (void)wr_unpin_buffer(stream->backend, stream->entries[stream->head].buffer);
+    if (stream->queue.pinned > 0) {
+        (void)wr_unpin_buffer(stream->backend, stream->entries[stream->queue.head].buffer);
     }
     pop_entry(stream);
 }
 
 static wr_status finish_first_entry(wr_stream *stream)
 {
-    const wr_stream_entry *entry = &stream->entries[stream->head];
-    const wr_run run = {&entry->buffer, &stream->origins[stream->head], entry->block, entry->file, 1};
+    const wr_stream_entry *entry = &stream->entries[stream->queue.head];
+    const wr_run run = {&entry->buffer, &stream->origins[stream->queue.head], entry->block,
+                        entry->file, 1};
 
     if (stream->distance < stream->config.max_look_ahead &&
         !wr_buffer_is_valid(stream->backend, entry->buffer)) {
         /* The consumer has caught up with the device: look further, at the very next call. */
         stream->distance = wr_distance_after_wait(stream->distance, stream->config.max_look_ahead);
-        stream->look_at = stream->pinned - 1;
+        stream->look_at = stream->queue.pinned - 1;
     }
+    WR_TRACE_RUN(CallWaitRead, run.buffers, 1, 0);
     return wr_run_finish_first(stream->backend, run);
 }
 
@@ -156,28 +157,28 @@ wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
     if (status != WR_OK) {
         return status;
     }
-    if (stream->pinned <= stream->look_at) {
+    if (stream->queue.pinned <= stream->look_at) {
         status = wr_stream_look_ahead(stream);
     }
-    if (stream->queued == 0) {
+    if (stream->queue.named == 0) {
         return stream->source == WR_NEXT_PAUSE ? WR_PAUSED : WR_END;
     }
     if (status == WR_OK) {
         status = finish_first_entry(stream);
     }
     if (data != NULL) {
-        *data = wr_stream_data(stream, stream->head);
+        *data = wr_stream_data(stream, stream->queue.head);
     }
     if (status != WR_OK) {
         stream->failed = true;
         return status;
     }
-    if (stream->pinned > PAGE_PREFETCH_DISTANCE) {
+    if (stream->queue.pinned > PAGE_PREFETCH_DISTANCE) {
         const uint32_t soon = wr_stream_slot(stream, PAGE_PREFETCH_DISTANCE);
 
         wr_prefetch(wr_page_of(stream->backend, stream->entries[soon].buffer));
     }
-    *buffer = stream->entries[stream->head].buffer;
+    *buffer = stream->entries[stream->queue.head].buffer;
     stream->delivered++;
     pop_entry(stream);
     return WR_OK;
@@ -202,13 +203,13 @@ void wr_stream_resume(wr_stream *stream)
 {
     if (stream->source == WR_NEXT_PAUSE) {
         stream->source = WR_NEXT_BLOCK;
-        stream->look_at = stream->pinned;
+        stream->look_at = stream->queue.pinned;
     }
 }
 
 void wr_stream_reset(wr_stream *stream)
 {
-    while (stream->queued > 0) {
+    while (stream->queue.named > 0) {
         discard_entry(stream);
     }
     stream->source = WR_NEXT_BLOCK;

@@ -7,6 +7,7 @@
 
 #include "buffer/backend.h"
 #include "core/look_ahead.h"
+#include "core/queue.h"
 #include "stream/window.h"
 
 typedef struct wr_stream_entry {
@@ -22,26 +23,24 @@ struct wr_stream {
     bool in_callback;
     bool failed; /* the last wr_stream_next failed on the first entry */
 
-    /* A circular queue from `head`: `queued` blocks are named, and the first `pinned` pinned. */
+    wr_queue queue;
+    /* For each of its slots: */
     wr_stream_entry *entries;
     uint8_t *origins; /* as in wr_run */
     char *data;
     uint32_t data_stride;
-    uint32_t head;
-    uint32_t queued;
-    uint32_t pinned;
 
-    uint32_t distance;   /* how many it aims to keep pinned */
-    uint32_t look_at;    /* it looks ahead again when only this many are */
-    uint32_t delivered;  /* since the last look */
-    bool missed;         /* the last look found a block that was not valid */
+    uint32_t distance;  /* how many it aims to keep pinned */
+    uint32_t look_at;   /* it looks ahead again when only this many are */
+    uint32_t delivered; /* since the last look */
+    bool missed;        /* the last look found a block that was not valid */
 
     wr_window window;
 };
 
 static inline uint32_t wr_stream_slot(const wr_stream *stream, uint32_t offset)
 {
-    return wr_queue_slot(stream->head, offset, stream->config.max_look_ahead);
+    return wr_queue_slot(stream->queue.head, offset, stream->queue.capacity);
 }
 
 static inline void *wr_stream_data(const wr_stream *stream, uint32_t slot)

@@ -42,7 +42,8 @@ static void merge_misses(wr_window *window)
     window->count = kept;
 }
 
-/* Prepare: every call of the host's hook comes before the first claim. Returns the plan's length. */
+/* Prepare: every call of the host's hook comes before the first claim. Returns the plan's length.
+ */
 static uint32_t plan_reads(wr_window *window, wr_backend *backend)
 {
     uint32_t planned = 0;
@@ -53,10 +54,7 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
         uint32_t count = 1;
 
         if (wr_locate(backend, run->file, run->block, &read->extent, NULL) == WR_OK) {
-            while (start + count < window->count && count < read->extent.blocks &&
-                   run[count].file == run->file && run[count].block == run->block + count) {
-                count++;
-            }
+            count = wr_consecutive_misses(run, window->count - start, read->extent.blocks);
             read->start = start;
             read->count = count;
             planned++;
@@ -77,7 +75,7 @@ static void issue_read(wr_backend *backend, const wr_miss *misses, const wr_plan
 
     for (uint32_t i = 0; i < read->count; i++) {
         buffers[i] = misses[i].buffer;
-        found[i] = WR_COUNT_JOINS;
+        found[i] = WR_ORIGIN_JOIN;
     }
     while (run.count > 0) {
         const uint32_t settled = wr_run_start(backend, run, &extent, start_flags, &unused);
@@ -105,13 +103,18 @@ void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint
     const uint32_t planned = plan_reads(window, backend);
 
     /* Issue: claim, publish and stage, with no callback, and then one submission. */
-    backend->aio.batch = true;
+    if (!in_hosts_batch) {
+        wr_aio_begin_batch(&backend->aio);
+    }
     for (uint32_t i = 0; i < planned; i++) {
         const wr_planned_read *read = &window->plan[i];
 
         issue_read(backend, &window->misses[read->start], read, start_flags, origins);
     }
-    backend->aio.batch = in_hosts_batch;
-    wr_aio_submit_staged(&backend->aio);
+    if (in_hosts_batch) {
+        wr_aio_submit_staged(&backend->aio);
+    } else {
+        wr_aio_end_batch(&backend->aio);
+    }
     window->count = 0;
 }

@@ -3,15 +3,9 @@
 #define WR_STREAM_WINDOW_H
 
 #include "buffer/run.h"
+#include "core/run.h"
 
 #define WR_WINDOW_BLOCKS 256U
-
-typedef struct wr_miss {
-    wr_block block;
-    wr_file file;
-    wr_buffer buffer;
-    uint32_t slot; /* in the stream's queue */
-} wr_miss;
 
 /* What one IO will cover, unless another backend claims some of it first. */
 typedef struct wr_planned_read {

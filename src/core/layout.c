@@ -1,0 +1,31 @@
+#include "core/layout.h"
+
+uint64_t wr_array_bytes(uint32_t count, uint32_t size)
+{
+    return (uint64_t)count * size;
+}
+
+uint64_t wr_array_after(uint64_t start, uint64_t bytes)
+{
+    return (start + bytes + WR_ARRAY_ALIGNMENT - 1) / WR_ARRAY_ALIGNMENT * WR_ARRAY_ALIGNMENT;
+}
+
+wr_table_size wr_size_table(uint32_t blocks)
+{
+    uint32_t buckets = 2;
+    uint32_t bits = 1;
+
+    /*@
+      loop invariant power_of_two: 1 <= bits < buckets && buckets == two_to(bits);
+      loop invariant least: buckets < 4 * blocks;
+      loop assigns buckets, bits;
+      loop variant 4 * blocks - buckets;
+    */
+    while (buckets < 2 * blocks) {
+        buckets *= 2;
+        bits++;
+    }
+    const wr_table_size size = {buckets, bits};
+
+    return size;
+}
