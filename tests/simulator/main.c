@@ -43,10 +43,20 @@ static void print_call(void *context, sim_actor actor, const char *function)
     printf("backend %u  %s\n", actor, function);
 }
 
+static _Noreturn void exit_with_usage(void)
+{
+    (void)fprintf(stderr, "%sKinds:", USAGE);
+    for (sim_failure failure = SIM_HANG; failure < SIM_FAILURE_KINDS; failure++) {
+        (void)fprintf(stderr, " %s", sim_failure_name(failure));
+    }
+    (void)fputc('\n', stderr);
+    exit(2);
+}
+
 static _Noreturn void refuse(const char *text, const char *expected)
 {
-    (void)fprintf(stderr, "simulator: \"%s\" is not %s\n%s", text, expected, USAGE);
-    exit(2);
+    (void)fprintf(stderr, "simulator: \"%s\" is not %s\n", text, expected);
+    exit_with_usage();
 }
 
 static uint64_t number_from(const char *text)
@@ -93,8 +103,7 @@ static campaign parse(int argc, char **argv)
         } else if (letter == 'v') {
             plan.observer = (sim_observer){.stepping = print_step, .call_began = print_call};
         } else {
-            (void)fputs(USAGE, stderr);
-            exit(2);
+            exit_with_usage();
         }
     }
     if (optind < argc) {

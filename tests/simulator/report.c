@@ -90,7 +90,8 @@ static void describe_address(const void *address, char *text, size_t size)
                   {"ring", layout->rings, sizeof(wr_ring), sim.shape.backends},
                   {"slot", layout->slots, sizeof(wr_slot), sim.shape.backends},
                   {"epoch", layout->epochs, sizeof(wr_atomic64), sim.shape.files},
-                  {"bucket", layout->buckets, sizeof(wr_atomic32), 1ULL << layout->bucket_bits}};
+                  {"bucket", layout->buckets, sizeof(wr_atomic32),
+                   (layout->headers - layout->buckets) / sizeof(wr_atomic32)}};
 
     for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++) {
         const uint64_t index = index_in(address, arrays[i].start, arrays[i].stride);

@@ -12,7 +12,7 @@
 #include "workload.h"
 
 enum {
-    REGION_BYTES = 64 * 1024,
+    REGION_BYTES = 128 * 1024,
     ROOMY_ODDS = 32
 };
 
