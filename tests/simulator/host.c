@@ -35,15 +35,16 @@ sim_host *sim_host_of(sim_actor actor)
     return &hosts[actor];
 }
 
-sim_call sim_host_call(sim_host *host, const char *function, sim_patience patience)
+void sim_host_call(sim_host *host, const char *function, sim_patience patience)
 {
-    sim_last_fault(host->actor)->status = WR_OK;
-    return sim_monitor_call(function, patience);
+    sim_forget_faults(host->actor);
+    sim_monitor_call(function, patience);
 }
 
 sim_wish sim_wish_for(wr_file file, wr_block block)
 {
-    return (sim_wish){file, block, file < sim.shape.files ? common.invalidated[file] : 0};
+    return (sim_wish){file, block, sim.steps,
+                      file < sim.shape.files ? common.invalidated[file] : 0};
 }
 
 /* Often what somebody else has just asked for, since that is where backends meet. */
@@ -126,7 +127,7 @@ static void check_still_pinned(const sim_pin *pin)
 
 sim_pin sim_accept_pin(sim_wish wish, wr_buffer buffer)
 {
-    const sim_pin pin = {.wish = wish, .buffer = buffer};
+    const sim_pin pin = {.wish = wish, .buffer = buffer, .pinned_by = sim.steps};
 
     SIM_REQUIRE(buffer < sim.shape.buffers, SIM_WRONG_ANSWER, "there is no buffer %u", buffer);
     check_still_pinned(&pin);
@@ -157,8 +158,32 @@ void sim_check_page(sim_host *host, sim_pin *pin)
 
 void sim_accept_delivery(sim_host *host, sim_pin *pin)
 {
+    const uint64_t valid_since = sim_valid_since(pin->buffer);
+    const bool own_io = pin->io_call != 0 && pin->io_call == sim_filled_by(pin->buffer);
+
     sim_check_page(host, pin);
     sim_totals.deliveries++;
+    sim_totals.sure_hits += valid_since <= pin->wish.step;
+    sim_totals.sure_joins += valid_since > pin->pinned_by && !own_io;
+    sim_totals.sure_reads += own_io;
+}
+
+void sim_note_io(const sim_host *host, sim_pin *pin)
+{
+    const sim_call *call = sim_call_of(host->actor);
+
+    if ((call->published >> pin->buffer & 1) != 0) {
+        pin->io_call = call->number;
+    }
+}
+
+void sim_check_no_retry(const sim_host *host)
+{
+    const bool excused = sim.shape.method == WR_METHOD_SYNC || sim_totals.claims_failed > 0 ||
+                         sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES);
+
+    SIM_REQUIRE(excused || !sim_call_of(host->actor)->read_inline, SIM_BLOCKED,
+                "backend %u reads inline what it should have read ahead", host->actor);
 }
 
 void sim_release_pin(sim_host *host, sim_pin *pin)

@@ -16,12 +16,15 @@ enum {
 typedef struct sim_wish {
     wr_file file;
     wr_block block;
+    uint64_t step;
     uint32_t oldest; /* the version last invalidated by then: nothing older may be delivered */
 } sim_wish;
 
 typedef struct sim_pin {
     sim_wish wish;
     wr_buffer buffer;
+    uint64_t pinned_by; /* a step */
+    uint64_t io_call;   /* the number of its request's last call to start an IO on the buffer */
     bool claimed;
     bool seen_valid;
     uint64_t checksum; /* once it has been seen valid */
@@ -42,6 +45,7 @@ typedef struct sim_stream {
     sim_wish named[SIM_MAX_LOOK_AHEAD];
     uint32_t named_count;
     uint32_t taken_count;
+    uint64_t io_calls[SIM_MAX_BUFFERS]; /* as in sim_pin, until the buffer is next delivered */
     bool failed;
 } sim_stream;
 
@@ -61,16 +65,16 @@ typedef struct sim_host {
 /* Makes a call under the monitor's eye. `result` is `variable =`, or `(void)`. */
 #define SIM_CALL(host, patience, result, function, ...)                                            \
     do {                                                                                           \
-        const sim_call outer = sim_host_call(host, #function, patience);                           \
+        sim_host_call(host, #function, patience);                                                  \
         result function(__VA_ARGS__);                                                              \
-        sim_monitor_return(outer, (host)->in_batch);                                               \
+        sim_monitor_return((host)->in_batch);                                                      \
     } while (0)
 
 /* ---- host.c: the books, and the oracles for results ---- */
 
 void sim_hosts_reset(sim_random *random);
 sim_host *sim_host_of(sim_actor actor);
-sim_call sim_host_call(sim_host *host, const char *function, sim_patience patience);
+void sim_host_call(sim_host *host, const char *function, sim_patience patience);
 
 sim_wish sim_wish_for(wr_file file, wr_block block);
 sim_wish sim_any_wish(sim_host *host);
@@ -88,6 +92,10 @@ sim_pin sim_accept_pin(sim_wish wish, wr_buffer buffer);
 /* The library says that the page is valid. */
 void sim_check_page(sim_host *host, sim_pin *pin);
 void sim_accept_delivery(sim_host *host, sim_pin *pin);
+/* Notes whether the call just made has started an IO on the pin's buffer. */
+void sim_note_io(const sim_host *host, sim_pin *pin);
+/* On a call that had started all of its reads: only a fault gives it a reason to read inline. */
+void sim_check_no_retry(const sim_host *host);
 void sim_release_pin(sim_host *host, sim_pin *pin);
 
 /* Whether the host has room for one more pin, after dropping one if need be. */
@@ -118,6 +126,7 @@ void sim_end_batch(sim_host *host);
 void sim_drop_range(sim_host *host, sim_range *range);
 void sim_end_stream(sim_stream *stream);
 void sim_attach(sim_actor actor);
+void sim_check_slots_are_full(void);
 /* Gives up all that the host holds, and detaches. */
 void sim_leave(sim_host *host);
 

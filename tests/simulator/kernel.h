@@ -43,7 +43,8 @@ int64_t sim_storage_read(const sim_request *request, sim_read *read);
 int sim_locate(void *context, wr_file file, wr_block block, wr_extent *extent);
 void sim_close_file(sim_actor actor, wr_file file);
 
-sim_fault *sim_last_fault(sim_actor actor);
+const sim_fault *sim_last_fault(sim_actor actor);
+void sim_forget_faults(sim_actor actor);
 
 /* ---- ring.c ---- */
 

@@ -12,22 +12,22 @@ typedef struct publication {
     uint64_t ended; /* the step, or UINT64_MAX */
 } publication;
 
-typedef struct buffer_history {
-    publication publications[PUBLICATIONS_KEPT];
-} buffer_history;
-
 sim_tally sim_totals;
 
 static struct {
     sim_call calls[SIM_MAX_BACKENDS];
+    uint64_t call_count;
     /* Masks of buffers. */
     uint64_t unpublished_claims[SIM_MAX_BACKENDS];
     uint64_t held;    /* pinned by a backend */
+    uint64_t taken;   /* valid or claimed */
     uint64_t arrived; /* the read that has it claimed has brought in all of it */
     uint32_t publication_counts[SIM_MAX_BUFFERS];
+    uint64_t valid_since[SIM_MAX_BUFFERS];
+    uint64_t filled_by[SIM_MAX_BUFFERS];
 } monitor;
 
-static buffer_history histories[SIM_MAX_BUFFERS];
+static publication publications[SIM_MAX_BUFFERS][PUBLICATIONS_KEPT];
 
 void sim_monitor_reset(void)
 {
@@ -71,6 +71,12 @@ void sim_monitor_callback(const char *what)
                 "backend %u runs %s under a claim that nobody else can finish", sim.current, what);
 }
 
+void sim_monitor_inline_read(void)
+{
+    sim_monitor_callback("an inline read");
+    monitor.calls[sim.current].read_inline = true;
+}
+
 void sim_monitor_sleep(const char *how)
 {
     const sim_call *call = &monitor.calls[sim.current];
@@ -90,16 +96,15 @@ const sim_call *sim_call_of(sim_actor actor)
     return &monitor.calls[actor];
 }
 
-sim_call sim_monitor_call(const char *function, sim_patience patience)
+void sim_monitor_call(const char *function, sim_patience patience)
 {
-    const sim_call outer = monitor.calls[sim.current];
 
-    monitor.calls[sim.current] = (sim_call){function, patience, sim.steps, monitor.held};
+    monitor.calls[sim.current] = (sim_call){function, patience,     ++monitor.call_count, sim.steps,
+                                            false,    monitor.held, monitor.taken,        0};
     SIM_NOTIFY(call_began, sim.current, function);
-    return outer;
 }
 
-void sim_monitor_return(sim_call outer, bool in_batch)
+void sim_monitor_return(bool in_batch)
 {
     sim_call *call = &monitor.calls[sim.current];
     const char *function = call->function;
@@ -111,14 +116,19 @@ void sim_monitor_return(sim_call outer, bool in_batch)
                         !has_unpublished_claim(),
                     SIM_UNBALANCED, "%s returns with a handle or a claim of its own", function);
     }
-    /* The caller goes on to judge the result, by what was seen during the call. */
-    if (outer.function != NULL) {
-        outer.seen_held |= call->seen_held;
-        *call = outer;
-    } else {
-        call->function = NULL;
-    }
+    call->function = NULL;
     SIM_NOTIFY(call_ended, sim.current, function);
+}
+
+void sim_monitor_reenter(void (*body)(void *context), void *context)
+{
+    sim_call outer = monitor.calls[sim.current];
+
+    body(context);
+    /* What the others did in the meantime is not known. */
+    outer.seen_held = UINT64_MAX >> (64 - sim.shape.buffers);
+    outer.seen_taken = outer.seen_held;
+    monitor.calls[sim.current] = outer;
 }
 
 /* ---- Stores ---- */
@@ -127,7 +137,7 @@ static publication *publication_of(wr_buffer buffer, uint32_t age)
 {
     const uint32_t index = monitor.publication_counts[buffer] - 1 - age;
 
-    return &histories[buffer].publications[index % PUBLICATIONS_KEPT];
+    return &publications[buffer][index % PUBLICATIONS_KEPT];
 }
 
 bool sim_was_published(wr_buffer buffer, uint64_t ref, uint64_t since)
@@ -151,6 +161,16 @@ bool sim_ref_is_finished(uint64_t ref)
     return word.generation != wr_ref_generation(ref) || word.state == WR_HANDLE_COMPLETED_SHARED;
 }
 
+uint64_t sim_valid_since(wr_buffer buffer)
+{
+    return monitor.valid_since[buffer];
+}
+
+uint64_t sim_filled_by(wr_buffer buffer)
+{
+    return monitor.filled_by[buffer];
+}
+
 static void check_no_twin(wr_buffer buffer)
 {
     const wr_tag tag = sim_header_tag(buffer);
@@ -170,6 +190,7 @@ static void note_claim_ended(wr_buffer buffer, wr_header_word before, wr_header_
     const bool valid = (after.flags & WR_FLAG_VALID) != 0;
 
     sim_totals.claims_failed += !valid;
+    monitor.valid_since[buffer] = valid ? sim.steps : UINT64_MAX;
     if ((before.flags & WR_FLAG_PUBLISHED) != 0) {
         publication_of(buffer, 0)->ended = sim.steps;
         sim_totals.pages_read += valid;
@@ -184,13 +205,14 @@ static void note_header_store(wr_buffer buffer, wr_header_word before)
     const uint32_t raised = after.flags & ~before.flags;
     const uint32_t lowered = before.flags & ~after.flags;
     const uint64_t bit = 1ULL << buffer;
+    const bool held = after.pins > ((after.flags & WR_FLAG_PUBLISHED) != 0 ? 1U : 0U);
+    const bool taken = (after.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) != 0;
 
-    monitor.held &= ~bit;
-    if (after.pins > ((after.flags & WR_FLAG_PUBLISHED) != 0 ? 1U : 0U)) {
-        monitor.held |= bit;
-        for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
-            monitor.calls[actor].seen_held |= bit;
-        }
+    monitor.held = held ? monitor.held | bit : monitor.held & ~bit;
+    monitor.taken = taken ? monitor.taken | bit : monitor.taken & ~bit;
+    for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
+        monitor.calls[actor].seen_held |= monitor.held;
+        monitor.calls[actor].seen_taken |= monitor.taken;
     }
     if ((raised & WR_FLAG_TAG_VALID) != 0) {
         check_no_twin(buffer);
@@ -198,9 +220,12 @@ static void note_header_store(wr_buffer buffer, wr_header_word before)
     if ((raised & WR_FLAG_IN_PROGRESS) != 0) {
         monitor.unpublished_claims[sim.current] |= bit;
         monitor.arrived &= ~bit;
+        monitor.filled_by[buffer] = 0;
     }
     if ((raised & WR_FLAG_PUBLISHED) != 0) {
         monitor.unpublished_claims[sim.current] &= ~bit;
+        monitor.calls[sim.current].published |= bit;
+        monitor.filled_by[buffer] = monitor.calls[sim.current].number;
         monitor.publication_counts[buffer]++;
         *publication_of(buffer, 0) =
             (publication){sim.headers[buffer].ref.unsafe_value, UINT64_MAX};

@@ -7,6 +7,10 @@
 /* What has really happened, for the pool's statistics to be compared with. */
 typedef struct sim_tally {
     uint64_t deliveries;
+    /* Those deliveries that can only have been of one kind. */
+    uint64_t sure_hits;
+    uint64_t sure_joins;
+    uint64_t sure_reads;
     uint64_t pages_read;
     uint64_t claims_failed;
     uint64_t reads_finished;
@@ -27,22 +31,30 @@ typedef enum sim_patience {
 typedef struct sim_call {
     const char *function; /* NULL outside the library, and in a caller's own program */
     sim_patience patience;
-    uint64_t began;     /* the step */
-    uint64_t seen_held; /* a mask of the buffers that some backend has had pinned since then */
+    uint64_t number; /* from 1, over all backends */
+    uint64_t began;  /* the step */
+    bool read_inline;
+    /* Masks of buffers, since then. */
+    uint64_t seen_held;  /* pinned by some backend */
+    uint64_t seen_taken; /* valid or claimed */
+    uint64_t published;  /* put under IO by this call */
 } sim_call;
 
 void sim_monitor_reset(void);
 
+/* The call under way, or else the last. */
 const sim_call *sim_call_of(sim_actor actor);
-/* Returns the call that this one is made from, for sim_monitor_return. */
-sim_call sim_monitor_call(const char *function, sim_patience patience);
-void sim_monitor_return(sim_call outer, bool in_batch);
+void sim_monitor_call(const char *function, sim_patience patience);
+void sim_monitor_return(bool in_batch);
+/* Runs host code that makes calls of its own from inside a call. */
+void sim_monitor_reenter(void (*body)(void *context), void *context);
 
 void sim_monitor_store(const void *word, uint64_t before);
 /* The current backend is about to sleep, or would be but for luck. */
 void sim_monitor_sleep(const char *how);
 /* It runs something that may take any time. */
 void sim_monitor_callback(const char *what);
+void sim_monitor_inline_read(void);
 
 /*
  * The kernel writes a block into a frame, with `whole` up to its last byte. *handle is that read's,
@@ -54,5 +66,9 @@ void sim_monitor_frame(const char *frame, wr_file file, wr_block block, uint32_t
 /* Whether `ref` has been published on the buffer at some time since that step. */
 bool sim_was_published(wr_buffer buffer, uint64_t ref, uint64_t since);
 bool sim_ref_is_finished(uint64_t ref);
+/* The step that last made the buffer valid. */
+uint64_t sim_valid_since(wr_buffer buffer);
+/* The number of the call whose IO did that, or 0 if a host filled the page. */
+uint64_t sim_filled_by(wr_buffer buffer);
 
 #endif

@@ -40,7 +40,13 @@ void sim_move_ref(sim_host *host)
     bool finished = true;
 
     if (sim_one_in(&host->random, 3)) {
-        SIM_CALL(host, SIM_NEVER_SLEEPS, finished =, wr_poll_ref, host->backend, ref);
+        /* Polling alone must be enough to finish an IO. */
+        for (const bool persist = sim_one_in(&host->random, 2);; wr_os_back_off(0)) {
+            SIM_CALL(host, SIM_NEVER_SLEEPS, finished =, wr_poll_ref, host->backend, ref);
+            if (finished || !persist) {
+                break;
+            }
+        }
     } else {
         SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_wait_on_ref, host->backend, ref);
         sim_expect(status, WR_OK, "wr_wait_on_ref");
@@ -73,15 +79,24 @@ void sim_move_invalidate(sim_host *host)
     sim_note_invalidated(file, version);
 }
 
+static const wr_hooks HOOKS = {.size = sizeof HOOKS, .locate = sim_locate};
+
+void sim_check_slots_are_full(void)
+{
+    wr_backend *backend = NULL;
+
+    sim_expect(wr_backend_attach(sim.pool, &HOOKS, &backend, NULL), WR_ERR_LIMIT,
+               "attaching one backend too many");
+}
+
 /* A scan for a free slot can miss one that is freed behind it, so a refusal is tried again. */
 void sim_attach(sim_actor actor)
 {
-    const wr_hooks hooks = {.size = sizeof hooks, .locate = sim_locate};
     wr_backend *backend = NULL;
     wr_status status = WR_OK;
 
     do {
-        status = wr_backend_attach(sim.pool, &hooks, &backend, NULL);
+        status = wr_backend_attach(sim.pool, &HOOKS, &backend, NULL);
     } while (status == WR_ERR_LIMIT && sim.current != SIM_NOBODY);
     sim_expect(status, WR_OK, "wr_backend_attach");
     sim.backends[actor] = backend;
@@ -90,7 +105,7 @@ void sim_attach(sim_actor actor)
 
 static wr_status detach(sim_host *host)
 {
-    const sim_call outer = sim_host_call(host, "wr_backend_detach", SIM_MAY_SLEEP);
+    sim_host_call(host, "wr_backend_detach", SIM_MAY_SLEEP);
     const wr_status status = wr_backend_detach(host->backend);
 
     if (status == WR_OK) {
@@ -98,7 +113,7 @@ static wr_status detach(sim_host *host)
         host->backend = NULL;
         host->in_batch = false;
     }
-    sim_monitor_return(outer, host->in_batch);
+    sim_monitor_return(host->in_batch);
     return status;
 }
 
@@ -123,10 +138,10 @@ void sim_leave(sim_host *host)
 void sim_move_reattach(sim_host *host)
 {
     sim_leave(host);
-    const sim_call outer = sim_host_call(host, "wr_backend_attach", SIM_NEVER_SLEEPS);
+    sim_host_call(host, "wr_backend_attach", SIM_NEVER_SLEEPS);
 
     sim_attach(host->actor);
-    sim_monitor_return(outer, false);
+    sim_monitor_return(false);
 }
 
 void sim_move_inspect(sim_host *host)

@@ -24,7 +24,10 @@ void sim_move_read(sim_host *host)
     if (host->claims > 0) {
         sim_expect(status, WR_ERR_STATE, "wr_read_buffer under a claim");
     } else if (status == WR_OK) {
-        sim_accept_delivery(host, keep(host, sim_accept_pin(wish, buffer)));
+        sim_pin *pin = keep(host, sim_accept_pin(wish, buffer));
+
+        sim_note_io(host, pin);
+        sim_accept_delivery(host, pin);
     } else {
         sim_check_error(host, status, wish, 1);
     }
@@ -78,9 +81,28 @@ void sim_move_look(sim_host *host)
 
 /* ---- Ranges ---- */
 
+static void note_range_io(const sim_host *host, sim_range *range)
+{
+    for (uint32_t i = 0; i < range->read.count; i++) {
+        sim_note_io(host, &range->pins[i]);
+    }
+}
+
+/* An IO stops short of the next block only for a reason (B17). */
+static void check_longest_run(const sim_host *host, const wr_read *read)
+{
+    const sim_call *call = sim_call_of(host->actor);
+    const uint32_t length = (uint32_t)__builtin_popcountll(call->published);
+
+    SIM_REQUIRE(length == 0 || length == sim.shape.combine || read->started == read->count ||
+                    (call->seen_taken >> read->buffers[read->started] & 1) != 0 ||
+                    sim_has(SIM_SEGMENTS),
+                SIM_WRONG_ANSWER, "a read of %u blocks could have taken the next too", length);
+}
+
 static void begin_range(sim_host *host, sim_range *range)
 {
-    const sim_wish first = sim_any_wish(host);
+    sim_wish first = sim_any_wish(host);
     const uint32_t left = sim.shape.file_blocks + sim_has(SIM_FILE_END) - (uint32_t)first.block;
     const uint32_t most =
         sim.shape.combine < SIM_MAX_COMBINE ? sim.shape.combine + 1 : SIM_MAX_COMBINE;
@@ -106,9 +128,10 @@ static void begin_range(sim_host *host, sim_range *range)
         sim_check_error(host, status, first, count);
     }
     for (uint32_t i = 0; i < pinned; i++) {
-        range->pins[i] =
-            sim_accept_pin((sim_wish){first.file, first.block + i, first.oldest}, read->buffers[i]);
+        range->pins[i] = sim_accept_pin(first, read->buffers[i]);
+        first.block++;
     }
+    note_range_io(host, range);
     sim_post_ref(read->ref);
 }
 
@@ -127,6 +150,8 @@ static void advance_range(sim_host *host, sim_range *range)
     if (status != WR_OK) {
         sim_check_error(host, status, range->pins[read->started].wish, 1);
     }
+    note_range_io(host, range);
+    check_longest_run(host, read);
     sim_post_ref(read->ref);
 }
 
@@ -134,6 +159,7 @@ static void await_range(sim_host *host, sim_range *range)
 {
     wr_read *read = &range->read;
     const uint32_t done = read->done;
+    const bool all_started = read->started == read->count;
     wr_status status = WR_OK;
 
     SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_wait_read_buffers, host->backend, read);
@@ -145,6 +171,10 @@ static void await_range(sim_host *host, sim_range *range)
                     (status == WR_OK) == (read->done == read->count),
                 SIM_WRONG_ANSWER, "wr_wait_read_buffers returns %d with %u of %u done", status,
                 read->done, read->count);
+    if (all_started) {
+        sim_check_no_retry(host);
+    }
+    note_range_io(host, range);
     for (uint32_t i = done; i < read->done; i++) {
         sim_accept_delivery(host, &range->pins[i]);
     }

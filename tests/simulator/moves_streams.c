@@ -37,8 +37,9 @@ static sim_wish next_wish(sim_stream *stream)
 }
 
 /* A callback may use its backend, but not its own stream. */
-static void reenter(sim_stream *stream)
+static void reenter(void *context)
 {
+    sim_stream *stream = context;
     sim_host *host = stream->host;
     wr_buffer buffer = 0;
 
@@ -64,7 +65,7 @@ static wr_next name_block(void *context, wr_file *file, wr_block *block, void *d
                     stream->named_count - stream->taken_count < stream->config.max_look_ahead,
                 SIM_WRONG_ANSWER, "a stream's callback runs when it should not");
     if (sim_has(SIM_REENTRY) && sim_one_in(random, 8)) {
-        reenter(stream);
+        sim_monitor_reenter(reenter, stream);
     }
     if (stream->blocks_left == 0 || sim_one_in(random, 24)) {
         stream->answer = stream->blocks_left == 0 ? WR_NEXT_END : WR_NEXT_PAUSE;
@@ -90,6 +91,7 @@ static void start_afresh(sim_stream *stream)
     stream->blocks_left = sim_below(random, 3 * sim.shape.file_blocks + 2);
     stream->pattern = sim_below(random, PATTERNS);
     stream->taken_count = stream->named_count;
+    memset(stream->io_calls, 0, sizeof stream->io_calls);
     stream->failed = false;
 }
 
@@ -137,10 +139,23 @@ static void check_data(const sim_stream *stream, const unsigned char *data)
     }
 }
 
+static bool is_queued(sim_stream *stream, sim_wish wish)
+{
+    for (uint32_t i = stream->taken_count; i < stream->named_count; i++) {
+        if (named(stream, i)->file == wish.file && named(stream, i)->block == wish.block) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void accept_block(sim_host *host, sim_stream *stream, wr_buffer buffer)
 {
     sim_pin pin = sim_accept_pin(*named(stream, stream->taken_count++), buffer);
 
+    /* Of a block that is asked for twice, either may count as the read. */
+    pin.io_call = is_queued(stream, pin.wish) ? 0 : stream->io_calls[buffer];
+    stream->io_calls[buffer] = 0;
     sim_accept_delivery(host, &pin);
     if (host->pin_count < host->pin_limit && sim_one_in(&host->random, 4)) {
         host->pins[host->pin_count++] = pin;
@@ -169,6 +184,10 @@ static bool take_block(sim_host *host, sim_stream *stream)
         return false;
     }
     check_data(stream, data);
+    sim_check_no_retry(host);
+    for (uint64_t left = sim_call_of(host->actor)->published; left != 0; left &= left - 1) {
+        stream->io_calls[__builtin_ctzll(left)] = sim_call_of(host->actor)->number;
+    }
     stream->failed = status != WR_OK;
     if (wish.file >= sim.shape.files) {
         sim_expect(status, WR_ERR_ARGUMENT, "a stream over no file");
@@ -187,6 +206,7 @@ static void skip_block(sim_host *host, sim_stream *stream)
     SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_stream_skip, stream->stream);
     sim_expect(status, stream->failed ? WR_OK : WR_ERR_STATE, "wr_stream_skip");
     stream->taken_count += stream->failed;
+    memset(stream->io_calls, 0, sizeof stream->io_calls);
     stream->failed = false;
 }
 

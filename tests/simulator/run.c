@@ -148,6 +148,7 @@ static void run(void)
     for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
         sim_attach(actor);
     }
+    sim_check_slots_are_full();
     SIM_NOTIFY(started);
     if (sim.options.program != NULL) {
         sim_schedule(callers_program, when_all_idle);

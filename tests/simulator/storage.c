@@ -12,15 +12,14 @@ enum {
     JUNK = 0xDB,
     UNSEGMENTED = 1 << 20,
     /* The library may give a block up once O_DIRECT has made it start again this often. */
-    HOPELESS_RESTARTS = 8,
-    LONGEST_CUT_STREAK = 24
+    HOPELESS_RESTARTS = 8
 };
 
 /* Each backend is a process, with descriptors of its own. */
 typedef struct process {
     wr_file open_files[SIM_MAX_FILES]; /* by descriptor; the lowest free one is reused */
     sim_fault last_fault;
-    uint32_t cuts_to_come;
+    bool cut_for_ever; /* each inline read gets one byte, until the next call */
     uint32_t restarts;
 } process;
 
@@ -40,7 +39,13 @@ void sim_storage_reset(sim_random *random)
     }
 }
 
-sim_fault *sim_last_fault(sim_actor actor)
+void sim_forget_faults(sim_actor actor)
+{
+    processes[actor].last_fault.status = WR_OK;
+    processes[actor].cut_for_ever = false;
+}
+
+const sim_fault *sim_last_fault(sim_actor actor)
 {
     return &processes[actor].last_fault;
 }
@@ -80,7 +85,7 @@ static wr_block block_at(uint64_t offset)
 
 static int spoil_location(wr_file file, wr_block block, wr_extent *extent)
 {
-    sim_fault *fault = sim_last_fault(sim.current);
+    sim_fault *fault = &processes[sim.current].last_fault;
 
     *fault = (sim_fault){WR_ERR_LOCATE, 0, file, block};
     switch (sim_below(&sim.faults, 6)) {
@@ -186,8 +191,7 @@ static int64_t draw_result(const sim_read *read)
     if (sim_has(SIM_DIRECT) && !aligned) {
         return -EINVAL;
     }
-    if (!read->in_ring && issuer->cuts_to_come > 0 && read->available > 1) {
-        issuer->cuts_to_come--;
+    if (!read->in_ring && issuer->cut_for_ever && read->available > 1) {
         return 1;
     }
     if (sim_injects(SIM_INTERRUPTS)) {
@@ -197,9 +201,8 @@ static int64_t draw_result(const sim_read *read)
         return -errors[sim_below(&sim.faults, aligned ? 4 : 3)];
     }
     if (read->available > 0 && sim_injects(SIM_SHORT_READS)) {
-        if (sim_has(SIM_DIRECT) && sim_one_in(&sim.faults, 16)) {
-            issuer->cuts_to_come = sim_below(&sim.faults, LONGEST_CUT_STREAK);
-        }
+        issuer->cut_for_ever |=
+            sim_has(SIM_DIRECT) && sim.options.program == NULL && sim_one_in(&sim.faults, 16);
         return cut_short(read->available);
     }
     return (int64_t)read->available;
@@ -247,7 +250,7 @@ static void note_fault(const sim_read *read, int64_t result)
 int64_t wr_os_read(int fd, const struct iovec *pieces, uint32_t count, uint64_t offset)
 {
     sim_system_call(SIM_PREADV, NULL);
-    sim_monitor_callback("an inline read");
+    sim_monitor_inline_read();
     const sim_request request = sim_request_of(fd, pieces, count, offset);
     sim_read read;
     const int64_t result = sim_storage_read(&request, &read);

@@ -148,8 +148,9 @@ void sim_check_statistics(void)
     wr_pool_stats(sim.pool, &stats);
     check_total("hits + joins + reads", stats.hits + stats.joins + stats.reads, real->deliveries,
                 real->deliveries);
-    /* A request whose read failed still counts as the reader if another's retry brings it in. */
-    check_total("reads", stats.reads, 0, real->pages_read + real->claims_failed);
+    check_total("hits", stats.hits, real->sure_hits, real->deliveries);
+    check_total("joins", stats.joins, real->sure_joins, real->deliveries);
+    check_total("reads", stats.reads, real->sure_reads, real->pages_read);
     check_total("blocks_read", stats.blocks_read, real->pages_read, real->pages_read);
     check_total("ios", stats.ios, real->reads_finished, real->reads_finished);
     check_total("submissions", stats.submissions, real->submit_calls,
