@@ -19,8 +19,9 @@ static struct {
     uint64_t call_count;
     /* Masks of buffers. */
     uint64_t unpublished_claims[SIM_MAX_BACKENDS];
-    uint64_t held;    /* pinned by a backend */
-    uint64_t taken;   /* valid or claimed */
+    uint64_t held;  /* pinned by a backend */
+    uint64_t taken; /* valid or claimed */
+    uint64_t failed;
     uint64_t arrived; /* the read that has it claimed has brought in all of it */
     uint32_t publication_counts[SIM_MAX_BUFFERS];
     uint64_t valid_since[SIM_MAX_BUFFERS];
@@ -99,8 +100,9 @@ const sim_call *sim_call_of(sim_actor actor)
 void sim_monitor_call(const char *function, sim_patience patience)
 {
 
-    monitor.calls[sim.current] = (sim_call){function, patience,     ++monitor.call_count, sim.steps,
-                                            false,    monitor.held, monitor.taken,        0};
+    monitor.calls[sim.current] =
+        (sim_call){function,     patience,      ++monitor.call_count, sim.steps, false,
+                   monitor.held, monitor.taken, monitor.failed,       0};
     SIM_NOTIFY(call_began, sim.current, function);
 }
 
@@ -128,6 +130,7 @@ void sim_monitor_reenter(void (*body)(void *context), void *context)
     /* What the others did in the meantime is not known. */
     outer.seen_held = UINT64_MAX >> (64 - sim.shape.buffers);
     outer.seen_taken = outer.seen_held;
+    outer.stayed_failed = 0;
     monitor.calls[sim.current] = outer;
 }
 
@@ -210,9 +213,12 @@ static void note_header_store(wr_buffer buffer, wr_header_word before)
 
     monitor.held = held ? monitor.held | bit : monitor.held & ~bit;
     monitor.taken = taken ? monitor.taken | bit : monitor.taken & ~bit;
+    monitor.failed =
+        (after.flags & WR_FLAG_ERROR) != 0 ? monitor.failed | bit : monitor.failed & ~bit;
     for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
         monitor.calls[actor].seen_held |= monitor.held;
         monitor.calls[actor].seen_taken |= monitor.taken;
+        monitor.calls[actor].stayed_failed &= monitor.failed;
     }
     if ((raised & WR_FLAG_TAG_VALID) != 0) {
         check_no_twin(buffer);

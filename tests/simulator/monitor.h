@@ -11,6 +11,7 @@ typedef struct sim_tally {
     uint64_t sure_hits;
     uint64_t sure_joins;
     uint64_t sure_reads;
+    uint64_t sure_retries;
     uint64_t pages_read;
     uint64_t claims_failed;
     uint64_t reads_finished;
@@ -35,9 +36,10 @@ typedef struct sim_call {
     uint64_t began;  /* the step */
     bool read_inline;
     /* Masks of buffers, since then. */
-    uint64_t seen_held;  /* pinned by some backend */
-    uint64_t seen_taken; /* valid or claimed */
-    uint64_t published;  /* put under IO by this call */
+    uint64_t seen_held;     /* pinned by some backend */
+    uint64_t seen_taken;    /* valid or claimed */
+    uint64_t stayed_failed; /* marked as failed all along */
+    uint64_t published;     /* put under IO by this call */
 } sim_call;
 
 void sim_monitor_reset(void);

@@ -29,7 +29,10 @@ void sim_move_read(sim_host *host)
         sim_note_io(host, pin);
         sim_accept_delivery(host, pin);
     } else {
+        const sim_call *call = sim_call_of(host->actor);
+
         sim_check_error(host, status, wish, 1);
+        sim_totals.sure_retries += (call->published & call->stayed_failed) != 0;
     }
     SIM_REQUIRE(status == WR_OK || buffer == WR_NO_BUFFER, SIM_WRONG_ANSWER,
                 "wr_read_buffer fails, and names a buffer");
@@ -88,6 +91,20 @@ static void note_range_io(const sim_host *host, sim_range *range)
     }
 }
 
+/* A call that has started an IO leaves a reference to that one, or to a later one that it joined.
+ */
+static void share_range_ref(const sim_host *host, const wr_read *read)
+{
+    const sim_call *call = sim_call_of(host->actor);
+    bool live = call->published == 0 || read->count == 0;
+
+    for (uint32_t i = 0; i < read->count; i++) {
+        live |= sim_was_published(read->buffers[i], read->ref.value, call->began);
+    }
+    SIM_REQUIRE(live, SIM_WRONG_ANSWER, "a range has no reference to its IO");
+    sim_post_ref(read->ref);
+}
+
 /* An IO stops short of the next block only for a reason (B17). */
 static void check_longest_run(const sim_host *host, const wr_read *read)
 {
@@ -132,7 +149,7 @@ static void begin_range(sim_host *host, sim_range *range)
         first.block++;
     }
     note_range_io(host, range);
-    sim_post_ref(read->ref);
+    share_range_ref(host, read);
 }
 
 static void advance_range(sim_host *host, sim_range *range)
@@ -152,7 +169,7 @@ static void advance_range(sim_host *host, sim_range *range)
     }
     note_range_io(host, range);
     check_longest_run(host, read);
-    sim_post_ref(read->ref);
+    share_range_ref(host, read);
 }
 
 static void await_range(sim_host *host, sim_range *range)

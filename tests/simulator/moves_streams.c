@@ -174,6 +174,8 @@ static bool take_block(sim_host *host, sim_stream *stream)
     SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_stream_next, stream->stream, &buffer, &data);
     const sim_wish wish = *named(stream, stream->taken_count);
 
+    SIM_REQUIRE(status == WR_OK || buffer == WR_NO_BUFFER, SIM_WRONG_ANSWER,
+                "wr_stream_next delivers nothing, and names a buffer");
     if (host->claims > 0) {
         sim_expect(status, WR_ERR_STATE, "wr_stream_next under a claim");
         return false;
@@ -219,7 +221,7 @@ void sim_move_stream(sim_host *host)
     }
     const bool drained =
         stream->answer == WR_NEXT_END && stream->taken_count == stream->named_count;
-    const uint32_t choice = sim_below(&host->random, drained ? 3 : 16);
+    const uint32_t choice = sim_below(&host->random, drained ? 4 : 16);
 
     if (choice == 0) {
         sim_end_stream(stream);

@@ -21,6 +21,7 @@ typedef struct process {
     sim_fault last_fault;
     bool cut_for_ever; /* each inline read gets one byte, until the next call */
     uint32_t restarts;
+    bool made_progress; /* in its last inline read */
 } process;
 
 static process processes[SIM_MAX_BACKENDS];
@@ -43,6 +44,7 @@ void sim_forget_faults(sim_actor actor)
 {
     processes[actor].last_fault.status = WR_OK;
     processes[actor].cut_for_ever = false;
+    processes[actor].restarts = 0;
 }
 
 const sim_fault *sim_last_fault(sim_actor actor)
@@ -234,7 +236,8 @@ static void note_fault(const sim_read *read, int64_t result)
     sim_fault fault = {WR_ERR_IO, (int)-result, read->file, read->position / SIM_BLOCK_SIZE};
 
     if (result == -EINVAL && !aligned) {
-        if (++issuer->restarts >= HOPELESS_RESTARTS) {
+        issuer->restarts += issuer->made_progress;
+        if (issuer->restarts >= HOPELESS_RESTARTS) {
             fault.system_error = EIO;
             issuer->last_fault = fault;
             sim_totals.hopeless_restarts++;
@@ -245,6 +248,7 @@ static void note_fault(const sim_read *read, int64_t result)
     } else if (result >= SIM_BLOCK_SIZE) {
         issuer->restarts = 0;
     }
+    issuer->made_progress = result > 0;
 }
 
 int64_t wr_os_read(int fd, const struct iovec *pieces, uint32_t count, uint64_t offset)

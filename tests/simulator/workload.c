@@ -155,7 +155,7 @@ void sim_check_statistics(void)
     check_total("ios", stats.ios, real->reads_finished, real->reads_finished);
     check_total("submissions", stats.submissions, real->submit_calls,
                 has_rings ? real->submit_calls : stats.ios);
-    check_total("retries", stats.retries, 0, real->claims_failed);
+    check_total("retries", stats.retries, real->sure_retries, real->claims_failed);
     check_total("io_errors", stats.io_errors, real->read_errors,
                 real->read_errors + real->hopeless_restarts);
 }

@@ -12,7 +12,10 @@ FAILURE = re.compile(r"seed (\d+): ([a-z-]+): ")
 
 @dataclass(frozen=True)
 class Outcome:
-    """`seed` and `kind` are those of the first failure, if there was one."""
+    """`seed` and `kind` are those of the first failure, if there was one.
+
+    A crash that wrecks the simulator itself has a kind and no seed.
+    """
 
     report: str
     seed: int | None = None
@@ -28,4 +31,6 @@ def run_seeds(program: Path, count: int, first: int = 1, seek: str | None = None
         return Outcome(done.stdout)
     if failure := FAILURE.match(done.stdout):
         return Outcome(done.stdout, int(failure[1]), failure[2])
+    if done.returncode < 0:
+        return Outcome(f"killed by signal {-done.returncode}\n{done.stderr}", None, "crash")
     raise ToolError(f"the simulator ended with status {done.returncode}\n{done.stderr}")

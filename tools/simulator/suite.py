@@ -21,6 +21,8 @@ def _simulate(seeds: int) -> Finding:
     outcome = run_seeds(build(), seeds)
     if outcome.kind is None:
         return Status.PASSED, "no failure", ""
+    if outcome.seed is None:
+        return Status.FAILED, outcome.kind, outcome.report
     replay = f"To see every step: make simulate SEED={outcome.seed}"
     return Status.FAILED, f"{outcome.kind} at seed {outcome.seed}", outcome.report + replay
 
