@@ -35,7 +35,8 @@ explain: ## show a known bug's counterexample: BUG=B1
 check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' if it asks
 diagrams: ## draw the figures in docs/ again from the specification
 
-verify verify-deep proofs: EXTRA_NEEDS := compiler
+proofs: EXTRA_NEEDS := compiler
+verify verify-deep conformance diagrams: EXTRA_NEEDS := compiler liburing
 verify verify-deep model apalache proofs conformance explain check-pglog diagrams format:
 	@$(NEED) $(EXTRA_NEEDS)
 	@python3 -m tools $@

@@ -44,7 +44,6 @@ Sized(backends, buffers, handles) ==
 
 Small == Sized({"A", "B"}, {1, 2}, {1})
 Medium == Sized({"A", "B", "C"}, {1, 2, 3, 4}, {1, 2})
-Large == Sized({"A", "B", "C", "D"}, {1, 2, 3, 4, 5, 6}, {1, 2})
 
 -----------------------------------------------------------------------------
 (* Every state of the right types, put together field by field *)

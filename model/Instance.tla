@@ -87,8 +87,21 @@ Situation(a) ==
       [] actor[a].status = "exited" -> a \o " has exited"
       [] OTHER -> a \o " is outside the library, and need never call again"
 
+DescribePage(page) ==
+    IF page = Junk THEN "bytes that are no block of this file"
+    ELSE "block " \o ToString(page.block) \o " as of version " \o ToString(page.version)
+
+WrongPages(p) ==
+    {p \o " asked for block " \o ToString(actor[p].asked[buf].block) \o " at version "
+       \o ToString(actor[p].asked[buf].epoch) \o ", and was given " \o DescribePage(frame[buf].page):
+     buf \in {buf \in actor[p].delivered: ~Answers(frame[buf].page, actor[p].asked[buf])}}
+
+ExposedFrames ==
+    {"buffer " \o ToString(buf) \o " has been evicted, and a read into it is still to come":
+     buf \in {buf \in Buffers: ~header[buf].tagValid /\ \E h \in IosHolding(buf): Unread(h)}}
+
 Diagnosis ==
-    {Situation(a): a \in Actors} \cup
+    {Situation(a): a \in Actors} \cup UNION {WrongPages(p): p \in Backends} \cup ExposedFrames \cup
     {Owner(h) \o " has not submitted handle " \o Name(h): h \in {h \in Handles: Unsubmitted(h)}}
 
 =============================================================================

@@ -78,21 +78,24 @@ PgWaitIO(p) ==
 -----------------------------------------------------------------------------
 (* Submitting and completing *)
 
-\* Handles are SUBMITTED before the kernel or a worker is told.  A refusal by
-\* the kernel is a PANIC, which ends the behaviour, so KernelTakes takes all.
-PgSubmitStaged(p) ==
+\* Handles are SUBMITTED before the kernel or a worker is told.
+PgPrepareSubmit(p) ==
     /\ At(p, "SubmitStaged")
-    /\ LET staged == actor[p].staged
-       IN IF "noted" \notin Task(p).options
-          THEN /\ Then(p, <<OnHandles("NoteSubmitted", staged, IF Method = "io_uring" THEN {"inRing"} ELSE {}),
-                            [Task(p) EXCEPT !.options = {"noted"}]>>)
-               /\ UNCHANGED <<io, queue>>
-          ELSE \E count \in MethodTakes(p):
-                LET rest == SubSeq(staged, count + 1, Len(staged))
-                    Finally(wake) == ThenAs(p, [actor[p] EXCEPT !.staged = <<>>],
-                                            wake \o When(rest # <<>>, <<OnHandles("ReadInline", rest, {})>>))
-                IN HandOver(p, count, Finally)
+    /\ Then(p, <<OnHandles("NoteSubmitted", actor[p].staged, IF Method = "io_uring" THEN {"inRing"} ELSE {}),
+                 Do("TellMethod")>>)
+    /\ UNCHANGED sharedVars
+
+\* A refusal by the kernel is a PANIC, which ends the behaviour, so here it takes all.
+PgTellMethod(p) ==
+    /\ At(p, "TellMethod")
+    /\ \E count \in MethodTakes(p):
+        LET rest == SubSeq(actor[p].staged, count + 1, Len(actor[p].staged))
+            Finally(wake) == ThenAs(p, [actor[p] EXCEPT !.staged = <<>>],
+                                    wake \o When(rest # <<>>, <<OnHandles("ReadInline", rest, {})>>))
+        IN HandOver(p, count, Finally)
     /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+
+PgSubmitStaged(p) == PgPrepareSubmit(p) \/ PgTellMethod(p)
 
 \* An owner that completes its own IO reclaims the handle at once.
 PgCompleteShared(a) ==

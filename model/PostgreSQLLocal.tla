@@ -107,6 +107,9 @@ NoReadIntoValid == \A h \in Handles: target[h] # 0 => ~buffer[target[h]].valid
 OneReadPerBuffer == \A h \in Handles: target[h] # 0 => buffer[target[h]].ref = h
 EveryWaitEnds == []<>(owner = Outside)
 
-Diagnosis == {}
+Diagnosis ==
+    {<<"handle", h, "will read into buffer", target[h], "although it is VALID">>:
+        h \in {h \in Handles: target[h] # 0 /\ buffer[target[h]].valid}}
+    \cup (IF MustWait THEN {<<"the owner waits for handle", Ref>>} ELSE {})
 
 =============================================================================

@@ -35,11 +35,12 @@ NoReuseUnderIo ==
 
 OneBufferPerBlock == \A buf \in Buffers: header[buf].tagValid => Holding(frame[buf].tag) = {buf}
 
+\* @type: ($page, $tag) => Bool;
+Answers(page, tag) == page.block = tag.block /\ page.version >= tag.epoch
+
 DeliveredIsRight ==
     \A p \in Backends: \A buf \in actor[p].delivered:
-        /\ header[buf].valid
-        /\ frame[buf].page.block = actor[p].asked[buf].block
-        /\ frame[buf].page.version >= actor[p].asked[buf].epoch
+        header[buf].valid /\ Answers(frame[buf].page, actor[p].asked[buf])
 
 \* A sum of pins, written as a count so that every checker can take it.
 \* @type: (Str -> Int) => Int;

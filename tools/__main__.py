@@ -21,7 +21,7 @@ SUITES = {
     "model": ["tools.model.suite"],
     "apalache": [APALACHE],
     "proofs": ["tools.proofs.suite"],
-    "conformance": ["tools.pglog.suite", "tools.simulator.suite"],
+    "conformance": ["tools.simulator.suite", "tools.conformance.suite", "tools.pglog.suite"],
 }
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]
 

@@ -75,6 +75,8 @@ def _check_invariant(check: ApalacheCheck, launcher: Path) -> tuple[Status, str,
     # A deadlock has the exit status of a violation, and a finished run is no fault here.
     arguments = ["check", "--no-deadlock", f"--init={check.init}", f"--next={check.next}"]
     arguments += [f"--inv={check.inv}", f"--length={check.length}"]
+    # One query for all the actions together is several times faster than one for each.
+    arguments += ["--tuning-options=search.invariant.mode=after"]
     arguments += [f"--cinit={check.cinit}"] if check.cinit else []
     answer = _ask(check, launcher, check.module, arguments)
     if answer.status == _VIOLATION:

@@ -1,0 +1,31 @@
+/*
+ * Writes a run to standard output, for tools/conformance/ to put before TLC. The caller makes sure
+ * that one thread runs at a time, and that each runs on from a shared access to its next.
+ *
+ *   run BACKENDS BUFFERS DEPTH METHOD
+ *   state CLOCK WORD...                      the pool after access number CLOCK, if it has changed
+ *   action CLOCK SLOT NAME SUBJECT DETAIL [BUFFER...]
+ */
+#ifndef CONFORMANCE_RECORDER_H
+#define CONFORMANCE_RECORDER_H
+
+#include "waitref.h"
+
+enum {
+    RECORDER_MAX_THREADS = 4
+};
+
+/* Threads 0, 1, ... are attached in the slots of the same numbers, and have done nothing else. */
+void recorder_begin(const wr_pool *pool);
+void recorder_end(void);
+
+/* The current thread is about to make a shared access, or a system call if `word` is NULL. */
+void recorder_access(const void *word);
+
+/* How many actions a thread has taken, not counting wake-ups. */
+uint32_t recorder_actions_of(uint32_t thread);
+
+/* Supplied by the program. */
+uint32_t recorder_current_thread(void);
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * Records runs of the simulator.
+ *
+ *   simulated seeds METHOD BACKENDS BUFFERS DEPTH SEED...
+ *   simulated schedule TURNS
+ *
+ * TURNS is a string of 0s and 1s: who takes each action, in the script `Stranded` of
+ * model/Scripts.tla. After it the seed takes over. Each run ends in a line "end OUTCOME".
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "recorder.h"
+#include "simulator.h"
+
+uint32_t recorder_current_thread(void)
+{
+    return sim_current_actor();
+}
+
+static void on_start(void *context)
+{
+    (void)context;
+    recorder_begin(sim_pool());
+}
+
+static void on_step(void *context, sim_actor actor, const sim_step *step)
+{
+    (void)context;
+    (void)actor;
+    recorder_access(step->file != NULL ? step->address : NULL);
+}
+
+static void record_run(uint64_t seed, const sim_options *options, const sim_observer *observer)
+{
+    const sim_result result = sim_run(seed, options, observer);
+
+    recorder_end();
+    printf("end %s\n", sim_failure_name(result.failure));
+    (void)fputs(result.report, stderr);
+}
+
+static uint32_t number(const char *text)
+{
+    return (uint32_t)strtoul(text, NULL, 10);
+}
+
+static void record_seeds(int count, char **words)
+{
+    const sim_observer observer = {.started = on_start, .stepping = on_step};
+    /* A forged reference is no call of the specification's. */
+    sim_options options = {.small = true, .without = SIM_MISUSE};
+
+    options.shape.method = strcmp(words[0], "sync") == 0 ? WR_METHOD_SYNC : WR_METHOD_IO_URING;
+    options.shape.backends = number(words[1]);
+    options.shape.buffers = number(words[2]);
+    options.shape.depth = number(words[3]);
+    for (int i = 4; i < count; i++) {
+        record_run(number(words[i]), &options, &observer);
+    }
+}
+
+static void stranded(void *context, sim_actor actor, wr_backend *backend)
+{
+    wr_buffer buffer = WR_NO_BUFFER;
+    wr_read read;
+
+    (void)context;
+    const wr_status status = actor == 0 ? wr_start_read_buffers(backend, &read, 0, 0, 1)
+                                        : wr_read_buffer(backend, 0, 0, &buffer);
+
+    if (status != WR_OK) {
+        sim_fail(SIM_WRONG_ERROR, "the read failed");
+    }
+}
+
+/* The owner of the first turn that has not been taken yet. */
+static sim_actor follow_turns(void *context, uint32_t runnable)
+{
+    uint32_t due[2] = {0, 0};
+
+    for (const char *turn = context; *turn != '\0'; turn++) {
+        const sim_actor actor = *turn == '1';
+
+        if (++due[actor] > recorder_actions_of(actor)) {
+            return (runnable & 1U << actor) != 0 ? actor : SIM_NOBODY;
+        }
+    }
+    return SIM_NOBODY;
+}
+
+static void record_schedule(char *turns)
+{
+    const sim_observer observer = {
+        .context = turns, .started = on_start, .stepping = on_step, .choose_actor = follow_turns};
+    const sim_options options = {
+        .shape = {.backends = 2, .buffers = 1, .depth = 1, .method = WR_METHOD_IO_URING},
+        .small = true,
+        .program = stranded};
+
+    record_run(1, &options, &observer);
+}
+
+int main(int argc, char **argv)
+{
+    sim_catch_signals();
+    if (argc >= 7 && strcmp(argv[1], "seeds") == 0) {
+        record_seeds(argc - 2, argv + 2);
+    } else if (argc == 3 && strcmp(argv[1], "schedule") == 0) {
+        record_schedule(argv[2]);
+    } else {
+        (void)fputs("usage: see tests/conformance/simulated.c\n", stderr);
+        return 2;
+    }
+    return 0;
+}

@@ -1,0 +1,234 @@
+/*
+ * Records real threads reading a real file through real io_uring and real futexes. It is built on
+ * serial_shim.h, and linked with --wrap for wr_os_sleep and wr_os_wake_all.
+ *
+ *   threaded FILE ROUNDS     FILE is written first. Exit status 77: the kernel refuses io_uring.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "buffer/backend.h"
+#include "recorder.h"
+
+enum {
+    THREADS = 3,
+    BUFFERS = 8,
+    DEPTH = 2,
+    BLOCK_SIZE = 4096,
+    FILE_BLOCKS = 10,
+    LAST_BLOCK_BYTES = 100,
+    STREAM_LENGTH = 8,
+    TURNS_PER_SWITCH = 6,
+    SKIPPED = 77
+};
+
+typedef struct reader {
+    wr_backend *backend;
+    uint32_t number;
+    uint32_t rounds;
+    uint32_t left; /* of its stream */
+    wr_block block;
+} reader;
+
+/* The token is handed on in the order asked for: a mutex alone would go back to its last holder. */
+static pthread_mutex_t token_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t token_moved = PTHREAD_COND_INITIALIZER;
+static uint64_t tickets_drawn, ticket_served;
+static unsigned short dice[3];
+static _Thread_local uint32_t thread_number = RECORDER_MAX_THREADS;
+static int data_file;
+
+static uint32_t below(uint32_t limit)
+{
+    return (uint32_t)nrand48(dice) % limit;
+}
+
+static void take_token(void)
+{
+    pthread_mutex_lock(&token_lock);
+    for (const uint64_t ticket = tickets_drawn++; ticket != ticket_served;) {
+        pthread_cond_wait(&token_moved, &token_lock);
+    }
+    pthread_mutex_unlock(&token_lock);
+}
+
+static void give_token(void)
+{
+    pthread_mutex_lock(&token_lock);
+    ticket_served++;
+    pthread_cond_broadcast(&token_moved);
+    pthread_mutex_unlock(&token_lock);
+}
+
+uint32_t recorder_current_thread(void)
+{
+    return thread_number;
+}
+
+void serial_turn(const void *word)
+{
+    if (thread_number < RECORDER_MAX_THREADS && below(TURNS_PER_SWITCH) == 0) {
+        give_token();
+        take_token();
+    }
+    recorder_access(word);
+}
+
+void __real_wr_os_sleep(wr_atomic64 *word, uint64_t seen);
+void __real_wr_os_wake_all(wr_atomic64 *word);
+
+void __wrap_wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+{
+    give_token();
+    __real_wr_os_sleep(word, seen);
+    take_token();
+}
+
+void __wrap_wr_os_wake_all(wr_atomic64 *word)
+{
+    serial_turn(NULL);
+    __real_wr_os_wake_all(word);
+}
+
+static void wait_without_token(wr_ring *ring)
+{
+    give_token();
+    wr_io_uring_method()->wait(ring);
+    take_token();
+}
+
+static void require(bool holds, const char *what)
+{
+    if (!holds) {
+        (void)fprintf(stderr, "threaded: %s\n", what);
+        exit(1);
+    }
+}
+
+static int locate(void *context, wr_file file, wr_block block, wr_extent *extent)
+{
+    (void)context;
+    (void)file;
+    extent->fd = data_file;
+    extent->offset = block * BLOCK_SIZE;
+    return 0;
+}
+
+/* Mostly forwards, with repeats and jumps, and now and then past the end of the file. */
+static wr_next next_block(void *context, wr_file *file, wr_block *block, void *data)
+{
+    reader *self = context;
+
+    (void)file;
+    (void)data;
+    self->block = (self->block + (below(4) == 0 ? below(FILE_BLOCKS) : 1)) % (FILE_BLOCKS + 1);
+    *block = self->block;
+    return self->left-- > 0 ? WR_NEXT_BLOCK : WR_NEXT_END;
+}
+
+static void stream_some(reader *self)
+{
+    const wr_stream_config config = {.size = sizeof config,
+                                     .flags = below(3),
+                                     .next_block = next_block,
+                                     .context = self,
+                                     .max_look_ahead = BUFFERS};
+    const size_t size = wr_stream_size(&config, NULL);
+    void *memory = malloc(size);
+    wr_stream *stream = NULL;
+    wr_buffer buffer = WR_NO_BUFFER;
+
+    self->left = STREAM_LENGTH;
+    require(wr_stream_begin(self->backend, &config, memory, size, &stream) == WR_OK, "no stream");
+    while (below(STREAM_LENGTH) != 0 && wr_stream_next(stream, &buffer, NULL) == WR_OK) {
+        (void)wr_unpin_buffer(self->backend, buffer);
+    }
+    wr_stream_end(stream);
+    free(memory);
+}
+
+/* Half of the time it leaves the read in flight, for another thread to complete. */
+static void read_range(reader *self)
+{
+    const wr_block first = below(FILE_BLOCKS - 2);
+    wr_read read;
+
+    if (wr_start_read_buffers(self->backend, &read, 0, first, 1 + below(3)) != WR_OK) {
+        return;
+    }
+    if (below(2) == 0) {
+        require(wr_wait_read_buffers(self->backend, &read) == WR_OK, "a read failed");
+        require(*(char *)wr_buffer_page(self->backend, read.buffers[0]) == (char)first,
+                "a page is wrong");
+    }
+    for (uint32_t i = 0; i < read.count; i++) {
+        (void)wr_unpin_buffer(self->backend, read.buffers[i]);
+    }
+}
+
+static void *run_reader(void *context)
+{
+    reader *self = context;
+
+    take_token();
+    thread_number = self->number;
+    for (uint32_t round = 0; round < self->rounds; round++) {
+        (below(3) == 0 ? stream_some : read_range)(self);
+    }
+    require(wr_backend_detach(self->backend) == WR_OK, "a pin is left");
+    give_token();
+    return NULL;
+}
+
+/* O_DIRECT, where the file system has it, keeps the reads in flight for long enough to be met. */
+static void write_data_file(const char *path)
+{
+    data_file = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
+    for (int block = 0; block < FILE_BLOCKS; block++) {
+        const char page[BLOCK_SIZE] = {(char)block};
+        const ssize_t length = block + 1 < FILE_BLOCKS ? BLOCK_SIZE : LAST_BLOCK_BYTES;
+
+        require(write(data_file, page, (size_t)length) == length, "the file cannot be written");
+    }
+    (void)fsync(data_file);
+    (void)fcntl(data_file, F_SETFL, O_DIRECT);
+}
+
+int main(int argc, char **argv)
+{
+    const wr_pool_config config = {sizeof config, BUFFERS, BLOCK_SIZE,        THREADS, 1,
+                                   DEPTH,         3,       WR_METHOD_IO_URING};
+    const wr_hooks hooks = {.size = sizeof hooks, .locate = locate};
+    const size_t size = wr_pool_size(&config, NULL);
+    void *region = aligned_alloc(WR_REGION_ALIGNMENT, size);
+    wr_io_method method = *wr_io_uring_method();
+    reader readers[THREADS];
+    pthread_t threads[THREADS];
+    wr_pool *pool = NULL;
+
+    require(argc == 3, "usage: threaded FILE ROUNDS");
+    write_data_file(argv[1]);
+    if (wr_pool_create(&config, region, size, &pool, NULL) != WR_OK) {
+        return SKIPPED;
+    }
+    method.wait = wait_without_token;
+    for (uint32_t i = 0; i < THREADS; i++) {
+        readers[i] = (reader){.number = i, .rounds = (uint32_t)strtoul(argv[2], NULL, 10)};
+        require(wr_backend_attach(pool, &hooks, &readers[i].backend, NULL) == WR_OK, "no backend");
+        readers[i].backend->aio.method = &method;
+    }
+    recorder_begin(pool);
+    for (uint32_t i = 0; i < THREADS; i++) {
+        require(pthread_create(&threads[i], NULL, run_reader, &readers[i]) == 0, "no thread");
+    }
+    for (uint32_t i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    printf("end passed\n");
+    require(wr_pool_destroy(pool, NULL) == WR_OK, "a backend is left");
+    free(region);
+    return 0;
+}

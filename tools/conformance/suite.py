@@ -1,0 +1,161 @@
+"""The trace checks of `make conformance`. Each leaves its files in build/conformance/NAME/."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from tools.checks import Check
+from tools.concurrent.harnesses import CATALOG
+from tools.conformance import action_map, record, replay, selection
+from tools.conformance.traces import Run, Shape
+from tools.conformance.validate import Verdict, validate
+from tools.errors import ToolError, Unavailable
+from tools.model import catalog, modules
+from tools.paths import BUILD, ROOT
+from tools.results import Result, Status
+from tools.simulator import build, seeded
+
+OUTPUT = BUILD / "conformance"
+SEEDS = 1500
+DEEP_SEEDS = 1500
+THREAD_ROUNDS, DEEP_THREAD_ROUNDS = 60, 1000
+SHAPES = {
+    "traces-crowded": Shape("io_uring", backends=3, buffers=2, depth=1),
+    "traces-roomy": Shape("io_uring", backends=3, buffers=5, depth=2),
+    "traces-sync": Shape("sync", backends=3, buffers=3, depth=2),
+}
+# Neither delivers a wrong page or hangs, so only the comparison with the specification sees them.
+SEEDED_BUGS = {
+    "traces-seeded-state": (
+        "an eviction that leaves IO_ERROR set",
+        ("core/header_step.c", "WR_FLAG_VALID | WR_FLAG_ERROR)", "WR_FLAG_VALID)"),
+        "Evict leaves another state",
+    ),
+    "traces-seeded-action": (
+        "a run that is never combined (B17)",
+        ("buffer/run.c", "while (claiming.open) {", "while (false) {"),
+        "Define is not enabled",
+    ),
+}
+_SEEDED_SHAPE = SHAPES["traces-roomy"]
+
+_locks = {name: threading.Lock() for name in SHAPES}
+
+
+def _accepted(runs: Sequence[Run], name: str) -> Verdict:
+    verdict = validate(runs, OUTPUT / name)
+    if verdict.rejection:
+        raise ToolError(verdict.rejection)
+    return verdict
+
+
+def _record_seeds(shape: Shape, seeds: range) -> list[Run]:
+    runs = record.seeds(shape, seeds)
+    for seed, run in zip(seeds, runs, strict=True):
+        if run.outcome != "passed":
+            raise ToolError(f"the simulator reports {run.outcome} at seed {seed} of {shape}")
+    return runs
+
+
+@cache
+def _validate_shape(name: str) -> Verdict:
+    return _accepted(selection.novel(_record_seeds(SHAPES[name], range(SEEDS))), name)
+
+
+def _verdict_of(name: str) -> Verdict:
+    """Validates a shape once, whether its own check asks first or the action map does."""
+    with _locks[name]:
+        return _validate_shape(name)
+
+
+def _consumed(verdict: Verdict) -> str:
+    return f"{verdict.events:,} events, {len(verdict.taken)} actions"
+
+
+def _simulated(name: str) -> str:
+    return _consumed(_verdict_of(name))
+
+
+def _every_seed(shape: Shape, name: str) -> str:
+    return _consumed(_accepted(_record_seeds(shape, range(SEEDS, SEEDS + DEEP_SEEDS)), name))
+
+
+def _threads(rounds: int, name: str) -> str:
+    verdict = _accepted(record.threads(rounds, OUTPUT / name), name)
+    if "TakeCompletion" not in verdict.taken:
+        raise ToolError("no read went through the ring")
+    return _consumed(verdict)
+
+
+def _catch(name: str) -> str:
+    _, edit, expected = SEEDED_BUGS[name]
+    with seeded.planted([edit]) as root:
+        runs = selection.novel(record.seeds(_SEEDED_SHAPE, range(SEEDS // 5), root))
+    rejection = validate(runs, OUTPUT / name).rejection
+    if not rejection.startswith(expected):
+        raise ToolError(f"not caught as: {expected}\n{rejection}")
+    return f"caught: {expected}"
+
+
+def action_table() -> list[action_map.Row]:
+    verdicts = [_verdict_of(name) for name in SHAPES]
+    if rows := frozenset.intersection(*(verdict.missing_rows for verdict in verdicts)):
+        raise ToolError(f"no trace uses these rows of the StartBufferIO table: {[*rows]}")
+    return action_map.rows(sum((Counter(verdict.taken) for verdict in verdicts), Counter()))
+
+
+def _map_actions() -> str:
+    table = action_table()
+    (OUTPUT / action_map.PAGE.name).write_text(action_map.markdown(table), "utf-8")
+    if holes := action_map.holes(table):
+        raise ToolError("\n".join(holes))
+    absent = len(action_map.NOT_IN_C)
+    return f"{len(table) - absent} actions and every row; {absent} more are not in the C"
+
+
+def _inputs() -> list[Path]:
+    found = [*build.inputs(), *record.SOURCES.iterdir(), ROOT / CATALOG, catalog.catalog_file()]
+    return found + modules.closure("Trace") + modules.closure("Bugs")
+
+
+def _check(
+    name: str, claim: str, bound: str, find: Callable[[], str], cost: float, *, deep: bool = False
+) -> Check:
+    def run() -> Result:
+        start = time.monotonic()
+        try:
+            status, outcome, detail = Status.PASSED, find(), ""
+        except ToolError as error:
+            status = Status.NOT_RUN if isinstance(error, Unavailable) else Status.FAILED
+            outcome, detail = str(error).partition("\n")[0], str(error)
+        return Result(name, claim, "TLC", bound, status, outcome, time.monotonic() - start, detail)
+
+    return Check(name, ("conformance", "traces"), _inputs(), run, cost, deep)
+
+
+def _trace_checks() -> Iterator[Check]:
+    for name, shape in SHAPES.items():
+        claim = f"Simulated runs under {shape.method} are behaviours of the specification"
+        bound = f"tested: {shape.backends} backends, {shape.buffers} buffers, depth {shape.depth}"
+        yield _check(name, claim, bound, partial(_simulated, name), 15)
+        deep = f"{name}-every-seed"
+        yield _check(deep, claim, bound, partial(_every_seed, shape, deep), 120, deep=True)
+    claim = "Real threads on real io_uring behave as the specification says"
+    for name, rounds in (("threads", THREAD_ROUNDS), ("threads-long", DEEP_THREAD_ROUNDS)):
+        find, deep_run = partial(_threads, rounds, f"traces-{name}"), rounds > THREAD_ROUNDS
+        yield _check(f"traces-{name}", claim, "tested: 3 threads", find, 10, deep=deep_run)
+
+
+def checks() -> list[Check]:
+    found = list(_trace_checks())
+    for route in replay.ROUTES:
+        name, claim = f"replay-B1-{route}", f"The C survives B1's schedule, arriving before {route}"
+        find = partial(replay.replay, route, OUTPUT / name)
+        found.append(_check(name, claim, "TLC's counterexample", find, 8))
+    for name, (bug, _, _) in SEEDED_BUGS.items():
+        found.append(_check(name, f"Seeded bug: {bug}", "must fail", partial(_catch, name), 8))
+    claim = "Each action has its C function, harness and traces"
+    return [*found, _check("action-map", claim, "docs/actions.md", _map_actions, -1)]

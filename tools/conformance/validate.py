@@ -1,0 +1,102 @@
+"""Puts runs of one shape before TLC, as events for model/conformance/Trace.tla."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.conformance.traces import Event, Run, Shape
+from tools.errors import ToolError
+from tools.model.runs import write_module
+from tools.tla.tlc import run_tlc
+from tools.tla.values import Value, format_value
+
+_CHUNK = 1000  # SANY slows down on a longer tuple.
+_QUICK_EVENTS = 30_000
+_CONTEXT_EVENTS = 12
+_NAMES = "ABCD"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    events: int
+    taken: Mapping[str, int]
+    missing_rows: frozenset[Value]  # Of the StartBufferIO table.
+    rejection: str  # Empty if every run was consumed whole; else its first line is the gist.
+
+
+def _config(shape: Shape) -> str:
+    return f"""SPECIFICATION TraceSpec
+CONSTANTS
+    Backends = {format_value(frozenset(_NAMES[: shape.backends]))}
+    PoolSize = {shape.buffers}
+    Depth = {shape.depth}
+    Method = {format_value(shape.method)}
+    MaxPins = 1000000
+    Workers = {{}}
+    QueueSize = 1
+    QueueOf <- NoQueues
+    Blocks <- SeenBlocks
+    Calls <- RecordedCalls
+    EventCount <- RecordedCount
+    EventAt <- RecordedEvent
+"""
+
+
+def _rows(events: Sequence[Event]) -> Iterator[str]:
+    previous: tuple[int, ...] = ()
+    for e in events:
+        state = e.state if e.state != previous or e.action == "NextRun" else ()
+        previous = e.state
+        yield format_value((e.action, e.slot, e.subject, e.detail, e.buffers, e.options, state))
+
+
+def _module(events: Sequence[Event], workdir: Path) -> Path:
+    rows = list(_rows(events))
+    chunks = [",\n".join(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
+    lines = [f"Chunk{number} == <<\n{chunk}>>" for number, chunk in enumerate(chunks)]
+    lines += [
+        # In a register: TLC would walk a definition's whole text for each action that leads to it.
+        f"ASSUME TLCSet(1, <<{', '.join(f'Chunk{number}' for number in range(len(chunks)))}>>)",
+        f"RecordedCount == {len(rows)}",
+        f"RecordedEvent(i) == TLCGet(1)[(i - 1) \\div {_CHUNK} + 1][((i - 1) % {_CHUNK}) + 1]",
+        "SeenBlocks == "
+        + format_value(frozenset(e.subject for e in events if e.action == "CallPin")),
+    ]
+    return write_module(workdir, "Recorded", ["Trace"], lines)
+
+
+def _describe(event: Event) -> str:
+    return f"{_NAMES[event.slot]} {event.action} {event.subject} {event.detail} {[*event.buffers]}"
+
+
+def _rejection(events: Sequence[Event], report: Value) -> str:
+    index = report["position"] - 1
+    starts = [i for i in range(index + 1) if events[i].action == "NextRun"]
+    event = events[index]
+    why = (
+        "leaves another state than the specification's" if report["possible"] else "is not enabled"
+    )
+    recent = events[max(starts[-1] + 1, index - _CONTEXT_EVENTS) : index + 1]
+    return "\n".join(
+        [
+            f"{event.action} {why}",
+            f"Run {len(starts)}, event {index - starts[-1]}. The last events, as backend, action,"
+            " subject, detail and buffers:",
+            *(f"  {_describe(each)}" for each in recent),
+            f"In the specification, {_NAMES[event.slot]} has yet to: {[*report['tasks']]}",
+            f"State before (see recorder.c): {[*report['observed']]}",
+            f"State after, in the C:         {[*event.state]}",
+        ]
+    )
+
+
+def validate(runs: Sequence[Run], workdir: Path) -> Verdict:
+    events = [event for run in runs for event in run.events]
+    (shape,) = {run.shape for run in runs}
+    module = _module(events, workdir)
+    tlc = run_tlc(module, _config(shape), workdir, quick=len(events) <= _QUICK_EVENTS)
+    if not tlc.passed or len(tlc.printed) != 1:
+        raise ToolError(f"TLC did not follow the trace to one end: {tlc.summary()}\nSee {tlc.log}")
+    (report,) = tlc.printed
+    rejection = "" if report["position"] == len(events) + 1 else _rejection(events, report)
+    return Verdict(len(events), dict(report["taken"]), report["missingRows"], rejection)
