@@ -5,7 +5,8 @@
 (* A sleeper first sets the `waiters` flag of the word that it waits on;   *)
 (* in a later step the kernel puts it to sleep if the flag is still set.   *)
 (* A waker first clears the flag, and in a later step wakes the sleepers.  *)
-(* Whoever wakes up decides afresh.                                        *)
+(* Whoever wakes up decides afresh.  (A real futex compares more than the  *)
+(* flag, so it may stay awake where this sleeps: WakeSpuriously covers it.)*)
 (***************************************************************************)
 EXTENDS State
 

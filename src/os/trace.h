@@ -10,6 +10,7 @@
 
 #ifdef WR_TRACING
 
+#include <stddef.h>
 #include <stdint.h>
 
 void wr_trace(const char *action, const void *word, uint64_t subject, uint64_t detail);

@@ -80,6 +80,15 @@ static sim_actor follow_turns(void *context, uint32_t runnable)
 {
     uint32_t due[2] = {0, 0};
 
+    /*
+     * The model's sleeper compares only the flag, and may do so late. A futex compares half of the
+     * word, so the same sleep has to begin before anybody else moves.
+     */
+    for (sim_actor actor = 0; actor < 2; actor++) {
+        if ((runnable & 1U << actor) != 0 && sim_next_step(actor)->operation == SIM_FUTEX_WAIT) {
+            return actor;
+        }
+    }
     for (const char *turn = context; *turn != '\0'; turn++) {
         const sim_actor actor = *turn == '1';
 

@@ -47,7 +47,7 @@ def compiler(root: Path, arguments: Sequence[str | Path]) -> None:
     command = [*shlex.split(os.environ.get("CC", "cc")), *arguments]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise ToolError(f"the simulator does not compile\n{done.stderr}")
+        raise ToolError(f"the program does not compile\n{done.stderr}")
 
 
 def _fingerprint(parts: Iterable[bytes]) -> str:
