@@ -1,0 +1,41 @@
+------------------------- MODULE InterferenceTables -------------------------
+(* Prints Interference for tools/concurrent/tables.py.  Set MaxPins to 5.  *)
+EXTENDS Interference, TLC
+
+BufferChange(s, t) ==
+    Facts([samePins |-> t.word.pins = s.word.pins, pinMore |-> t.word.pins = s.word.pins + 1,
+           pinLess |-> t.word.pins = s.word.pins - 1, sameOwn |-> t.held.pins = s.held.pins,
+           ownMore |-> t.held.pins = s.held.pins + 1, ownLess |-> t.held.pins = s.held.pins - 1])
+
+Buffer == INSTANCE WordTables WITH
+    Words <- HeaderWords, Holdings <- [pins: 0..MaxPins, claimed: BOOLEAN, custody: BOOLEAN],
+    Kept <- SUBSET {"sameTag", "sameRef"},
+    View <- BufferView, Ok <- BufferOk, Rely <- BufferRely, Moves <- BufferMoves, Change <- BufferChange
+
+HandleChange(s, t) ==
+    Facts([sameGeneration |-> t.word.generation = s.word.generation,
+           nextGeneration |-> t.word.generation = s.word.generation + 1])
+
+Handle == INSTANCE WordTables WITH
+    Words <- [state: HandleStates, generation: 0..2, inRing: BOOLEAN, waiters: BOOLEAN],
+    Holdings <- [own: BOOLEAN, custody: BOOLEAN, reaping: BOOLEAN, ringed: BOOLEAN],
+    Kept <- {{}, {"noEarlier"}, {"noEarlier", "sameGeneration"}},
+    View <- HandleView, Ok <- HandleOk, Rely <- HandleRely, Moves <- HandleMoves, Change <- HandleChange
+
+NoChange(s, t) == {}
+
+Ring == INSTANCE WordTables WITH
+    Words <- [held: BOOLEAN, waiters: BOOLEAN], Holdings <- [mine: BOOLEAN], Kept <- {{}},
+    View <- RingView, Ok <- RingOk, Rely <- RingRely, Moves <- RingMoves, Change <- NoChange
+
+\* As strings, because TLC takes far longer to lay a large value out than to compute it.
+Show(kind, tables) == PrintT(ToString(<<kind, tables>>))
+
+ASSUME LET tables == Buffer!Tables
+           Where(Holds(_)) == {i \in DOMAIN tables.views: Holds(tables.views[i])}
+       IN Show("buffer", tables @@ [tests |-> [mayRetag |-> Where(BufferMayRetag),
+                                               maySetRef |-> Where(BufferMaySetRef)]])
+ASSUME Show("handle", Handle!Tables)
+ASSUME Show("ring", Ring!Tables)
+
+=============================================================================

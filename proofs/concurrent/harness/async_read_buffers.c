@@ -1,0 +1,47 @@
+/* Finding where to start, and where that block is stored. harness/run_start.c has the rest. */
+#include "range.h"
+
+static uint32_t starts;
+static uint32_t start_index;
+static uint32_t last_settled;
+static uint64_t expected_ref;
+
+void run_was_started(wr_run run, const wr_extent *extent, uint32_t settled, uint64_t ref)
+{
+    CHECK(is_rest_of_range(run, range.started), "a start is at the first block not yet started");
+    CHECK(is_located(run.file, run.first, extent), "a read is of the place that the host named");
+    starts++;
+    start_index = range.started;
+    last_settled = settled;
+    expected_ref = ref != WR_NO_REF ? ref : expected_ref;
+}
+
+int main(void)
+{
+    enter(STARTS_READS);
+    any_host();
+    any_range();
+    const uint32_t started = range.started;
+
+    expected_ref = range.ref.value;
+    const wr_status status = wr_async_read_buffers(&backend, &range);
+    const uint32_t skipped_to = starts > 0 ? start_index : range.started;
+
+    CHECK(status != WR_OK || has_advanced(started, &range), "a start advances");
+    CHECK(starts == (status == WR_OK && skipped_to < range.count) &&
+              range.started == skipped_to + last_settled && range.started <= range.count,
+          "a call starts one run, and reports what that settled");
+    CHECK(range.ref.value == expected_ref, "the range keeps the last live reference (B19)");
+    for (uint32_t i = 0; i < BUFFERS; i++) {
+        CHECK(i < started || i >= skipped_to || is_deliverable(range_buffers[i]),
+              "only valid blocks are skipped");
+    }
+    if (starts > 0 && skipped_to == started + BUFFERS - 1) {
+        PROBE("the last block is started, after valid ones");
+    }
+    if (status != WR_OK) {
+        PROBE("the hook fails");
+    }
+    CHECK(remembers_a_sound_location(), "only a sound location is remembered");
+    leave(STARTS_READS);
+}

@@ -1,0 +1,24 @@
+/* Asking the host where a block is, or remembering it. */
+#include "../environment/contracts.h"
+#include "buffer/files.h"
+
+int main(void)
+{
+    const wr_file file = nondet_uint32();
+    const wr_block block = nondet_word();
+    wr_extent extent;
+
+    enter(MAY_WAIT_ON_IO);
+    any_host();
+    if (wr_locate(&backend, file, block, &extent, nondet_bool() ? &backend.error : NULL) == WR_OK) {
+        CHECK(is_located(file, block, &extent) && extent.blocks >= 1 && extent.blocks <= COMBINE,
+              "a read is of the place that the host named");
+        if (backend.aio.staged_count > 0) {
+            PROBE("an answer is reused in a batch");
+        }
+    } else {
+        PROBE("the hook fails");
+    }
+    CHECK(remembers_a_sound_location(), "only a sound location is remembered");
+    leave(MAY_WAIT_ON_IO);
+}

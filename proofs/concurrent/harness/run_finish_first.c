@@ -1,0 +1,35 @@
+/* WaitReadBuffers for one block: deliver it, wait for it, or read it and what follows inline. */
+#include "reads.h"
+
+void block_was_located(wr_file file, wr_block block, const wr_extent *extent)
+{
+    CHECK(file == given.file && block == given.first, "a retry locates its own block");
+    given_extent = *extent;
+}
+
+int main(void)
+{
+    enter(MAY_WAIT_ON_CLAIMS);
+    without_host_claims();
+    any_run();
+    const wr_status status = wr_run_finish_first(&backend, given);
+    const uint64_t deliveries = shared.counts[WR_COUNT_HITS] + shared.counts[WR_COUNT_JOINS] +
+                                shared.counts[WR_COUNT_READS];
+    const bool arrived =
+        last_result.bytes >= BLOCK_SIZE || (last_result.bytes > 0 && last_result.at_end);
+
+    CHECK(deliveries == (status == WR_OK), "a delivered block is counted once");
+    if (status == WR_OK) {
+        CHECK(is_deliverable(run_buffers[0]), "only a valid page is delivered");
+        if (defined_read.count == BUFFERS) {
+            PROBE("a page is delivered after a retry of the whole run");
+        }
+    } else if (backend.error.status != WR_OK) {
+        CHECK(defined_read.ios > 0 && !arrived && backend.error.block == given.first &&
+                  backend.error.system_error == last_result.error &&
+                  status == (last_result.error != 0 ? WR_ERR_IO : WR_ERR_END_OF_FILE),
+              "an error is that of the waiter's own read");
+        PROBE("the retry fails");
+    }
+    leave(MAY_WAIT_ON_CLAIMS);
+}

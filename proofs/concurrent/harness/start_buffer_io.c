@@ -1,0 +1,55 @@
+/* StartBufferIO for the host: any flags, with or without a place for a reference. */
+#include "../environment/contracts.h"
+
+static void check_outcome(wr_buffer buffer, uint32_t flags, const wr_wait_ref *ref,
+                          wr_start_result result)
+{
+    const uint32_t seen = FLAGS_OF(me.seen_state[buffer]);
+    const bool busy = (seen & WR_FLAG_IN_PROGRESS) != 0;
+    const bool joined = result == WR_IN_PROGRESS && ref != NULL && (seen & WR_FLAG_PUBLISHED) != 0;
+
+    if (result == WR_READY_FOR_IO) {
+        CHECK(!HAS(expected_claims, buffer) && (flags & WR_IO_OUTPUT) == 0,
+              "READY is a new claim, and a clean page needs none for output");
+        expected_claims |= ONLY(buffer);
+        PROBE("the buffer is claimed");
+    } else if (result == WR_ALREADY_DONE) {
+        CHECK(!busy && ((flags & WR_IO_OUTPUT) != 0 || (seen & WR_FLAG_VALID) != 0),
+              "ALREADY_DONE is for a buffer that needs no IO");
+        PROBE("it is already done");
+    } else {
+        CHECK(result == WR_IN_PROGRESS && busy && (joined || (flags & WR_IO_WAIT) == 0),
+              "IN_PROGRESS is for a busy buffer, and for a waiting caller only a join");
+    }
+    CHECK(ref == NULL || ref->value == (joined ? me.seen_ref[buffer] : WR_NO_REF),
+          "a join carries the live reference, and nothing else carries one (B19)");
+    if (joined) {
+        PROBE("it joins");
+    }
+}
+
+int main(void)
+{
+    const uint32_t flags = nondet_uint32();
+    const contract call = (flags & WR_IO_WAIT) != 0 ? MAY_WAIT_ON_CLAIMS : NEVER_BLOCKS;
+    wr_wait_ref place = {nondet_word()};
+    wr_wait_ref *ref = nondet_bool() ? &place : NULL;
+    wr_start_result result = WR_READY_FOR_IO;
+
+    enter(call);
+    const wr_buffer buffer = any_named_buffer();
+    const bool allowed = buffer < BUFFERS && me.pins[buffer] > 0 &&
+                         (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) == 0 &&
+                         ((flags & WR_IO_WAIT) == 0 || me.claims == 0);
+    const wr_status status = wr_start_buffer_io(&backend, buffer, flags, ref, &result);
+
+    CHECK((status == WR_OK) == allowed, "a start is refused exactly when it is misused");
+    CHECK(ref == NULL || reference_waits == 0, "a start that can join waits for no IO (B15)");
+    if (status == WR_OK) {
+        check_outcome(buffer, flags, ref, result);
+    } else {
+        CHECK(ref == NULL || ref->value == WR_NO_REF, "a refused start gives no reference");
+        PROBE("the call is refused");
+    }
+    leave(call);
+}

@@ -1,0 +1,118 @@
+/* Accesses to handles and ring locks. Others move first, and each store must be in the guarantee.
+ */
+#include "../environment/environment.h"
+
+uint32_t handle_view(uint8_t handle, uint64_t word)
+{
+    const wr_handle_word unpacked = wr_unpack_handle(word);
+
+    return 1U << unpacked.state | FACT(unpacked.in_ring, HANDLE_IN_RING) |
+           FACT(unpacked.waiters, HANDLE_WAITERS) | FACT(IS_OWN(handle), HANDLE_OWN) |
+           FACT(HAS(me.handle_custody, handle), HANDLE_CUSTODY) |
+           FACT(HAS(me.rings, handle / DEPTH), HANDLE_REAPING) | HANDLE_RINGED;
+}
+
+wr_handle_state state_of(uint8_t handle)
+{
+    return wr_unpack_handle(shared.handle[handle]).state;
+}
+
+uint64_t handle_load(const wr_atomic64 *word)
+{
+    const uint8_t handle = INDEX_OF(word, handles);
+
+    others_change_handle(handle);
+    me.last_word = word;
+    return me.last_value = shared.handle[handle];
+}
+
+void handle_store(const wr_atomic64 *word, uint64_t value)
+{
+    const uint8_t handle = INDEX_OF(word, handles);
+    const wr_handle_word old = wr_unpack_handle(shared.handle[handle]);
+    const wr_handle_word new = wr_unpack_handle(value);
+    const uint32_t before = handle_view(handle, shared.handle[handle]);
+    const uint32_t change =
+        FACT(new.generation == old.generation, HANDLE_SAME_GENERATION) |
+        FACT(new.generation == ((old.generation + 1) & WR_MAX_GENERATION), HANDLE_NEXT_GENERATION);
+
+    if (old.state != new.state) {
+        me.handle_custody |= FACT(new.state == WR_HANDLE_DEFINED, ONLY(handle));
+        me.handle_custody &= ~FACT(new.state == WR_HANDLE_COMPLETED_SHARED, ONLY(handle));
+        me.defined = IS_OWN(handle) && old.state <= WR_HANDLE_DEFINED
+                         ? new.state == WR_HANDLE_DEFINED
+                         : me.defined;
+    }
+    CHECK(handle_guarantee(before, handle_view(handle, value), change),
+          "a store to a handle is a step of the specification");
+    CHECK(new.state != WR_HANDLE_COMPLETED_SHARED || me.buffer_custody == 0,
+          "an IO finishes only once its buffers are terminated");
+    me.handle_wakes |= FACT(old.waiters && !new.waiters, ONLY(handle));
+    shared.handle[handle] = me.last_value = value;
+}
+
+bool move_custody(uint8_t handle, bool custody)
+{
+    others_change_handle(handle);
+    const uint32_t before = handle_view(handle, shared.handle[handle]);
+
+    me.handle_custody ^= ONLY(handle);
+    return HAS(me.handle_custody, handle) == custody &&
+           handle_guarantee(before, before ^ HANDLE_CUSTODY, HANDLE_SAME_GENERATION);
+}
+
+static bool ref_has_reached(uint64_t ref, wr_handle_state state)
+{
+    if (wr_ref_handle(ref) >= HANDLES) {
+        return false;
+    }
+    const wr_handle_word word = wr_unpack_handle(shared.handle[wr_ref_handle(ref)]);
+    const uint64_t generation = wr_ref_generation(ref);
+
+    return word.generation > generation || (word.generation == generation && word.state >= state);
+}
+
+bool ref_was_published(uint64_t ref)
+{
+    return ref_has_reached(ref, WR_HANDLE_DEFINED);
+}
+
+bool ref_has_finished(uint64_t ref)
+{
+    return ref_has_reached(ref, WR_HANDLE_COMPLETED_SHARED);
+}
+
+uint32_t ring_view(uint8_t ring, uint8_t word)
+{
+    return word | FACT(HAS(me.rings, ring), RING_MINE);
+}
+
+uint64_t ring_load(const wr_atomic64 *word)
+{
+    const uint8_t ring = INDEX_OF(word, rings);
+
+    others_change_ring(ring);
+    me.last_word = word;
+    return me.last_value = shared.ring[ring];
+}
+
+void ring_store(const wr_atomic64 *word, uint64_t value)
+{
+    const uint8_t ring = INDEX_OF(word, rings);
+    const uint8_t old = shared.ring[ring];
+    const uint32_t before = ring_view(ring, old);
+
+    if (((old ^ value) & RING_HELD) != 0) {
+        /* Others have had their turn at the ring's handles before the lock changes hands. */
+        for (uint8_t i = 0; i < DEPTH; i++) {
+            others_change_handle(ring * DEPTH + i);
+        }
+        CHECK(me.handle_custody == 0 && !completion_ready,
+              "a ring's lock changes hands with nothing staged, reaped or awaited");
+        me.rings = (set)((me.rings & ~ONLY(ring)) | FACT((value & RING_HELD) != 0, ONLY(ring)));
+    }
+    CHECK(value < RING_MINE && ring_guarantee(before, ring_view(ring, (uint8_t)value), 0),
+          "a store to a ring's lock is a step of the specification");
+    me.ring_wakes |= FACT((old & ~value & RING_WAITERS) != 0, ONLY(ring));
+    me.last_value = shared.ring[ring] = (uint8_t)value;
+}

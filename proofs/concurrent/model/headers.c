@@ -1,0 +1,179 @@
+/* Accesses to a buffer's header. Others move first, and each store must be in the guarantee. */
+#include <string.h>
+
+#include "../environment/environment.h"
+#include "core/usage.h"
+#include "table.h"
+
+#define IS_FIELD(word, field) (FIELD_OF(word, headers) == offsetof(wr_header, field))
+
+uint32_t buffer_view(uint8_t buffer, uint64_t state)
+{
+    const wr_header_word word = wr_unpack_header(state);
+    const uint32_t own = me.pins[buffer];
+
+    return (word.flags & BUFFER_FLAGS) | FACT(own > 0, BUFFER_PINNED) |
+           FACT(HAS(me.claims, buffer), BUFFER_CLAIMED) |
+           FACT(HAS(me.buffer_custody, buffer), BUFFER_CUSTODY) |
+           FACT(word.pins >= own, BUFFER_COUNTED) | FACT(word.pins > own, BUFFER_SHARED) |
+           FACT(word.pins > 0, BUFFER_ANY_PIN) | FACT(word.pins > 1, BUFFER_MANY_PINS) |
+           FACT(word.pins == WR_MAX_PINS, BUFFER_ALL_PINS);
+}
+
+static uint64_t see_state(const wr_atomic64 *word, uint8_t buffer)
+{
+    const uint64_t state = shared.state[buffer];
+
+    me.seen_state[buffer] = state;
+    me.seen_ref[buffer] = (FLAGS_OF(state) & WR_FLAG_PUBLISHED) != 0 ? shared.ref[buffer] : 0;
+    me.last_word = word;
+    me.last_value = state;
+    return state;
+}
+
+uint64_t header_load(const wr_atomic64 *word)
+{
+    const uint8_t buffer = INDEX_OF(word, headers);
+
+    others_change_buffer(buffer);
+    if (IS_FIELD(word, state)) {
+        return see_state(word, buffer);
+    }
+    if (IS_FIELD(word, ref)) {
+        return shared.ref[buffer];
+    }
+    CHECK(IS_FIELD(word, block) || IS_FIELD(word, epoch), "the model knows this header load");
+    return (shared.tag[buffer] & (IS_FIELD(word, block) ? TAG_BLOCK : TAG_EPOCH)) != 0;
+}
+
+static void store_tag(uint8_t buffer, uint8_t part, uint64_t value)
+{
+    CHECK(buffer_may_retag(buffer_view(buffer, shared.state[buffer])) && !HAS(table.linked, buffer),
+          "only its evictor retags a buffer, once it is out of the table");
+    CHECK(value <= 1, "a stored tag is one that was asked for");
+    shared.tag[buffer] = (uint8_t)((shared.tag[buffer] & ~part) | FACT(value != 0, part));
+}
+
+void header_store(const wr_atomic64 *word, uint64_t value)
+{
+    const uint8_t buffer = INDEX_OF(word, headers);
+
+    if (WITH_TABLE && (IS_FIELD(word, block) || IS_FIELD(word, epoch))) {
+        store_tag(buffer, IS_FIELD(word, block) ? TAG_BLOCK : TAG_EPOCH, value);
+        return;
+    }
+    CHECK(IS_FIELD(word, ref), "a header's word changes only by compare-and-swap");
+    CHECK(buffer_may_set_ref(buffer_view(buffer, shared.state[buffer])),
+          "only its claimant sets a buffer's reference");
+    CHECK(value == defined_read.ref, "the reference that is set is the defined IO's");
+    shared.ref[buffer] = (uint8_t)value;
+}
+
+/* What a step does to the holdings. The guarantee vets this along with the word. */
+static uint32_t update_holdings(uint8_t buffer, wr_header_word old, wr_header_word new)
+{
+    const uint32_t raised = new.flags & ~old.flags;
+    const uint32_t cleared = old.flags & ~new.flags;
+    const bool more = new.pins == (uint64_t)old.pins + 1;
+    const bool less = (uint64_t)new.pins + 1 == old.pins;
+    const bool own = ((raised | cleared) & WR_FLAG_PUBLISHED) == 0;
+
+    me.pins[buffer] = (uint8_t)(me.pins[buffer] + (own && more) - (own && less));
+    me.claims |= FACT((raised & WR_FLAG_IN_PROGRESS) != 0, ONLY(buffer));
+    me.claims &= ~FACT(!own || (cleared & WR_FLAG_IN_PROGRESS) != 0, ONLY(buffer));
+    me.buffer_custody ^= FACT(!own, ONLY(buffer));
+    me.buffer_wakes |= FACT((cleared & WR_FLAG_WAITERS) != 0, ONLY(buffer));
+    return FACT(new.pins == old.pins, BUFFER_SAME_PINS) | FACT(more, BUFFER_PIN_MORE) |
+           FACT(less, BUFFER_PIN_LESS) | FACT(!own || new.pins == old.pins, BUFFER_SAME_OWN) |
+           FACT(own && more, BUFFER_OWN_MORE) | FACT(own && less, BUFFER_OWN_LESS);
+}
+
+static void store_state(uint8_t buffer, uint64_t value)
+{
+    const wr_header_word old = wr_unpack_header(shared.state[buffer]);
+    const wr_header_word new = wr_unpack_header(value);
+    const uint32_t raised = new.flags & ~old.flags;
+    const uint32_t before = buffer_view(buffer, shared.state[buffer]);
+    const uint32_t change = update_holdings(buffer, old, new);
+
+    CHECK((raised & WR_FLAG_IN_PROGRESS) == 0 || (old.flags & WR_FLAG_VALID) == 0,
+          "no read into a valid buffer (B16)");
+    CHECK((raised & WR_FLAG_PUBLISHED) == 0 || new.pins > old.pins,
+          "an IO has a pin of its own (B22)");
+    CHECK(buffer_guarantee(before, buffer_view(buffer, value), change) &&
+              ((old.flags ^ new.flags) & ~(BUFFER_FLAGS | WR_USAGE_MASK)) == 0,
+          "a store to a header is a step of the specification");
+    CHECK((raised & WR_FLAG_PUBLISHED) == 0 ||
+              (HAS(defined_read.buffers, buffer) && shared.ref[buffer] == defined_read.ref),
+          "a published buffer has the reference of its IO");
+    CHECK((me.host_claims & ~me.claims) == 0, "a host's mark goes before its claim does");
+    if (WITH_FRAMES && (raised & WR_FLAG_VALID) != 0) {
+        frame_made_valid(buffer);
+    }
+    if (WITH_TABLE) {
+        table_note_step(buffer, old, new);
+    }
+    shared.state[buffer] = value;
+}
+
+uint64_t header_cas(const wr_atomic64 *word, uint64_t expected, uint64_t value)
+{
+    const uint8_t buffer = INDEX_OF(word, headers);
+
+    CHECK(IS_FIELD(word, state), "the model knows this compare-and-swap");
+    others_change_buffer(buffer);
+    const uint64_t found = shared.state[buffer];
+
+    if (found == expected) {
+        store_state(buffer, value);
+    }
+    (void)see_state(word, buffer);
+    return found;
+}
+
+uint32_t header_load32(const wr_atomic32 *word)
+{
+    const uint8_t buffer = INDEX_OF(word, headers);
+
+    if (WITH_TABLE && IS_FIELD(word, file)) {
+        others_change_buffer(buffer);
+        return (shared.tag[buffer] & TAG_FILE) != 0;
+    }
+    if (WITH_TABLE && IS_FIELD(word, next)) {
+        return link_load(buffer);
+    }
+    CHECK(IS_FIELD(word, host_claimant), "the model knows this header load");
+    return HAS(me.host_claims, buffer) ? MY_SLOT + 1 : any_other_claimant();
+}
+
+void header_store32(const wr_atomic32 *word, uint32_t value)
+{
+    const uint8_t buffer = INDEX_OF(word, headers);
+
+    if (WITH_TABLE && IS_FIELD(word, file)) {
+        store_tag(buffer, TAG_FILE, value);
+    } else if (WITH_TABLE && IS_FIELD(word, next)) {
+        link_store(buffer, value);
+    } else {
+        CHECK(IS_FIELD(word, host_claimant) && HAS(me.claims, buffer) &&
+                  (value == 0 || value == MY_SLOT + 1),
+              "only its claimant marks a claim as a host's");
+        me.host_claims = (set)((me.host_claims & ~ONLY(buffer)) | FACT(value != 0, ONLY(buffer)));
+    }
+}
+
+void *memset(void *start, int byte, size_t count)
+{
+    const size_t first = __CPROVER_POINTER_OFFSET(start);
+
+    CHECK(IS_IN(start, pages) && count <= BLOCK_SIZE && first <= sizeof pages - count,
+          "a fill stays inside the frames");
+    for (size_t i = 0; i < BLOCK_SIZE; i++) {
+        if (i < count) {
+            CHECK(HAS(me.claims | me.buffer_custody, (first + i) / BLOCK_SIZE),
+                  "only its claimant writes to a frame");
+            pages[first + i] = (char)byte;
+        }
+    }
+    return start;
+}

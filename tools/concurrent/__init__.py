@@ -1,0 +1,1 @@
+"""Rely/guarantee harnesses for the concurrent C: see proofs/concurrent/README.md."""

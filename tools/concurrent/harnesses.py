@@ -1,0 +1,73 @@
+"""Reads proofs/concurrent/harnesses.toml: each harness, what it covers, and the loops that are cut."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tools.concurrent.store import FOLDER
+from tools.paths import ROOT
+
+CATALOG = FOLDER / "harnesses.toml"
+_SIZES = {"BUFFERS": "buffers", "DEPTH": "handles a backend", "COMBINE": "blocks an IO"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Harness:
+    name: str
+    claim: str
+    file: str
+    actions: Sequence[str]  # of the specification
+    functions: Sequence[str]  # that it calls itself; cbmc.reached gives all that run
+    words: Sequence[str] = ()
+    stubs: Sequence[str] = ()
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    rounds: Mapping[str, int] = field(default_factory=dict)  # by cut, where not the cut's own
+    one_order: bool = False  # of the buffers of a run, instead of all
+    deep_sizes: Mapping[str, int] = field(default_factory=dict)
+    cost: float = 5
+    deep: bool = False
+
+    @property
+    def source(self) -> Path:
+        return FOLDER / "harness" / self.file
+
+    @property
+    def bound(self) -> str:
+        sizes = [f"{value} {_SIZES[size]}" for size, value in self.sizes.items()]
+        return ", ".join(sizes + ["frames in one order"] * self.one_order)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    """The loops of `file` whose line matches `line` run `rounds` times, and no further."""
+
+    name: str
+    file: str
+    line: str
+    rounds: int
+    why: str
+
+
+def harnesses() -> list[Harness]:
+    """One with `deep_sizes` comes twice, the second time larger and deep."""
+    entries = tomllib.loads((ROOT / CATALOG).read_text("utf-8"))["harness"]
+    usual = [Harness(name=name, **entry) for name, entry in entries.items()]
+    larger = [
+        replace(
+            each,
+            name=f"{each.name}-larger",
+            sizes={**each.sizes, **each.deep_sizes},
+            one_order=False,
+            cost=10 * each.cost,
+            deep=True,
+        )
+        for each in usual
+        if each.deep_sizes
+    ]
+    return usual + larger
+
+
+def cuts() -> list[Cut]:
+    entries = tomllib.loads((ROOT / CATALOG).read_text("utf-8"))["cut"]
+    return [Cut(name=name, **entry) for name, entry in entries.items()]

@@ -1,0 +1,87 @@
+"""Links a harness with the sources under a root, unchanged, and puts its stubs in place.
+
+Only src/ is taken from that root. The harnesses and the specification are this tree's.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tools import toolchain
+from tools.concurrent import tables
+from tools.concurrent.harnesses import Harness
+from tools.concurrent.store import FOLDER, stored
+from tools.errors import ToolError
+from tools.paths import ROOT
+
+LAYERS = ("core", "aio", "buffer")
+_FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
+_SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
+
+
+def run_tool(name: str, arguments: Iterable[str | Path], cwd: Path) -> str:
+    command = [toolchain.cbmc().with_name(name), *arguments]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise ToolError(f"{name} failed\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def _files(folder: Path, *patterns: str) -> list[Path]:
+    return sorted(file for pattern in patterns for file in folder.glob(pattern))
+
+
+def library_files(root: Path) -> list[Path]:
+    return _files(root / "src", "*.h", "os/*.h", *(f"{layer}/*.[ch]" for layer in LAYERS))
+
+
+def model_files() -> list[Path]:
+    shared = _files(ROOT / FOLDER, "*.h", "model/*", "environment/*", "harness/*.h")
+    return [*shared, ROOT / "proofs/cbmc/harness.h"]
+
+
+def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -> Path:
+    """Makes one unit of the sources, which spares reading the system's headers for each.
+
+    Paths are relative: CBMC puts them into a shell line, and a copy shares what is built.
+    """
+    base = root if sources[0].is_relative_to(root / "src") else ROOT
+    folders = (root / "src", ROOT / FOLDER, ROOT / FOLDER / "environment")
+    includes = [f"-I{os.path.relpath(folder, base)}" for folder in folders]
+    names = [os.path.relpath(source, base) for source in sources]
+    headers = [f for f in (*library_files(root), *model_files()) if f.suffix == ".h"]
+    inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]
+    inputs += [file.read_bytes() for file in (*sources, *headers)]
+
+    def build(target: Path) -> None:
+        units = [*(part for name in names[:-1] for part in ("-include", name)), names[-1]]
+        run_tool("goto-cc", [*includes, *_FLAGS, _SHIM, *defines, *units, "-o", target], base)
+
+    return stored(f"{sources[-1].stem}.goto", inputs, build)
+
+
+def link(root: Path, harness: Harness, workdir: Path) -> Path:
+    defines = [f"-D{size}={value}" for size, value in harness.sizes.items()]
+    defines += [f"-DWITH_{kind.upper()}=1" for kind in harness.words]
+    defines.append(f"-DWITH_ONE_ORDER={harness.one_order:d}")
+    model = [file for file in model_files() if file.suffix == ".c"]
+    parts = [_compile(ROOT, [*model, tables.generated_c(ROOT), ROOT / harness.source], defines)]
+    parts += [_compile(root, [file]) for file in library_files(root) if file.suffix == ".c"]
+
+    workdir.mkdir(parents=True, exist_ok=True)
+    program = workdir / "program.goto"
+    run_tool("goto-cc", [*parts, "-o", program], workdir)
+    stubs = [part for name in harness.stubs for part in ("--replace-calls", f"{name}:stub_{name}")]
+    run_tool("goto-instrument", [*stubs, program, program], workdir)
+    run_tool("goto-instrument", ["--drop-unused-functions", program, program], workdir)
+    return program
+
+
+def reached(root: Path, harness: Harness, workdir: Path) -> set[str]:
+    """The functions that a harness can run, static ones too, and none that only a stub stands for."""
+    graph = run_tool(
+        "goto-instrument", ["--reachable-call-graph", link(root, harness, workdir)], root
+    )
+    return set(re.findall(r"-> (\w+)", graph))
