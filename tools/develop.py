@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import toolchain
+from tools.memory import build as memory
 from tools.paths import BUILD, ROOT
 
 C_FOLDERS = ("src", "proofs", "tests", "examples", "bench")
@@ -14,6 +15,10 @@ TIDY_FLAGS = ("-std=c11", "-Isrc", "-Itests/drivers", "-D_GNU_SOURCE", "-DWR_HAV
 
 def _c_files(pattern: str) -> list[Path]:
     return sorted(p.relative_to(ROOT) for top in C_FOLDERS for p in (ROOT / top).rglob(pattern))
+
+
+def _formatted_files() -> list[Path]:
+    return [*_c_files("*.[ch]"), *_c_files("*.[ch]pp")]
 
 
 def _passes(command: list[str | Path]) -> bool:
@@ -42,10 +47,13 @@ def lint() -> int:
         [tools / "python", "-m", "mypy"],
         [tools / "ruff", "check", "--quiet"],
         [tools / "ruff", "format", "--check", "--quiet"],
-        [tools / "clang-format", "--dry-run", "--Werror", *_c_files("*.[ch]")],
+        [tools / "clang-format", "--dry-run", "--Werror", *_formatted_files()],
     ]
     for file in _c_files("*.c"):
         commands.append([tools / "clang-tidy", "--quiet", file, "--", *TIDY_FLAGS])
+    toolchain.relacy()
+    for file in _c_files("*.cpp"):
+        commands.append([tools / "clang-tidy", "--quiet", file, "--", *memory.FLAGS])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(_passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")
@@ -55,5 +63,5 @@ def lint() -> int:
 def reformat() -> int:
     tools = toolchain.python_tools("lint")
     python_done = _passes([tools / "ruff", "format"])
-    c_done = _passes([tools / "clang-format", "-i", *_c_files("*.[ch]")])
+    c_done = _passes([tools / "clang-format", "-i", *_formatted_files()])
     return 0 if python_done and c_done else 1

@@ -3,9 +3,18 @@
 A suitable tool that is already present is used. One that cannot be had raises Unavailable.
 """
 
-from tools.toolchain.c_checkers import cbmc, frama_c, gcc
+from tools.toolchain.c_checkers import cbmc, frama_c, gcc, relacy
 from tools.toolchain.identity import identity
 from tools.toolchain.python import python_tools
 from tools.toolchain.tla_checkers import apalache, tlc_classpath
 
-__all__ = ["apalache", "cbmc", "frama_c", "gcc", "identity", "python_tools", "tlc_classpath"]
+__all__ = [
+    "apalache",
+    "cbmc",
+    "frama_c",
+    "gcc",
+    "identity",
+    "python_tools",
+    "relacy",
+    "tlc_classpath",
+]

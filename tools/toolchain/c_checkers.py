@@ -1,4 +1,4 @@
-"""Frama-C with its provers, and CBMC."""
+"""Frama-C with its provers, CBMC and Relacy."""
 
 import os
 import re
@@ -6,8 +6,15 @@ import shutil
 from pathlib import Path
 
 from tools.errors import Unavailable
-from tools.toolchain.identity import identity
-from tools.toolchain.install import announce, installed, once, output_of, require
+from tools.toolchain.identity import RELACY_HEADER, identity
+from tools.toolchain.install import (
+    announce,
+    install_packages,
+    installed,
+    once,
+    output_of,
+    require,
+)
 
 FRAMA_C_VERSION = 25  # WP's options and its report change from one release to the next
 FRAMA_C_PACKAGES = {
@@ -100,3 +107,12 @@ def cbmc() -> Path:
     if present and _major_version(present, "--version") == CBMC_MAJOR_VERSION:
         return Path(present)
     return installed("cbmc-6.6.0", _unpack_cbmc) / "cbmc"
+
+
+@once
+def relacy() -> Path:
+    """Relacy is only headers, so this is the C++ compiler that finds them."""
+    require({"g++": "g++"})
+    if not Path(RELACY_HEADER).exists():
+        install_packages("relacy-dev")
+    return Path("g++")

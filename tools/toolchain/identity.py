@@ -8,7 +8,12 @@ from pathlib import Path
 # What the user or the system chooses, by a word of the checker's name. The rest is pinned in this
 # package's source. TLC has a part in every check.
 VARIABLES = {"": ["TLC_JAR"], "Apalache": ["APALACHE"]}
-PROGRAMS = {"WP": ["frama-c", "why3", "z3", "cvc4"], "CBMC": ["cbmc"]}
+RELACY_HEADER = "/usr/include/relacy/relacy.hpp"
+PROGRAMS = {
+    "WP": ["frama-c", "why3", "z3", "cvc4"],
+    "CBMC": ["cbmc"],
+    "Relacy": ["g++", RELACY_HEADER],
+}
 
 
 def _stamp(name: str) -> tuple[str, int, int]:

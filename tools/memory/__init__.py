@@ -1,0 +1,1 @@
+"""Checks the memory orders with Relacy. proofs/memory/README.md says how."""

@@ -1,0 +1,140 @@
+"""The memory-order checks in `make proofs` and `make verify-deep`."""
+
+import subprocess
+import time
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tools.checks import Check
+from tools.errors import ToolError
+from tools.memory.build import HARNESS, build, inputs
+from tools.memory.orders import WEAKER, Order, orders
+from tools.memory.search import SCENARIOS, Scenario, Search, run, scenarios
+from tools.paths import BUILD, ROOT
+from tools.results import Result, Status
+from tools.simulator import seeded
+
+BUGS = HARNESS / "seeded_bugs.toml"
+DEEP_FACTOR = 20
+# These catch most weakenings, which spares the longer searches.
+FIRST_TRIES = (Search("random", 200), Search("random", 2000))
+
+Finding = tuple[Status, str, str]  # with its outcome and its detail
+
+
+@dataclass(frozen=True)
+class SeededBug:
+    claim: str
+    edits: Sequence[Sequence[str]]
+    scenario: str
+    failure: str
+
+
+def _log(name: str, text: str) -> Path:
+    path = BUILD / "proofs" / f"memory-{name}" / "relacy.log"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    return path
+
+
+def _holds(scenario: Scenario, searches: Sequence[Search]) -> Finding:
+    program, executions = build(), 0
+    for search in searches:
+        outcome = run(program, scenario, search)
+        if outcome.failure:
+            log = _log(scenario.name, outcome.history)
+            detail = f"{scenario.name}, {search}: {outcome.failure}\nEvery step is in {log}"
+            return Status.FAILED, outcome.failure, detail
+        executions += outcome.executions
+    return Status.PASSED, f"{executions:,} executions", ""
+
+
+def _require_all_listed(program: Path) -> None:
+    compiled = subprocess.run([program], capture_output=True, text=True, check=True).stdout.split()
+    if odd := set(compiled) ^ {scenario.name for scenario in scenarios()}:
+        raise ToolError(f"{SCENARIOS} and scenarios.cpp disagree on {', '.join(sorted(odd))}")
+
+
+def _catch_weakening(program: Path, order: Order, weaker: str) -> str | None:
+    """A failure counts only if the same search passes with the order as it is written."""
+    tries = [(scenario, search) for search in FIRST_TRIES for scenario in scenarios()]
+    tries += [(scenario, search) for scenario in scenarios() for search in scenario.searches]
+    for scenario, search in tries:
+        outcome = run(program, scenario, search, (str(order.file), str(order.line), weaker))
+        if outcome.failure and not run(program, scenario, search).failure:
+            return f"{scenario.name}: {outcome.failure}"
+    return None
+
+
+def weakenings(root: Path = ROOT) -> Finding:
+    found, program = orders(root), build(root)
+    _require_all_listed(program)
+    faults = [
+        f'{order.place}: no comment above says "{word}: why"'
+        for order in found
+        for word in order.unexplained
+    ]
+    caught = []
+    for order in found:
+        for weaker in WEAKER[order.name]:
+            change = f"{order.place}: {order.name} weakened to {weaker}"
+            if failure := _catch_weakening(program, order, weaker):
+                caught.append(f"{change}\n    {failure}\n")
+            else:
+                faults.append(f"{change} fails no scenario: relax it, or add one")
+    if root == ROOT:
+        _log("weakenings", "".join(caught))
+    if faults or not caught:
+        return Status.FAILED, faults[0] if faults else "no order was found", "\n".join(faults)
+    return Status.PASSED, f"{len(found)} orders, {len(caught)} weakenings caught", ""
+
+
+def _catch_bug(bug: SeededBug) -> Finding:
+    try:
+        with seeded.planted(bug.edits) as root:
+            program = build(root)
+    except ToolError as error:
+        raise type(error)(str(error).replace(str(seeded.BUGS), str(BUGS))) from None
+    scenario = next(each for each in scenarios() if each.name == bug.scenario)
+    for search in scenario.searches:
+        if failure := run(program, scenario, search).failure:
+            if bug.failure not in failure:
+                return Status.FAILED, f'{scenario.name} does not say "{bug.failure}"', failure
+            return Status.PASSED, f"caught by {scenario.name}: {bug.failure}", ""
+    return Status.FAILED, f"{scenario.name} passes", ""
+
+
+def _check(
+    name: str, claim: str, bound: str, find: Callable[[], Finding], *, deep: bool = False
+) -> Check:
+    def checked() -> Result:
+        start = time.monotonic()
+        status, outcome, detail = find()
+        seconds = time.monotonic() - start
+        return Result(f"memory-{name}", claim, "Relacy", bound, status, outcome, seconds, detail)
+
+    return Check(f"memory-{name}", ("proofs", "relacy"), inputs(), checked, 30 if deep else 2, deep)
+
+
+def checks() -> list[Check]:
+    found = []
+    for scenario in scenarios():
+        searches, longer = scenario.searches, [Search("random", scenario.seeds * DEEP_FACTOR)]
+        name, claim = scenario.name, scenario.claim
+        found += [
+            _check(name, claim, "; ".join(map(str, searches)), partial(_holds, scenario, searches)),
+            _check(
+                f"{name}-deep", claim, str(longer[0]), partial(_holds, scenario, longer), deep=True
+            ),
+        ]
+    claim = "Each order that is not relaxed says why, and weakening it alone is caught"
+    found.append(_check("weakenings", claim, "each must fail", weakenings))
+    for name, entry in tomllib.loads((ROOT / BUGS).read_text("utf-8")).items():
+        bug = SeededBug(**entry)
+        found.append(
+            _check(name, f"Seeded bug: {bug.claim}", "must fail", partial(_catch_bug, bug))
+        )
+    return found
