@@ -20,7 +20,7 @@ APALACHE = "tools.model.apalache"
 SUITES = {
     "model": ["tools.model.suite"],
     "apalache": [APALACHE],
-    "proofs": ["tools.proofs.suite", "tools.memory.suite"],
+    "proofs": ["tools.proofs.suite", "tools.concurrent.suite", "tools.memory.suite"],
     "conformance": ["tools.simulator.suite", "tools.conformance.suite", "tools.pglog.suite"],
 }
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]

@@ -20,7 +20,8 @@ _MODEL_ROUNDS = 32
 _RESULT = re.compile(
     r"^\[(\S+)\] (?:file \S+ )?(?:line \d+ )?(.*): (SUCCESS|FAILURE|UNKNOWN)$", re.M
 )
-_STEP = re.compile(r"^State \d+ file (src/\S+) function \S+ line (\d+)", re.M)
+# Not the core: it touches nothing shared, and the model calls it too.
+_STEP = re.compile(r"^State \d+ file (src/(?!core/)\S+) function \S+ line (\d+)", re.M)
 _VIOLATED = re.compile(r"^Violated property:\n  file (\S+) function \S+ line (\d+).*\n  (.*)", re.M)
 
 
@@ -71,7 +72,7 @@ class Prepared:
         output = self._run("trace", [*chosen, "--stop-on-fail", "--no-unwinding-assertions"])
         if not (violated := _VIOLATED.search(output)):
             return None
-        check = f"{violated[1]}:{violated[2]}"
+        check = f"{Path(violated[1])}:{violated[2]}"
         steps = _STEP.findall(output)
         place = ":".join(steps[-1]) if steps and not check.startswith("src/") else check
         return Problem(place, violated[3], f"fails at {check}; see {self._workdir / 'trace.log'}")

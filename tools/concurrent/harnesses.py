@@ -1,4 +1,4 @@
-"""Reads proofs/concurrent/harnesses.toml: each harness, what it covers, and the loops that are cut."""
+"""Reads proofs/concurrent/harnesses.toml: each harness, what it covers, and the cut loops."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ class Harness:
     claim: str
     file: str
     actions: Sequence[str]  # of the specification
-    functions: Sequence[str]  # that it calls itself; cbmc.reached gives all that run
+    functions: Sequence[str]  # that it calls itself; mutants.functions_reached has all that run
     words: Sequence[str] = ()
     stubs: Sequence[str] = ()
     sizes: Mapping[str, int] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class Harness:
 
 @dataclass(frozen=True, kw_only=True)
 class Cut:
-    """The loops of `file` whose line matches `line` run `rounds` times, and no further."""
+    """The loops of `file` whose line matches `line` are begun at most `rounds` times."""
 
     name: str
     file: str

@@ -80,7 +80,7 @@ def link(root: Path, harness: Harness, workdir: Path) -> Path:
 
 
 def reached(root: Path, harness: Harness, workdir: Path) -> set[str]:
-    """The functions that a harness can run, static ones too, and none that only a stub stands for."""
+    """The functions that a harness can run, static ones too, and none that is stubbed."""
     graph = run_tool(
         "goto-instrument", ["--reachable-call-graph", link(root, harness, workdir)], root
     )

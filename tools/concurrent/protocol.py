@@ -16,7 +16,7 @@ from tools.tla.tlc import run_tlc
 MODULE = FOLDER / "InterferenceCheck.tla"
 PROPERTIES = ("RelyAdmitsOthers", "GuaranteeAdmitsOwn")
 # `make verify-deep` takes waitref's other instances.
-QUICK_INSTANCES = ("own-join", "eviction", "host-claims", "partial-submit")
+QUICK_INSTANCES = ("own-join", "eviction", "host-claims", "recycling")
 MISTAKES = {
     "TooStrongRely": "a rely that lets no IO finish under a pin",
     "TooNarrowGuarantee": "a guarantee that lets only the owner complete",
@@ -55,7 +55,9 @@ def verify(instance: ModelCheck, mistake: str | None, workdir: Path) -> Verdict:
         invariants=(),
         properties=[mistake] if mistake else ["BeginsOk", *PROPERTIES],
     )
-    tlc = run_tlc(ROOT / MODULE, config_text(wanted), workdir, quick=bool(mistake))
+    tlc = run_tlc(
+        ROOT / MODULE, config_text(wanted), workdir, quick=instance.name in QUICK_INSTANCES
+    )
     if mistake and tlc.violated == mistake:
         return Verdict(f"rejected after {len(tlc.trace.steps) - 1} steps", [])
     if tlc.passed and not mistake:

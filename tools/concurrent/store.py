@@ -1,4 +1,4 @@
-"""Keeps what is built under the digest of its inputs, so that a mutant rebuilds only what it must."""
+"""Keeps what is built under the digest of its inputs, so that a mutant rebuilds little."""
 
 import fcntl
 import hashlib

@@ -1,0 +1,106 @@
+"""The rely/guarantee harnesses refuse what they should. `make proofs` has the seeded bugs."""
+
+import re
+import shutil
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tools.concurrent import cbmc, program, seeded, tables
+from tools.concurrent.clauses import exclusions
+from tools.concurrent.harnesses import cuts, harnesses
+from tools.concurrent.store import FOLDER
+from tools.errors import ToolError
+from tools.model import modules
+from tools.paths import ROOT
+from tools.proofs.seeded import edit
+
+HARNESSES = {each.name: each for each in harnesses()}
+UNPIN = HARNESSES["wr_unpin_buffer"]
+LAST_STEP = "    backend->pins--;\n"
+FACTS = "abcde"
+
+
+@pytest.fixture
+def tree(tmp_path):
+    copy = tmp_path / "a tree, with $odd 'names"
+    shutil.copytree(ROOT / "src", copy / "src")
+    return copy
+
+
+def problems_with(tree, last_step):
+    edit(tree / "src/buffer/pin.c", LAST_STEP, last_step)
+    return cbmc.prove(tree, UNPIN, tree.parent / "out").problems
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.frozensets(st.sampled_from(FACTS)), min_size=1, unique=True))
+def test_clauses_admit_exactly_the_rows(rows):
+    found = exclusions(FACTS, rows)
+    for values in product((False, True), repeat=len(FACTS)):
+        valuation = dict(zip(FACTS, values, strict=True))
+        admitted = not any(each.items() <= valuation.items() for each in found)
+        assert admitted == (frozenset(f for f in FACTS if valuation[f]) in rows)
+
+
+def test_only_the_environment_assumes():
+    files = (ROOT / FOLDER).rglob("*.[ch]")
+    assuming = {file.parent.name for file in files if "__CPROVER_assume" in file.read_text()}
+    assert assuming == {"environment"}
+
+
+def test_each_stubbed_function_has_a_harness_that_runs_it():
+    usual = [each for each in HARNESSES.values() if not each.deep]
+    checked = {name for each in usual for name in each.functions if name not in each.stubs}
+    assert {name for each in usual for name in each.stubs} <= checked
+
+
+def test_each_harness_has_a_seeded_bug():
+    usual = {name for name, each in HARNESSES.items() if not each.deep}
+    assert {bug.harness for bug in seeded.bugs()} == usual
+
+
+def test_the_actions_named_are_the_specifications():
+    named = {action for each in HARNESSES.values() for action in each.actions}
+    assert named <= modules.definitions("Protocol").keys()
+
+
+@pytest.mark.parametrize("cut", cuts(), ids=lambda cut: cut.name)
+def test_each_cut_has_a_loop_and_a_reason(cut):
+    assert re.search(cut.line, (ROOT / cut.file).read_text())
+    assert cut.why
+
+
+@pytest.mark.parametrize("bug", seeded.bugs(), ids=lambda bug: bug.name)
+def test_each_seeded_bug_still_fits_the_sources(bug):
+    assert (ROOT / bug.file).read_text().count(bug.old) == 1
+
+
+def test_a_failure_names_the_property_and_the_librarys_line(tree):
+    store = "    wr_store64(&backend->headers[buffer].state, 0, WR_RELAXED);\n"
+    first = problems_with(tree, store + LAST_STEP)[0]
+    line = (tree / "src/buffer/pin.c").read_text().splitlines(keepends=True).index(store) + 1
+    assert first.name == "a header's word changes only by compare-and-swap"
+    assert first.place == f"src/buffer/pin.c:{line}"
+
+
+def test_a_new_loop_is_not_cut_silently_and_its_probe_is_missed(tree):
+    names = [each.name for each in problems_with(tree, "while (backend->pins > 0) {}\n")]
+    assert names == ["unwinding assertion loop 0", "probe: a pin is dropped"]
+
+
+def test_a_stub_hides_the_function_that_it_stands_for(tmp_path):
+    reached = program.reached(ROOT, HARNESSES["wr_start_buffer_io"], tmp_path)
+    assert {"wr_start_buffer_io", "wr_claim", "wr_header_commit", "wr_header_start_io"} <= reached
+    assert not {"wr_wait_io", "wr_aio_acquire", "wr_pin"} & reached
+
+
+def test_a_rely_that_is_not_transitive_is_refused(tmp_path):
+    for folder in ("spec", FOLDER):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    one_step = r"Rank[u.state] - Rank[v.state] \in {0, 1}"
+    edit(tmp_path / FOLDER / "Interference.tla", "Rank[u.state] >= Rank[v.state]", one_step)
+    with pytest.raises(ToolError, match="the handle tables are not transitive"):
+        tables.print_tables(tmp_path, tmp_path / "out")
