@@ -38,6 +38,9 @@ ScriptedCalls(p, name) ==
 ScriptedInterruptions(p) ==
     IF p \in Interrupted /\ actor[p].status = "running" THEN Interruption ELSE {}
 
+\* For simulation, where an interruption that is always possible would come at once.
+RareInterruptions(p) == IF RandomElement(1..100) = 1 THEN ScriptedInterruptions(p) ELSE {}
+
 -----------------------------------------------------------------------------
 (* Switches *)
 

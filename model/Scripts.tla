@@ -87,6 +87,10 @@ Alone ==
     [A |-> Ahead(0) \o When(LookAheadLimit > 1, Ahead(1)) \o Batch \o Start(<<0>>) \o Read(2)
                \o Finish(<<0>>)]
 
+Neighbours ==
+    [A |-> Ahead(0) \o When(LookAheadLimit > 1, Ahead(1)) \o Take(2),
+     B |-> Ahead(3) \o When(LookAheadLimit > 1, Ahead(4)) \o Take(5)]
+
 Everything ==
     [A |-> TakeTwo \o Batch \o Start(<<0, 1>>) \o Drop(1) \o Finish(<<0>>) \o Drop(0) \o Read(2)
                \o Just("CloseFile") \o Drop(2) \o ReadTwo,
@@ -141,6 +145,7 @@ QueueOverflow == \E p \in Backends: At(p, "ReadInline") /\ "retry" \notin Task(p
 GaveUpWithClaim == \E p \in Backends: At(p, "CleanUp") /\ actor[p].hostClaims # {}
 GaveUpWithStagedIo == \E p \in Backends: actor[p].status # "running" /\ actor[p].staged # <<>>
 IoOutlivesIssuersPins == \E buf \in Buffers: PinnedByIoAlone(buf)
+ScriptFinished == \E p \in Backends: ~InCall(p) /\ actor[p].calls = Len(Script[p])
 OldReadBesideNew ==
     \E old, new \in Buffers:
         header[old].published /\ header[new].published /\ frame[old].tag.epoch < frame[new].tag.epoch

@@ -31,8 +31,8 @@ IsPinnedRun(p, run) ==
 -----------------------------------------------------------------------------
 (* Pins *)
 
-\* Look-ahead leaves at least half of the pool for the work that it looks ahead of.
-LookAheadLimit == PoolSize \div 2
+\* All look-ahead together leaves half of the pool for the work that it looks ahead of.
+LookAheadLimit == PoolSize \div (2 * Cardinality(Backends))
 PinnedAhead(p) == {buf \in Buffers: actor[p].pins[buf] > 0} \ actor[p].delivered
 
 CallPin(p) ==

@@ -26,15 +26,21 @@ DeviceRead(h) ==
     /\ \E count \in ReadLengths(h): Transfer(h, count, "ring")
     /\ UNCHANGED <<header, handle, otherVars, actor>>
 
-\* A preadv by a backend or a worker.  If it is a waiter's own retry and brings
-\* nothing, the rest of that waiter's call is dropped: the call returns an error.
+\* A waiter's own retry has brought nothing.  One bad block can fail a whole
+\* read, so only a read of one block ends the waiter's call with an error.
+\* @type: Str => Seq($task);
+AfterFailedRetry(p) ==
+    LET waitRead == actor[p].todo[2]
+    IN When(Len(io[TaskHandle(p)].buffers) > 1, <<[waitRead EXCEPT !.options = {"singly"}]>>)
+
+\* A preadv by a backend or a worker.
 ReadInline(a) ==
     /\ At(a, "ReadInline")
     /\ \E count \in ReadLengths(TaskHandle(a)):
         LET complete == <<OnHandles("CompleteIo", <<TaskHandle(a)>>, {})>>
         IN /\ Transfer(TaskHandle(a), count, "none")
            /\ IF count = 0 /\ "retry" \in Task(a).options
-              THEN actor' = [actor EXCEPT ![a].todo = complete]
+              THEN actor' = [actor EXCEPT ![a].todo = complete \o AfterFailedRetry(a)]
               ELSE Then(a, complete \o NextHandle(Task(a)))
     /\ UNCHANGED <<header, handle, otherVars>>
 

@@ -86,9 +86,10 @@ StartJoinsPublishedIo ==
 StartNeverBlocksOnIo ==
     \A p \in Backends:
         LET todo == actor[p].todo
-        IN \A i \in DOMAIN todo:
-            i > 1 /\ todo[i].op = "StartBufferIO" /\ "join" \in todo[i].options
-                => todo[i - 1].op # "AwaitHandle"
+        IN \A start, wait \in DOMAIN todo:
+            (/\ wait < start /\ todo[wait].op = "AwaitHandle"
+             /\ todo[start].op = "StartBufferIO" /\ "join" \in todo[start].options)
+                => todo[start - 1].op = "Acquire"
 
 \* A waiter never takes a recycled handle for the one that it was waiting on.
 RefsStayMeaningful ==

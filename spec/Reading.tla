@@ -60,7 +60,8 @@ ClaimNext(p) ==
 Deliver(p) ==
     /\ At(p, "WaitRead")
     /\ header[TaskBuffer(p)].valid
-    /\ ThenAs(p, [actor[p] EXCEPT !.delivered = @ \cup {TaskBuffer(p)}], NextBuffer(Task(p)))
+    /\ ThenAs(p, [actor[p] EXCEPT !.delivered = @ \cup {TaskBuffer(p)}],
+              NextBuffer([Task(p) EXCEPT !.options = {}]))
     /\ UNCHANGED sharedVars
 
 AwaitRead(p) ==
@@ -74,7 +75,7 @@ AwaitRead(p) ==
 RetryRead(p) ==
     /\ At(p, "WaitRead")
     /\ ~header[TaskBuffer(p)].valid /\ ~header[TaskBuffer(p)].inProgress
-    /\ \E count \in 1..Len(Task(p).buffers):
+    /\ \E count \in 1..(IF "singly" \in Task(p).options THEN 1 ELSE Len(Task(p).buffers)):
         Then(p, SubmitFirst(p) \o
                 <<OnBuffers("StartBufferIO", SubSeq(Task(p).buffers, 1, count), {"retry"}), Task(p)>>)
     /\ UNCHANGED sharedVars

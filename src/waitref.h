@@ -13,6 +13,7 @@
  *   - A call that blocks, or runs one of the host's callbacks, first submits any staged IO.
  *   - Only wr_pool_create and wr_backend_attach acquire resources. The library never aborts, logs,
  *     handles signals, or opens or closes the host's files.
+ *   - Under io_uring, a completion can make the issuing thread's own epoll_wait return EINTR.
  */
 #ifndef WAITREF_H
 #define WAITREF_H
@@ -96,7 +97,7 @@ typedef struct wr_pool_config {
     uint32_t size;
     uint32_t blocks;       /* buffers in the pool; required */
     uint32_t block_size;   /* a power of two; default 8192 */
-    uint32_t max_backends; /* attached at once; default 8 */
+    uint32_t max_backends; /* attached at once; default 8; see max_look_ahead */
     uint32_t max_files;    /* default 1024 */
     uint32_t depth;        /* IOs that one backend may have in flight; default 128 */
     uint32_t combine;      /* most blocks in one IO; default 32 */
@@ -173,7 +174,8 @@ typedef struct wr_hooks {
     /*
      * Required. Fills in *extent and returns 0, or returns an errno. It runs in the thread that
      * issues the read, and must not call the library. The answer must hold, and the descriptor
-     * stay open, until this backend calls wr_release_file or detaches.
+     * stay open, until this backend calls wr_release_file or detaches. A host that is out of
+     * descriptors returns EMFILE, releases and closes some, and repeats the call that failed.
      */
     int (*locate)(void *context, wr_file file, wr_block block, wr_extent *extent);
 } wr_hooks;
@@ -189,15 +191,17 @@ WR_API wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_back
 WR_API wr_status wr_backend_detach(wr_backend *backend);
 
 /*
- * Blocks until this backend has no IO on the file, and forgets where its blocks are. Each backend
- * that was given a descriptor calls it before the host closes that descriptor. Pages stay cached.
+ * Blocks until this backend has no IO on the file, and forgets where its blocks are. It may wait
+ * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
+ * closes that descriptor. Pages stay cached: invalidate a number before giving it to another file.
  */
 WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
 
 /*
- * Call it after the file has changed or grown behind the pool. No later pin, in any backend, finds
- * an earlier page or joins an earlier read. Pins already held keep their pages, and so does a
- * stream's look-ahead until it is reset. Takes constant time and never blocks.
+ * Call it after the file has changed behind the pool, or has grown from a partial last block. It
+ * discards the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
+ * already held keep their pages, which may be torn if they were being read during the change; so
+ * does a stream's look-ahead until it is reset. Takes constant time and never blocks.
  */
 WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
 
@@ -214,7 +218,12 @@ WR_API wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block bloc
 WR_API wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                wr_buffer *buffer);
 
-/* Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks. */
+/*
+ * Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks.
+ *
+ * Pins are counted, not listed, so the host must keep track of its own. Dropping one that it does
+ * not hold is refused where the counts show it, and otherwise takes another holder's away.
+ */
 WR_API wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer);
 
 /* Whether a pinned buffer holds its block. Once true, it stays true while the pin is held. */
@@ -254,7 +263,7 @@ WR_API void wr_submit_staged(wr_backend *backend);
 
 /* ---- Claims: IO that the host does itself ------------------------------------------------- */
 
-#define WR_IO_OUTPUT 0x1U /* claim for a write rather than a read */
+#define WR_IO_OUTPUT 0x1U /* claim for a write; no call dirties a page yet */
 #define WR_IO_WAIT 0x2U   /* block while the buffer is busy with an IO that cannot be joined */
 
 typedef enum wr_start_result {
@@ -274,8 +283,9 @@ WR_API wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint3
                                     wr_wait_ref *ref, wr_start_result *result);
 
 /*
- * Ends this backend's claim. `length` is how many bytes of the page the host filled: the rest is
- * zeroed and the page becomes valid. 0 gives the claim up, for another to retry. Never blocks.
+ * Ends this backend's claim. Of a claim for input, `length` is how many bytes of the page the host
+ * filled: the rest is zeroed and the page becomes valid. 0 gives the claim up, for another to
+ * retry. Never blocks.
  */
 WR_API wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length);
 
@@ -311,8 +321,8 @@ WR_API wr_status wr_start_read_buffers(wr_backend *backend, wr_read *read, wr_fi
 
 /*
  * Blocks until every page is valid. What a read in the background failed to bring in is read again
- * here, and only that second failure is an error. It concerns block first + done; the pins stay
- * held, and the call may be repeated.
+ * here, and only a block that then fails by itself is an error. That is block first + done; the
+ * pins stay held, and the call may be repeated.
  */
 WR_API wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read);
 
@@ -338,13 +348,17 @@ typedef struct wr_stream_config {
     /*
      * Required. Names the next block; *file is preset to `file`, and `data` is that block's
      * data_size bytes, aligned for any type. It runs with nothing claimed or staged and may use
-     * the backend, but not this stream.
+     * the backend, but not this stream. It must end any claim that it makes.
      */
     wr_next (*next_block)(void *context, wr_file *file, wr_block *block, void *data);
     void *context;
     wr_file file;
     uint32_t data_size;
-    uint32_t max_look_ahead; /* most blocks pinned ahead; default 1024 */
+    /*
+     * Most blocks pinned ahead; default 1024. A backend's streams together also stay within
+     * blocks / 2 / max_backends, so that look-ahead never takes more than half of the pool.
+     */
+    uint32_t max_look_ahead;
     uint32_t reserved;
 } wr_stream_config;
 

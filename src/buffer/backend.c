@@ -61,7 +61,8 @@ wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **b
 {
     const char *operation = "attaching a backend";
     wr_hooks settled;
-    const wr_status status = wr_sized_import(&settled, sizeof settled, hooks, operation, error);
+    const wr_status status = wr_sized_import(
+        &settled, sizeof settled, WR_SIZE_THROUGH(wr_hooks, locate), hooks, operation, error);
 
     *backend = NULL;
     if (status != WR_OK) {

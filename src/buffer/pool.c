@@ -106,7 +106,8 @@ static wr_status plan_pool(const wr_pool_config *given, wr_pool_config *config, 
                            wr_error *error)
 {
     const char *operation = "configuring the pool";
-    const wr_status status = wr_sized_import(config, sizeof *config, given, operation, error);
+    const wr_status status = wr_sized_import(
+        config, sizeof *config, WR_SIZE_THROUGH(wr_pool_config, method), given, operation, error);
 
     if (status != WR_OK) {
         return status;

@@ -93,20 +93,23 @@ static wr_status fail_read(wr_backend *backend, wr_run run, int system_error)
     return WR_ERR_IO;
 }
 
-/* The read is done inline, so that if there is an error it is this waiter's own. */
-static wr_status read_for_waiter(wr_backend *backend, wr_run run, bool after_failure)
+/*
+ * The read is done inline, so that if there is an error it is this waiter's own. One bad block can
+ * fail a whole read, so a longer one that brings nothing only cuts the run down to its first block.
+ */
+static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_failure)
 {
     wr_extent extent;
     uint64_t unused = WR_NO_REF;
 
     wr_aio_submit_staged(&backend->aio);
-    const wr_status status = wr_locate(backend, run.file, run.first, &extent, &backend->error);
+    const wr_status status = wr_locate(backend, run->file, run->first, &extent, &backend->error);
 
     if (status != WR_OK) {
         WR_TRACE(AbandonCall, NULL, 0, 0);
         return status;
     }
-    const uint32_t claimed = claim_run(backend, run, &extent, 0, &unused);
+    const uint32_t claimed = claim_run(backend, *run, &extent, 0, &unused);
 
     if (claimed == 0) {
         return WR_OK;
@@ -114,13 +117,14 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run run, bool after_fai
     if (after_failure) {
         wr_count(backend->aio.counters, WR_COUNT_RETRIES);
     }
-    (void)hand_claims_to_io(backend, run, claimed, &extent);
+    (void)hand_claims_to_io(backend, *run, claimed, &extent);
     const wr_io_result result = wr_aio_run_inline(&backend->aio);
 
-    if (wr_arrived_length(result.bytes, result.at_end, backend->aio.block_size) == 0) {
-        return fail_read(backend, run, result.error);
+    if (wr_arrived_length(result.bytes, result.at_end, backend->aio.block_size) != 0) {
+        return WR_OK;
     }
-    return WR_OK;
+    run->count = 1;
+    return claimed == 1 ? fail_read(backend, *run, result.error) : WR_OK;
 }
 
 wr_status wr_run_finish_first(wr_backend *backend, wr_run run)
@@ -142,7 +146,7 @@ wr_status wr_run_finish_first(wr_backend *backend, wr_run run)
             wr_wait_io(backend, run.buffers[0], false);
         } else {
             WR_TRACE(RetryRead, NULL, run.buffers[0], 0);
-            status = read_for_waiter(backend, run, (flags & WR_FLAG_ERROR) != 0);
+            status = read_for_waiter(backend, &run, (flags & WR_FLAG_ERROR) != 0);
         }
     }
     return status;

@@ -43,9 +43,12 @@ uint32_t wr_distance_after_deliveries(uint32_t distance, uint32_t limit, uint32_
 */
 uint32_t wr_look_ahead_room(uint32_t distance, uint32_t pinned, uint32_t share, uint32_t held);
 
-/* All look-ahead together leaves half of the pool for the work that it looks ahead of (B9). */
+/*
+ * All look-ahead together leaves half of the pool for the work that it looks ahead of (B9). It is
+ * shared among every slot, attached or not, because an idle stream never gives its pins back.
+ */
 /*@
-  requires attached: backends >= 1;
+  requires some: backends >= 1;
   assigns \nothing;
   ensures half_shared_out: \result == blocks / 2 / backends;
 */

@@ -20,13 +20,13 @@ static size_t declared_size(const void *theirs)
     return size >= sizeof size && size <= LARGEST_STRUCT ? size : 0;
 }
 
-wr_status wr_sized_import(void *ours, size_t our_size, const void *theirs, const char *operation,
-                          wr_error *error)
+wr_status wr_sized_import(void *ours, size_t our_size, size_t first_size, const void *theirs,
+                          const char *operation, wr_error *error)
 {
     const size_t size = declared_size(theirs);
 
     memset(ours, 0, our_size);
-    if (size == 0) {
+    if (size < first_size) {
         return wr_fail(error, WR_ERR_ARGUMENT, operation,
                        "the struct is missing, or its size field is not set to its sizeof");
     }

@@ -67,6 +67,9 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
     wr_status status = WR_OK;
 
     name_blocks(stream, wanted);
+    if (backend->host_claims != 0) {
+        return WR_OK; /* the callback has kept a claim, which wr_stream_next reports */
+    }
     const uint32_t end = wanted < stream->queue.named ? wanted : stream->queue.named;
     wr_io_budget budget = {0,
                            0,
@@ -90,8 +93,7 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
 wr_status wr_stream_look_ahead(wr_stream *stream)
 {
     const wr_backend *backend = stream->backend;
-    const uint32_t share = wr_share_of_pool(
-        backend->blocks, (uint32_t)wr_load64(&backend->pool->attached, WR_RELAXED));
+    const uint32_t share = wr_share_of_pool(backend->blocks, backend->pool->config.max_backends);
     wr_status status = WR_OK;
 
     stream->distance = wr_distance_after_deliveries(stream->distance, stream->config.max_look_ahead,

@@ -50,7 +50,9 @@ static wr_status plan_stream(const wr_stream_config *given, wr_stream_config *co
                              wr_error *error)
 {
     const char *operation = "configuring a stream";
-    const wr_status status = wr_sized_import(config, sizeof *config, given, operation, error);
+    const wr_status status =
+        wr_sized_import(config, sizeof *config, WR_SIZE_THROUGH(wr_stream_config, reserved), given,
+                        operation, error);
 
     if (status != WR_OK) {
         return status;
@@ -159,6 +161,9 @@ wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
     }
     if (stream->queue.pinned <= stream->look_at) {
         status = wr_stream_look_ahead(stream);
+        if (wr_check_no_claims(stream->backend, "reading a stream") != WR_OK) {
+            return WR_ERR_STATE;
+        }
     }
     if (stream->queue.named == 0) {
         return stream->source == WR_NEXT_PAUSE ? WR_PAUSED : WR_END;

@@ -48,7 +48,7 @@ static inline void *wr_stream_data(const wr_stream *stream, uint32_t slot)
     return stream->data_stride == 0 ? NULL : stream->data + (size_t)slot * stream->data_stride;
 }
 
-/* Fails only if the first entry cannot be pinned. On WR_OK it is, unless there is none. */
+/* Fails only if the first entry cannot be pinned. Stops if the callback keeps a claim. */
 wr_status wr_stream_look_ahead(wr_stream *stream);
 
 #endif

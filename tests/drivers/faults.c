@@ -14,6 +14,7 @@ static struct {
     int failure_errno;
     size_t short_length; /* the most that a read returns, if not 0 */
     int short_reads;     /* how many that has cut short */
+    off_t bad_offset;    /* any read that covers it fails whole, if not 0 */
 } fault;
 
 /* Takes the C library's place in this program. */
@@ -25,6 +26,10 @@ ssize_t preadv(int fd, const struct iovec *vector, int count, off_t offset) // N
         return -1;
     }
     ssize_t length = preadv2(fd, vector, count, offset, 0);
+    if (fault.bad_offset != 0 && offset <= fault.bad_offset && fault.bad_offset < offset + length) {
+        errno = EIO;
+        return -1;
+    }
     if (fault.short_length == 0 || length <= (ssize_t)fault.short_length) {
         return length;
     }
@@ -87,11 +92,24 @@ CASE(a_second_failure_keeps_the_pins_and_the_wait_can_be_repeated)
         FAILS(backend, wr_wait_read_buffers(backend, &read), WR_ERR_IO);
         check_last_error(backend, 0, 11, EBADF);
         CHECK(read.done == 1 && census().pinned == 3 && census().in_progress == 0);
-        EQUAL(stats().io_errors, 1 + attempt);
+        EQUAL(stats().io_errors, 1 + (2 * attempt)); /* both blocks, and then the first alone */
     }
     file_mend(&rig.files[0]);
     finish_read(backend, &read);
     CHECK(stats().hits == 1 && stats().reads == 1 + 2);
+    rig_close();
+}
+
+SYNC_CASE(a_bad_sector_fails_its_own_block_and_not_the_range)
+{
+    RIG_OPEN(.blocks = 8);
+    fault.bad_offset = (5 * BLOCK) + 512;
+    wr_read read = start_read(rig.backend, 0, 8);
+    FAILS(rig.backend, wr_wait_read_buffers(rig.backend, &read), WR_ERR_IO);
+    check_last_error(rig.backend, 0, 5, EIO);
+    EQUAL(read.done, 5);
+    fault.bad_offset = 0;
+    finish_read(rig.backend, &read);
     rig_close();
 }
 

@@ -103,11 +103,12 @@ CASE(a_zero_field_takes_its_default)
                           .depth = 128, .combine = 32)));
 }
 
-CASE(a_shorter_or_longer_config_is_understood)
+CASE(a_longer_config_is_understood_and_a_shorter_one_refused)
 {
-    wr_pool_config older = CONFIG(.blocks = 100, .depth = UINT32_MAX);
-    older.size = offsetof(wr_pool_config, depth);
-    EQUAL(size_for(older), size_for(CONFIG(.blocks = 100)));
+    wr_pool_config slip = CONFIG(.blocks = 100, .block_size = 4096);
+    for (slip.size = 0; slip.size < sizeof slip; slip.size++) {
+        EQUAL(wr_pool_size(&slip, NULL), 0);
+    }
 
     struct {
         wr_pool_config known;

@@ -349,6 +349,50 @@ CASE(a_stream_inside_a_batch_submits_before_its_callback)
     rig_close();
 }
 
+static wr_buffer claimed_in_callback;
+
+static void claim_first_block(test_script *script)
+{
+    if (claimed_in_callback == WR_NO_BUFFER) {
+        claimed_in_callback = claim(script->backend, 0);
+    }
+}
+
+CASE(a_claim_kept_by_the_callback_is_an_error_and_no_hang)
+{
+    for (size_t i = 0; i < COUNT_OF(STREAM_MODES); i++) {
+        RIG_OPEN(.blocks = 64);
+        test_script script = {.count = 5, .flags = STREAM_MODES[i], .on_ask = claim_first_block};
+        claimed_in_callback = WR_NO_BUFFER;
+        script_begin(&script, rig.backend);
+        FAILS(rig.backend, script_next(&script, NULL), WR_ERR_STATE);
+        fill_claim(rig.backend, claimed_in_callback, 0);
+        script_finish(&script);
+        rig_close();
+    }
+}
+
+CASE(idle_streams_of_backends_that_attach_in_turn_leave_half_the_pool)
+{
+    test_script scripts[4];
+    RIG_OPEN(.blocks = 64, .max_backends = COUNT_OF(scripts));
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        scripts[i] = (test_script){.count = FILE_BLOCKS};
+        script_begin(&scripts[i], i == 0 ? rig.backend : rig_attach());
+        script_reset(&scripts[i], 40 * i);
+        script_take(&scripts[i], 20);
+        AT_MOST(census().pinned, 32);
+    }
+    AT_LEAST(census().pinned, 16);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        script_end(&scripts[i]);
+        if (i > 0) {
+            OK(wr_backend_detach(scripts[i].backend));
+        }
+    }
+    rig_close();
+}
+
 CASE(more_streams_than_buffers_all_finish)
 {
     for (uint32_t blocks = 1; blocks <= 9; blocks += 4) {
@@ -415,9 +459,10 @@ CASE(a_streams_settings_and_memory_are_checked)
     other.max_look_ahead = WR_MAX_LOOK_AHEAD;
     other.data_size = WR_MAX_DATA_SIZE;
     AT_LEAST(wr_stream_size(&other, NULL), (uint64_t)WR_MAX_LOOK_AHEAD * WR_MAX_DATA_SIZE);
-    other.size = offsetof(wr_stream_config, data_size); /* an older host's */
+    other.size = offsetof(wr_stream_config, data_size);
+    EQUAL(wr_stream_size(&other, NULL), 0);
     file_create(&rig.files[1], 3 * BLOCK, 2);
-    OK(wr_stream_begin(backend, &other, memory, size, &stream));
+    OK(wr_stream_begin(backend, &good, memory, size, &stream));
     wr_buffer buffer = WR_NO_BUFFER;
     OK(wr_stream_next(stream, &buffer, NULL));
     wr_stream_end(stream);
