@@ -84,6 +84,25 @@ SleepBlindly(a) ==
 \* Waits in the kernel without a second look under the ring's lock.
 Always(p) == TRUE
 
+\* Claims a buffer that is not valid, busy or not.
+ClaimRegardless(w, output, wait, join) ==
+    IF w.valid THEN HeaderStep("ALREADY_DONE", w) ELSE HeaderStep("READY", [w EXCEPT !.inProgress = TRUE])
+
+\* Ends an IO and leaves its reference published.
+TerminateButKeepRef(w, good) ==
+    HeaderStep("DONE", [w EXCEPT !.pins = @ - 1, !.valid = good, !.inProgress = FALSE, !.waiters = FALSE])
+
+\* Installs its victim without a second look at the page table.
+InstallRegardless(p) ==
+    /\ At(p, "Install")
+    /\ StepHeader(TaskBuffer(p), HeaderInstall(header[TaskBuffer(p)]))
+    /\ frame' = [frame EXCEPT ![TaskBuffer(p)].tag = actor[p].want]
+    /\ ThenAs(p, Answered(actor[p], TaskBuffer(p)), <<>>)
+    /\ UNCHANGED <<handleVars, otherVars>>
+
+\* Keeps a handle that it turned out not to need.
+KeepUnused(p) == <<>>
+
 \* Finds a page from before an invalidation.
 HoldingInAnyEpoch(tag) == {buf \in Buffers: header[buf].tagValid /\ frame[buf].tag.block = tag.block}
 

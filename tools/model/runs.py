@@ -11,7 +11,7 @@ from tools.model.records import workdir
 from tools.tla.tlc import Outcome, TlcResult, run_tlc
 from tools.tla.values import format_value
 
-_QUICK_SECONDS = 6
+_QUICK_SECONDS = 20
 _PROGRESS_SECONDS = 15
 
 
