@@ -31,19 +31,25 @@ static void change_header(uint8_t buffer)
     shared.tag[buffer] = tag;
 }
 
-void others_change_buffer(uint8_t buffer)
+/* A member of the locked chain may be evicted, but not retagged or installed. */
+static void change_header_with_table(uint8_t buffer)
 {
     const uint64_t state = shared.state[buffer];
     const uint8_t tag = shared.tag[buffer];
 
     change_header(buffer);
-    if (WITH_TABLE && table.locked) {
-        const uint32_t raised = FLAGS_OF(shared.state[buffer] & ~state);
+    const bool installed = (FLAGS_OF(shared.state[buffer] & ~state) & WR_FLAG_TAG_VALID) != 0;
+    const bool kept = !HAS(table.chain, buffer) || (shared.tag[buffer] == tag && !installed);
 
-        /* A member of the locked chain may be evicted, but not retagged or installed. */
-        __CPROVER_assume(agrees_with_locked_chain(buffer) &&
-                         (!HAS(table.chain, buffer) ||
-                          (shared.tag[buffer] == tag && (raised & WR_FLAG_TAG_VALID) == 0)));
+    __CPROVER_assume(!table.locked || (agrees_with_locked_chain(buffer) && kept));
+}
+
+void others_change_buffer(uint8_t buffer)
+{
+    if (WITH_TABLE) {
+        change_header_with_table(buffer);
+    } else {
+        change_header(buffer);
     }
 }
 

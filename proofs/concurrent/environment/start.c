@@ -116,7 +116,7 @@ static void any_handles(void)
         aio->busy[i] = &requests[any_up_to(DEPTH - 1)];
     }
     me.handle_custody = nondet_byte();
-    for (uint8_t handle = 0; handle < HANDLES; handle++) {
+    for (uint32_t handle = 0; handle < HANDLES; handle++) {
         shared.handle[handle] = wr_pack_handle(wr_unpack_handle(nondet_word()));
         __CPROVER_assume(handle_ok(handle_view(handle, shared.handle[handle])));
     }

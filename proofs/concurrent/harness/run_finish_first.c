@@ -1,10 +1,18 @@
 /* WaitReadBuffers for one block: deliver it, wait for it, or read it and what follows inline. */
 #include "reads.h"
 
+static bool last_read_brought_nothing(void)
+{
+    return defined_read.ios > 0 && last_result.bytes < BLOCK_SIZE &&
+           (last_result.bytes == 0 || !last_result.at_end);
+}
+
 void block_was_located(wr_file file, wr_block block, const wr_extent *extent)
 {
     CHECK(file == given.file && block == given.first, "a retry locates its own block");
     given_extent = *extent;
+    /* One bad block can fail a whole read, so the next try is of the first block alone. */
+    given.count = last_read_brought_nothing() ? 1 : given.count;
 }
 
 int main(void)
@@ -15,8 +23,6 @@ int main(void)
     const wr_status status = wr_run_finish_first(&backend, given);
     const uint64_t deliveries = shared.counts[WR_COUNT_HITS] + shared.counts[WR_COUNT_JOINS] +
                                 shared.counts[WR_COUNT_READS];
-    const bool arrived =
-        last_result.bytes >= BLOCK_SIZE || (last_result.bytes > 0 && last_result.at_end);
 
     CHECK(deliveries == (status == WR_OK), "a delivered block is counted once");
     if (status == WR_OK) {
@@ -25,10 +31,11 @@ int main(void)
             PROBE("a page is delivered after a retry of the whole run");
         }
     } else if (backend.error.status != WR_OK) {
-        CHECK(defined_read.ios > 0 && !arrived && backend.error.block == given.first &&
+        CHECK(last_read_brought_nothing() && defined_read.count == 1 &&
+                  backend.error.block == given.first &&
                   backend.error.system_error == last_result.error &&
                   status == (last_result.error != 0 ? WR_ERR_IO : WR_ERR_END_OF_FILE),
-              "an error is that of the waiter's own read");
+              "an error is that of the waiter's own read of one block");
         PROBE("the retry fails");
     }
     leave(MAY_WAIT_ON_CLAIMS);

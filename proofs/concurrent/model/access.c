@@ -45,11 +45,13 @@ uint64_t model_cas64(wr_atomic64 *word, uint64_t expected, uint64_t value)
     if (WITH_HEADERS && IS_IN(word, headers)) {
         found = header_cas(word, expected, value);
     } else if (WITH_HANDLES && IS_IN(word, handles)) {
-        if ((found = handle_load(word)) == expected) {
+        found = handle_load(word);
+        if (found == expected) {
             handle_store(word, value);
         }
     } else if (WITH_RINGS && IS_IN(word, rings)) {
-        if ((found = ring_load(word)) == expected) {
+        found = ring_load(word);
+        if (found == expected) {
             ring_store(word, value);
         }
     } else {

@@ -1,6 +1,4 @@
 /* Accesses to a buffer's header. Others move first, and each store must be in the guarantee. */
-#include <string.h>
-
 #include "../environment/environment.h"
 #include "core/usage.h"
 #include "table.h"
@@ -162,6 +160,7 @@ void header_store32(const wr_atomic32 *word, uint32_t value)
     }
 }
 
+/* In place of libc's. The library fills nothing but frames. */
 void *memset(void *start, int byte, size_t count)
 {
     const size_t first = __CPROVER_POINTER_OFFSET(start);
