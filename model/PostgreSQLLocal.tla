@@ -34,6 +34,9 @@ Init ==
 
 In(state) == {h \in Handles: handle[h].state = state}
 
+\* What makes the model finite.
+Usable == {h \in In("IDLE"): handle[h].generation < MaxGeneration}
+
 \* Every operator in turn, which nobody else can come between.
 Staged(w) == HandleStage(HandleDefine(HandleAcquire(w).word).word).word
 Completed(w) == HandleCompleteShared(HandleCompleteIo(w).word).word
@@ -61,7 +64,7 @@ CompleteShared ==
 
 CallStart ==
     /\ owner = Outside
-    /\ \E h \in In("IDLE"): handle[h].generation < MaxGeneration
+    /\ Usable # {}
     /\ \E buf \in Buffers: owner' = [at |-> "start", buffer |-> buf, sawValid |-> buffer[buf].valid]
     /\ UNCHANGED <<buffer, handle, target>>
 
@@ -93,7 +96,7 @@ Return ==
 
 Stage ==
     /\ owner.at = "start" /\ Ref = 0 /\ ~IsValid
-    /\ \E h \in In("IDLE"):
+    /\ \E h \in Usable:
         /\ handle' = [handle EXCEPT ![h] = Staged(@)]
         /\ target' = [target EXCEPT ![h] = owner.buffer]
         /\ buffer' = [buffer EXCEPT ![owner.buffer].ref = h]

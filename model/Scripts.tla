@@ -28,6 +28,8 @@ ReadTwo == TakeTwo \o Start(<<0, 1>>) \o Finish(<<0, 1>>)
 Same == [A |-> Read(0), B |-> Read(0)]
 \* tests/conformance/simulated.c has the same in C.
 Stranded == [A |-> Take(0) \o Start(<<0>>), B |-> Take(0) \o Finish(<<0>>)]
+Trailing == [A |-> Read(0), B |-> Take(0) \o Finish(<<0>>)]
+Overlap == [A |-> ReadTwo, B |-> Read(1)]
 Race == [A |-> ReadTwo, B |-> ReadTwo]
 Crowd == [A |-> Take(0) \o Start(<<0>>), B |-> Read(0), C |-> Take(0) \o Finish(<<0>>)]
 CrowdOverlap == [A |-> ReadTwo, B |-> Read(1), C |-> Read(0)]

@@ -37,7 +37,8 @@ AfterFailedRetry(p) ==
 ReadInline(a) ==
     /\ At(a, "ReadInline")
     /\ \E count \in ReadLengths(TaskHandle(a)):
-        LET complete == <<OnHandles("CompleteIo", <<TaskHandle(a)>>, {})>>
+        LET \* @type: Seq($task);
+            complete == <<OnHandles("CompleteIo", <<TaskHandle(a)>>, {})>>
         IN /\ Transfer(TaskHandle(a), count, "none")
            /\ IF count = 0 /\ "retry" \in Task(a).options
               THEN actor' = [actor EXCEPT ![a].todo = complete \o AfterFailedRetry(a)]

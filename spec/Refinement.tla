@@ -14,7 +14,7 @@ Store == INSTANCE PageStore WITH
                  {[request |-> actor[p].asked[buf], page |-> frame[buf].page]:
                      buf \in actor[p].delivered}]
 
-RefinesPageStore == Store!Init /\ [][Store!Next]_(Store!vars)
+RefinesPageStore == [][Store!Next]_(Store!vars)
 
 \* Claims pass to the handle when it is defined.
 ClaimsOf(h) == IF handle[h].state = "DEFINED" THEN Elements(actor[Owner(h)].claims) ELSE {}
@@ -40,7 +40,10 @@ Owners == INSTANCE OwnershipInvariant WITH
     read <- [h \in Handles |-> ReadOf(h)],
     held <- [p \in Backends |-> HeldBy(p)]
 
-RefinesOwnership == Owners!Init /\ [][Owners!Next]_(Owners!vars)
+RefinesOwnership == [][Owners!Next]_(Owners!vars)
 Inductive == Owners!Inductive
+
+\* The other half of both refinements.  It stands apart so that TLC names each of the three.
+StartsAsBoth == Store!Init /\ Owners!Init
 
 =============================================================================
