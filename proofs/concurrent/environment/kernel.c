@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-_Static_assert((DEPTH & (DEPTH - 1)) == 0, "a queue's size is a power of two");
-
 kernel_record kernel;
 
 static struct io_uring_sqe submissions[DEPTH];

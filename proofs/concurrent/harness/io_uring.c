@@ -5,6 +5,8 @@ enum {
     TURNS = 2
 };
 
+_Static_assert((DEPTH & (DEPTH - 1)) == 0, "a queue's size is a power of two");
+
 /* A wr_ring, with the type that its bytes are used as: CBMC is many times faster on that. */
 static struct {
     char before[offsetof(wr_ring, method_state)];
