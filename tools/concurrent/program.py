@@ -80,7 +80,10 @@ def link(root: Path, harness: Harness, workdir: Path) -> Path:
 
 
 def reached(root: Path, harness: Harness, workdir: Path) -> set[str]:
-    """The functions that a harness can run, static ones too, and none that is stubbed."""
+    """The functions that a harness can run, static ones too, and none that is stubbed.
+
+    A call through a pointer counts as a call of every function that has its type.
+    """
     graph = run_tool(
         "goto-instrument", ["--reachable-call-graph", link(root, harness, workdir)], root
     )
