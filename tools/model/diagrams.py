@@ -2,6 +2,7 @@
 
 import os
 
+from tools import line_shares
 from tools.conformance import action_map
 from tools.conformance.suite import action_table
 from tools.errors import ToolError
@@ -29,6 +30,9 @@ def main() -> int:
 
     action_map.PAGE.write_text(action_map.markdown(action_table()), encoding="utf-8")
     print(f"wrote {os.path.relpath(action_map.PAGE)}")
+
+    line_shares.update()
+    print(f"wrote the table in {os.path.relpath(line_shares.PAGE)}")
 
     behind = bounds_table.update(listed)
     print(f"wrote the table in {os.path.relpath(bounds_table.PAGE)}")
