@@ -1,0 +1,121 @@
+/* Work that the pool must spare its host: evictions, calls of the hook, and system calls. */
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "support/script.h"
+#include "support/task.h"
+
+enum {
+    SYSCALL_ARGUMENTS = 6
+};
+
+static atomic_int futex_calls;
+
+/* Takes the C library's place in this program. */
+long syscall(long number, ...) // NOLINT(readability-*)
+{
+    long given[SYSCALL_ARGUMENTS];
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        given[i] = va_arg(rest, long); // NOLINT(clang-analyzer-valist.Uninitialized)
+    }
+    va_end(rest);
+    futex_calls += number == SYS_futex;
+    long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    return real(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+}
+
+CASE(only_a_backend_that_meets_another_makes_a_futex_call)
+{
+    RIG_OPEN(.blocks = 64, .depth = 2, .combine = 4);
+    test_script scan = {.count = FILE_BLOCKS};
+    script_begin(&scan, rig.backend);
+    script_finish(&scan);
+    for (wr_block block = 0; block < 20; block++) {
+        read_and_check(rig.backend, 0, block / 2);
+    }
+    EQUAL(futex_calls, 0);
+
+    test_task waiter;
+    const wr_buffer claimed = claim(rig.backend, 100);
+    task_start(&waiter, read_block, 100);
+    while (futex_calls == 0) {
+        nap();
+    }
+    fill_claim(rig.backend, claimed, 100);
+    task_join(&waiter);
+    rig_close();
+}
+
+static int locate_and_count(void *calls, wr_file file, wr_block block, wr_extent *extent)
+{
+    ++*(int *)calls;
+    return rig_locate(NULL, file, block, extent);
+}
+
+CASE(a_range_in_the_pool_is_started_in_one_call_without_the_hook)
+{
+    RIG_OPEN(.blocks = WR_MAX_COMBINE);
+    int calls = 0;
+    wr_backend *backend = rig_attach_with(locate_and_count, &calls);
+    wr_read read = start_read(rig.backend, 0, WR_MAX_COMBINE);
+    finish_read(rig.backend, &read);
+    /* The one wr_read serves them all, so it still lists valid buffers past its count. */
+    for (uint32_t count = WR_MAX_COMBINE; count > 0; count /= 2) {
+        OK(wr_pin_read_buffers(backend, &read, 0, 0, count));
+        for (int call = 0; call < 2; call++) {
+            OK(wr_async_read_buffers(backend, &read));
+            EQUAL(read.started, count);
+        }
+        finish_read(backend, &read);
+    }
+    EQUAL(calls, 0);
+    OK(wr_backend_detach(backend));
+    rig_close();
+}
+
+/* Scattered, so that some share a bucket of the page table. */
+static void pin_scattered(uint64_t seed, uint32_t count, wr_buffer *buffers)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        buffers[i] = pin(rig.backend, next_random(&seed) >> 1);
+        OK(wr_unpin_buffer(rig.backend, buffers[i]));
+    }
+}
+
+CASE(pages_used_once_leave_in_the_order_that_they_came)
+{
+    static wr_buffer buffers[3 * 1500];
+    const uint32_t sizes[] = {2, 16, 100, 1500};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const uint32_t size = sizes[i];
+        RIG_OPEN(.blocks = size);
+        pin_scattered(i, 3 * size, buffers);
+        for (uint32_t later = size; later < 3 * size; later++) {
+            EQUAL(buffers[later], buffers[later - size]);
+        }
+        rig_close();
+    }
+}
+
+CASE(outdated_pages_leave_before_any_that_can_still_be_used)
+{
+    RIG_OPEN(.blocks = 16);
+    file_create(&rig.files[1], (uint64_t)8 * BLOCK, 2);
+    for (wr_block block = 0; block < 8; block++) {
+        read_and_check(rig.backend, 0, block);
+        for (int use = 0; use < 5; use++) {
+            read_and_check(rig.backend, 1, block);
+        }
+    }
+    OK(wr_invalidate_file(rig.backend, 1));
+    const uint64_t hits = stats().hits;
+    for (wr_block block = 16; block > 0; block--) {
+        read_and_check(rig.backend, 0, block - 1);
+    }
+    EQUAL(stats().hits - hits, 8);
+    rig_close();
+}
