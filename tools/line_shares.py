@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tools.concurrent import program
-from tools.concurrent.harnesses import harnesses
-from tools.paths import BUILD, ROOT
+from tools.concurrent.mutants import functions_reached
+from tools.paths import ROOT
 from tools.simulator.build import LAYERS
 
 PAGE = ROOT / "docs/soundness.md"
@@ -34,16 +33,12 @@ def _kind(path: Path, function: str, in_harness: Collection[str]) -> str:
         return PROVED
     if path.parent.name == "os" and path.name in _TRUSTED_FILES:
         return TRUSTED
-    return BOUNDED if function in in_harness else TESTED
+    # A call through a pointer counts as reaching every method, but no harness uses this one.
+    return BOUNDED if function in in_harness and path.name != "method_sync.c" else TESTED
 
 
 def update() -> None:
-    in_harness = {
-        function
-        for each in harnesses()
-        if not each.deep
-        for function in program.reached(ROOT, each, BUILD / "line-shares" / each.name)
-    }
+    in_harness = set().union(*functions_reached().values())
     lines: Counter[str] = Counter()
     for path in (path for layer in LAYERS for path in (ROOT / "src" / layer).glob("*.[ch]")):
         for function, count in _functions(path):

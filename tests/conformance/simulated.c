@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../simulator/simulator.h"
 #include "recorder.h"
-#include "simulator.h"
 
 uint32_t recorder_current_thread(void)
 {

@@ -88,7 +88,7 @@ def run_tlc(
 
 def _read_run(command: list[str], log_file: Path, reader: OutputReader) -> TlcResult:
     with (
-        log_file.open("w", encoding="utf-8") as log,
+        log_file.open("w", buffering=1, encoding="utf-8") as log,
         subprocess.Popen(
             command,
             cwd=log_file.parent,
