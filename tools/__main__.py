@@ -61,7 +61,7 @@ def check_pglog() -> int:
 
 COMMANDS: dict[str, Callable[[], int]] = {
     "verify": partial(check, "verify", ALL_SUITES),
-    "verify-deep": partial(check, "verify-deep", ALL_SUITES, deep=True),
+    "verify-deep": partial(check, "verify-deep", [*ALL_SUITES, "tools.mutation.suite"], deep=True),
     **{name: partial(check, name, suites) for name, suites in SUITES.items()},
     "explain": explain,
     "diagrams": diagrams,

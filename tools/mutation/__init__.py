@@ -1,0 +1,1 @@
+"""Changes the library mechanically, in copies, and sees which checks notice."""

@@ -1,0 +1,66 @@
+"""Builds and runs the C drivers of tests/drivers/ in a copy of the tree."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from tools.errors import ToolError
+from tools.mutation.verdicts import SURVIVED
+
+SETTINGS = (("io_uring", "buffered"), ("sync", "direct"))
+SANITIZED = ("CFLAGS=-O0", "SANITIZE=address,undefined")
+_COUNTED = ("CFLAGS=-O0 --coverage", "SANITIZE=")
+
+
+def _build(root: Path, folder: str, driver: str, options: Sequence[str]) -> Path:
+    program = Path(folder, "drivers", driver)
+    command = ["env", "-u", "MAKEFLAGS", "make", "-f", "mk/build.mk", f"BUILD={folder}", *options]
+    done = subprocess.run(
+        [*command, program], cwd=root, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise ToolError(f"{program} does not build\n{done.stderr}")
+    return root / program
+
+
+def _first_failure(command: Sequence[str | Path]) -> str:
+    """Stops there, because each further case that hangs would take its whole time limit."""
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, errors="replace", process_group=0
+    ) as driver:
+        for line in driver.stderr or ():
+            if line.startswith("FAILED "):
+                os.killpg(driver.pid, signal.SIGKILL)
+                return line.removeprefix("FAILED ").strip()
+    if driver.returncode:
+        raise ToolError(f"{' '.join(map(str, command))} ended with status {driver.returncode}")
+    return SURVIVED
+
+
+def _run(root: Path, program: Path) -> str:
+    # Older sanitizer run times crash at random in the address space of newer kernels.
+    fixed = ["setarch", "--addr-no-randomize"]
+    usable = shutil.which(fixed[0]) and subprocess.call([*fixed, "true"]) == 0
+    failures = (_first_failure([*fixed * bool(usable), program, *each, root]) for each in SETTINGS)
+    return next(filter(None, failures), SURVIVED)
+
+
+def verdict(driver: str, root: Path) -> str:
+    return _run(root, _build(root, "sanitized", driver, SANITIZED))
+
+
+def reached(driver: str, root: Path) -> set[str]:
+    """The library's functions that the driver runs."""
+    program = _build(root, "counted", driver, _COUNTED)
+    counts = root / "counted/obj/library.gcda"
+    counts.unlink(missing_ok=True)
+    if failure := _run(root, program):
+        raise ToolError(f"{driver} fails even without a mutation: {failure}")
+    command = ["gcov", "--json-format", "--stdout", str(counts)]
+    report = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=True).stdout)
+    functions = (function for file in report["files"] for function in file["functions"])
+    return {function["name"] for function in functions if function["execution_count"]}
