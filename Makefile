@@ -33,13 +33,18 @@ conformance: ## validate traces against the specification
 verify-deep: ## run the long checks that verify leaves out
 explain: ## show a known bug's counterexample: BUG=B1
 check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' if it asks
-diagrams: ## draw the figures in docs/ again from the specification
+diagrams: ## regenerate the figures and the tables in docs/
 
 proofs: EXTRA_NEEDS := compiler
-verify verify-deep conformance diagrams: EXTRA_NEEDS := compiler liburing
-verify verify-deep model apalache proofs conformance explain check-pglog diagrams format:
+verify verify-deep conformance: EXTRA_NEEDS := compiler liburing
+verify verify-deep model apalache proofs conformance explain check-pglog format:
 	@$(NEED) $(EXTRA_NEEDS)
 	@python3 -m tools $@
+
+diagrams:
+	@$(NEED) compiler
+	@python3 -m tools diagrams
+	@python3 -m tools coverage-tables
 
 # These build in a second make, which sees the compiler and the liburing just installed.
 test: ## run the tests, installing what they need; ONLY=word selects

@@ -52,6 +52,10 @@ def diagrams() -> int:
     return int(import_module("tools.model.diagrams").main())
 
 
+def coverage_tables() -> int:
+    return int(import_module("tools.conformance.pages").main())
+
+
 def check_pglog() -> int:
     if not (log := os.environ.get("LOG")):
         raise ToolError("name the log to check: make check-pglog LOG=file")
@@ -65,6 +69,7 @@ COMMANDS: dict[str, Callable[[], int]] = {
     **{name: partial(check, name, suites) for name, suites in SUITES.items()},
     "explain": explain,
     "diagrams": diagrams,
+    "coverage-tables": coverage_tables,
     "check-pglog": check_pglog,
     "test": develop.test,
     "lint": develop.lint,

@@ -2,9 +2,6 @@
 
 import os
 
-from tools import line_shares
-from tools.conformance import action_map
-from tools.conformance.suite import action_table
 from tools.errors import ToolError
 from tools.model import bounds_table, catalog, explain, runs, state_diagrams, timeline_svg
 from tools.model.state_diagrams import IMAGES
@@ -27,12 +24,6 @@ def main() -> int:
     picture = IMAGES / f"{_BUG.lower()}-timeline.svg"
     picture.write_text(timeline_svg.render(explain.timeline_of(run)), encoding="utf-8")
     print(f"wrote {os.path.relpath(picture)}")
-
-    action_map.PAGE.write_text(action_map.markdown(action_table()), encoding="utf-8")
-    print(f"wrote {os.path.relpath(action_map.PAGE)}")
-
-    line_shares.update()
-    print(f"wrote the table in {os.path.relpath(line_shares.PAGE)}")
 
     behind = bounds_table.update(listed)
     print(f"wrote the table in {os.path.relpath(bounds_table.PAGE)}")
