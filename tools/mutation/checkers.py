@@ -77,8 +77,9 @@ def _validate(shape: Shape, root: Path) -> str:
 
 
 def _prove(harness: Harness, root: Path) -> str:
-    problems = cbmc.prove(root, harness, root / "cbmc").problems
-    return problems[0].name if problems else SURVIVED
+    """A lost probe is no kill: one harmless extra round of a loop that is cut can lose it."""
+    names = (problem.name for problem in cbmc.prove(root, harness, root / "cbmc").problems)
+    return next((name for name in names if not name.startswith(cbmc.PROBE)), SURVIVED)
 
 
 def _harness_reach(harness: Harness, root: Path) -> set[str]:
