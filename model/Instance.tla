@@ -39,7 +39,10 @@ ScriptedInterruptions(p) ==
     IF p \in Interrupted /\ actor[p].status = "running" THEN Interruption ELSE {}
 
 \* For simulation, where an interruption that is always possible would come at once.
-RareInterruptions(p) == IF RandomElement(1..100) = 1 THEN ScriptedInterruptions(p) ELSE {}
+\* It is likelier while there is most to undo.
+RareInterruptions(p) ==
+    LET odds == IF actor[p].staged # <<>> \/ actor[p].claims # <<>> THEN 8 ELSE 100
+    IN IF RandomElement(1..odds) = 1 THEN ScriptedInterruptions(p) ELSE {}
 
 -----------------------------------------------------------------------------
 (* Switches *)

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tools.concurrent.mutants import functions_reached
+from tools.concurrent import program
+from tools.concurrent.harnesses import harnesses
+from tools.concurrent.store import WORK
 from tools.paths import ROOT
 from tools.simulator.build import LAYERS
 
@@ -38,7 +40,10 @@ def _kind(path: Path, function: str, in_harness: Collection[str]) -> str:
 
 
 def update() -> None:
-    in_harness = set().union(*functions_reached().values())
+    usual = (each for each in harnesses() if not each.deep)
+    in_harness = {
+        f for each in usual for f in program.reached(ROOT, each, WORK / "reach" / each.name)
+    }
     lines: Counter[str] = Counter()
     for path in (path for layer in LAYERS for path in (ROOT / "src" / layer).glob("*.[ch]")):
         for function, count in _functions(path):

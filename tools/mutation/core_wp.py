@@ -15,7 +15,7 @@ from tools.proofs import wp
 # A limit in steps gives the same verdict on any machine. The real goals take 35,000 at most.
 PROVER_STEPS = 80_000
 # Smoke tests would kill an equivalent mutant for its dead code, which says nothing of a contract.
-OPTIONS = (*wp._EVERY_PASS, "-wp-no-smoke-tests", "-wp-steps", str(PROVER_STEPS))
+OPTIONS = (*wp.EVERY_PASS, "-wp-no-smoke-tests", "-wp-steps", str(PROVER_STEPS))
 
 
 def _contract(header: str, function: str) -> str:
@@ -35,7 +35,7 @@ def _unproved(root: Path, file: Path, names: Sequence[str], only_ensures: bool) 
     workdir.mkdir(exist_ok=True)
     (workdir / "contracts.h").touch()
     options = [*OPTIONS, "-wp-timeout", str(wp.GOAL_SECONDS), "-wp-fct", ",".join(names)]
-    wp._run(root, file, workdir, options + ["-wp-prop=@ensures"] * only_ensures)
+    wp.run_frama_c(root, file, workdir, options + ["-wp-prop=@ensures"] * only_ensures)
     if silent := set(names) - set(_goals(workdir / wp.GOALS)):
         raise ToolError(f"WP says nothing of {', '.join(sorted(silent))}")
     return {

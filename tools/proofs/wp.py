@@ -28,7 +28,7 @@ LIBRARY = "FRAMAC_SHARE"
 GOALS, PROPERTIES = "goals.json", "properties.tsv"
 
 _KERNEL = ("-c11", "-machdep", "gcc_x86_64", "-warn-unsigned-overflow")
-_EVERY_PASS = ("-wp-rte", "-wp-definitions-terminate", "-wp-declarations-terminate", "-wp-par", "1")
+EVERY_PASS = ("-wp-rte", "-wp-definitions-terminate", "-wp-declarations-terminate", "-wp-par", "1")
 # A smoke test passes when the prover gives up, which CVC4 does at once and Z3 only at its timeout.
 # So Z3 gets a pass of its own, over what is left.
 _FIRST_PASS = ("-wp", "-wp-prover", "cvc4", "-wp-smoke-tests")
@@ -40,7 +40,7 @@ _LABEL = re.compile(r"(\w+): ")
 _ASSUMPTION = re.compile(r"(?:@|;|\{)\s*(admit|axiom|axiomatic)\s")
 
 
-def _run(root: Path, file: Path, workdir: Path, options: list[str]) -> None:
+def run_frama_c(root: Path, file: Path, workdir: Path, options: list[str]) -> None:
     # Frama-C finds relative paths from PWD, not from its working directory. It splits file names
     # and the preprocessor's options at commas, so neither holds a path that the user chose.
     command = ["env", "PWD=/proc/self/cwd", f"WR_CONTRACTS={workdir / 'contracts.h'}"]
@@ -121,7 +121,7 @@ def prove(
     operators = _generate_contracts(root, file, workdir)
     defined = {n: f for n, f in sources.definitions(root, file).items() if only in (None, n)}
     chosen = ["-wp-fct", only] if only else []
-    _run(root, file, workdir, [*_EVERY_PASS, "-wp-timeout", str(seconds), *chosen])
+    run_frama_c(root, file, workdir, [*EVERY_PASS, "-wp-timeout", str(seconds), *chosen])
     rows = _obligations(workdir / PROPERTIES, defined)
     smoke = list(_smoke_tests(workdir / GOALS))
     problems = [
