@@ -77,6 +77,13 @@ void serial_turn(const void *word)
     recorder_access(word);
 }
 
+/* Coming back is a step of its own: what follows must not be dated at another thread's access. */
+static void resume(void)
+{
+    take_token();
+    recorder_access(NULL);
+}
+
 void __real_wr_os_sleep(wr_atomic64 *word, uint64_t seen);
 void __real_wr_os_wake_all(wr_atomic64 *word);
 
@@ -84,7 +91,7 @@ void __wrap_wr_os_sleep(wr_atomic64 *word, uint64_t seen)
 {
     give_token();
     __real_wr_os_sleep(word, seen);
-    take_token();
+    resume();
 }
 
 void __wrap_wr_os_wake_all(wr_atomic64 *word)
@@ -97,7 +104,7 @@ static void wait_without_token(wr_ring *ring)
 {
     give_token();
     wr_io_uring_method()->wait(ring);
-    take_token();
+    resume();
 }
 
 static void require(bool holds, const char *what)
@@ -173,8 +180,8 @@ static void *run_reader(void *context)
 {
     reader *self = context;
 
-    take_token();
     thread_number = self->number;
+    resume();
     for (uint32_t round = 0; round < self->rounds; round++) {
         (below(3) == 0 ? stream_some : read_range)(self);
     }
