@@ -49,7 +49,6 @@ RareInterruptions(p) ==
 
 WholeReads(h) == {Len(io[h].buffers)}
 TakesAll(count) == {count}
-Never(w) == FALSE
 FewEpochs == 0..2
 
 QueuePerBackend == [a \in Actors |-> CASE a \in {"A", "W1"} -> "A" [] a \in {"B", "W2"} -> "B" [] OTHER -> "C"]
