@@ -15,6 +15,8 @@
 (*   published   the wait reference is set, and the IO holds its own pin   *)
 (*   waiters     somebody may be asleep on this word; a step that clears   *)
 (*               the flag obliges its caller to wake them                  *)
+(*   outdated    the block has changed or gone, so the buffer cannot be    *)
+(*               found or dirtied; those who have it pinned may finish     *)
 (***************************************************************************)
 EXTENDS Integers
 
@@ -25,19 +27,21 @@ CONSTANT
 ASSUME MaxPins >= 2
 
 \* @typeAlias: header = { pins: Int, tagValid: Bool, valid: Bool, dirty: Bool,
-\*     inProgress: Bool, error: Bool, published: Bool, waiters: Bool };
+\*     inProgress: Bool, error: Bool, published: Bool, waiters: Bool, outdated: Bool };
 \* @typeAlias: headerStep = { outcome: Str, word: $header };
 BufferHeaderAliases == TRUE
 
 \* @type: Set($header);
 HeaderWords ==
     [pins: 0..MaxPins, tagValid: BOOLEAN, valid: BOOLEAN, dirty: BOOLEAN,
-     inProgress: BOOLEAN, error: BOOLEAN, published: BOOLEAN, waiters: BOOLEAN]
+     inProgress: BOOLEAN, error: BOOLEAN, published: BOOLEAN, waiters: BOOLEAN,
+     outdated: BOOLEAN]
 
 \* @type: $header;
 EmptyHeader ==
     [pins |-> 0, tagValid |-> FALSE, valid |-> FALSE, dirty |-> FALSE,
-     inProgress |-> FALSE, error |-> FALSE, published |-> FALSE, waiters |-> FALSE]
+     inProgress |-> FALSE, error |-> FALSE, published |-> FALSE, waiters |-> FALSE,
+     outdated |-> FALSE]
 
 \* @type: (Str, $header) => $headerStep;
 HeaderStep(outcome, word) == [outcome |-> outcome, word |-> word]
@@ -48,7 +52,7 @@ HeaderStep(outcome, word) == [outcome |-> outcome, word |-> word]
 \* The last pin is kept back, so that publishing an IO cannot fail.
 \* @type: $header => $headerStep;
 HeaderPin(w) ==
-    IF ~w.tagValid THEN HeaderStep("REFUSED", w)
+    IF ~w.tagValid \/ w.outdated THEN HeaderStep("REFUSED", w)
     ELSE IF w.pins >= MaxPins - 1 THEN HeaderStep("PIN_LIMIT", w)
     ELSE HeaderStep("DONE", [w EXCEPT !.pins = @ + 1])
 
@@ -64,7 +68,7 @@ HeaderUnpin(w) ==
 HeaderEvict(w) ==
     IF w.pins = 0 /\ ~w.dirty
     THEN HeaderStep("DONE", [w EXCEPT !.pins = 1, !.tagValid = FALSE,
-                                      !.valid = FALSE, !.error = FALSE])
+                                      !.valid = FALSE, !.error = FALSE, !.outdated = FALSE])
     ELSE HeaderStep("REFUSED", w)
 
 \* @type: $header => $headerStep;
@@ -72,6 +76,24 @@ HeaderInstall(w) ==
     IF w.pins = 1 /\ ~w.tagValid
     THEN HeaderStep("DONE", [w EXCEPT !.tagValid = TRUE])
     ELSE HeaderStep("REFUSED", w)
+
+-----------------------------------------------------------------------------
+(* Changes *)
+
+\* Under the exclusive content lock, whose holder has seen any write end.
+\* @type: $header => $headerStep;
+HeaderMarkDirty(w) ==
+    IF ~w.valid \/ w.inProgress \/ w.outdated THEN HeaderStep("REFUSED", w)
+    ELSE IF w.dirty THEN HeaderStep("ALREADY_DONE", w)
+    ELSE HeaderStep("DONE", [w EXCEPT !.dirty = TRUE])
+
+\* Changes are lost only with `discard`, and then not under a write, which
+\* could land later.  A read in flight goes on, for those who have joined it.
+\* @type: ($header, Bool) => $headerStep;
+HeaderOutdate(w, discard) ==
+    IF w.dirty /\ ~discard THEN HeaderStep("REFUSED", w)
+    ELSE IF w.dirty /\ w.inProgress THEN HeaderStep("MUST_WAIT", w)
+    ELSE HeaderStep("DONE", [w EXCEPT !.outdated = TRUE, !.dirty = FALSE])
 
 -----------------------------------------------------------------------------
 (* IO *)
@@ -97,13 +119,14 @@ HeaderPublish(w) ==
                                       !.waiters = FALSE])
     ELSE HeaderStep("REFUSED", w)
 
-\* Ends a claim or an IO, and drops the IO's pin if it had one.
+\* Ends a claim or an IO, and drops the IO's pin if it had one.  After a good
+\* read or write alike, the frame and the file agree.
 \* @type: ($header, Bool) => $headerStep;
 HeaderTerminate(w, good) ==
     IF w.inProgress /\ w.pins > 0
     THEN HeaderStep("DONE",
              [w EXCEPT !.pins = IF w.published THEN @ - 1 ELSE @,
-                       !.valid = @ \/ good, !.error = ~good,
+                       !.valid = @ \/ good, !.dirty = @ /\ ~good, !.error = ~good,
                        !.inProgress = FALSE, !.published = FALSE,
                        !.waiters = FALSE])
     ELSE HeaderStep("REFUSED", w)
