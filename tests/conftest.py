@@ -116,7 +116,7 @@ def io_uring_refusal():
     return None
 
 
-@pytest.fixture(params=["io_uring", "sync"])
+@pytest.fixture(params=["io_uring", "worker", "sync"])
 def method(request, io_uring_refusal):
     if request.param == "io_uring" and io_uring_refusal:
         pytest.skip(io_uring_refusal)

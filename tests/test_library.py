@@ -19,7 +19,8 @@ def run(*command):
 def test_driver(launcher, variant, driver, method, caching, disk):
     finished = run(*launcher(variant, f"drivers/{driver.stem}"), method, caching, disk)
     assert finished.returncode == 0, finished.stderr
-    written = re.findall(rf"^(?:{method.upper()}_)?CASE\((\w+)\)", driver.read_text(), re.M)
+    kinds = f"{method.upper()}_" + ("" if method == "sync" else "|ASYNC_")
+    written = re.findall(rf"^(?:{kinds})?CASE\((\w+)\)", driver.read_text(), re.M)
     assert sorted(re.findall(r"^ok (\w+)$", finished.stderr, re.M)) == sorted(written)
 
 

@@ -17,17 +17,17 @@ enum {
 typedef struct {
     const char *name;
     void (*run)(void);
-    wr_method only;
+    uint32_t methods;
 } test_case;
 
 harness_setting setting;
 static test_case cases[MAX_CASES];
 static size_t case_count;
 
-void harness_register(const char *name, void (*run)(void), wr_method only)
+void harness_register(const char *name, void (*run)(void), uint32_t methods)
 {
     CHECK(case_count < MAX_CASES);
-    cases[case_count++] = (test_case){name, run, only};
+    cases[case_count++] = (test_case){name, run, methods};
 }
 
 void harness_fail(const char *file, int line, const char *claim, int64_t left, int64_t right)
@@ -74,18 +74,31 @@ static bool is_chosen(const test_case *test, int argc, char **argv)
     for (int i = FIRST_CASE_ARGUMENT; i < argc; i++) {
         named = named || strcmp(argv[i], test->name) == 0;
     }
-    return named && (test->only == WR_METHOD_AUTO || test->only == setting.method);
+    return named && (test->methods & METHOD_BIT(setting.method)) != 0;
+}
+
+static wr_method method_named(const char *name)
+{
+    if (strcmp(name, "worker") == 0) {
+        return WR_METHOD_WORKER;
+    }
+    if (strcmp(name, "sync") == 0) {
+        return WR_METHOD_SYNC;
+    }
+    CHECK(strcmp(name, "io_uring") == 0);
+    return WR_METHOD_IO_URING;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < FIRST_CASE_ARGUMENT) {
-        (void)fprintf(stderr, "usage: %s io_uring|sync buffered|direct DIRECTORY [CASE]...\n",
+        (void)fprintf(stderr,
+                      "usage: %s io_uring|worker|sync buffered|direct DIRECTORY [CASE]...\n",
                       argv[0]);
         return 2;
     }
     setting = (harness_setting){
-        .method = strcmp(argv[1], "sync") == 0 ? WR_METHOD_SYNC : WR_METHOD_IO_URING,
+        .method = method_named(argv[1]),
         .direct = strcmp(argv[2], "direct") == 0,
         .directory = argv[3],
     };

@@ -1,7 +1,7 @@
 /*
  * A driver is a file of CASEs. The harness runs each in a process of its own, under a time limit:
  *
- *     DRIVER io_uring|sync buffered|direct DIRECTORY [CASE]...
+ *     DRIVER io_uring|worker|sync buffered|direct DIRECTORY [CASE]...
  */
 #ifndef WAITREF_TESTS_HARNESS_H
 #define WAITREF_TESTS_HARNESS_H
@@ -16,21 +16,24 @@ typedef struct {
 
 extern harness_setting setting;
 
-void harness_register(const char *name, void (*run)(void), wr_method only);
+void harness_register(const char *name, void (*run)(void), uint32_t methods);
 
-#define CASE_UNDER(method, name)                                                                   \
+#define METHOD_BIT(method) (1U << (method))
+#define CASE_UNDER(methods, name)                                                                  \
     static void name(void);                                                                        \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
-        harness_register(#name, name, method);                                                     \
+        harness_register(#name, name, methods);                                                    \
     }                                                                                              \
     static void name(void)
 
-#define CASE(name) CASE_UNDER(WR_METHOD_AUTO, name)
-/* For what needs a read to stay in flight after its call returns. */
-#define IO_URING_CASE(name) CASE_UNDER(WR_METHOD_IO_URING, name)
-/* For what needs to tamper with the reads, which the kernel's ring does not allow. */
-#define SYNC_CASE(name) CASE_UNDER(WR_METHOD_SYNC, name)
+#define CASE(name) CASE_UNDER(UINT32_MAX, name)
+/* For what needs a call to return before its IO has finished. */
+#define ASYNC_CASE(name) CASE_UNDER(~METHOD_BIT(WR_METHOD_SYNC), name)
+/* For what concerns one method alone, or is the same under all and need only run once. */
+#define IO_URING_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_IO_URING), name)
+#define WORKER_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_WORKER), name)
+#define SYNC_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_SYNC), name)
 
 _Noreturn void harness_fail(const char *file, int line, const char *claim, int64_t left,
                             int64_t right);
