@@ -116,7 +116,19 @@ def test_untaken_actions_are_named(project):
     extra = "Never == ticks = 9 /\\ UNCHANGED vars\nRetire(w) == UNCHANGED vars\n"
     group = "Rare == Never \\/ \\E w \\in {}: Retire(w)\n"
     project.edit("spec/Lock.tla", "Next ==\n", f"{extra}{group}Next ==\n    \\/ Rare\n")
-    assert "never taken: Never, Retire" in project.run("model", 1, ONLY="safe coverage")
+    assert "never taken: Lock!Never, Lock!Retire" in project.run("model", 1, ONLY="safe coverage")
+
+
+def test_a_folder_of_model_has_checks_of_its_own(project):
+    folder = project.root / "model/other"
+    project.add(FIXTURES / "checks.toml", "model/other")
+    assert "already has a check called safe" in project.run("model", 1)
+    text = (folder / "checks.toml").read_text().replace("[check.", "[check.other-")
+    (folder / "checks.toml").write_text(text.replace('"Lock"', '"Latch"'))
+    text = (FIXTURES / "Lock.tla").read_text()
+    (folder / "Latch.tla").write_text(text.replace("MODULE Lock", "MODULE Latch"))
+    assert "coverage: passed: 8 actions" in project.run("model", 0, ONLY="safe coverage")
+    assert "B waits for the lock" in project.run("explain", 0, BUG="other-forgets-to-wake")
 
 
 def test_coverage_is_not_run_without_its_checks(project):

@@ -1,4 +1,4 @@
-"""Reads model/checks.toml: what to check, within which bounds, and what must come of it."""
+"""Reads each checks.toml: what to check, within which bounds, and what must come of it."""
 
 import difflib
 import re
@@ -137,10 +137,20 @@ def catalog_file() -> Path:
 
 
 def load() -> Catalog:
-    try:
-        return parse(catalog_file().read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise ToolError(f"{catalog_file()}: {error}") from error
+    """model/checks.toml, then each model/*/checks.toml. A file's profiles are its own."""
+    whole = Catalog([], [])
+    homes: dict[str, Path] = {}
+    for path in (catalog_file(), *sorted(catalog_file().parent.glob("*/checks.toml"))):
+        try:
+            part = parse(path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise ToolError(f"{path}: {error}") from error
+        for name in [check.name for check in part.tlc] + [check.name for check in part.apalache]:
+            if homes.setdefault(name, path) != path:
+                raise ToolError(f"{path}: {homes[name]} already has a check called {name}")
+        whole.tlc.extend(part.tlc)
+        whole.apalache.extend(part.apalache)
+    return whole
 
 
 def parse(text: str) -> Catalog:

@@ -83,10 +83,16 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
     chosen = _chosen(others)
     found = {job.model.name: job.record(may_run=job.model.name in chosen) for job in jobs}
     start = time.monotonic()
+    # Two models may each have an action of the same name.
     names = {job.model.module for job in jobs}
-    actions = {action for name in names for action in modules.actions_of_next(name)}
-    taken = {a for record in found.values() if record and record.passed for a in record.reached}
-    untaken = sorted(actions - taken)
+    actions = {(name, action) for name in names for action in modules.actions_of_next(name)}
+    taken = {
+        (job.model.module, action)
+        for job in jobs
+        if (record := found[job.model.name]) and record.passed
+        for action in record.reached
+    }
+    untaken = [f"{name}!{action}" for name, action in sorted(actions - taken)]
     status, outcome, detail = Status.PASSED, f"{len(actions)} actions", ""
     if left_out := [name for name, record in found.items() if record is None]:
         status, outcome = Status.NOT_RUN, f"ONLY leaves out {', '.join(left_out)}"
