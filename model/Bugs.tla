@@ -103,6 +103,9 @@ InstallRegardless(p) ==
 \* Keeps a handle that it turned out not to need.
 KeepUnused(p) == <<>>
 
+\* Looks for poison only before it sleeps, and not after a wait in the kernel.
+OnlyBeforeSleep(p) == At(p, "Sleep")
+
 \* Finds a page from before an invalidation.
 HoldingInAnyEpoch(tag) == {buf \in Buffers: header[buf].tagValid /\ frame[buf].tag.block = tag.block}
 

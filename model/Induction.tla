@@ -50,11 +50,11 @@ Medium == Sized({"A", "B", "C"}, {1, 2, 3, 4}, {1, 2})
 
 AnyHeaders ==
     \E pins \in [Buffers -> Int]:
-    \E tagValid, valid, dirty, inProgress, error, published, waiters \in [Buffers -> BOOLEAN]:
+    \E tagValid, valid, dirty, inProgress, error, published, waiters, outdated \in [Buffers -> BOOLEAN]:
         header = [buf \in Buffers |->
             [pins |-> pins[buf], tagValid |-> tagValid[buf], valid |-> valid[buf], dirty |-> dirty[buf],
              inProgress |-> inProgress[buf], error |-> error[buf], published |-> published[buf],
-             waiters |-> waiters[buf]]]
+             waiters |-> waiters[buf], outdated |-> outdated[buf]]]
 
 AnyFrames ==
     \E block, since, contents, version, generation \in [Buffers -> Int]:

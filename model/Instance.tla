@@ -86,7 +86,8 @@ DescribeChannel(c) ==
       [] OTHER -> "its queue, which holds " \o ToString(Len(queue[QueueOf[c[2]]].entries)) \o " IO"
 
 Situation(a) ==
-    CASE actor[a].asleep # NoChannel -> a \o " sleeps on " \o DescribeChannel(actor[a].asleep)
+    CASE Dead(a) -> a \o " has been killed"
+      [] actor[a].asleep # NoChannel /\ ~Dead(a) -> a \o " sleeps on " \o DescribeChannel(actor[a].asleep)
       [] At(a, "WaitInKernel") -> a \o " waits in the kernel for " \o DescribeHandle(TaskHandle(a))
       [] InCall(a) -> a \o " is at " \o Task(a).op
       [] actor[a].status = "exited" -> a \o " has exited"

@@ -79,6 +79,9 @@ Quitting == [A |-> TakeTwo \o Batch \o Start(<<0, 1>>) \o Finish(<<0, 1>>), B |-
 Succeeding ==
     [A |-> Take(0) \o Start(<<0>>), B |-> Take(0) \o StartOrWait(<<0>>) \o Just("WaitRef"),
      successor |-> Just("Attach") \o Take(1) \o Start(<<1>>)]
+Reattaching == [A |-> Take(0) \o Start(<<0>>), successor |-> Just("Attach") \o Read(1)]
+\* A waits for a read that it has not started, and B may give up with a handle in hand.
+Hurried == [A |-> Take(0) \o Finish(<<0>>), B |-> Take(0) \o WaitThenStart(<<0>>)]
 Invalidating == [A |-> Read(0), B |-> Just("InvalidateFile") \o Read(0)]
 Closing == [A |-> Take(0) \o Batch \o Start(<<0>>) \o Just("CloseFile"), B |-> Read(0)]
 
@@ -147,6 +150,13 @@ QueueOverflow == \E p \in Backends: At(p, "ReadInline") /\ "retry" \notin Task(p
 GaveUpWithClaim == \E p \in Backends: At(p, "CleanUp") /\ actor[p].hostClaims # {}
 GaveUpWithStagedIo == \E p \in Backends: actor[p].status # "running" /\ actor[p].staged # <<>>
 IoOutlivesIssuersPins == \E buf \in Buffers: PinnedByIoAlone(buf)
+GaveUpWithHandle == \E p \in Backends: DeadlinePasses(p) /\ actor[p].handedOut # NoHandle
+BackgroundRetry == \E p \in Backends: At(p, "SubmitStaged") /\ \E t \in Elements(actor[p].todo): t.op = "WaitRead"
+KilledWithClaim == \E p \in Backends: Dead(p) /\ actor[p].claims # <<>> /\ AsleepOn("buffer")
+KilledWithRing == \E p \in Backends: Dead(p) /\ ring[p].held /\ AsleepOn("ring")
+KilledWithQueuedIo == \E h \in Handles: Dead(Owner(h)) /\ io[h].place = "queue" /\ AsleepOn("handle")
+AllWorkersStopped == \A w \in Workers: actor[w].status = "exited"
+SuccessorServed == \E p \in Backends: actor[p].status = "attached" /\ actor[p].delivered # {}
 ScriptFinished == \E p \in Backends: ~InCall(p) /\ actor[p].calls = Len(Script[p])
 OldReadBesideNew ==
     \E old, new \in Buffers:

@@ -51,7 +51,7 @@ PinsBalance ==
         header[buf].pins = Total([p \in Backends |-> actor[p].pins[buf]]) + Cardinality(IosHolding(buf))
 
 \* A call leaves no handle or library claim behind, and outside a batch no IO
-\* unsubmitted.  An exit leaves nothing at all.
+\* unsubmitted.  An exit from a sound pool leaves nothing at all.
 NothingLeftBehind ==
     \A p \in Backends: ~InCall(p) =>
         /\ actor[p].claims = <<>>
@@ -59,7 +59,7 @@ NothingLeftBehind ==
             /\ handle[h].state \notin {"HANDED_OUT", "DEFINED"}
             /\ handle[h].state = "STAGED" => actor[p].batch
         /\ actor[p].status = "exited" =>
-            BusyHandles(p) = {} /\ \A buf \in Buffers: actor[p].pins[buf] = 0
+            (BusyHandles(p) = {} \/ Poisoned) /\ \A buf \in Buffers: actor[p].pins[buf] = 0
 
 -----------------------------------------------------------------------------
 (* Waiting *)
@@ -70,7 +70,8 @@ Blocked(a) ==
 
 Unsubmitted(h) == handle[h].state \in {"DEFINED", "STAGED"}
 
-NoBlockingWithStagedIo == \A p \in Backends: Blocked(p) => \A h \in HandlesOf(p): ~Unsubmitted(h)
+NoBlockingWithStagedIo ==
+    \A p \in Backends: Blocked(p) /\ ~Dead(p) => \A h \in HandlesOf(p): ~Unsubmitted(h)
 
 NoWaitOnOwnStagedIo ==
     \A p \in Backends: At(p, "AwaitHandle") /\ IsCurrent(Task(p)) /\ Owner(TaskHandle(p)) = p
@@ -109,14 +110,14 @@ AcquireNeverFails ==
 NoLostWakeUp ==
     \A a \in Actors:
         LET c == actor[a].asleep
-        IN c # NoChannel =>
+        IN c \notin {NoChannel, ForEver} =>
             HasWaiters(c) \/ \E waker \in Actors: WakeUp(c) \in Elements(actor[waker].todo)
 
 \* Progress leaves out the application's calls and spurious wake-ups, so a
 \* state that only they could leave counts as a deadlock.
-DeadlockFree == (\E p \in Backends: InCall(p)) => ENABLED Progress
+DeadlockFree == (\E p \in Backends: InCall(p) /\ ~Dead(p)) => ENABLED (Progress \/ Recovery)
 
 \* Even if the issuer never calls again.
-EveryWaitEnds == \A p \in Backends: []<>(~InCall(p))
+EveryWaitEnds == \A p \in Backends: []<>(~InCall(p) \/ Dead(p))
 
 =============================================================================

@@ -14,11 +14,12 @@
 (*   Reading       StartBufferIO, AsyncReadBuffers, WaitReadBuffers        *)
 (*   Application   the host's calls and duties                             *)
 (*   Files         invalidating and closing                                *)
-(*   GivingUp      errors and exit                                         *)
+(*   GivingUp      errors, deadlines and exit                              *)
+(*   Supervision   killed processes, and poison                            *)
 (*                                                                         *)
-(* Properties says what holds of it.                                       *)
+(* Properties says what holds of it.  WritePath has writes and locks.      *)
 (***************************************************************************)
-EXTENDS GivingUp
+EXTENDS Supervision
 
 Init ==
     /\ header = [buf \in Buffers |-> EmptyHeader]
@@ -61,15 +62,28 @@ Progress ==
 Next ==
     \/ Progress
     \/ \E p \in Backends: ApplicationStep(p)
+    \/ \E p \in Backends: WaitTimesOut(p)
+    \/ \E p \in Backends: Kill(p)
+    \/ \E p \in Backends: Poison(p)
     \/ \E a \in Actors: WakeSpuriously(a)
     \/ \E w \in Workers: Retire(w)
 
-\* Never the application's next call, and never a spurious wake-up.
+\* Never the application's next call, a spurious wake-up or a time limit.
 Fairness ==
     /\ \A a \in Actors: WF_vars(LibraryStep(a))
     /\ \A h \in Handles: WF_vars(DeviceRead(h))
     /\ \A p \in Backends: WF_vars(Duty(p))
 
 Spec == Init /\ [][Next]_vars /\ Fairness
+
+\* Where processes may be killed.  The device owes the dead nothing.  A waiter may go to
+\* sleep just after the poison, so it is only sure to heed it if it comes round again.
+SupervisedFairness ==
+    /\ \A a \in Actors: WF_vars(LibraryStep(a))
+    /\ \A h \in Handles: WF_vars(~Dead(Owner(h)) /\ DeviceRead(h))
+    /\ \A p \in Backends:
+        WF_vars(Duty(p)) /\ WF_vars(Poison(p)) /\ WF_vars(TimeLimit(p)) /\ SF_vars(HeedPoison(p))
+
+SupervisedSpec == Init /\ [][Next]_vars /\ SupervisedFairness
 
 =============================================================================

@@ -70,14 +70,20 @@ AwaitRead(p) ==
     /\ Then(p, WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
 
+\* A deadline cannot cut an inline read short, so a first attempt goes to the background.
+\* @type: Str => Set(Set(Str));
+WaysToRetry(p) ==
+    IF "deadline" \in Interruptions(p) /\ ~header[TaskBuffer(p)].error THEN {{"retry"}, {}} ELSE {{"retry"}}
+
 \* The read failed, fell short or was never started.  The waiter does it itself,
 \* inline, so that if there is an error it is the waiter's own.
 RetryRead(p) ==
     /\ At(p, "WaitRead")
     /\ ~header[TaskBuffer(p)].valid /\ ~header[TaskBuffer(p)].inProgress
     /\ \E count \in 1..(IF "singly" \in Task(p).options THEN 1 ELSE Len(Task(p).buffers)):
+       \E options \in WaysToRetry(p):
         Then(p, SubmitFirst(p) \o
-                <<OnBuffers("StartBufferIO", SubSeq(Task(p).buffers, 1, count), {"retry"}), Task(p)>>)
+                <<OnBuffers("StartBufferIO", SubSeq(Task(p).buffers, 1, count), options), Task(p)>>)
     /\ UNCHANGED sharedVars
 
 =============================================================================

@@ -53,9 +53,10 @@ Wake(a) ==
                          ELSE actor[other]]
     /\ UNCHANGED sharedVars
 
-\* A signal, or a change elsewhere in the word.  It may happen; nothing relies on it.
+\* A signal, a time limit, or a change elsewhere in the word.  It may happen;
+\* nothing relies on it, except in a poisoned pool.
 WakeSpuriously(a) ==
-    /\ actor[a].asleep # NoChannel
+    /\ actor[a].asleep # NoChannel /\ ~Dead(a)
     /\ actor' = [actor EXCEPT ![a].asleep = NoChannel]
     /\ UNCHANGED sharedVars
 

@@ -129,11 +129,19 @@ NewActor(todo) ==
      staged |-> <<>>,
      batch |-> FALSE,
      ref |-> NoRef,             \* a wait reference that the application has kept
-     status |-> "running",      \* or "gave up", "exited", "attached" (in an exited one's slot)
+     status |-> "running",      \* or "gave up", "exited", "attached" (in an exited one's slot),
+                                \* "killed", "missed" (by the supervisor)
      \* The rest is history, for properties and models; no step depends on it.
      asked |-> [buf \in Buffers |-> NoTag],  \* what each pin was taken for
      delivered |-> {},          \* buffers whose pages the application may read
      calls |-> 0]
+
+\* Which of these may happen to p.
+\* @type: Str => Set(Str);
+Interruptions(p) == {"abandon", "give up", "exit", "deadline", "kill"}
+
+Dead(a) == actor[a].status \in {"killed", "missed"}
+Poisoned == \E p \in Backends: actor[p].status = "missed"
 
 -----------------------------------------------------------------------------
 (* Tasks *)

@@ -29,7 +29,7 @@ WaitIO(p) ==
 
 AwaitHandle(p) ==
     /\ At(p, "AwaitHandle")
-    /\ LET t == Task(p)
+    /\ LET t == [Task(p) EXCEPT !.options = {}]
            h == TaskHandle(p)
            step == HandleAwait(handle[h], IsCurrent(t))
        IN /\ step.outcome # "REFUSED"

@@ -30,9 +30,12 @@ GoIdle(w) ==
     /\ Then(w, <<SleepOn(WorkerChannel(w)), Task(w)>>)
     /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
 
-\* The last worker of a queue stays.
+Drained(p) == actor[p].status = "exited" /\ \A h \in HandlesOf(p): handle[h].state = "IDLE"
+
+\* The last worker of a queue stays until its backends have left.
 MayRetire(w) ==
-    \E other \in Workers \ {w}: QueueOf[other] = QueueOf[w] /\ actor[other].status = "running"
+    \/ \E other \in Workers \ {w}: QueueOf[other] = QueueOf[w] /\ actor[other].status = "running"
+    \/ \A p \in Backends: QueueOf[p] = QueueOf[w] => Drained(p)
 
 \* This worker may have been the one chosen for a wake-up, so it passes one on.
 Retire(w) ==
