@@ -24,6 +24,9 @@ $(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR,$(eval $(call pass_as_ty
 NEED := sh tools/bootstrap.sh python
 
 include mk/simulator.mk
+include mk/sqlite.mk
+include mk/ledger.mk
+include mk/bench.mk
 
 verify: ## run every check below, installing the checkers; ONLY=word selects, APALACHE=off or =path
 model: ## check the specification with TLC
@@ -59,7 +62,7 @@ demo: ## time joining IO in flight against waiting for it
 
 lint: ## run the linters, and compile with warnings as errors
 	@$(NEED) compiler liburing
-	@$(MAKE) all drivers examples WERROR=1 BUILD=$(BUILD)/lint
+	@$(MAKE) all drivers examples bench-programs WERROR=1 BUILD=$(BUILD)/lint
 	@$(MAKE) all WERROR=1 LIBURING=off BUILD=$(BUILD)/lint-without-liburing >/dev/null
 	@python3 -m tools lint
 

@@ -1,5 +1,5 @@
 /*
- * waitref: a buffer pool with asynchronous reads, checked against a TLA+ specification.
+ * waitref: a buffer pool with asynchronous IO, checked against a TLA+ specification.
  *
  * A pool lives in one region of the host's memory. Each thread or process attaches to it as a
  * backend, and makes every other call through that backend. A backend is used by one thread at a
@@ -10,7 +10,10 @@
  *     wr_last_error(), or in the wr_error that a set-up call is given (which may be NULL).
  *   - A struct whose first field is `size` may grow. Zero it, set `size` to its sizeof, and fill in
  *     what you need: a zero field takes its default.
- *   - A call that blocks, or runs one of the host's callbacks, first submits any staged IO.
+ *   - A call blocks only if its comment says so. One that blocks, or runs one of the host's
+ *     callbacks, first submits any staged IO. It can end in WR_ERR_TIMEOUT or WR_ERR_POISONED.
+ *   - An error leaves pins, locks and claims as they were before the call, unless it says
+ * otherwise.
  *   - Only wr_pool_create and wr_backend_attach acquire resources. The library never aborts, logs,
  *     handles signals, or opens or closes the host's files.
  *   - Under io_uring, a completion can make the issuing thread's own epoll_wait return EINTR.
@@ -21,6 +24,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,10 +39,13 @@ WR_API const char *wr_version(void);
 typedef struct wr_pool wr_pool;
 typedef struct wr_backend wr_backend;
 typedef struct wr_stream wr_stream;
+typedef struct wr_write_stream wr_write_stream;
+typedef struct wr_buffer_ring wr_buffer_ring;
 
 typedef uint32_t wr_file;   /* chosen by the host, below the pool's max_files */
 typedef uint64_t wr_block;  /* counted from 0 within a file */
 typedef uint32_t wr_buffer; /* a frame of the pool and its header; the same in every backend */
+typedef uint64_t wr_log_position; /* in the host's write-ahead log; 0 is before every record */
 
 #define WR_NO_FILE UINT32_MAX
 #define WR_NO_BLOCK UINT64_MAX
@@ -48,16 +55,23 @@ typedef uint32_t wr_buffer; /* a frame of the pool and its header; the same in e
 
 typedef enum wr_status {
     WR_OK = 0,
-    WR_END = 1,             /* the stream has delivered its last block */
-    WR_PAUSED = 2,          /* the stream has delivered every block before a pause */
-    WR_ERR_ARGUMENT = -1,   /* an argument or a setting is out of range */
-    WR_ERR_STATE = -2,      /* the call is not allowed now; nothing has changed */
-    WR_ERR_SYSTEM = -3,     /* set-up was refused memory or an IO method */
-    WR_ERR_LIMIT = -4,      /* every backend slot is taken, or a buffer has 2^32 - 2 pins */
-    WR_ERR_POOL_FULL = -5,  /* every buffer is pinned; try again after an unpin */
-    WR_ERR_LOCATE = -6,     /* the host's locate hook failed */
-    WR_ERR_IO = -7,         /* the kernel failed a read */
-    WR_ERR_END_OF_FILE = -8 /* the block starts at or past the end of its file */
+    WR_END = 1,              /* the stream has delivered its last block */
+    WR_PAUSED = 2,           /* the stream has delivered every block before a pause */
+    WR_ABSENT = 3,           /* the block is neither in the pool nor on its way */
+    WR_BUSY = 4,             /* the lock could not be had without waiting */
+    WR_ERR_ARGUMENT = -1,    /* an argument or a setting is out of range */
+    WR_ERR_STATE = -2,       /* the call is not allowed now; nothing has changed */
+    WR_ERR_SYSTEM = -3,      /* set-up was refused memory, a thread or an IO method */
+    WR_ERR_LIMIT = -4,       /* too many backends, locks, or pins on one buffer (2^32 - 2) */
+    WR_ERR_POOL_FULL = -5,   /* every buffer is pinned; try again after an unpin */
+    WR_ERR_LOCATE = -6,      /* the host's locate hook failed */
+    WR_ERR_IO = -7,          /* the kernel failed a read or a write */
+    WR_ERR_END_OF_FILE = -8, /* the block starts at or past the end of its file */
+    WR_ERR_CORRUPT = -9,     /* the host's verify hook rejected the page */
+    WR_ERR_TIMEOUT = -10,    /* the backend's deadline has passed; the call may be repeated */
+    WR_ERR_POISONED = -11,   /* see wr_pool_poison */
+    WR_ERR_LOG = -12,        /* the log could not be flushed, so the page was not written */
+    WR_ERR_SYNC = -13        /* a sync failed, now or earlier: the file may have lost writes */
 } wr_status;
 
 typedef struct wr_error {
@@ -67,7 +81,8 @@ typedef struct wr_error {
     const char *reason;    /* what went wrong; static text */
     wr_block block;        /* or WR_NO_BLOCK */
     wr_file file;          /* or WR_NO_FILE */
-    uint32_t reserved[7];
+    uint32_t bytes_done;   /* of a transfer, before it failed */
+    uint32_t reserved[6];
 } wr_error;
 
 /* The error behind this backend's last negative status. It lives as long as the backend. */
@@ -79,9 +94,11 @@ WR_API const char *wr_format_error(const wr_error *error, char *text, size_t siz
 /* ---- Pools -------------------------------------------------------------------------------- */
 
 typedef enum wr_method {
-    WR_METHOD_AUTO = 0,     /* io_uring if it can be had, otherwise sync */
+    WR_METHOD_AUTO = 0,     /* io_uring if it can be had; else worker, or sync in a local pool */
     WR_METHOD_IO_URING = 1, /* a ring for each backend; whoever waits reaps it */
-    WR_METHOD_SYNC = 2      /* preadv in the caller; never touches io_uring */
+    WR_METHOD_SYNC = 2,     /* system calls in the caller; never touches io_uring */
+    WR_METHOD_WORKER = 3,   /* threads of each backend's own process; never touches io_uring */
+    WR_METHOD_HOST = 4      /* the submit hook */
 } wr_method;
 
 #define WR_REGION_ALIGNMENT 4096U
@@ -92,6 +109,15 @@ typedef enum wr_method {
 #define WR_MAX_FILES 0x1000000U
 #define WR_MAX_DEPTH 1024U
 #define WR_MAX_COMBINE 128U
+#define WR_MAX_WORKERS 64U
+
+/*
+ * For one backend's temporary data. The pool takes no lock and does no atomic read-modify-write.
+ * It has one slot, and its method is io_uring or sync.
+ */
+#define WR_POOL_LOCAL 0x1U
+/* Gives each backend a descriptor for event loops: see wr_poll_descriptor. */
+#define WR_POOL_POLLABLE 0x2U
 
 typedef struct wr_pool_config {
     uint32_t size;
@@ -102,6 +128,10 @@ typedef struct wr_pool_config {
     uint32_t depth;        /* IOs that one backend may have in flight; default 128 */
     uint32_t combine;      /* most blocks in one IO; default 32 */
     wr_method method;
+    uint32_t flags;
+    uint32_t workers;      /* threads for each backend under the worker method; default 8 */
+    uint32_t worker_queue; /* IOs that may wait for them before one is done inline; default depth */
+    uint32_t reserved;
 } wr_pool_config;
 
 /* The bytes of memory that such a pool needs, or 0 if the configuration is refused. */
@@ -116,16 +146,38 @@ WR_API wr_status wr_pool_create(const wr_pool_config *config, void *region, size
                                 wr_pool **pool, wr_error *error);
 
 /*
- * Closes the pool's rings; the region is the host's again. Call it once, in one process. It is
- * WR_ERR_STATE while a backend is attached.
+ * Closes the pool's descriptors; the region is the host's again. Call it once, in one process. It
+ * is WR_ERR_STATE while a backend is attached, unless the pool is poisoned. Then call it when every
+ * other process has ended: it blocks until the kernel has finished all that they submitted.
  */
 WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
+
+/*
+ * For a supervisor that finds a process killed while attached. Every wait, in every backend, ends
+ * within a quarter of a second in WR_ERR_POISONED, and so does every later pin. Unlocking,
+ * unpinning, ending streams and detaching still work. It is final, and safe in a signal handler.
+ */
+WR_API void wr_pool_poison(wr_pool *pool);
+
+/* The pool's settings, with defaults filled in, for as much as config->size holds. */
+WR_API void wr_pool_settings(const wr_pool *pool, wr_pool_config *config);
 
 /* The method in use; never WR_METHOD_AUTO. */
 WR_API wr_method wr_pool_method(const wr_pool *pool);
 
-/* "auto", "io_uring" or "sync"; NULL for any other value. */
+/* Writes one line that says which method is in use and why, cut to fit, and returns `text`. */
+WR_API const char *wr_explain_method(const wr_pool *pool, char *text, size_t size);
+
+/* "auto", "io_uring", "sync", "worker" or "host"; NULL for any other value. */
 WR_API const char *wr_method_name(wr_method method);
+
+/*
+ * Call it on opening a file. If `fd` has O_DIRECT, and its device cannot do IO on this pool's
+ * blocks from `offset` on, it is WR_ERR_ARGUMENT with the reason.
+ */
+WR_API wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error);
+
+/* ---- Statistics --------------------------------------------------------------------------- */
 
 /* Totals over every backend there has been. They only rise. */
 typedef struct wr_stats {
@@ -139,8 +191,27 @@ typedef struct wr_stats {
     uint64_t blocks_read; /* pages that IO made valid, delivered or not */
     uint64_t ios;         /* reads started, each of one or more blocks */
     uint64_t submissions; /* times that staged IO was handed over */
-    uint64_t retries;     /* reads that a waiter did itself, after one that failed or fell short */
-    uint64_t io_errors;   /* reads that ended in an errno, whether or not a retry mended them */
+    uint64_t retries;     /* IOs that a waiter did itself, after one that failed or fell short */
+    uint64_t io_errors;   /* IOs that ended in an errno, whether or not a retry mended them */
+    uint64_t bytes_read;  /* into the pool's frames */
+    uint64_t merges;      /* blocks that were read or written in the IO of the block before */
+    uint64_t rejected;    /* times that the verify hook refused a page */
+    uint64_t evictions;
+
+    uint64_t prefetches;        /* blocks that wr_prefetch_blocks brought into the page table */
+    uint64_t prefetches_used;   /* of those, pinned since */
+    uint64_t prefetches_wasted; /* of those, evicted without that */
+
+    uint64_t io_wait_ns;   /* blocked on IO: one's own, one that was joined, or one done inline */
+    uint64_t lock_wait_ns; /* blocked on a content lock, or on another's checkpoint */
+
+    uint64_t dirtied;        /* times that a clean page was marked dirty */
+    uint64_t blocks_written; /* pages that IO made clean */
+    uint64_t bytes_written;  /* from the pool's frames */
+    uint64_t writes;         /* writes started, each of one or more blocks */
+    uint64_t log_flushes;    /* calls of the flush_log hook */
+    uint64_t syncs;          /* of a descriptor, by checkpoints and transfers */
+    uint64_t transfers;      /* reads and writes started on the host's own memory */
 } wr_stats;
 
 /* Fills in as much as stats->size holds. Any thread may call it at any time; it never blocks. */
@@ -154,12 +225,47 @@ typedef struct wr_census {
     uint32_t pinned;       /* buffers pinned by a backend or by an IO */
     uint32_t in_progress;  /* buffers claimed or under IO */
     uint32_t busy_handles; /* handles whose IO has not finished */
+    uint32_t dirty;
+    uint32_t locked;
 } wr_census;
 
 /* Visits every buffer and handle, and fills in as much as census->size holds. Never blocks. */
 WR_API void wr_pool_census(const wr_pool *pool, wr_census *census);
 
-/* ---- Backends and files ------------------------------------------------------------------- */
+typedef enum wr_io_op {
+    WR_OP_READ = 0,
+    WR_OP_WRITE = 1,
+    WR_OP_DURABLE_WRITE = 2, /* a write that survives a crash once it has finished (RWF_DSYNC) */
+    WR_OP_SYNC = 3,          /* fdatasync */
+    /* These three are only ever done inline. The last two are advice, and may be ignored. */
+    WR_OP_ALLOCATE = 4,   /* posix_fallocate */
+    WR_OP_WRITE_BACK = 5, /* sync_file_range, without waiting */
+    WR_OP_READ_AHEAD = 6  /* posix_fadvise */
+} wr_io_op;
+
+/* Names one IO, in every backend of the pool. It may be copied and kept. All zero is "none". */
+typedef struct wr_wait_ref {
+    uint64_t value;
+} wr_wait_ref;
+
+typedef struct wr_io_info {
+    wr_wait_ref ref;
+    wr_block first; /* or WR_NO_BLOCK, for a transfer */
+    wr_file file;   /* or WR_NO_FILE */
+    uint32_t blocks;
+    uint32_t slot; /* of the backend that issued it */
+    wr_io_op op;
+    const char *state; /* "defined", "staged", "submitted" or "completing"; static text */
+    uint64_t reserved[3];
+} wr_io_info;
+
+/*
+ * Lists up to `capacity` of the IOs in flight, and returns how many there are. Each entry was true
+ * as a whole at some instant of the call. Any thread may call it at any time.
+ */
+WR_API uint32_t wr_pool_ios(const wr_pool *pool, wr_io_info *ios, uint32_t capacity);
+
+/* ---- Backends ----------------------------------------------------------------------------- */
 
 /* Where a block is stored. */
 typedef struct wr_extent {
@@ -168,55 +274,183 @@ typedef struct wr_extent {
     uint64_t blocks; /* how many lie there one after another; preset to "no limit" */
 } wr_extent;
 
+/* One system call's worth of IO, as the submit and perform hooks see it. */
+typedef struct wr_io {
+    wr_io_op op;
+    int fd;
+    uint64_t offset;
+    uint64_t length;
+    const struct iovec *pieces; /* of a read or a write; they add up to `length` */
+    uint32_t piece_count;
+    uint32_t reserved;
+} wr_io;
+
+/*
+ * Any backend may complete another's read or write out another's page, so all of a pool's backends
+ * need hooks that do the same. A hook must not call the library, except where it says so.
+ */
 typedef struct wr_hooks {
     uint32_t size;
     void *context;
     /*
      * Required. Fills in *extent and returns 0, or returns an errno. It runs in the thread that
-     * issues the read, and must not call the library. The answer must hold, and the descriptor
-     * stay open, until this backend calls wr_release_file or detaches. A host that is out of
-     * descriptors returns EMFILE, releases and closes some, and repeats the call that failed.
+     * issues the IO. The answer must hold, and the descriptor stay open, until this backend calls
+     * wr_release_file or detaches, or any calls wr_forget_file. A host that is out of descriptors
+     * returns EMFILE, releases and closes some, and repeats the call that failed.
      */
     int (*locate)(void *context, wr_file file, wr_block block, wr_extent *extent);
+    /*
+     * Runs once for each page that a read brings in, before anybody can see it, in whichever thread
+     * completes the read. It may change the page. It returns 0, or an errno to reject that page
+     * alone. Whoever then wants the page reads it again, and has WR_ERR_CORRUPT if it fails again.
+     */
+    int (*verify)(void *context, wr_file file, wr_block block, void *page, uint32_t length);
+    /*
+     * Runs just before a page is written, while nobody can change it. It may store a checksum, in
+     * bytes that holders of a shared lock do not read.
+     */
+    void (*before_write)(void *context, wr_file file, wr_block block, void *page);
+    /* How far the log is durable. It must not block. Give both log hooks, or neither. */
+    wr_log_position (*durable_log)(void *context);
+    /*
+     * Makes the log durable up to `position` and returns 0, or returns an errno. It runs at most
+     * once for a combined write, with nothing staged and none of the pool's own locks held. It must
+     * not wait for a content lock, or for a thread that does. It may use `backend` for transfers,
+     * wait references and wr_log calls.
+     */
+    int (*flush_log)(void *context, wr_backend *backend, wr_log_position position);
+    /*
+     * Required under WR_METHOD_HOST. Returns how many leading IOs it takes; the rest are done
+     * inline. Each one taken must reach wr_finish_io even if this backend never calls again.
+     */
+    uint32_t (*submit)(void *context, wr_io *const *ios, uint32_t count);
+    /* Stands in for wr_perform_io, for IO that is done inline or by a worker thread. */
+    int64_t (*perform)(void *context, const wr_io *io);
+    uint32_t max_ios; /* in flight for this backend; default, and at most, the pool's depth */
+    uint32_t reserved;
 } wr_hooks;
 
-/* Takes a free slot of the pool. A forked process attaches anew: it cannot use its parent's. */
+/* Makes the system call, and blocks for it. Returns the bytes moved, or a negative errno. */
+WR_API int64_t wr_perform_io(const wr_io *io);
+
+/*
+ * Ends an IO that the submit hook took, with the bytes moved or a negative errno. Call it once,
+ * from any thread of the same process or from that hook. It runs the verify hook.
+ */
+WR_API void wr_finish_io(wr_io *io, int64_t result);
+
+/*
+ * Takes a free slot of the pool, and starts the backend's workers, with every signal blocked. A
+ * forked process attaches anew: its parent's backends, and a pool in private memory, give it
+ * WR_ERR_STATE. On an error nothing is left open.
+ */
 WR_API wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **backend,
                                    wr_error *error);
 
 /*
  * Ends any batch, blocks until the backend's IO has finished, and frees it. It is WR_ERR_STATE
- * while the backend holds a pin or has a stream open.
+ * while the backend holds a pin or has a stream open. Dirty pages stay in the pool.
  */
 WR_API wr_status wr_backend_detach(wr_backend *backend);
+
+/* ---- Deadlines and event loops ------------------------------------------------------------ */
+
+#define WR_NO_DEADLINE 0U
+#define WR_NEVER_WAIT 1U /* a deadline that has always passed */
+
+/*
+ * From now on a call that would wait beyond this time, in nanoseconds of CLOCK_MONOTONIC, is
+ * WR_ERR_TIMEOUT; its IO goes on. IO that is done inline (all of it under the sync method, and a
+ * retry under any) and the host's hooks are not cut short. Detaching, releasing or forgetting a
+ * file, and checkpoints ignore the deadline.
+ */
+WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
+
+/*
+ * In a WR_POOL_POLLABLE pool, a descriptor to poll for reading; otherwise -1. After a call has
+ * timed out, it becomes readable when repeating that call may get further, whoever's IO or lock it
+ * was waiting for. Then call wr_reap, and repeat the call.
+ */
+WR_API int wr_poll_descriptor(const wr_backend *backend);
+
+/* Quietens that descriptor, and completes what is ready of this backend's IO. Returns what is left.
+ */
+WR_API uint32_t wr_reap(wr_backend *backend);
+
+/* ---- Files -------------------------------------------------------------------------------- */
 
 /*
  * Blocks until this backend has no IO on the file, and forgets where its blocks are. It may wait
  * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
- * closes that descriptor. Pages stay cached: invalidate a number before giving it to another file.
+ * closes that descriptor. Pages stay cached, and dirty ones will need the file again.
  */
 WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
 
 /*
  * Call it after the file has changed behind the pool, or has grown from a partial last block. It
- * discards the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
+ * outdates the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
  * already held keep their pages, which may be torn if they were being read during the change; so
- * does a stream's look-ahead until it is reset. Takes constant time and never blocks.
+ * does a stream's look-ahead until it is reset. Takes constant time. It is WR_ERR_STATE if the file
+ * has a dirty page, and nobody may dirty one meanwhile.
  */
 WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
 
+/*
+ * The same for `count` blocks, in time that grows with the smaller of the range and the pool. Dirty
+ * pages stay as they are, and the call is then WR_ERR_STATE, naming one.
+ */
+WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
+                                     uint64_t count);
+
+/*
+ * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them
+ * have ended, so none lands after it returns; the host then shortens the file. If others may read
+ * those blocks meanwhile, call it again afterwards. It visits every buffer. The caller holds no
+ * claim.
+ */
+WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
+
+/*
+ * For a file that is dropped, and that nobody asks for any more. It discards every page and any
+ * failed sync, and blocks until no backend has IO on the file and no checkpoint is running. Then
+ * its descriptors may be closed and its number reused. The caller holds no claim or content lock.
+ */
+WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
+
+/*
+ * Reserves room on the disk for `count` blocks from `first`, which read as zeros where the file had
+ * nothing. Blocks. The next checkpoint makes it durable. An error may leave some of them allocated.
+ */
+WR_API wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count);
+
 /* ---- Buffers ------------------------------------------------------------------------------ */
 
-/* Pins a block's buffer and makes its page valid. Blocks. An error leaves no pin. */
+/* Pins a block's buffer and makes its page valid. Blocks. The caller holds no claim. */
 WR_API wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
                                 wr_buffer *buffer);
 
 /*
- * Pins a block's buffer, evicting another block if need be, and reads nothing. It blocks only when
- * the sole buffers to be had are pinned by IO alone. An error leaves no pin.
+ * Pins a block's buffer, evicting another block if need be, and reads nothing. It blocks only to
+ * write out a dirty victim, or when the sole buffers to be had are pinned by IO alone.
  */
 WR_API wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                wr_buffer *buffer);
+
+/* Pins a block that is valid or being read; otherwise it is WR_ABSENT, and evicts nothing. */
+WR_API wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block,
+                                   wr_buffer *buffer);
+
+/* Blocks until a pinned buffer is valid, reading it if nobody else does. The caller holds no claim.
+ */
+WR_API wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Starts reading those of the blocks that are not in the pool, in any order, merging neighbours. It
+ * keeps no pin and reports no failure. It stops early rather than wait for a handle or a frame, and
+ * returns how many leading blocks it dealt with. Under the sync method it only advises the kernel.
+ */
+WR_API uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_block *blocks,
+                                   uint32_t count);
 
 /*
  * Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks.
@@ -229,18 +463,133 @@ WR_API wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer);
 /* Whether a pinned buffer holds its block. Once true, it stays true while the pin is held. */
 WR_API bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer);
 
-/* A pinned buffer's frame. Read it only if it is valid; write it only under a claim. */
+/*
+ * A pinned buffer's frame. Read it only if it is valid, and under a content lock if anybody changes
+ * pages. Write it only under the exclusive lock, or under a claim for input.
+ */
 WR_API void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer);
 
-/* The bytes of a valid page that exist in the file. The rest of a partial last block is zero. */
+/*
+ * The bytes of a valid page that exist in the file. The rest of a partial last block is zero. A
+ * page that is marked dirty becomes whole.
+ */
 WR_API uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer);
 
-/* ---- Wait references and batches ---------------------------------------------------------- */
+/* ---- Rings of buffers --------------------------------------------------------------------- */
 
-/* Names one IO, in every backend of the pool. It may be copied and kept. All zero is "none". */
-typedef struct wr_wait_ref {
-    uint64_t value;
-} wr_wait_ref;
+#define WR_MAX_RING_FRAMES 65536U
+/* For bulk writes: a dirty frame is written and reused. Without it, it is left to the pool. */
+#define WR_RING_WRITES 0x1U
+/*
+ * Write only the victim. Otherwise eviction is eager: it also writes every other page of the ring
+ * that is dirty, unpinned, barely used, not locked, and covered by the durable log.
+ */
+#define WR_RING_LAZY 0x2U
+
+/* The bytes of memory that such a ring needs, or 0 unless `frames` is from 1 to the most. */
+WR_API size_t wr_buffer_ring_size(uint32_t frames);
+
+/*
+ * Sets up a ring in `memory`, which is aligned as malloc's is. Misses through a ring reuse its own
+ * frames, and hits through it do not make a page hot, so bulk work leaves the hot set alone. It is
+ * cut to a quarter of the pool. It belongs to this backend, holds no pin, and needs no ending.
+ */
+WR_API wr_status wr_buffer_ring_begin(wr_backend *backend, uint32_t frames, uint32_t flags,
+                                      void *memory, size_t memory_size, wr_buffer_ring **ring);
+
+/* Later pins and prefetches go through this ring, or none if NULL. A stream names its own. */
+WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
+
+/* ---- Changing pages ----------------------------------------------------------------------- */
+
+#define WR_MAX_LOCKS 128U /* held by one backend at once */
+
+#define WR_LOCK_SHARED 0x0U
+#define WR_LOCK_EXCLUSIVE 0x1U
+#define WR_LOCK_TRY 0x2U /* return WR_BUSY instead of blocking */
+
+/*
+ * Takes the content lock of a pinned, valid buffer. Blocks, so the caller holds no claim, except
+ * with WR_LOCK_TRY. An exclusive lock also waits for a write of the page, and completes that write
+ * if nobody else does. Locks do not nest, and are not fair. Take several in one agreed order, keep
+ * the pin while the lock is held, and do not go idle with one.
+ */
+WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
+WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Under the exclusive lock: the page must be written, but not before the log is durable up to
+ * `position`, or up to any higher one given earlier. Call it with 0 before adding the change's
+ * record to the log, so that a checkpoint that starts after the record cannot miss the page, and
+ * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated.
+ */
+WR_API wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position);
+
+/* The highest position that a locked page was marked with since it came into the pool. */
+WR_API wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Gives a block a page of zeros without reading it, in place of whatever it had: pinned, dirty and
+ * exclusively locked. Blocks as wr_pin_buffer and wr_lock_buffer do.
+ */
+WR_API wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block,
+                               wr_buffer *buffer);
+
+/* ---- Writing ------------------------------------------------------------------------------ */
+
+/*
+ * The calls of this section block, and their caller holds no claim and no content lock. A page that
+ * could not be written stays dirty, and the error names it. Only a checkpoint syncs.
+ */
+
+/* Writes a pinned page as it is now, unless it is clean, or waits for whoever is doing so. */
+WR_API wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Writes the dirty pages that eviction would meet in the next `frames` ticks of the clock, so that
+ * others need not. If `found` is not NULL, *found is how many there were.
+ */
+WR_API wr_status wr_clean_ahead(wr_backend *backend, uint32_t frames, uint32_t *found);
+
+typedef struct wr_write_config {
+    uint32_t size;
+    uint32_t max_ios; /* writes in flight; default, and at most, the backend's */
+    /* Asks the kernel to start its write-back after so many blocks; default 256; UINT32_MAX: never.
+     */
+    uint32_t write_back_after;
+    uint32_t reserved;
+} wr_write_config;
+
+/*
+ * When it returns WR_OK, every page that was dirty at its start, and every earlier write, survives
+ * a crash. It writes in file order, waits for writes that others started, and syncs each descriptor
+ * that needs it. `config` may be NULL. Checkpoints run one at a time. After a failed sync every
+ * checkpoint is WR_ERR_SYNC until that file is forgotten: recover from the log, in a new pool. The
+ * kernel reports a lost write once, so the host must not sync the pool's files itself meanwhile.
+ */
+WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config);
+
+/* The bytes of memory that a write stream needs. */
+WR_API size_t wr_write_stream_size(void);
+
+/* Opens a write stream in `memory`, aligned as malloc's is. `config` may be NULL. Never blocks. */
+WR_API wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *config,
+                                       void *memory, size_t memory_size, wr_write_stream **stream);
+
+/*
+ * Adds a pinned page, to be written together with its neighbours. The stream keeps no pin. An error
+ * is an earlier page's, which is dropped from the stream; this page is then not added.
+ */
+WR_API wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer);
+
+/* Waits until each page added has been written. After an error, call it again for the rest. */
+WR_API wr_status wr_write_stream_finish(wr_write_stream *stream);
+
+/* The memory is the host's again. Writes in flight go on, and other pages stay dirty. Never blocks.
+ */
+WR_API void wr_write_stream_end(wr_write_stream *stream);
+
+/* ---- Wait references and batches ---------------------------------------------------------- */
 
 /*
  * Blocks until that IO has finished, completing it if nobody else does. It says nothing of the
@@ -252,8 +601,9 @@ WR_API wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref);
 WR_API bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref);
 
 /*
- * Between these two calls reads are staged, to be submitted together. Batches do not nest. Others
- * may be waiting for a staged read, so do not block or idle in a batch outside the library.
+ * Between these two calls IO is staged, to be submitted together. Batches do not nest. Others may
+ * be waiting for a staged IO, so do not block or idle in a batch outside the library. Submitting
+ * blocks for any IO that the method does not take.
  */
 WR_API wr_status wr_begin_batch(wr_backend *backend);
 WR_API wr_status wr_end_batch(wr_backend *backend);
@@ -261,9 +611,37 @@ WR_API wr_status wr_end_batch(wr_backend *backend);
 /* Submits what is staged now, and leaves the batch open. */
 WR_API void wr_submit_staged(wr_backend *backend);
 
+/* ---- Transfers: IO on the host's own memory ----------------------------------------------- */
+
+#define WR_MAX_TRANSFER 0x40000000U
+
+/* Zero it, and fill in the first five. Keep it and its memory in place until the wait has ended. */
+typedef struct wr_transfer {
+    wr_io_op op; /* a read, a write, a durable write or a sync */
+    int fd;
+    void *memory;
+    uint64_t offset;
+    uint32_t length;
+    uint32_t done;   /* bytes moved; after a wait, less than `length` only at the end of the file */
+    wr_wait_ref ref; /* any backend may wait on it */
+    int32_t internal[2];
+    uint64_t reserved[2];
+} wr_transfer;
+
+/* Starts it, or stages it in a batch. Blocks as wr_async_read_buffers does. An error starts
+ * nothing. */
+WR_API wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer);
+
+/*
+ * Blocks until this backend's transfer has finished, and does inline what it left undone. A sync or
+ * a durable write that failed is not tried again. After WR_ERR_TIMEOUT it is still in flight; after
+ * WR_ERR_POISONED its memory may be, until wr_pool_destroy.
+ */
+WR_API wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer);
+
 /* ---- Claims: IO that the host does itself ------------------------------------------------- */
 
-#define WR_IO_OUTPUT 0x1U /* claim for a write; no call dirties a page yet */
+#define WR_IO_OUTPUT 0x1U /* claim for a write: of a dirty page, only under its content lock */
 #define WR_IO_WAIT 0x2U   /* block while the buffer is busy with an IO that cannot be joined */
 
 typedef enum wr_start_result {
@@ -284,8 +662,8 @@ WR_API wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint3
 
 /*
  * Ends this backend's claim. Of a claim for input, `length` is how many bytes of the page the host
- * filled: the rest is zeroed and the page becomes valid. 0 gives the claim up, for another to
- * retry. Never blocks.
+ * filled: the rest is zeroed and the page becomes valid. Of one for output, the block size says
+ * that the host has flushed the log and written the page. 0 gives either up, for another to retry.
  */
 WR_API wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length);
 
@@ -311,7 +689,7 @@ WR_API wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file
 /*
  * Starts or joins at most one IO, at the first block not yet started, and advances read->started.
  * It never waits for a busy buffer; it blocks only if all the backend's handles are in flight, or
- * to do a read that the method cannot take. An error leaves the pins held.
+ * to do a read that the method does not take. An error leaves the pins held.
  */
 WR_API wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read);
 
@@ -338,6 +716,8 @@ typedef enum wr_next {
 #define WR_STREAM_WAIT_ON_BUSY 0x1U
 /* Combine only blocks that are asked for one right after the other, as PostgreSQL 19 does. */
 #define WR_STREAM_NO_MERGE 0x2U
+/* Look each block up by itself, instead of overlapping a group's cache misses. For comparison. */
+#define WR_STREAM_NO_BATCH_PROBE 0x4U
 
 #define WR_MAX_LOOK_AHEAD 65536U
 #define WR_MAX_DATA_SIZE 65536U
@@ -359,7 +739,8 @@ typedef struct wr_stream_config {
      * blocks / 2 / max_backends, so that look-ahead never takes more than half of the pool.
      */
     uint32_t max_look_ahead;
-    uint32_t reserved;
+    uint32_t max_ios;     /* reads in flight; default, and at most, the backend's */
+    wr_buffer_ring *ring; /* or NULL; look-ahead stays within half of it */
 } wr_stream_config;
 
 /* The bytes of memory that such a stream needs, or 0 if the configuration is refused. */

@@ -8,39 +8,81 @@
 #include "aio/counters.h"
 #include "aio/method.h"
 #include "core/arrival.h"
+#include "core/outcome.h"
 
 #define WR_NO_REF 0U
+#define WR_OUTCOME_SLOTS 64U
+
+/* What a completer does with an IO's result. */
+typedef enum wr_target_kind {
+    WR_TARGET_PAGES_READ,    /* terminate_read */
+    WR_TARGET_PAGES_WRITTEN, /* terminate_write */
+    WR_TARGET_TRANSFER,      /* leaves it in the handle, for the owner */
+    WR_TARGET_OUTCOME        /* stores it in outcomes[targets[0]], for whoever has waited */
+} wr_target_kind;
+
+typedef struct wr_io_subject {
+    wr_target_kind kind;
+    const uint32_t *targets;
+    uint32_t count;
+    wr_file file; /* these two are for the listing */
+    wr_block first;
+} wr_io_subject;
+
+typedef enum wr_listed_field {
+    WR_LISTED_FIRST,
+    WR_LISTED_FILE,
+    WR_LISTED_COUNT_AND_OP, /* the count, above 8 bits of the operation */
+    WR_LISTED_FIELDS
+} wr_listed_field;
 
 /* In the region. Slot s owns the `depth` handles from s * depth. */
 typedef struct WR_CACHE_ALIGNED wr_io_handle {
     wr_atomic64 word;
     uint32_t target_count;
+    wr_target_kind kind;
+    wr_io_result result;
+    wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */
 } wr_io_handle;
 
-/* One backend's private view. */
+/* One backend's private view. A completer on another thread uses only the first two parts. */
 typedef struct wr_aio {
     const wr_io_method *method;
-    void (*terminate)(struct wr_aio *aio, const uint32_t *targets, uint32_t count,
-                      wr_io_result result);
+    const wr_hooks *hooks;
+    /* Returns the verify hook's answer for the first target. */
+    int (*terminate_read)(struct wr_aio *aio, const uint32_t *targets, uint32_t count,
+                          wr_io_result result);
+    void (*terminate_write)(struct wr_aio *aio, const uint32_t *targets, uint32_t count,
+                            wr_io_result result);
 
     wr_io_handle *handles;
     uint32_t *targets; /* `combine` for each handle */
     wr_ring *rings;
+    wr_io_result *outcomes;
     wr_counters *counters;
+    const wr_atomic32 *poisoned;
     uint32_t handle_count;
     uint32_t depth;
     uint32_t combine;
     uint32_t block_size;
     uint32_t slot;
+    int events; /* the pool's source, or WR_NO_EVENTS */
+    bool local; /* nobody else uses the pool, so a plain store does for a read-modify-write */
 
-    /* Each own handle's request is in exactly one of idle, handed_out and busy. */
+    /* Each usable handle's request is in exactly one of idle, handed_out and busy. */
     wr_io_request **idle;
     wr_io_request *handed_out;
     wr_io_request **busy; /* oldest first; the last staged_count are staged */
+    uint32_t max_ios;     /* how many are usable */
     uint32_t idle_count;
     uint32_t busy_count;
     uint32_t staged_count;
     bool batch;
+    bool outlasts_poison;
+    uint64_t deadline;
+    const void *issuer;         /* stamped on each request that is acquired */
+    struct wr_workers *workers; /* under that method */
+    wr_io **offered;            /* room for what the submit hook is shown */
 } wr_aio;
 
 static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
@@ -48,52 +90,107 @@ static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
     return &aio->targets[(size_t)handle * aio->combine];
 }
 
+/* Returns the old value. It orders nothing. */
+static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t amount)
+{
+    if (!aio->local) {
+        return wr_fetch_add64(word, amount, WR_RELAXED);
+    }
+    const uint64_t before = wr_load64(word, WR_RELAXED);
+
+    wr_store64(word, before + amount, WR_RELAXED);
+    return before;
+}
+
+static inline void wr_count_as_completer(const wr_aio *aio, wr_counter counter, uint64_t amount)
+{
+    if (amount != 0) {
+        (void)wr_aio_add(aio, &aio->counters->values[counter], amount);
+    }
+}
+
 /* ---- supply.c: spec/HandleSupply.tla ---- */
 
 /* The private memory that wr_aio_init_supply needs, aligned for pointers. */
-size_t wr_aio_supply_size(uint32_t depth, uint32_t combine);
+size_t wr_aio_supply_size(uint32_t max_ios, uint32_t combine);
 void wr_aio_init_supply(wr_aio *aio, void *memory);
 
-/* Sets handed_out. Blocks if every handle is busy, so the caller holds no unpublished claim. */
-void wr_aio_acquire(wr_aio *aio);
+/*
+ * Blocks until a handle is idle. It waits only for this backend's own IO, which depends on no
+ * claim. False if the wait is abandoned.
+ */
+bool wr_aio_await_handle(wr_aio *aio);
+
+/* The same, and then sets handed_out. */
+bool wr_aio_acquire(wr_aio *aio);
 
 /* Gives handed_out back, if there is one. */
 void wr_aio_release(wr_aio *aio);
 
+/* Takes back the handles whose IO has finished, and delivers the results of transfers. */
+void wr_aio_reclaim_finished(wr_aio *aio);
+
 /* Completes what is ready, and returns how many handles can be acquired without blocking. */
 uint32_t wr_aio_spare_handles(wr_aio *aio);
 
-/* Blocks until all of this backend's IO has finished. */
-void wr_aio_drain(wr_aio *aio);
+/* How many of the handles not yet reclaimed are this issuer's. */
+uint32_t wr_aio_ios_of(const wr_aio *aio, const void *issuer);
+
+/* Blocks until the present issuer has fewer than `limit`. False if the wait is abandoned. */
+bool wr_aio_await_turn(wr_aio *aio, uint32_t limit);
+
+/* Blocks until all of this backend's IO has finished, whatever the deadline. False if poisoned. */
+bool wr_aio_drain(wr_aio *aio);
 
 /* ---- submit.c: spec/Submission.tla ---- */
 
-/* Fixes handed_out's targets, and returns the reference to publish. Its request is filled in. */
-uint64_t wr_aio_define(wr_aio *aio, const uint32_t *targets, uint32_t count);
+/* Fills in handed_out's IO, with no memory yet. */
+void wr_aio_describe(wr_aio *aio, wr_io_op op, int fd, uint64_t offset);
+
+/* Adds memory to it, at most `combine` times. */
+void wr_aio_add_piece(wr_aio *aio, void *memory, size_t length);
+
+/* Fixes handed_out's targets, and returns the reference to publish. */
+uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject);
 
 /* Stages handed_out, and outside a batch submits it. */
 void wr_aio_stage(wr_aio *aio);
 
-/* Does handed_out's read here and now. Nothing else is staged. */
-wr_io_result wr_aio_run_inline(wr_aio *aio);
+typedef struct wr_inline_result {
+    wr_io_result io;
+    int rejection; /* of the first page, by the verify hook */
+} wr_inline_result;
 
-/* Leaves nothing staged. It cannot fail: what the method does not take is read inline. */
+/* Does handed_out's IO here and now. Nothing else is staged. */
+wr_inline_result wr_aio_run_inline(wr_aio *aio);
+
+/* Leaves nothing staged. It cannot fail: what the method does not take is done inline. */
 void wr_aio_submit_staged(wr_aio *aio);
 
 void wr_aio_begin_batch(wr_aio *aio);
 void wr_aio_end_batch(wr_aio *aio);
 
+/* Brackets IOs that are submitted together, in the host's batch or outside one. */
+bool wr_aio_begin_issue(wr_aio *aio);
+void wr_aio_end_issue(wr_aio *aio, bool in_hosts_batch);
+
 /* ---- complete.c: spec/Completion.tla ---- */
 
-void wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result);
+/* Returns the verify hook's answer for the first page. Afterwards `aio` may be gone. */
+int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result);
 
-/* Reads until the request is filled, the file ends or there is an error; then completes it. */
-wr_io_result wr_aio_read_inline(wr_aio *aio, const wr_io_request *request);
+/* Does a request's IO in full, and completes it. */
+wr_inline_result wr_aio_do_inline(wr_aio *aio, const wr_io_request *request);
+
+/* ---- perform.c ---- */
+
+/* Goes on from `done` bytes until the IO is whole, the file ends or there is an error. */
+wr_io_result wr_aio_perform(const wr_aio *aio, const wr_io *io, uint64_t done);
 
 /* ---- wait.c: spec/Waiting.tla ---- */
 
-/* Returns false, at once, for a reference that cannot have been published. */
-bool wr_aio_wait(wr_aio *aio, uint64_t ref);
+/* FINISHED; ABANDONED; or REFUSED, at once, for a reference that cannot have been published. */
+wr_outcome wr_aio_wait(wr_aio *aio, uint64_t ref);
 
 bool wr_aio_poll(wr_aio *aio, uint64_t ref);
 

@@ -2,9 +2,8 @@
 #ifndef WR_AIO_HANDLE_WORD_H
 #define WR_AIO_HANDLE_WORD_H
 
-#include "aio/aio.h"
+#include "aio/blocking.h"
 #include "core/packing.h"
-#include "os/sleep.h"
 
 static inline wr_handle_word wr_handle_load(const wr_io_handle *handle)
 {
@@ -16,43 +15,49 @@ static inline wr_handle_word wr_handle_load(const wr_io_handle *handle)
  * Stores a step computed from `seen`, and pays any wake-up that it owes. Returns false if the word
  * had changed: load it and decide again. A step that changes nothing took effect at the load.
  */
-static inline bool wr_handle_commit(wr_io_handle *handle, wr_handle_word seen, wr_handle_word next)
+static inline bool wr_handle_commit(const wr_aio *aio, wr_io_handle *handle, wr_handle_word seen,
+                                    wr_handle_word next)
 {
     const uint64_t before = wr_pack_handle(seen);
     const uint64_t after = wr_pack_handle(next);
+    const int events = aio->events; /* read first: the step may let that backend detach */
 
+    if (aio->local) {
+        wr_store64(&handle->word, after, WR_RELAXED);
+        return true;
+    }
     /* Release: the targets reach the completer, and its work reaches the waiters and the owner. */
     if (after != before &&
         wr_cas64(&handle->word, before, after, WR_RELEASE, WR_RELAXED) != before) {
         return false;
     }
     if (seen.waiters && !next.waiters) {
-        wr_wake_all(&handle->word);
+        wr_wake_waiters(&handle->word, events);
     }
     return true;
 }
 
-static inline wr_handle_step wr_handle_apply(wr_io_handle *handle,
+static inline wr_handle_step wr_handle_apply(const wr_aio *aio, wr_io_handle *handle,
                                              wr_handle_step (*step_of)(wr_handle_word))
 {
     for (;;) {
         const wr_handle_word seen = wr_handle_load(handle);
         const wr_handle_step step = step_of(seen);
 
-        if (wr_handle_commit(handle, seen, step.word)) {
+        if (wr_handle_commit(aio, handle, seen, step.word)) {
             return step;
         }
     }
 }
 
 /* The owner and the completer both try this, and the first one counts. */
-static inline wr_outcome wr_handle_try_submit(wr_io_handle *handle, bool in_ring)
+static inline wr_outcome wr_handle_try_submit(const wr_aio *aio, wr_io_handle *handle, bool in_ring)
 {
     for (;;) {
         const wr_handle_word seen = wr_handle_load(handle);
         const wr_handle_step step = wr_handle_submit(seen, in_ring);
 
-        if (wr_handle_commit(handle, seen, step.word)) {
+        if (wr_handle_commit(aio, handle, seen, step.word)) {
             return step.outcome;
         }
     }

@@ -1,8 +1,6 @@
-/* An IO method: what carries a read to the kernel and its result back. */
+/* An IO method: what carries an IO to the kernel and its result back. */
 #ifndef WR_AIO_METHOD_H
 #define WR_AIO_METHOD_H
-
-#include <sys/uio.h>
 
 #include "os/atomic.h"
 #include "waitref.h"
@@ -16,13 +14,14 @@ typedef struct WR_CACHE_ALIGNED wr_ring {
     WR_CACHE_ALIGNED unsigned char method_state[4 * WR_CACHE_LINE];
 } wr_ring;
 
-/* A read as its issuer's process sees it, and so private to that backend. */
+/* An IO as its issuer's process sees it, and so private to that backend. */
 typedef struct wr_io_request {
-    struct iovec *pieces;
-    uint64_t offset;
-    uint32_t piece_count;
+    wr_io io;             /* first, so that wr_finish_io can find the rest */
+    struct iovec *pieces; /* io.pieces, to fill in */
+    struct wr_aio *aio;
+    const void *issuer;    /* the stream whose limit it counts against, or NULL */
+    wr_transfer *transfer; /* where its result is to go, or NULL */
     uint32_t handle;
-    int fd;
 } wr_io_request;
 
 typedef struct wr_io_completion {
@@ -31,23 +30,29 @@ typedef struct wr_io_completion {
 } wr_io_completion;
 
 typedef struct wr_io_method {
-    /* Returns 0 or an errno. */
-    int (*open)(wr_ring *ring, uint32_t depth);
+    /* Whether completions wait in the ring to be taken. Otherwise some thread applies each. */
+    bool has_ring;
+    /* Returns 0 or an errno. Each completion in the ring is to raise `events`, if there are any. */
+    int (*open)(wr_ring *ring, uint32_t depth, int events);
+    /* Blocks until the kernel has finished what it took, even from a process that was killed. */
     void (*close)(wr_ring *ring);
     /*
      * Returns how many leading requests were taken. Each of those will yield one completion,
      * without further help from the owner; the rest are as if never offered.
      */
     uint32_t (*submit)(wr_ring *ring, wr_io_request *const *requests, uint32_t count);
-    /* These two run under the ring's lock. `wait` blocks until `take` would succeed. */
-    void (*wait)(wr_ring *ring);
+    /* These two run under the ring's lock. `wait` says whether `take` would now succeed. */
+    bool (*wait)(wr_ring *ring, uint64_t longest_ns);
     bool (*take)(wr_ring *ring, wr_io_completion *completion);
 } wr_io_method;
 
 /* NULL if it was left out of this build. */
 const wr_io_method *wr_io_uring_method(void);
 
-/* Takes nothing, so that its owner does every read inline. */
+/* Takes nothing, so that its owner does every IO inline. */
 const wr_io_method *wr_sync_method(void);
+
+const wr_io_method *wr_worker_method(void);
+const wr_io_method *wr_host_method(void);
 
 #endif

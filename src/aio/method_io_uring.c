@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <liburing.h>
 
+#include "os/event.h"
 #include "os/sleep.h"
 
 /* liburing's own bookkeeping is in the region too: with private copies, forks would disagree. */
@@ -20,35 +21,56 @@ static struct io_uring *uring_of(wr_ring *ring)
  * No set-up flags: with SINGLE_ISSUER or DEFER_TASKRUN nobody else could reap the ring. It has an
  * entry for each of its owner's handles, so neither of its queues can overflow.
  */
-static int uring_open(wr_ring *ring, uint32_t depth)
+static int uring_open(wr_ring *ring, uint32_t depth, int events)
 {
     struct io_uring *uring = uring_of(ring);
-    const int result = io_uring_queue_init(depth, uring, 0);
+    int result = io_uring_queue_init(depth, uring, 0);
 
     if (result < 0) {
         return -result;
     }
-    /* Linux 5.6 brought both this feature and IORING_OP_READ. */
-    if ((uring->features & IORING_FEAT_RW_CUR_POS) == 0) {
-        io_uring_queue_exit(uring);
-        return ENOSYS;
+    /* Before Linux 5.11 a wait with a time limit needs the submission queue, which is the owner's.
+     */
+    if ((uring->features & IORING_FEAT_EXT_ARG) == 0) {
+        result = -ENOSYS;
+    } else if (events != WR_NO_EVENTS) {
+        result = io_uring_register_eventfd(uring, events);
     }
-    return 0;
+    if (result < 0) {
+        io_uring_queue_exit(uring);
+    }
+    return -result;
 }
 
+/* Each submission taken yields one completion, and these two counts are the kernel's own. */
 static void uring_close(wr_ring *ring)
 {
-    io_uring_queue_exit(uring_of(ring));
+    struct io_uring *uring = uring_of(ring);
+
+    while (*(volatile unsigned *)uring->cq.ktail != *(volatile unsigned *)uring->sq.khead) {
+        wr_os_back_off(UINT32_MAX);
+    }
+    io_uring_queue_exit(uring);
 }
 
 static void uring_prepare(struct io_uring_sqe *entry, const wr_io_request *request)
 {
-    if (request->piece_count == 1) {
-        io_uring_prep_read(entry, request->fd, request->pieces[0].iov_base,
-                           (unsigned)request->pieces[0].iov_len, request->offset);
+    const wr_io *io = &request->io;
+
+    if (io->op == WR_OP_SYNC) {
+        io_uring_prep_fsync(entry, io->fd, IORING_FSYNC_DATASYNC);
+    } else if (io->piece_count == 1 && io->op == WR_OP_READ) {
+        io_uring_prep_read(entry, io->fd, io->pieces[0].iov_base, (unsigned)io->length, io->offset);
+    } else if (io->piece_count == 1) {
+        io_uring_prep_write(entry, io->fd, io->pieces[0].iov_base, (unsigned)io->length,
+                            io->offset);
+    } else if (io->op == WR_OP_READ) {
+        io_uring_prep_readv(entry, io->fd, io->pieces, io->piece_count, io->offset);
     } else {
-        io_uring_prep_readv(entry, request->fd, request->pieces, request->piece_count,
-                            request->offset);
+        io_uring_prep_writev(entry, io->fd, io->pieces, io->piece_count, io->offset);
+    }
+    if (io->op == WR_OP_DURABLE_WRITE) {
+        entry->rw_flags = RWF_DSYNC;
     }
     entry->user_data = request->handle;
 }
@@ -82,16 +104,18 @@ static uint32_t uring_submit(wr_ring *ring, wr_io_request *const *requests, uint
 }
 
 /* If this process may not enter the kernel, completions still arrive, and it polls for them. */
-static void uring_wait(wr_ring *ring)
+static bool uring_wait(wr_ring *ring, uint64_t longest_ns)
 {
+    struct __kernel_timespec limit = {(long long)(longest_ns / WR_NS_PER_SECOND),
+                                      (long long)(longest_ns % WR_NS_PER_SECOND)};
     struct io_uring_cqe *entry = NULL;
-    int result = 0;
+    const int result = longest_ns == 0 ? io_uring_peek_cqe(uring_of(ring), &entry)
+                                       : io_uring_wait_cqe_timeout(uring_of(ring), &entry, &limit);
 
-    while ((result = io_uring_wait_cqe(uring_of(ring), &entry)) < 0) {
-        if (result != -EINTR) {
-            wr_os_back_off(UINT32_MAX);
-        }
+    if (result < 0 && result != -EINTR && result != -ETIME && longest_ns != 0) {
+        wr_os_back_off(UINT32_MAX);
     }
+    return result == 0;
 }
 
 static bool uring_take(wr_ring *ring, wr_io_completion *completion)
@@ -111,8 +135,8 @@ static bool uring_take(wr_ring *ring, wr_io_completion *completion)
 
 const wr_io_method *wr_io_uring_method(void)
 {
-    static const wr_io_method method = {uring_open, uring_close, uring_submit, uring_wait,
-                                        uring_take};
+    static const wr_io_method method = {true,         uring_open, uring_close,
+                                        uring_submit, uring_wait, uring_take};
 
     return &method;
 }

@@ -1,17 +1,63 @@
 #include "aio/handle_word.h"
 
-uint64_t wr_aio_define(wr_aio *aio, const uint32_t *targets, uint32_t count)
+void wr_aio_describe(wr_aio *aio, wr_io_op op, int fd, uint64_t offset)
+{
+    const wr_io io = {op, fd, offset, 0, aio->handed_out->pieces, 0, 0};
+
+    aio->handed_out->io = io;
+}
+
+void wr_aio_add_piece(wr_aio *aio, void *memory, size_t length)
+{
+    wr_io *io = &aio->handed_out->io;
+    struct iovec *pieces = aio->handed_out->pieces;
+    const uint32_t count = io->piece_count;
+
+    if (count > 0 && (char *)pieces[count - 1].iov_base + pieces[count - 1].iov_len == memory) {
+        pieces[count - 1].iov_len += length;
+    } else {
+        pieces[count].iov_base = memory;
+        pieces[count].iov_len = length;
+        io->piece_count++;
+    }
+    io->length += length;
+}
+
+static void count_io(const wr_aio *aio, wr_io_subject subject, wr_io_op op)
+{
+    if (subject.kind == WR_TARGET_PAGES_READ || subject.kind == WR_TARGET_PAGES_WRITTEN) {
+        wr_count(aio->counters, op == WR_OP_READ ? WR_COUNT_IOS : WR_COUNT_WRITES);
+        wr_count_many(aio->counters, WR_COUNT_MERGES, subject.count - 1);
+    } else {
+        wr_count(aio->counters, op == WR_OP_SYNC ? WR_COUNT_SYNCS : WR_COUNT_TRANSFERS);
+    }
+}
+
+static void list_io(wr_io_handle *handle, wr_io_subject subject, wr_io_op op)
+{
+    const uint64_t blocks = subject.first != WR_NO_BLOCK ? subject.count : 0;
+    const uint64_t fields[WR_LISTED_FIELDS] = {subject.first, subject.file, blocks << 8 | op};
+
+    for (uint32_t i = 0; i < WR_LISTED_FIELDS; i++) {
+        /* Release: an observer that reads this then finds that the handle's last use is over. */
+        wr_store64(&handle->listed[i], fields[i], WR_RELEASE);
+    }
+}
+
+uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
 {
     const uint32_t index = aio->handed_out->handle;
     wr_io_handle *handle = &aio->handles[index];
     uint32_t *stored = wr_aio_targets(aio, index);
 
-    handle->target_count = count;
-    for (uint32_t i = 0; i < count; i++) {
-        stored[i] = targets[i];
+    handle->kind = subject.kind;
+    handle->target_count = subject.count;
+    for (uint32_t i = 0; i < subject.count; i++) {
+        stored[i] = subject.targets[i];
     }
-    wr_count(aio->counters, WR_COUNT_IOS);
-    const wr_handle_step step = wr_handle_apply(handle, wr_handle_define);
+    list_io(handle, subject, aio->handed_out->io.op);
+    count_io(aio, subject, aio->handed_out->io.op);
+    const wr_handle_step step = wr_handle_apply(aio, handle, wr_handle_define);
 
     WR_TRACE(Define, NULL, index, 0);
     return wr_pack_ref(index, step.word.generation);
@@ -21,7 +67,7 @@ static wr_io_request *stage_handed_out(wr_aio *aio)
 {
     wr_io_request *request = aio->handed_out;
 
-    (void)wr_handle_apply(&aio->handles[request->handle], wr_handle_stage);
+    (void)wr_handle_apply(aio, &aio->handles[request->handle], wr_handle_stage);
     WR_TRACE(Stage, NULL, request->handle, 0);
     aio->busy[aio->busy_count++] = request;
     aio->handed_out = NULL;
@@ -32,8 +78,17 @@ static void note_submitted(wr_aio *aio, const wr_io_request *request, bool in_ri
 {
     wr_io_handle *handle = &aio->handles[request->handle];
 
-    (void)wr_handle_try_submit(handle, in_ring);
+    (void)wr_handle_try_submit(aio, handle, in_ring);
     WR_TRACE(NoteSubmitted, &handle->word, request->handle, 0);
+}
+
+static wr_inline_result do_inline_timed(wr_aio *aio, const wr_io_request *request)
+{
+    const uint64_t start = wr_os_now();
+    const wr_inline_result result = wr_aio_do_inline(aio, request);
+
+    wr_count_many(aio->counters, WR_COUNT_IO_WAIT_NS, wr_os_now() - start);
+    return result;
 }
 
 void wr_aio_stage(wr_aio *aio)
@@ -45,12 +100,12 @@ void wr_aio_stage(wr_aio *aio)
     }
 }
 
-wr_io_result wr_aio_run_inline(wr_aio *aio)
+wr_inline_result wr_aio_run_inline(wr_aio *aio)
 {
     const wr_io_request *request = stage_handed_out(aio);
 
     note_submitted(aio, request, false);
-    return wr_aio_read_inline(aio, request);
+    return do_inline_timed(aio, request);
 }
 
 void wr_aio_submit_staged(wr_aio *aio)
@@ -63,15 +118,16 @@ void wr_aio_submit_staged(wr_aio *aio)
     wr_io_request *const *staged = &aio->busy[aio->busy_count - count];
     const uint32_t taken = aio->method->submit(&aio->rings[aio->slot], staged, count);
 
-    WR_TRACE(SubmitStaged, NULL, taken, 0);
+    /* The workers' queue has a trace point of its own, under its lock. */
+    WR_TRACE_IF(aio->workers == NULL, SubmitStaged, NULL, taken, 0);
     aio->staged_count = 0;
     wr_count(aio->counters, WR_COUNT_SUBMISSIONS);
     /* Only now, or a waiter might block in the kernel for a read that the kernel refused. */
     for (uint32_t i = 0; i < count; i++) {
-        note_submitted(aio, staged[i], i < taken);
+        note_submitted(aio, staged[i], i < taken && aio->method->has_ring);
     }
     for (uint32_t i = taken; i < count; i++) {
-        (void)wr_aio_read_inline(aio, staged[i]);
+        (void)do_inline_timed(aio, staged[i]);
     }
 }
 
@@ -86,4 +142,23 @@ void wr_aio_end_batch(wr_aio *aio)
     WR_TRACE(EndBatch, NULL, 0, 0);
     aio->batch = false;
     wr_aio_submit_staged(aio);
+}
+
+bool wr_aio_begin_issue(wr_aio *aio)
+{
+    const bool in_hosts_batch = aio->batch;
+
+    if (!in_hosts_batch) {
+        wr_aio_begin_batch(aio);
+    }
+    return in_hosts_batch;
+}
+
+void wr_aio_end_issue(wr_aio *aio, bool in_hosts_batch)
+{
+    if (in_hosts_batch) {
+        wr_aio_submit_staged(aio);
+    } else {
+        wr_aio_end_batch(aio);
+    }
 }

@@ -3,36 +3,44 @@
 #define RING_HELD 0x1U
 #define RING_WAITERS 0x2U
 
-/* One that sleeps here goes back to its handle, which may be finished, and not to the lock. */
-static bool lock_ring(wr_ring *ring, bool wait)
+/*
+ * DONE with the lock. One that has slept is REFUSED, and goes back to its handle, which may be
+ * finished, and not to the lock.
+ */
+static wr_outcome lock_ring(wr_aio *aio, wr_ring *ring, bool wait)
 {
+    if (aio->local) {
+        return WR_STEP_DONE;
+    }
     for (;;) {
         /* Acquire: the ring's head, as the last holder left it. */
         const uint64_t seen = wr_cas64(&ring->lock, 0, RING_HELD, WR_ACQUIRE, WR_RELAXED);
 
         if (seen == 0) {
             WR_TRACE(LockRing, NULL, 0, 0);
-            return true;
+            return WR_STEP_DONE;
         }
         if (!wait ||
             wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
             WR_TRACE(FindRingLocked, NULL, 0, 0);
-            if (wait) {
-                wr_sleep(&ring->lock, seen | RING_WAITERS);
-            }
-            return false;
+            return !wait || wr_aio_sleep(aio, &ring->lock, seen | RING_WAITERS, WR_COUNT_IO_WAIT_NS)
+                       ? WR_STEP_REFUSED
+                       : WR_STEP_ABANDONED;
         }
     }
 }
 
-static void unlock_ring(wr_ring *ring)
+static void unlock_ring(const wr_aio *aio, wr_ring *ring)
 {
+    if (aio->local) {
+        return;
+    }
     /* Release: the next holder must see what was completed, or it waits for that in the kernel. */
     const uint64_t seen = wr_exchange64(&ring->lock, 0, WR_RELEASE);
 
     WR_TRACE(UnlockRing, NULL, 0, 0);
     if ((seen & RING_WAITERS) != 0) {
-        wr_wake_all(&ring->lock);
+        wr_wake_waiters(&ring->lock, aio->events);
     }
 }
 
@@ -45,7 +53,7 @@ static void take_completions(wr_aio *aio, wr_ring *ring)
         const wr_io_result result = wr_result_of_completion(completion.result);
 
         WR_TRACE(TakeCompletion, NULL, completion.handle, result.bytes / aio->block_size);
-        wr_aio_complete(aio, completion.handle, result);
+        (void)wr_aio_complete(aio, completion.handle, result);
     }
 }
 
@@ -68,24 +76,51 @@ static wr_outcome peek_at(const wr_aio *aio, uint64_t ref)
                : WR_STEP_REFUSED;
 }
 
-static void reap_for(wr_aio *aio, uint64_t ref)
+static bool is_pending(const wr_aio *aio, uint64_t ref)
 {
-    wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
+    const wr_outcome outcome = peek_at(aio, ref);
 
-    if (lock_ring(ring, true)) {
-        /* The last holder may have completed it, and then no completion may ever come. */
-        if (peek_at(aio, ref) == WR_STEP_REAP) {
-            aio->method->wait(ring);
-        }
-        take_completions(aio, ring);
-        unlock_ring(ring);
-    }
+    return outcome == WR_STEP_REAP || outcome == WR_STEP_SLEEP;
 }
 
-bool wr_aio_wait(wr_aio *aio, uint64_t ref)
+/* False if the backend's patience had run out, so that this was only a look. */
+static bool wait_in_kernel(wr_aio *aio, wr_ring *ring)
+{
+    const uint64_t start = wr_os_now();
+    const uint64_t patience = wr_aio_patience(aio, start);
+
+    if (!aio->method->wait(ring, patience)) {
+        WR_TRACE(WaitTimesOut, NULL, 0, 0);
+    }
+    wr_count_many(aio->counters, WR_COUNT_IO_WAIT_NS, wr_os_now() - start);
+    return patience != 0;
+}
+
+/* False if the wait is abandoned. */
+static bool reap_for(wr_aio *aio, uint64_t ref)
+{
+    wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
+    const wr_outcome locked = lock_ring(aio, ring, true);
+
+    if (locked != WR_STEP_DONE) {
+        return locked != WR_STEP_ABANDONED;
+    }
+    /* The last holder may have completed it, and then no completion may ever come. */
+    const bool patient = peek_at(aio, ref) != WR_STEP_REAP || wait_in_kernel(aio, ring);
+
+    take_completions(aio, ring);
+    unlock_ring(aio, ring);
+    if (patient || !is_pending(aio, ref)) {
+        return true;
+    }
+    WR_TRACE(AbandonCall, NULL, 0, 0);
+    return false;
+}
+
+wr_outcome wr_aio_wait(wr_aio *aio, uint64_t ref)
 {
     if (wr_ref_handle(ref) >= aio->handle_count) {
-        return false;
+        return WR_STEP_REFUSED;
     }
     wr_io_handle *handle = &aio->handles[wr_ref_handle(ref)];
 
@@ -94,16 +129,18 @@ bool wr_aio_wait(wr_aio *aio, uint64_t ref)
         const wr_handle_word seen = wr_handle_load(handle);
         const wr_handle_step step = await_step(seen, ref);
 
-        if (!wr_handle_commit(handle, seen, step.word)) {
+        if (!wr_handle_commit(aio, handle, seen, step.word)) {
             continue;
         }
         WR_TRACE(AwaitHandle, &handle->word, wr_ref_handle(ref), 0);
-        if (step.outcome == WR_STEP_REAP) {
-            reap_for(aio, ref);
-        } else if (step.outcome == WR_STEP_SLEEP) {
-            wr_sleep(&handle->word, wr_pack_handle(step.word));
-        } else {
-            return step.outcome == WR_STEP_FINISHED;
+        if (step.outcome != WR_STEP_REAP && step.outcome != WR_STEP_SLEEP) {
+            return step.outcome;
+        }
+        if (step.outcome == WR_STEP_REAP
+                ? !reap_for(aio, ref)
+                : !wr_aio_sleep(aio, &handle->word, wr_pack_handle(step.word),
+                                WR_COUNT_IO_WAIT_NS)) {
+            return WR_STEP_ABANDONED;
         }
     }
 }
@@ -114,17 +151,10 @@ void wr_aio_poll_ring(wr_aio *aio, uint32_t handle)
 
     WR_TRACE(CallPoll, NULL, handle, 0);
     wr_aio_submit_staged(aio);
-    if (lock_ring(ring, false)) {
+    if (lock_ring(aio, ring, false) == WR_STEP_DONE) {
         take_completions(aio, ring);
-        unlock_ring(ring);
+        unlock_ring(aio, ring);
     }
-}
-
-static bool is_pending(const wr_aio *aio, uint64_t ref)
-{
-    const wr_outcome outcome = peek_at(aio, ref);
-
-    return outcome == WR_STEP_REAP || outcome == WR_STEP_SLEEP;
 }
 
 bool wr_aio_poll(wr_aio *aio, uint64_t ref)

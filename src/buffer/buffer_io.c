@@ -1,12 +1,13 @@
 #include "buffer/buffer_io.h"
 
-#include <string.h>
-
-#include "buffer/pin.h"
+#include "buffer/content_lock.h"
+#include "buffer/files.h"
+#include "buffer/guards.h"
+#include "buffer/terminate.h"
 #include "core/run.h"
 #include "os/error.h"
 
-void wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
+bool wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
 {
     wr_header *header = &backend->headers[buffer];
     uint64_t ref = WR_NO_REF;
@@ -17,14 +18,15 @@ void wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
     do {
         seen = wr_header_load_with_ref(header, &ref);
         step = wr_header_await(seen);
-    } while (!wr_header_commit(header, seen, step.word));
+    } while (!wr_header_commit(&backend->aio, header, seen, step.word));
     WR_TRACE(WaitIO, &header->state, buffer, 0);
 
     if (step.outcome == WR_STEP_SLEEP) {
-        wr_sleep(&header->state, wr_pack_header(step.word));
-    } else if (step.outcome == WR_STEP_JOINED && !join) {
-        (void)wr_aio_wait(&backend->aio, ref);
+        return wr_aio_sleep(&backend->aio, &header->state, wr_pack_header(step.word),
+                            WR_COUNT_IO_WAIT_NS);
     }
+    return step.outcome != WR_STEP_JOINED || join ||
+           wr_aio_wait(&backend->aio, ref) != WR_STEP_ABANDONED;
 }
 
 wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint64_t *ref)
@@ -32,71 +34,80 @@ wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint6
     wr_header *header = &backend->headers[buffer];
     const bool join = (flags & WR_IO_JOIN) != 0;
 
+    *ref = WR_NO_REF;
     for (;;) {
         uint64_t published = WR_NO_REF;
         const wr_header_word seen = wr_header_load_with_ref(header, &published);
         const wr_header_step step =
             wr_header_start_io(seen, (flags & WR_IO_OUTPUT) != 0, (flags & WR_IO_WAIT) != 0, join);
-        const bool lacks_handle = step.outcome == WR_STEP_READY &&
-                                  (flags & WR_IO_WITH_HANDLE) != 0 &&
-                                  backend->aio.handed_out == NULL;
+        const bool ready = step.outcome == WR_STEP_READY;
+        const bool lacks_handle =
+            ready && (flags & WR_IO_WITH_HANDLE) != 0 && backend->aio.handed_out == NULL;
 
-        if (!lacks_handle && !wr_header_commit(header, seen, step.word)) {
+        if (ready && (flags & WR_IO_LOOK_ONLY) != 0) {
+            return WR_STEP_REFUSED;
+        }
+        if (!lacks_handle && !wr_header_commit(&backend->aio, header, seen, step.word)) {
             continue;
         }
         WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) == 0, StartBufferIO, &header->state, buffer, 0);
         WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) != 0, ClaimNext, &header->state, buffer, 0);
-        if (lacks_handle) {
-            wr_aio_acquire(&backend->aio);
-        } else if (step.outcome == WR_STEP_MUST_WAIT) {
-            wr_wait_io(backend, buffer, join);
-        } else {
+        WR_TRACE_WRITE_IF((flags & WR_IO_OUTPUT) != 0, ClaimOutput, &header->state, buffer, ready);
+        if (!lacks_handle && step.outcome != WR_STEP_MUST_WAIT) {
             *ref = wr_joined_ref(step.outcome, published);
             return step.outcome;
         }
-    }
-}
-
-/* A length of 0 is a failure. */
-static void end_claim(wr_backend *backend, wr_buffer buffer, uint32_t length)
-{
-    wr_header *header = &backend->headers[buffer];
-    wr_header_word seen;
-
-    if (length != 0) {
-        memset(wr_page_of(backend, buffer) + length, 0, backend->aio.block_size - length);
-        header->length = length;
-    } else {
-        header->failures++;
-    }
-    do {
-        seen = wr_header_load(header);
-    } while (!wr_header_commit(header, seen, wr_header_terminate(seen, length != 0).word));
-}
-
-void wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_io_result result)
-{
-    wr_backend *backend = (wr_backend *)aio;
-    uint64_t bytes = result.bytes;
-
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t length = wr_arrived_length(bytes, result.at_end, aio->block_size);
-
-        /* Counted first, so that whoever is given the page finds it in the statistics. */
-        if (length != 0) {
-            wr_count(aio->counters, WR_COUNT_BLOCKS_READ);
+        if (lacks_handle ? !wr_aio_acquire(&backend->aio) : !wr_wait_io(backend, buffer, join)) {
+            return WR_STEP_ABANDONED;
         }
-        end_claim(backend, buffers[i], length);
-        WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);
-        bytes -= length;
     }
 }
 
-wr_status wr_check_no_claims(wr_backend *backend, const char *operation)
+uint64_t wr_hand_claims_to_io(wr_backend *backend, wr_io_subject pages, const wr_extent *extent)
 {
-    if (backend->host_claims != 0) {
+    wr_aio *aio = &backend->aio;
+    const bool reading = pages.kind == WR_TARGET_PAGES_READ;
+
+    wr_aio_describe(aio, reading ? WR_OP_READ : WR_OP_WRITE, extent->fd, extent->offset);
+    for (uint32_t i = 0; i < pages.count; i++) {
+        wr_aio_add_piece(aio, wr_page_of(backend, pages.targets[i]), aio->block_size);
+    }
+    const uint64_t ref = wr_aio_define(aio, pages);
+
+    for (uint32_t i = 0; i < pages.count; i++) {
+        wr_header *header = &backend->headers[pages.targets[i]];
+
+        wr_header_publish_ref(aio, header, ref);
+        WR_TRACE(Publish, &header->state, pages.targets[i], 0);
+        WR_TRACE_WRITE_IF(!reading, PublishWrite, &header->state, pages.targets[i], ref);
+    }
+    return ref;
+}
+
+static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
+                                uint64_t *ref, wr_start_result *result)
+{
+    const char *operation = "starting buffer IO";
+
+    if ((flags & WR_IO_OUTPUT) != 0 && wr_held_lock_on(backend, buffer) == NULL) {
+        flags |= WR_IO_LOOK_ONLY;
+    }
+    WR_TRACE_RUN(CallStart, &buffer, 1, flags);
+    const wr_outcome outcome = wr_claim(backend, buffer, flags, ref);
+
+    if (outcome == WR_STEP_ABANDONED) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
+    }
+    if (outcome == WR_STEP_REFUSED) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
-                       "the backend holds a claim, and waiting could deadlock");
+                       "a dirty page is claimed only under its content lock");
+    }
+    if (outcome == WR_STEP_READY) {
+        wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
+        backend->host_claims++;
+        *result = WR_READY_FOR_IO;
+    } else {
+        *result = outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS;
     }
     return WR_OK;
 }
@@ -115,17 +126,8 @@ wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t fla
         status = wr_check_no_claims(backend, operation);
     }
     if (status == WR_OK) {
-        flags |= ref != NULL ? WR_IO_JOIN : 0;
-        WR_TRACE_RUN(CallStart, &buffer, 1, flags);
-        const wr_outcome outcome = wr_claim(backend, buffer, flags, &joined);
-
-        if (outcome == WR_STEP_READY) {
-            wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
-            backend->host_claims++;
-            *result = WR_READY_FOR_IO;
-        } else {
-            *result = outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS;
-        }
+        status = claim_for_host(backend, buffer, flags | (ref != NULL ? WR_IO_JOIN : 0), &joined,
+                                result);
     }
     if (ref != NULL) {
         ref->value = joined;
@@ -141,19 +143,33 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     if (status != WR_OK) {
         return status;
     }
-    wr_atomic32 *claimant = &backend->headers[buffer].host_claimant;
+    wr_header *header = &backend->headers[buffer];
 
-    if (wr_load32(claimant, WR_RELAXED) != backend->aio.slot + 1) {
+    if (wr_load32(&header->host_claimant, WR_RELAXED) != backend->aio.slot + 1) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
                        "the backend has no claim on the buffer");
     }
+    const bool output = (wr_header_load(header).flags & WR_FLAG_DIRTY) != 0;
+
     if (length > backend->aio.block_size) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                        "the length is more than a block");
     }
-    wr_store32(claimant, 0, WR_RELAXED);
+    if (output && length != 0 && length != backend->aio.block_size) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
+                       "a page is written whole, or not at all");
+    }
+    wr_store32(&header->host_claimant, 0, WR_RELAXED);
     backend->host_claims--;
-    end_claim(backend, buffer, length);
-    WR_TRACE(EndClaim, &backend->headers[buffer].state, buffer, 0);
+    if (output) {
+        if (length != 0) {
+            wr_note_cleaned(backend, wr_header_tag(header).file, 1);
+        }
+        wr_end_claim(backend, buffer, length != 0);
+        WR_TRACE_WRITE(EndOutputClaim, &header->state, buffer, length != 0);
+    } else {
+        wr_end_input_claim(backend, buffer, length);
+        WR_TRACE(EndClaim, &header->state, buffer, 0);
+    }
     return WR_OK;
 }

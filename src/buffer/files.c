@@ -1,5 +1,8 @@
 #include "buffer/files.h"
 
+#include <errno.h>
+
+#include "buffer/guards.h"
 #include "core/extent.h"
 #include "os/error.h"
 
@@ -10,16 +13,22 @@ wr_status wr_fail_past_end(wr_error *error, wr_file file, wr_block block)
     return WR_ERR_END_OF_FILE;
 }
 
-wr_status wr_fail_no_such_file(wr_error *error, const char *operation, wr_file file)
+wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block, int system_error)
 {
-    (void)wr_fail(error, WR_ERR_ARGUMENT, operation, "the file's number is not below max_files");
-    wr_error_add_block(error, file, WR_NO_BLOCK);
-    return WR_ERR_ARGUMENT;
+    const bool reading = op == WR_OP_READ;
+    const char *failed = reading ? "the read failed" : "the write failed";
+    const char *refused = reading ? "the read was refused (O_DIRECT needs whole, aligned sectors)"
+                                  : "the write was refused (O_DIRECT needs whole, aligned sectors)";
+
+    (void)wr_fail_errno(error, WR_ERR_IO, reading ? "reading" : "writing",
+                        system_error == EINVAL ? refused : failed, system_error);
+    wr_error_add_block(error, file, block);
+    return WR_ERR_IO;
 }
 
 static wr_status ask_host(wr_backend *backend, wr_file file, wr_block block, wr_error *error)
 {
-    wr_location found = {{-1, 0, UINT64_MAX}, block, file};
+    wr_location found = {{-1, 0, UINT64_MAX}, block, wr_file_epoch(backend, file), file};
 
     wr_aio_submit_staged(&backend->aio);
     const int refusal = backend->hooks.locate(backend->hooks.context, file, block, &found.extent);
@@ -57,7 +66,8 @@ wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent
     const wr_location *last = &backend->last_location;
 
     /* The last answer is reused only where asking again would cut a batch short. */
-    if (backend->aio.staged_count == 0 || known_reach(backend, file, block) == 0) {
+    if (backend->aio.staged_count == 0 || known_reach(backend, file, block) == 0 ||
+        last->epoch != wr_file_epoch(backend, file)) {
         const wr_status status = ask_host(backend, file, block, error);
 
         if (status != WR_OK) {
@@ -70,25 +80,107 @@ wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent
     return WR_OK;
 }
 
+wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
+                         wr_extent *extent, wr_error *error)
+{
+    const wr_status status = ask_host(backend, file, first, error);
+
+    *extent = backend->last_location.extent;
+    extent->blocks = extent->blocks < count ? extent->blocks : count;
+    return status;
+}
+
+wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, wr_block first,
+                               uint64_t count, wr_error *error)
+{
+    wr_extent extent = {-1, 0, 0};
+
+    for (uint64_t done = 0; done < count; done += extent.blocks) {
+        const wr_status status =
+            wr_locate_span(backend, file, first + done, count - done, &extent, error);
+
+        if (status != WR_OK) {
+            return status;
+        }
+        const wr_io io = {
+            op, extent.fd, extent.offset, extent.blocks * backend->aio.block_size, NULL, 0, 0};
+        const int refusal = wr_aio_perform(&backend->aio, &io, 0).error;
+
+        if (refusal != 0) {
+            (void)wr_fail_errno(error, WR_ERR_IO, "allocating", "the file could not grow", refusal);
+            wr_error_add_block(error, file, first + done);
+            return WR_ERR_IO;
+        }
+    }
+    return WR_OK;
+}
+
+static void raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
+{
+    for (uint64_t seen = wr_load64(word, WR_RELAXED); seen < value;) {
+        if (aio->local) {
+            wr_store64(word, value, WR_RELAXED);
+            return;
+        }
+        const uint64_t found = wr_cas64(word, seen, value, WR_RELAXED, WR_RELAXED);
+
+        seen = found == seen ? value : found;
+    }
+}
+
+void wr_note_dirtied(wr_backend *backend, wr_file file, wr_block first, wr_block last)
+{
+    wr_file_state *state = &backend->files[file];
+
+    raise_to(&backend->aio, &backend->pool->files_changed, (uint64_t)file + 1);
+    raise_to(&backend->aio, &state->below_top, WR_NO_BLOCK - first);
+    raise_to(&backend->aio, &state->end, last + 1);
+    (void)wr_aio_add(&backend->aio, &state->dirtied, 1);
+}
+
+void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages)
+{
+    wr_atomic64 *cleaned = &backend->files[file].cleaned;
+
+    if (backend->aio.local) {
+        (void)wr_aio_add(&backend->aio, cleaned, pages);
+        return;
+    }
+    /* Release: a checkpoint that counts these pages as synced knows which blocks to sync. */
+    (void)wr_fetch_add64(cleaned, pages, WR_RELEASE);
+}
+
 wr_status wr_release_file(wr_backend *backend, wr_file file)
 {
-    if (file >= backend->max_files) {
-        return wr_fail_no_such_file(&backend->error, "releasing", file);
+    const wr_status status = wr_check_file(backend, &backend->error, "releasing", file);
+
+    if (status != WR_OK) {
+        return status;
     }
     WR_TRACE(CallCloseFile, NULL, 0, 0);
-    wr_aio_drain(&backend->aio);
+    if (!wr_aio_drain(&backend->aio)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, "releasing a file");
+    }
     WR_TRACE(CloseFile, NULL, 0, 0);
     backend->last_location.file = WR_NO_FILE;
     return WR_OK;
 }
 
-wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
+wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count)
 {
-    if (file >= backend->max_files) {
-        return wr_fail_no_such_file(&backend->error, "invalidating", file);
+    wr_status status = wr_check_file(backend, &backend->error, "extending", file);
+
+    if (status != WR_OK || count == 0) {
+        return status;
     }
-    /* Release: pairs with wr_file_epoch. */
-    (void)wr_fetch_add64(&backend->epochs[file], 1, WR_RELEASE);
-    WR_TRACE(InvalidateFile, NULL, 0, 0);
-    return WR_OK;
+    if (first > WR_NO_BLOCK - count) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, "extending a file",
+                       "every block must be below WR_NO_BLOCK");
+    }
+    status = wr_perform_on_blocks(backend, WR_OP_ALLOCATE, file, first, count, &backend->error);
+    if (status == WR_OK) {
+        wr_note_dirtied(backend, file, first, first + count - 1);
+        wr_note_cleaned(backend, file, 1);
+    }
+    return status;
 }

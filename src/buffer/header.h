@@ -2,9 +2,8 @@
 #ifndef WR_BUFFER_HEADER_H
 #define WR_BUFFER_HEADER_H
 
-#include "aio/aio.h"
+#include "aio/blocking.h"
 #include "core/packing.h"
-#include "os/sleep.h"
 
 typedef struct wr_tag {
     wr_block block;
@@ -22,11 +21,10 @@ typedef struct WR_CACHE_ALIGNED wr_header {
     wr_atomic32 next;          /* in the page table's chain: a buffer plus one, or 0 */
     wr_atomic64 ref;           /* means something only under PUBLISHED */
     wr_atomic32 host_claimant; /* the slot, plus one, whose host has claimed the buffer */
-    uint32_t length;           /* of a VALID page */
-    uint32_t failures;         /* of IO, ever. Like `length`, it is written only under a claim. */
-                               /* Room kept for writes. */
-    wr_atomic32 content_lock;
-    uint64_t log_position;
+    uint16_t missing;          /* bytes of a VALID page that lay past the end of its file */
+    uint16_t failures;         /* of reads, ever; written only under a claim */
+    wr_atomic64 content_lock;
+    wr_atomic64 log_position; /* raised under the exclusive lock; without a lock, only a hint */
 } wr_header;
 
 static inline wr_header_word wr_header_load(const wr_header *header)
@@ -53,11 +51,16 @@ static inline wr_header_word wr_header_load_with_ref(const wr_header *header, ui
  * Stores a step computed from `seen`, and pays any wake-up that it owes. Returns false if the word
  * had changed: load it and decide again. A step that changes nothing took effect at the load.
  */
-static inline bool wr_header_commit(wr_header *header, wr_header_word seen, wr_header_word next)
+static inline bool wr_header_commit(const wr_aio *aio, wr_header *header, wr_header_word seen,
+                                    wr_header_word next)
 {
     const uint64_t before = wr_pack_header(seen);
     const uint64_t after = wr_pack_header(next);
 
+    if (aio->local) {
+        wr_store64(&header->state, after, WR_RELAXED);
+        return true;
+    }
     /*
      * Release: a page is written before it is VALID, and read before it is unpinned. Acquire: the
      * word may have gone through a whole eviction and come back to the value that was loaded.
@@ -67,30 +70,30 @@ static inline bool wr_header_commit(wr_header *header, wr_header_word seen, wr_h
         return false;
     }
     if ((seen.flags & ~next.flags & WR_FLAG_WAITERS) != 0) {
-        wr_wake_all(&header->state);
+        wr_wake_waiters(&header->state, aio->events);
     }
     return true;
 }
 
-static inline wr_header_step wr_header_apply(wr_header *header,
+static inline wr_header_step wr_header_apply(const wr_aio *aio, wr_header *header,
                                              wr_header_step (*step_of)(wr_header_word))
 {
     for (;;) {
         const wr_header_word seen = wr_header_load(header);
         const wr_header_step step = step_of(seen);
 
-        if (wr_header_commit(header, seen, step.word)) {
+        if (wr_header_commit(aio, header, seen, step.word)) {
             return step;
         }
     }
 }
 
 /* Publish. The caller holds the claim, so nobody else stores the reference. */
-static inline void wr_header_publish_ref(wr_header *header, uint64_t ref)
+static inline void wr_header_publish_ref(const wr_aio *aio, wr_header *header, uint64_t ref)
 {
     /* Release: pairs with the first load of wr_header_load_with_ref. */
     wr_store64(&header->ref, ref, WR_RELEASE);
-    (void)wr_header_apply(header, wr_header_publish);
+    (void)wr_header_apply(aio, header, wr_header_publish);
 }
 
 static inline wr_tag wr_header_tag(const wr_header *header)
@@ -100,6 +103,20 @@ static inline wr_tag wr_header_tag(const wr_header *header)
                         wr_load32(&header->file, WR_RELAXED)};
 
     return tag;
+}
+
+/* Whether each of these flags is set. */
+static inline bool wr_has_flags(uint32_t flags, uint32_t wanted)
+{
+    return (flags & wanted) == wanted;
+}
+
+/* Of whichever epoch. */
+static inline bool wr_header_holds(const wr_header *header, wr_file file, wr_block block)
+{
+    const wr_tag own = wr_header_tag(header);
+
+    return own.block == block && own.file == file;
 }
 
 static inline bool wr_header_has_tag(const wr_header *header, wr_tag tag)

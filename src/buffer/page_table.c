@@ -18,15 +18,21 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
     return WR_NO_BUFFER;
 }
 
-void wr_bucket_lock(wr_atomic32 *bucket)
+bool wr_bucket_lock(const wr_aio *aio, wr_atomic32 *bucket)
 {
+    if (aio->local) {
+        return true;
+    }
     for (uint32_t attempts = 0;; attempts += attempts < UINT32_MAX) {
         const uint32_t seen = wr_load32(bucket, WR_RELAXED);
 
         /* Acquire: the chain and its tags, as the last holder left them. */
         if ((seen & WR_BUCKET_LOCKED) == 0 &&
             wr_cas32(bucket, seen, seen | WR_BUCKET_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen) {
-            return;
+            return true;
+        }
+        if (wr_aio_is_poisoned(aio)) {
+            return false;
         }
         wr_os_back_off(attempts);
     }
@@ -59,12 +65,14 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
     set_chain_first(bucket, buffer);
 }
 
-void wr_table_unlink(wr_backend *backend, wr_buffer buffer)
+bool wr_table_unlink(wr_backend *backend, wr_buffer buffer)
 {
     wr_header *headers = backend->headers;
     wr_atomic32 *bucket = wr_bucket_of(backend, wr_header_tag(&headers[buffer]));
 
-    wr_bucket_lock(bucket);
+    if (!wr_bucket_lock(&backend->aio, bucket)) {
+        return false;
+    }
     const wr_buffer after = wr_chain_next(&headers[buffer]);
     wr_buffer before = wr_chain_first(bucket);
 
@@ -77,4 +85,5 @@ void wr_table_unlink(wr_backend *backend, wr_buffer buffer)
         set_chain_next(&headers[before], after);
     }
     wr_bucket_unlock(bucket);
+    return true;
 }

@@ -32,13 +32,14 @@ static inline wr_buffer wr_chain_next(const wr_header *header)
 /* Takes no lock, so it may miss, or name a buffer that is being retagged. */
 wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag);
 
-void wr_bucket_lock(wr_atomic32 *bucket);
+/* False if it stays locked in a poisoned pool: its holder may be dead. */
+bool wr_bucket_lock(const wr_aio *aio, wr_atomic32 *bucket);
 void wr_bucket_unlock(wr_atomic32 *bucket);
 
 /* Under the bucket's lock: gives an evicted buffer its tag, and puts it first in the chain. */
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);
 
-/* Takes a buffer that the caller has just evicted out of its old chain. Takes that lock itself. */
-void wr_table_unlink(wr_backend *backend, wr_buffer buffer);
+/* Takes a buffer that the caller has just evicted out of its old chain, if it can get that lock. */
+bool wr_table_unlink(wr_backend *backend, wr_buffer buffer);
 
 #endif

@@ -1,211 +1,249 @@
 #include "buffer/pin.h"
 
 #include "buffer/files.h"
+#include "buffer/guards.h"
 #include "buffer/page_table.h"
 #include "buffer/victim.h"
 #include "core/usage.h"
 #include "os/error.h"
 
-static wr_header_step counted_as_use(wr_header_step step)
-{
-    if (step.outcome == WR_STEP_DONE) {
-        step.word.flags = wr_usage_raise(step.word.flags);
-    }
-    return step;
-}
+#define PRESENT_FLAGS (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)
 
-static wr_header_step pin_and_use(wr_header_word word)
-{
-    return counted_as_use(wr_header_pin(word));
-}
+/* How much a pin counts towards keeping its page. */
+typedef enum pin_weight {
+    NO_USE,
+    BARE_USE,
+    FULL_USE
+} pin_weight;
 
-static wr_header_step install_and_use(wr_header_word word)
-{
-    return counted_as_use(wr_header_install(word));
-}
+typedef struct pin_search {
+    wr_tag tag;
+    wr_atomic32 *bucket;
+    pin_weight weight;
+} pin_search;
 
 static wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
-                            wr_header_step (*step_of)(wr_header_word), wr_pinned *pinned)
+                            wr_header_step (*step_of)(wr_header_word), pin_weight weight,
+                            wr_pinned *pinned)
 {
-    const wr_header_step step = wr_header_apply(&backend->headers[buffer], step_of);
+    wr_header *header = &backend->headers[buffer];
+    wr_header_word seen;
+    wr_header_step step;
 
+    do {
+        seen = wr_header_load(header);
+        step = step_of(seen);
+        if (step.outcome == WR_STEP_DONE && weight != NO_USE) {
+            step.word.flags =
+                weight == FULL_USE ? wr_usage_raise(step.word.flags) : step.word.flags | WR_USAGE_1;
+        }
+    } while (!wr_header_commit(&backend->aio, header, seen, step.word));
     pinned->buffer = buffer;
     pinned->flags = step.word.flags;
     return step.outcome;
 }
 
-/* The hit path. The buffer may be retagged between the glance and the pin, but not after it. */
-static bool pin_unlocked(wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag,
-                         wr_pinned *pinned)
+void wr_unpin_frame(wr_backend *backend, wr_buffer buffer)
 {
-    const wr_buffer buffer = wr_table_glance(backend, bucket, tag);
+    (void)wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin);
+    WR_TRACE(Unpin, NULL, buffer, 0);
+}
 
-    if (buffer == WR_NO_BUFFER || take_step(backend, buffer, pin_and_use, pinned) != WR_STEP_DONE) {
+/* The hit path. The buffer may be retagged between the glance and the pin, but not after it. */
+static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
+{
+    const wr_buffer buffer = wr_table_glance(backend, search->bucket, search->tag);
+
+    if (buffer == WR_NO_BUFFER ||
+        take_step(backend, buffer, wr_header_pin, search->weight, pinned) != WR_STEP_DONE) {
         return false;
     }
-    wr_header *header = &backend->headers[buffer];
+    const wr_header *header = &backend->headers[buffer];
 
-    if (wr_header_has_tag(header, tag)) {
+    if (wr_header_has_tag(header, search->tag)) {
         WR_TRACE(Pin, &header->state, buffer, 0);
         return true;
     }
     WR_TRACE(PinStray, &header->state, buffer, 0);
-    (void)wr_header_apply(header, wr_header_unpin);
-    WR_TRACE(Unpin, NULL, buffer, 0);
+    wr_unpin_frame(backend, buffer);
     return false;
 }
 
 /* Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED. */
-static wr_outcome pin_locked(wr_backend *backend, wr_atomic32 *bucket, wr_tag tag, wr_buffer victim,
+static wr_outcome pin_locked(wr_backend *backend, const pin_search *search, wr_buffer victim,
                              wr_pinned *pinned)
 {
     wr_outcome outcome = WR_STEP_REFUSED;
 
-    wr_bucket_lock(bucket);
-    for (wr_buffer buffer = wr_chain_first(bucket);
+    if (!wr_bucket_lock(&backend->aio, search->bucket)) {
+        return WR_STEP_ABANDONED;
+    }
+    for (wr_buffer buffer = wr_chain_first(search->bucket);
          buffer != WR_NO_BUFFER && outcome == WR_STEP_REFUSED;
          buffer = wr_chain_next(&backend->headers[buffer])) {
-        if (wr_header_has_tag(&backend->headers[buffer], tag)) {
-            outcome = take_step(backend, buffer, pin_and_use, pinned);
+        if (wr_header_has_tag(&backend->headers[buffer], search->tag)) {
+            outcome = take_step(backend, buffer, wr_header_pin, search->weight, pinned);
             WR_TRACE_IF(outcome == WR_STEP_DONE, Pin, NULL, buffer, 0);
         }
     }
     if (outcome == WR_STEP_REFUSED && victim != WR_NO_BUFFER) {
-        wr_table_link(backend, bucket, victim, tag);
-        outcome = take_step(backend, victim, install_and_use, pinned);
+        wr_table_link(backend, search->bucket, victim, search->tag);
+        outcome = take_step(backend, victim, wr_header_install, search->weight, pinned);
         WR_TRACE(Install, NULL, victim, 0);
     }
     WR_TRACE_IF(outcome == WR_STEP_REFUSED, Miss, NULL, 0, 0);
-    wr_bucket_unlock(bucket);
+    wr_bucket_unlock(search->bucket);
     return outcome;
 }
 
-static wr_status pin_slowly(wr_backend *backend, wr_atomic32 *bucket, wr_tag tag, bool ahead,
-                            wr_pinned *pinned)
+static wr_status status_of_pin(const wr_backend *backend, wr_outcome outcome, wr_error *error)
 {
-    wr_error *error = ahead ? NULL : &backend->error;
-    wr_outcome outcome = pin_locked(backend, bucket, tag, WR_NO_BUFFER, pinned);
-    const wr_buffer victim =
-        outcome == WR_STEP_REFUSED ? wr_find_victim(backend, !ahead) : WR_NO_BUFFER;
+    if (outcome == WR_STEP_PIN_LIMIT) {
+        return wr_fail(error, WR_ERR_LIMIT, "pinning", "its buffer has too many pins");
+    }
+    if (outcome == WR_STEP_ABANDONED) {
+        return wr_fail_abandoned(&backend->aio, error, "pinning");
+    }
+    return outcome == WR_STEP_DONE ? WR_OK : WR_ABSENT;
+}
 
+static wr_status pin_slowly(wr_backend *backend, const pin_search *search, wr_pin_mode mode,
+                            wr_pinned *pinned, wr_error *error)
+{
+    wr_buffer victim = WR_NO_BUFFER;
+    wr_status status =
+        status_of_pin(backend, pin_locked(backend, search, WR_NO_BUFFER, pinned), error);
+
+    if (status == WR_ABSENT && mode == WR_PIN_PRESENT) {
+        WR_TRACE(AbandonCall, NULL, 0, 0);
+    } else if (status == WR_ABSENT) {
+        status = wr_find_victim(backend, mode, &victim, error);
+    }
     if (victim != WR_NO_BUFFER) {
-        outcome = pin_locked(backend, bucket, tag, victim, pinned);
-        if (pinned->buffer != victim) {
+        status = status_of_pin(backend, pin_locked(backend, search, victim, pinned), error);
+        if (status != WR_OK || pinned->buffer != victim) {
             wr_return_victim(backend, victim);
         }
     }
-    if (outcome == WR_STEP_DONE) {
-        return WR_OK;
+    /* A victim's failed write names the victim. */
+    if (status < WR_OK && error != NULL && error->block == WR_NO_BLOCK) {
+        wr_error_add_block(error, search->tag.file, search->tag.block);
     }
-    const wr_status status =
-        outcome == WR_STEP_PIN_LIMIT
-            ? wr_fail(error, WR_ERR_LIMIT, "pinning", "its buffer has too many pins")
-            : wr_fail(error, WR_ERR_POOL_FULL, "pinning", "every buffer of the pool is pinned");
-
-    wr_error_add_block(error, tag.file, tag.block);
     return status;
 }
 
-static wr_tag current_tag(const wr_backend *backend, wr_file file, wr_block block)
+static pin_search search_for(const wr_backend *backend, wr_file file, wr_block block,
+                             pin_weight weight)
 {
     const wr_tag tag = {block, wr_file_epoch(backend, file), file};
+    const pin_search search = {tag, wr_bucket_of(backend, tag), weight};
 
-    return tag;
+    return search;
 }
 
-wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, bool ahead, wr_pinned *pinned)
+static wr_status refuse_pin(const wr_backend *backend, wr_file file, wr_block block,
+                            wr_error *error)
 {
-    wr_error *error = ahead ? NULL : &backend->error;
+    const wr_status status = wr_check_file(backend, error, "pinning a block of", file);
 
-    if (file >= backend->max_files) {
-        return wr_fail_no_such_file(error, "pinning a block of", file);
+    if (status != WR_OK) {
+        return status;
     }
-    if (block == WR_NO_BLOCK) {
-        return wr_fail(error, WR_ERR_ARGUMENT, "pinning", "WR_NO_BLOCK is not a block");
+    return block == WR_NO_BLOCK
+               ? wr_fail(error, WR_ERR_ARGUMENT, "pinning", "WR_NO_BLOCK is not a block")
+               : wr_fail_abandoned(&backend->aio, error, "pinning");
+}
+
+wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
+                 wr_pinned *pinned)
+{
+    wr_error *error = mode <= WR_PIN_PRESENT ? &backend->error : NULL;
+
+    if (file >= backend->max_files || block == WR_NO_BLOCK || wr_aio_is_poisoned(&backend->aio)) {
+        return refuse_pin(backend, file, block, error);
     }
-    const wr_tag tag = current_tag(backend, file, block);
-    wr_atomic32 *bucket = wr_bucket_of(backend, tag);
+    const pin_search search = search_for(
+        backend, file, block, backend->ring != NULL || mode == WR_PIN_HINT ? BARE_USE : FULL_USE);
 
     WR_TRACE(CallPin, &backend->epochs[file], block, 0);
-    const wr_status status = pin_unlocked(backend, bucket, tag, pinned)
-                                 ? WR_OK
-                                 : pin_slowly(backend, bucket, tag, ahead, pinned);
+    if (!pin_unlocked(backend, &search, pinned)) {
+        const wr_status status = pin_slowly(backend, &search, mode, pinned, error);
 
-    backend->pins += status == WR_OK;
-    return status;
+        if (status != WR_OK) {
+            return status;
+        }
+    }
+    if ((pinned->flags & WR_PREFETCHED) != 0 && (pinned->flags & PRESENT_FLAGS) != 0 &&
+        mode != WR_PIN_HINT) {
+        wr_note_prefetch(backend, pinned->buffer, true);
+    }
+    backend->pins++;
+    return WR_OK;
+}
+
+wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    const pin_search search = search_for(backend, file, block, NO_USE);
+    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    const wr_outcome outcome = pin_locked(backend, &search, WR_NO_BUFFER, &pinned);
+
+    *buffer = pinned.buffer;
+    return status_of_pin(backend, outcome, &backend->error);
+}
+
+wr_status wr_pin_frame(wr_backend *backend, const wr_page_item *page, wr_error *error)
+{
+    wr_header *header = &backend->headers[page->buffer];
+    const wr_outcome outcome = wr_header_apply(&backend->aio, header, wr_header_pin).outcome;
+
+    WR_TRACE_WRITE_IF(outcome == WR_STEP_DONE, PinFrame, &header->state, page->buffer, 0);
+    if (outcome == WR_STEP_DONE && !wr_header_holds(header, page->file, page->block)) {
+        wr_unpin_frame(backend, page->buffer);
+        return WR_ABSENT;
+    }
+    return status_of_pin(backend, outcome, error);
+}
+
+bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block)
+{
+    const pin_search search = search_for(backend, file, block, NO_USE);
+    const wr_buffer buffer = wr_table_glance(backend, search.bucket, search.tag);
+    const uint32_t flags =
+        buffer != WR_NO_BUFFER ? wr_header_load(&backend->headers[buffer]).flags : 0;
+
+    return (flags & PRESENT_FLAGS) != 0 && (flags & WR_FLAG_OUTDATED) == 0;
+}
+
+void wr_note_prefetch(wr_backend *backend, wr_buffer buffer, bool used)
+{
+    wr_header *header = &backend->headers[buffer];
+    wr_header_word seen;
+    wr_header_word next;
+
+    do {
+        seen = wr_header_load(header);
+        next.pins = seen.pins;
+        next.flags = used ? seen.flags & ~WR_PREFETCHED : seen.flags | WR_PREFETCHED;
+    } while (!wr_header_commit(&backend->aio, header, seen, next));
+    if (next.flags != seen.flags) {
+        wr_count(backend->aio.counters, used ? WR_COUNT_PREFETCHES_USED : WR_COUNT_PREFETCHES);
+    }
 }
 
 void wr_prefetch_bucket(const wr_backend *backend, wr_file file, wr_block block)
 {
     if (file < backend->max_files) {
-        wr_prefetch(wr_bucket_of(backend, current_tag(backend, file, block)));
+        wr_prefetch(search_for(backend, file, block, NO_USE).bucket);
     }
 }
 
 void wr_prefetch_header(const wr_backend *backend, wr_file file, wr_block block)
 {
     if (file < backend->max_files) {
-        const wr_buffer first =
-            wr_chain_first(wr_bucket_of(backend, current_tag(backend, file, block)));
+        const wr_buffer first = wr_chain_first(search_for(backend, file, block, NO_USE).bucket);
 
         if (first != WR_NO_BUFFER) {
             wr_prefetch(&backend->headers[first]);
         }
     }
-}
-
-wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
-{
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
-    const wr_status status = wr_pin(backend, file, block, false, &pinned);
-
-    *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
-    return status;
-}
-
-/* Pins are counted, not listed, so this cannot tell one backend's from another's. */
-wr_status wr_check_pinned(wr_backend *backend, wr_buffer buffer, const char *operation)
-{
-    if (buffer >= backend->blocks) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "the pool has no such buffer");
-    }
-    if (backend->pins == 0 || wr_header_load(&backend->headers[buffer]).pins == 0) {
-        return wr_fail(&backend->error, WR_ERR_STATE, operation, "the buffer is not pinned");
-    }
-    return WR_OK;
-}
-
-wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
-{
-    const char *operation = "unpinning";
-    const wr_status status = wr_check_pinned(backend, buffer, operation);
-
-    if (status != WR_OK) {
-        return status;
-    }
-    /* A claim needs a pin, even if other backends hold some too. */
-    if (backend->pins <= backend->host_claims ||
-        wr_header_apply(&backend->headers[buffer], wr_header_unpin).outcome != WR_STEP_DONE) {
-        return wr_fail(&backend->error, WR_ERR_STATE, operation,
-                       "the pin belongs to a claim or to an IO");
-    }
-    WR_TRACE(CallUnpin, NULL, buffer, 0);
-    backend->pins--;
-    return WR_OK;
-}
-
-bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer)
-{
-    return buffer < backend->blocks &&
-           (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_VALID) != 0;
-}
-
-void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer)
-{
-    return buffer < backend->blocks ? wr_page_of(backend, buffer) : NULL;
-}
-
-uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
-{
-    return wr_buffer_is_valid(backend, buffer) ? backend->headers[buffer].length : 0;
 }

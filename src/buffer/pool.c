@@ -1,10 +1,14 @@
-/* Sizing, creating and destroying a pool. */
+/* Sizing, creating, poisoning and destroying a pool. */
 #include "buffer/pool.h"
 
 #include <assert.h>
 #include <string.h>
 
+#include "buffer/pool_method.h"
+#include "core/run.h"
 #include "os/error.h"
+#include "os/file.h"
+#include "os/process.h"
 #include "os/sized.h"
 
 static_assert(sizeof(wr_header) == WR_CACHE_LINE, "a header is one cache line");
@@ -15,7 +19,8 @@ enum {
     DEFAULT_BACKENDS = 8,
     DEFAULT_FILES = 1024,
     DEFAULT_DEPTH = 128,
-    DEFAULT_COMBINE = 32
+    DEFAULT_COMBINE = 32,
+    DEFAULT_WORKERS = 8
 };
 
 const char *wr_version(void)
@@ -23,32 +28,34 @@ const char *wr_version(void)
     return WR_VERSION;
 }
 
-const char *wr_method_name(wr_method method)
-{
-    switch (method) {
-    case WR_METHOD_AUTO:
-        return "auto";
-    case WR_METHOD_IO_URING:
-        return "io_uring";
-    case WR_METHOD_SYNC:
-        return "sync";
-    }
-    return NULL;
-}
-
-const wr_io_method *wr_method_of(wr_method method)
-{
-    return method == WR_METHOD_IO_URING ? wr_io_uring_method() : wr_sync_method();
-}
-
-wr_method wr_pool_method(const wr_pool *pool)
-{
-    return pool->config.method;
-}
-
 static uint32_t or_default(uint32_t value, uint32_t fallback)
 {
     return value != 0 ? value : fallback;
+}
+
+static const char *method_config_fault(const wr_pool_config *config)
+{
+    const bool local = (config->flags & WR_POOL_LOCAL) != 0;
+
+    if (wr_method_name(config->method) == NULL) {
+        return "method is not a wr_method";
+    }
+    if ((config->flags & ~(WR_POOL_LOCAL | WR_POOL_POLLABLE)) != 0 || config->reserved != 0) {
+        return "a flag is unknown, or the reserved field is not zero";
+    }
+    if (config->workers > WR_MAX_WORKERS) {
+        return "workers must be at most 64";
+    }
+    if (config->worker_queue > WR_MAX_DEPTH) {
+        return "worker_queue must be at most 1024";
+    }
+    if (local && config->max_backends != 1) {
+        return "a local pool has one backend";
+    }
+    if (local && (config->method == WR_METHOD_WORKER || config->method == WR_METHOD_HOST)) {
+        return "a local pool's IO cannot be completed by other threads: use io_uring or sync";
+    }
+    return NULL;
 }
 
 static const char *pool_config_fault(const wr_pool_config *config)
@@ -72,7 +79,7 @@ static const char *pool_config_fault(const wr_pool_config *config)
     if (config->combine > WR_MAX_COMBINE) {
         return "combine must be at most 128";
     }
-    return wr_method_name(config->method) == NULL ? "method is not a wr_method" : NULL;
+    return method_config_fault(config);
 }
 
 /* Returns where the array starts, and moves *end past it. */
@@ -96,8 +103,10 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.handles = place_array(&layout.size, handles, sizeof(wr_io_handle));
     layout.targets = place_array(&layout.size, handles * config->combine, sizeof(uint32_t));
     layout.epochs = place_array(&layout.size, config->max_files, sizeof(wr_atomic64));
+    layout.files = place_array(&layout.size, config->max_files, sizeof(wr_file_state));
     layout.buckets = place_array(&layout.size, layout.table.buckets, sizeof(wr_atomic32));
     layout.headers = place_array(&layout.size, config->blocks, sizeof(wr_header));
+    layout.checkpoint_list = place_array(&layout.size, config->blocks, sizeof(wr_page_item));
     layout.pages = place_array(&layout.size, config->blocks, config->block_size);
     return layout;
 }
@@ -113,10 +122,13 @@ static wr_status plan_pool(const wr_pool_config *given, wr_pool_config *config, 
         return status;
     }
     config->block_size = or_default(config->block_size, DEFAULT_BLOCK_SIZE);
-    config->max_backends = or_default(config->max_backends, DEFAULT_BACKENDS);
+    config->max_backends = or_default(config->max_backends,
+                                      (config->flags & WR_POOL_LOCAL) != 0 ? 1 : DEFAULT_BACKENDS);
     config->max_files = or_default(config->max_files, DEFAULT_FILES);
     config->depth = or_default(config->depth, DEFAULT_DEPTH);
     config->combine = or_default(config->combine, DEFAULT_COMBINE);
+    config->workers = or_default(config->workers, DEFAULT_WORKERS);
+    config->worker_queue = or_default(config->worker_queue, config->depth);
     const char *fault = pool_config_fault(config);
 
     if (fault == NULL) {
@@ -134,55 +146,14 @@ size_t wr_pool_size(const wr_pool_config *config, wr_error *error)
     return plan_pool(config, &settled, &layout, error) == WR_OK ? (size_t)layout.size : 0;
 }
 
-static void close_rings(wr_pool *pool, uint32_t count)
-{
-    wr_ring *rings = (wr_ring *)wr_pool_at(pool, pool->layout.rings);
-
-    for (uint32_t i = 0; i < count; i++) {
-        wr_method_of(pool->config.method)->close(&rings[i]);
-    }
-}
-
-/* All are made now, so that every process forked later inherits every ring. */
-static wr_status open_rings(wr_pool *pool, wr_method method, wr_error *error)
-{
-    const char *operation = "setting up io_uring";
-    wr_ring *rings = (wr_ring *)wr_pool_at(pool, pool->layout.rings);
-
-    pool->config.method = method;
-    if (wr_method_of(method) == NULL) {
-        return wr_fail(error, WR_ERR_SYSTEM, operation, "the library was built without liburing");
-    }
-    for (uint32_t i = 0; i < pool->config.max_backends; i++) {
-        const int refusal = wr_method_of(method)->open(&rings[i], pool->config.depth);
-
-        if (refusal != 0) {
-            close_rings(pool, i);
-            (void)wr_fail(error, WR_ERR_SYSTEM, operation, "the kernel refused a ring");
-            wr_error_add_errno(error, refusal);
-            return WR_ERR_SYSTEM;
-        }
-    }
-    return WR_OK;
-}
-
-static wr_status open_method(wr_pool *pool, wr_error *error)
-{
-    if (pool->config.method != WR_METHOD_AUTO) {
-        return open_rings(pool, pool->config.method, error);
-    }
-    return open_rings(pool, WR_METHOD_IO_URING, NULL) == WR_OK
-               ? WR_OK
-               : open_rings(pool, WR_METHOD_SYNC, error);
-}
-
-/* Zero is the first state of everything but a handle. The pages are left untouched. */
+/* Zero is the first state of everything but a handle. */
 static void init_region(wr_pool *pool, const wr_pool_config *config, const wr_layout *layout)
 {
     const wr_handle_word fresh = {1, WR_HANDLE_IDLE, false, false};
     wr_io_handle *handles = (wr_io_handle *)wr_pool_at(pool, layout->handles);
 
-    memset(pool, 0, layout->pages);
+    memset(pool, 0, layout->checkpoint_list);
+    pool->creator = wr_os_process_id();
     pool->config = *config;
     pool->layout = *layout;
     for (uint32_t i = 0; i < config->max_backends * config->depth; i++) {
@@ -211,19 +182,72 @@ wr_status wr_pool_create(const wr_pool_config *config, void *region, size_t regi
                        "the region is smaller than wr_pool_size asks for");
     }
     init_region((wr_pool *)region, &settled, &layout);
-    status = open_method((wr_pool *)region, error);
+    status = wr_open_method((wr_pool *)region, error);
     if (status == WR_OK) {
         *pool = (wr_pool *)region;
+        (*pool)->stamp = WR_REGION_STAMP;
     }
     return status;
 }
 
 wr_status wr_pool_destroy(wr_pool *pool, wr_error *error)
 {
-    /* Acquire: each backend is done with the region before the host reuses it. */
-    if (wr_load64(&pool->attached, WR_ACQUIRE) != 0) {
-        return wr_fail(error, WR_ERR_STATE, "destroying the pool", "a backend is still attached");
+    const char *operation = "destroying the pool";
+
+    if (pool->stamp != WR_REGION_STAMP) {
+        return wr_fail(error, WR_ERR_STATE, operation,
+                       "it was never made, or is destroyed already");
     }
-    close_rings(pool, pool->config.max_backends);
+    /* Acquire: each backend is done with the region before the host reuses it. */
+    if (wr_load64(&pool->attached, WR_ACQUIRE) != 0 &&
+        wr_load32(&pool->poisoned, WR_RELAXED) == 0) {
+        return wr_fail(error, WR_ERR_STATE, operation, "a backend is still attached");
+    }
+    wr_close_method(pool);
+    pool->stamp = 0;
     return WR_OK;
+}
+
+/* Sleepers find out by their time limit, and event loops by the event. */
+void wr_pool_poison(wr_pool *pool)
+{
+    wr_store32(&pool->poisoned, 1, WR_RELAXED);
+    if (pool->events != WR_NO_EVENTS) {
+        wr_os_raise_event(pool->events);
+    }
+}
+
+void wr_pool_settings(const wr_pool *pool, wr_pool_config *config)
+{
+    wr_sized_export(config, &pool->config, sizeof pool->config);
+}
+
+static const char *alignment_fault(wr_alignment needed, uint32_t block_size, uint64_t offset)
+{
+    if (needed.offset == 0 || needed.memory == 0) {
+        return "it has O_DIRECT, which its file system does not do for this file";
+    }
+    if (block_size % needed.offset != 0) {
+        return "it has O_DIRECT, and the block size is not a multiple of its device's sector";
+    }
+    if (block_size % needed.memory != 0 || WR_REGION_ALIGNMENT % needed.memory != 0) {
+        return "it has O_DIRECT, and its device needs memory more aligned than the pool's frames";
+    }
+    return offset % needed.offset != 0
+               ? "it has O_DIRECT, and the offset is not a multiple of its device's sector"
+               : NULL;
+}
+
+wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error)
+{
+    const char *operation = "checking a descriptor";
+    wr_alignment needed = {1, 1};
+    const int refusal = wr_os_alignment(fd, &needed);
+
+    if (refusal != 0) {
+        return wr_fail_errno(error, WR_ERR_ARGUMENT, operation, "it is not open", refusal);
+    }
+    const char *fault = alignment_fault(needed, pool->config.block_size, offset);
+
+    return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, operation, fault) : WR_OK;
 }

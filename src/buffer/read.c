@@ -1,6 +1,7 @@
 /* The public calls that read one block or a range of blocks. */
 #include "buffer/buffer_io.h"
 #include "buffer/files.h"
+#include "buffer/guards.h"
 #include "buffer/pin.h"
 #include "buffer/run.h"
 #include "os/error.h"
@@ -12,7 +13,7 @@ wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block, wr_b
 
     *buffer = WR_NO_BUFFER;
     if (status == WR_OK) {
-        status = wr_pin(backend, file, block, false, &pinned);
+        status = wr_pin(backend, file, block, WR_PIN_NOW, &pinned);
     }
     if (status != WR_OK) {
         return status;
@@ -28,6 +29,26 @@ wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block, wr_b
         (void)wr_unpin_buffer(backend, pinned.buffer);
     }
     return status;
+}
+
+wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer)
+{
+    const char *operation = "waiting for a buffer";
+    wr_status status = wr_check_pinned(backend, buffer, operation);
+
+    if (status == WR_OK) {
+        status = wr_check_no_claims(backend, operation);
+    }
+    if (status != WR_OK) {
+        return status;
+    }
+    const wr_header *header = &backend->headers[buffer];
+    uint8_t origin = wr_origin_at_pin(wr_header_load(header).flags);
+    const wr_tag tag = wr_header_tag(header);
+    const wr_run run = {&buffer, &origin, tag.block, tag.file, 1};
+
+    WR_TRACE_RUN(CallWaitRead, run.buffers, 1, 0);
+    return wr_run_finish_first(backend, run);
 }
 
 static void drop_read(wr_backend *backend, wr_read *read)
@@ -60,7 +81,7 @@ wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, 
     }
     for (; read->count < count; read->count++) {
         wr_pinned pinned = {WR_NO_BUFFER, 0};
-        const wr_status status = wr_pin(backend, file, first + read->count, false, &pinned);
+        const wr_status status = wr_pin(backend, file, first + read->count, WR_PIN_NOW, &pinned);
 
         if (status != WR_OK) {
             drop_read(backend, read);
@@ -77,6 +98,9 @@ wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
     wr_extent extent;
     uint64_t ref = WR_NO_REF;
 
+    if (wr_check_attached(backend, &backend->error, "starting a read") != WR_OK) {
+        return WR_ERR_STATE;
+    }
     while (read->started < read->count &&
            wr_buffer_is_valid(backend, read->buffers[read->started])) {
         read->started++;
@@ -90,7 +114,12 @@ wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
     if (status != WR_OK) {
         return status;
     }
-    read->started += wr_run_start(backend, run, &extent, WR_IO_JOIN, &ref);
+    const uint32_t settled = wr_run_start(backend, run, &extent, WR_IO_JOIN, &ref);
+
+    if (settled == 0) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, "starting a read");
+    }
+    read->started += settled;
     if (ref != WR_NO_REF) {
         read->ref.value = ref;
     }

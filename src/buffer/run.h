@@ -30,8 +30,8 @@ static inline uint8_t wr_origin_at_pin(uint32_t flags)
 
 /*
  * AsyncReadBuffers: starts one IO over the longest claimable start of the run, or leaves the first
- * block to whoever has it. Returns how many blocks that settles. `extent` locates the first block,
- * and `flags` is WR_IO_WAIT, WR_IO_JOIN or both. Runs no callback and cannot fail.
+ * block to whoever has it. Returns how many blocks that settles: 0 only if a wait is abandoned.
+ * `extent` locates the first block, and `flags` is WR_IO_WAIT, WR_IO_JOIN or both.
  */
 uint32_t wr_run_start(wr_backend *backend, wr_run run, const wr_extent *extent, uint32_t flags,
                       uint64_t *ref);

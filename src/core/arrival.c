@@ -1,5 +1,14 @@
 #include "core/arrival.h"
 
+int32_t wr_plausible_answer(int64_t answer, uint64_t length)
+{
+    if (answer < -WR_LARGEST_ERRNO || answer > WR_MOST_BYTES ||
+        (answer > 0 && (uint64_t)answer > length)) {
+        return -EIO;
+    }
+    return (int32_t)answer;
+}
+
 wr_io_result wr_result_of_completion(int32_t answer)
 {
     const wr_io_result result = {answer < 0 ? 0 : (uint64_t)answer, answer < 0 ? -answer : 0,

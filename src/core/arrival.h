@@ -10,6 +10,7 @@
 #define WR_MOST_RESTARTS 16U
 /* More than any read asks for. */
 #define WR_MOST_BYTES 0x7FFFFFFF
+#define WR_LARGEST_ERRNO 4095
 
 typedef struct wr_io_result {
     uint64_t bytes;
@@ -22,6 +23,15 @@ typedef struct wr_restarts {
     uint64_t at;
     uint32_t count;
 } wr_restarts;
+
+/* A host's answer to an IO of `length` bytes, or -EIO if no system call could have given it. */
+/*@
+  assigns \nothing;
+  ensures kept: -WR_LARGEST_ERRNO <= answer <= \min(length, WR_MOST_BYTES) ==> \result == answer;
+  ensures impossible: answer < -WR_LARGEST_ERRNO || answer > \min(length, WR_MOST_BYTES) ==>
+      \result == -EIO;
+*/
+int32_t wr_plausible_answer(int64_t answer, uint64_t length);
 
 /* A completion carries bytes or a negative errno. It cannot tell a short read from the file's end.
  */

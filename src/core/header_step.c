@@ -29,7 +29,7 @@ wr_header_step wr_header_pin(wr_header_word word)
 {
     wr_header_step step = {word, WR_STEP_DONE};
 
-    if ((word.flags & WR_FLAG_TAG_VALID) == 0) {
+    if ((word.flags & WR_FLAG_TAG_VALID) == 0 || (word.flags & WR_FLAG_OUTDATED) != 0) {
         step.outcome = WR_STEP_REFUSED;
     } else if (word.pins >= WR_MAX_PINS - 1) {
         step.outcome = WR_STEP_PIN_LIMIT;
@@ -57,8 +57,8 @@ wr_header_step wr_header_evict(wr_header_word word)
 
     if (word.pins == 0 && (word.flags & WR_FLAG_DIRTY) == 0) {
         step.word.pins = 1;
-        step.word.flags =
-            changed_flags(word.flags, 0, WR_FLAG_TAG_VALID | WR_FLAG_VALID | WR_FLAG_ERROR);
+        step.word.flags = changed_flags(
+            word.flags, 0, WR_FLAG_TAG_VALID | WR_FLAG_VALID | WR_FLAG_ERROR | WR_FLAG_OUTDATED);
         step.outcome = WR_STEP_DONE;
     }
     return step;
@@ -71,6 +71,35 @@ wr_header_step wr_header_install(wr_header_word word)
     if (word.pins == 1 && (word.flags & WR_FLAG_TAG_VALID) == 0) {
         step.word.flags = changed_flags(word.flags, WR_FLAG_TAG_VALID, 0);
         step.outcome = WR_STEP_DONE;
+    }
+    return step;
+}
+
+wr_header_step wr_header_mark_dirty(wr_header_word word)
+{
+    wr_header_step step = {word, WR_STEP_DONE};
+
+    if ((word.flags & WR_FLAG_VALID) == 0 || (word.flags & WR_FLAG_IN_PROGRESS) != 0 ||
+        (word.flags & WR_FLAG_OUTDATED) != 0) {
+        step.outcome = WR_STEP_REFUSED;
+    } else if ((word.flags & WR_FLAG_DIRTY) != 0) {
+        step.outcome = WR_STEP_ALREADY_DONE;
+    } else {
+        step.word.flags = changed_flags(word.flags, WR_FLAG_DIRTY, 0);
+    }
+    return step;
+}
+
+wr_header_step wr_header_outdate(wr_header_word word, bool discard)
+{
+    wr_header_step step = {word, WR_STEP_DONE};
+
+    if ((word.flags & WR_FLAG_DIRTY) != 0 && !discard) {
+        step.outcome = WR_STEP_REFUSED;
+    } else if ((word.flags & WR_FLAG_DIRTY) != 0 && (word.flags & WR_FLAG_IN_PROGRESS) != 0) {
+        step.outcome = WR_STEP_MUST_WAIT;
+    } else {
+        step.word.flags = changed_flags(word.flags, WR_FLAG_OUTDATED, WR_FLAG_DIRTY);
     }
     return step;
 }
@@ -116,7 +145,8 @@ wr_header_step wr_header_terminate(wr_header_word word, bool good)
             step.word.pins--;
         }
         if (good) {
-            step.word.flags = changed_flags(word.flags, WR_FLAG_VALID, ended | WR_FLAG_ERROR);
+            step.word.flags =
+                changed_flags(word.flags, WR_FLAG_VALID, ended | WR_FLAG_ERROR | WR_FLAG_DIRTY);
         } else {
             step.word.flags = changed_flags(word.flags, WR_FLAG_ERROR, ended);
         }

@@ -19,6 +19,7 @@
 #define WR_FLAG_ERROR 0x10U
 #define WR_FLAG_PUBLISHED 0x20U
 #define WR_FLAG_WAITERS 0x40U
+#define WR_FLAG_OUTDATED 0x80U
 
 typedef struct wr_header_word {
     uint32_t pins;
@@ -34,6 +35,8 @@ wr_header_step wr_header_pin(wr_header_word word);
 wr_header_step wr_header_unpin(wr_header_word word);
 wr_header_step wr_header_evict(wr_header_word word);
 wr_header_step wr_header_install(wr_header_word word);
+wr_header_step wr_header_mark_dirty(wr_header_word word);
+wr_header_step wr_header_outdate(wr_header_word word, bool discard);
 wr_header_step wr_header_start_io(wr_header_word word, bool output, bool wait, bool join);
 wr_header_step wr_header_publish(wr_header_word word);
 wr_header_step wr_header_terminate(wr_header_word word, bool good);

@@ -13,7 +13,8 @@ typedef enum wr_outcome {
     WR_STEP_MUST_WAIT,
     WR_STEP_FINISHED,
     WR_STEP_SLEEP,
-    WR_STEP_REAP
+    WR_STEP_REAP,
+    WR_STEP_ABANDONED /* of no step: a wait gave up, at a deadline or in a poisoned pool */
 } wr_outcome;
 
 #endif

@@ -4,6 +4,8 @@
 #define HANDLE_IN_RING 0x08U
 #define HANDLE_WAITERS 0x10U
 #define HANDLE_GENERATION_SHIFT 5
+#define LOCK_EXCLUSIVE 0x01U
+#define LOCK_WAITERS 0x02U
 #define REF_GENERATION_SHIFT 20
 
 uint64_t wr_pack_header(wr_header_word word)
@@ -30,6 +32,20 @@ wr_handle_word wr_unpack_handle(uint64_t packed)
     const wr_handle_word word = {packed >> HANDLE_GENERATION_SHIFT & WR_MAX_GENERATION,
                                  (wr_handle_state)(packed & HANDLE_STATE_MASK),
                                  (packed & HANDLE_IN_RING) != 0, (packed & HANDLE_WAITERS) != 0};
+
+    return word;
+}
+
+uint64_t wr_pack_lock(wr_lock_word word)
+{
+    return (uint64_t)word.sharers << 32 | (word.waiters ? LOCK_WAITERS : 0) |
+           (word.exclusive ? LOCK_EXCLUSIVE : 0);
+}
+
+wr_lock_word wr_unpack_lock(uint64_t packed)
+{
+    const wr_lock_word word = {(uint32_t)(packed >> 32), (packed & LOCK_EXCLUSIVE) != 0,
+                               (packed & LOCK_WAITERS) != 0};
 
     return word;
 }

@@ -8,6 +8,7 @@
 
 #include "core/handle_step.h"
 #include "core/header_step.h"
+#include "core/lock_step.h"
 
 /* Handle indexes take the 20 bits of a reference that the generation leaves; 0 is "none". */
 #define WR_MAX_HANDLES 0xFFFFFU
@@ -18,6 +19,9 @@ wr_header_word wr_unpack_header(uint64_t packed);
 /* Keeps the generation's low 44 bits. */
 uint64_t wr_pack_handle(wr_handle_word word);
 wr_handle_word wr_unpack_handle(uint64_t packed);
+
+uint64_t wr_pack_lock(wr_lock_word word);
+wr_lock_word wr_unpack_lock(uint64_t packed);
 
 /* For handle < WR_MAX_HANDLES the result is never 0, and the next two functions invert it. */
 uint64_t wr_pack_ref(uint32_t handle, uint64_t generation);

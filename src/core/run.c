@@ -23,19 +23,18 @@ uint64_t wr_joined_ref(wr_outcome outcome, uint64_t published)
     return outcome == WR_STEP_JOINED ? published : 0;
 }
 
-uint32_t wr_consecutive_misses(const wr_miss *misses, uint32_t count, uint64_t contiguous)
+uint32_t wr_consecutive_pages(const wr_page_item *pages, uint32_t count, uint64_t contiguous)
 {
     uint32_t length = 1;
 
     /*@
       loop invariant in_range: 1 <= length <= count && length <= contiguous;
-      loop invariant so_far: \forall integer i; 0 <= i < length ==> follows(misses, i);
+      loop invariant so_far: \forall integer i; 0 <= i < length ==> follows(pages, i);
       loop assigns length;
       loop variant count - length;
     */
-    while (length < count && length < contiguous && misses[length].file == misses[0].file &&
-           misses[length].block > misses[0].block &&
-           misses[length].block - misses[0].block == length) {
+    while (length < count && length < contiguous && pages[length].file == pages[0].file &&
+           pages[length].block > pages[0].block && pages[length].block - pages[0].block == length) {
         length++;
     }
     return length;

@@ -41,28 +41,28 @@ wr_claiming wr_claiming_after(wr_claiming run, wr_outcome outcome);
 */
 uint64_t wr_joined_ref(wr_outcome outcome, uint64_t published);
 
-/* A block that a stream has pinned and must read. */
-typedef struct wr_miss {
+/* A page in a list of those to read or to write. */
+typedef struct wr_page_item {
     uint64_t block;
     uint32_t file;
     uint32_t buffer;
-    uint32_t slot; /* in the stream's queue */
-} wr_miss;
+    uint32_t note; /* the list owner's: a slot of a stream's queue, or how far a write has got */
+} wr_page_item;
 
 /*@
-  predicate follows(wr_miss *misses, integer i) =
-      misses[i].file == misses[0].file && misses[i].block == misses[0].block + i;
+  predicate follows(wr_page_item *pages, integer i) =
+      pages[i].file == pages[0].file && pages[i].block == pages[0].block + i;
 */
 
-/* How many leading misses one IO can cover. */
+/* How many leading pages one IO can cover. */
 /*@
   requires not_empty: count >= 1 && contiguous >= 1;
-  requires readable: \valid_read(misses + (0 .. count - 1));
+  requires readable: \valid_read(pages + (0 .. count - 1));
   assigns \nothing;
   ensures in_range: 1 <= \result <= count && \result <= contiguous;
-  ensures consecutive: \forall integer i; 0 <= i < \result ==> follows(misses, i);
-  ensures longest: \result == count || \result == contiguous || !follows(misses, \result);
+  ensures consecutive: \forall integer i; 0 <= i < \result ==> follows(pages, i);
+  ensures longest: \result == count || \result == contiguous || !follows(pages, \result);
 */
-uint32_t wr_consecutive_misses(const wr_miss *misses, uint32_t count, uint64_t contiguous);
+uint32_t wr_consecutive_pages(const wr_page_item *pages, uint32_t count, uint64_t contiguous);
 
 #endif

@@ -13,6 +13,8 @@
 #define WR_USAGE_3 0x400U
 #define WR_USAGE_MASK 0x700U
 #define WR_MAX_USAGE 3U
+/* Read by a prefetch, and not pinned since. Like the count, it is nothing to the protocol. */
+#define WR_PREFETCHED 0x800U
 
 /*@
   assigns \nothing;

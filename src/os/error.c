@@ -32,6 +32,14 @@ void wr_error_add_errno(wr_error *error, int system_error)
     }
 }
 
+wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
+                        const char *reason, int system_error)
+{
+    (void)wr_fail(error, status, operation, reason);
+    wr_error_add_errno(error, system_error);
+    return status;
+}
+
 const char *wr_format_error(const wr_error *error, char *text, size_t size)
 {
     char place[64] = "";

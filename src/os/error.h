@@ -10,4 +10,8 @@ wr_status wr_fail(wr_error *error, wr_status status, const char *operation, cons
 void wr_error_add_block(wr_error *error, wr_file file, wr_block block);
 void wr_error_add_errno(wr_error *error, int system_error);
 
+/* wr_fail and wr_error_add_errno in one. */
+wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
+                        const char *reason, int system_error);
+
 #endif

@@ -13,15 +13,27 @@ enum {
     NAP_NANOSECONDS = 100000
 };
 
+uint64_t wr_os_now(void)
+{
+    struct timespec time = {0, 0};
+
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * WR_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static void *low_half(wr_atomic64 *word)
 {
     return (char *)word + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uint32_t) : 0);
 }
 
 /* Not FUTEX_PRIVATE: the pool may be shared by processes. */
-void wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+void wr_os_sleep(wr_atomic64 *word, uint64_t seen, uint64_t longest_ns)
 {
-    (void)syscall(SYS_futex, low_half(word), FUTEX_WAIT, (uint32_t)seen, NULL, NULL, 0);
+    const struct timespec limit = {(time_t)(longest_ns / WR_NS_PER_SECOND),
+                                   (long)(longest_ns % WR_NS_PER_SECOND)};
+
+    (void)syscall(SYS_futex, low_half(word), FUTEX_WAIT, (uint32_t)seen,
+                  longest_ns == WR_FOR_EVER ? NULL : &limit, NULL, 0);
 }
 
 void wr_os_wake_all(wr_atomic64 *word)

@@ -16,7 +16,9 @@ static void name_blocks(wr_stream *stream, uint32_t wanted)
         stream->source = stream->config.next_block(stream->config.context, &entry->file,
                                                    &entry->block, wr_stream_data(stream, slot));
         if (stream->source == WR_NEXT_BLOCK) {
-            wr_prefetch_bucket(stream->backend, entry->file, entry->block);
+            if ((stream->config.flags & WR_STREAM_NO_BATCH_PROBE) == 0) {
+                wr_prefetch_bucket(stream->backend, entry->file, entry->block);
+            }
             stream->queue = wr_queue_name(stream->queue);
         }
     }
@@ -29,8 +31,8 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     wr_stream_entry *entry = &stream->entries[slot];
     const bool waits = (stream->config.flags & WR_STREAM_WAIT_ON_BUSY) != 0;
     wr_pinned pinned = {WR_NO_BUFFER, 0};
-    const wr_status status =
-        wr_pin(stream->backend, entry->file, entry->block, stream->queue.pinned > 0, &pinned);
+    const wr_status status = wr_pin(stream->backend, entry->file, entry->block,
+                                    stream->queue.pinned > 0 ? WR_PIN_AHEAD : WR_PIN_NOW, &pinned);
 
     if (status != WR_OK) {
         return status;
@@ -42,7 +44,7 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     if ((pinned.flags & WR_FLAG_VALID) == 0) {
         stream->missed = true;
         if (waits || (pinned.flags & WR_FLAG_IN_PROGRESS) == 0) {
-            const wr_miss miss = {entry->block, entry->file, entry->buffer, slot};
+            const wr_page_item miss = {entry->block, entry->file, entry->buffer, slot};
 
             stream->window.misses[stream->window.count++] = miss;
             *budget = wr_budget_spend(*budget, entry->file, entry->block);
@@ -60,6 +62,20 @@ static bool can_afford_next(const wr_stream *stream, const wr_io_budget *budget)
            wr_budget_fits(*budget, entry->file, entry->block);
 }
 
+static uint32_t ios_to_spend(const wr_stream *stream)
+{
+    wr_aio *aio = &stream->backend->aio;
+    const uint32_t spare = wr_aio_spare_handles(aio);
+
+    if (stream->config.max_ios == aio->max_ios) {
+        return spare;
+    }
+    const uint32_t own = wr_aio_ios_of(aio, stream);
+    const uint32_t allowed = own < stream->config.max_ios ? stream->config.max_ios - own : 0;
+
+    return spare < allowed ? spare : allowed;
+}
+
 /* Pins up to `wanted` entries and starts their reads. The cache misses of a window overlap. */
 static wr_status fill_window(wr_stream *stream, uint32_t wanted)
 {
@@ -71,22 +87,29 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
         return WR_OK; /* the callback has kept a claim, which wr_stream_next reports */
     }
     const uint32_t end = wanted < stream->queue.named ? wanted : stream->queue.named;
+    wr_buffer_ring *hosts_ring = backend->ring;
     wr_io_budget budget = {0,
                            0,
                            WR_NO_FILE,
-                           wr_aio_spare_handles(&backend->aio),
+                           ios_to_spend(stream),
                            backend->aio.combine,
                            (stream->config.flags & WR_STREAM_NO_MERGE) == 0};
 
-    for (uint32_t i = stream->queue.pinned; i < end; i++) {
+    for (uint32_t i = stream->queue.pinned;
+         i < end && (stream->config.flags & WR_STREAM_NO_BATCH_PROBE) == 0; i++) {
         const wr_stream_entry *entry = &stream->entries[wr_stream_slot(stream, i)];
 
         wr_prefetch_header(backend, entry->file, entry->block);
     }
+    backend->ring = stream->config.ring;
     while (status == WR_OK && stream->queue.pinned < end && can_afford_next(stream, &budget)) {
         status = pin_next(stream, &budget);
     }
-    wr_window_read(&stream->window, backend, stream->config.flags, stream->origins);
+    backend->ring = hosts_ring;
+    backend->aio.issuer = stream;
+    wr_window_read(&stream->window, backend, stream->config.flags, stream->config.max_ios,
+                   stream->origins);
+    backend->aio.issuer = NULL;
     return status;
 }
 

@@ -4,7 +4,8 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "buffer/buffer_io.h"
+#include "buffer/buffer_ring.h"
+#include "buffer/guards.h"
 #include "os/error.h"
 #include "os/sized.h"
 
@@ -33,9 +34,12 @@ static const char *stream_config_fault(const wr_stream_config *config)
     if (config->next_block == NULL) {
         return "the next_block callback is required";
     }
-    if ((config->flags & ~(WR_STREAM_WAIT_ON_BUSY | WR_STREAM_NO_MERGE)) != 0 ||
-        config->reserved != 0) {
-        return "a flag is unknown, or the reserved field is not zero";
+    if ((config->flags &
+         ~(WR_STREAM_WAIT_ON_BUSY | WR_STREAM_NO_MERGE | WR_STREAM_NO_BATCH_PROBE)) != 0) {
+        return "a flag is unknown";
+    }
+    if (config->max_ios > WR_MAX_DEPTH) {
+        return "max_ios must be at most 1024";
     }
     if (config->max_look_ahead > WR_MAX_LOOK_AHEAD) {
         return "max_look_ahead must be at most 65536";
@@ -51,7 +55,7 @@ static wr_status plan_stream(const wr_stream_config *given, wr_stream_config *co
 {
     const char *operation = "configuring a stream";
     const wr_status status =
-        wr_sized_import(config, sizeof *config, WR_SIZE_THROUGH(wr_stream_config, reserved), given,
+        wr_sized_import(config, sizeof *config, WR_SIZE_THROUGH(wr_stream_config, max_ios), given,
                         operation, error);
 
     if (status != WR_OK) {
@@ -79,18 +83,23 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
                           size_t memory_size, wr_stream **stream)
 {
     wr_stream_config settled;
-    const wr_status status = plan_stream(config, &settled, &backend->error);
+    const char *operation = "beginning a stream";
+    wr_status status = plan_stream(config, &settled, &backend->error);
     wr_stream *fresh = (wr_stream *)memory;
 
     *stream = NULL;
+    if (status == WR_OK) {
+        status = wr_check_memory(backend, operation, memory, memory_size, stream_bytes(&settled));
+    }
+    if (status == WR_OK && settled.max_ios > backend->aio.max_ios) {
+        status = wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
+                         "max_ios is more than the backend's");
+    }
     if (status != WR_OK) {
         return status;
     }
-    if (memory == NULL || (uintptr_t)memory % alignof(max_align_t) != 0 ||
-        memory_size < stream_bytes(&settled)) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, "beginning a stream",
-                       "its memory is NULL, misaligned, or smaller than wr_stream_size asks for");
-    }
+    settled.max_ios = settled.max_ios != 0 ? settled.max_ios : backend->aio.max_ios;
+    settled.max_look_ahead = wr_ring_look_ahead(settled.ring, settled.max_look_ahead);
     memset(fresh, 0, offsetof(wr_stream, window));
     fresh->window.count = 0;
     fresh->backend = backend;
@@ -178,7 +187,8 @@ wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
         stream->failed = true;
         return status;
     }
-    if (stream->queue.pinned > PAGE_PREFETCH_DISTANCE) {
+    if (stream->queue.pinned > PAGE_PREFETCH_DISTANCE &&
+        (stream->config.flags & WR_STREAM_NO_BATCH_PROBE) == 0) {
         const uint32_t soon = wr_stream_slot(stream, PAGE_PREFETCH_DISTANCE);
 
         wr_prefetch(wr_page_of(stream->backend, stream->entries[soon].buffer));

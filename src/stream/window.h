@@ -2,10 +2,8 @@
 #ifndef WR_STREAM_WINDOW_H
 #define WR_STREAM_WINDOW_H
 
+#include "buffer/page_list.h"
 #include "buffer/run.h"
-#include "core/run.h"
-
-#define WR_WINDOW_BLOCKS 256U
 
 /* What one IO will cover, unless another backend claims some of it first. */
 typedef struct wr_planned_read {
@@ -16,14 +14,16 @@ typedef struct wr_planned_read {
 
 typedef struct wr_window {
     uint32_t count;
-    wr_miss misses[WR_WINDOW_BLOCKS]; /* in the order asked for */
+    wr_page_item misses[WR_WINDOW_BLOCKS]; /* in the order asked for */
     wr_planned_read plan[WR_WINDOW_BLOCKS];
 } wr_window;
 
 /*
- * Starts the reads, and empties the window. `flags` are the stream's, and origins[slot] is updated
- * for each miss. A block that cannot be located is left for its delivery to report.
+ * Starts the reads, keeping the backend's present issuer within `max_ios`, and empties the window.
+ * `flags` are the stream's, and origins[note] is updated for each miss. A block that cannot be
+ * located, or that an abandoned wait comes before, is left to whoever waits for it.
  */
-void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint8_t *origins);
+void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint32_t max_ios,
+                    uint8_t *origins);
 
 #endif

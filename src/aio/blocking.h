@@ -1,0 +1,35 @@
+/* How a backend blocks: for how long, when it gives up, and who hears of a wake-up. */
+#ifndef WR_AIO_BLOCKING_H
+#define WR_AIO_BLOCKING_H
+
+#include "aio/aio.h"
+#include "os/event.h"
+#include "os/sleep.h"
+
+static inline bool wr_aio_is_poisoned(const wr_aio *aio)
+{
+    return wr_load32(aio->poisoned, WR_RELAXED) != 0;
+}
+
+/* How long the next wait may last; 0 means "give up". */
+uint64_t wr_aio_patience(const wr_aio *aio, uint64_t now);
+
+/*
+ * One sleep on a word whose waiters flag is set, timed into `counter`. False if the backend gives
+ * up instead. The flag stays set, which is what gets its event loop a notification.
+ */
+bool wr_aio_sleep(wr_aio *aio, wr_atomic64 *word, uint64_t seen, wr_counter counter);
+
+/* Pays the wake-up that is owed for clearing a waiters flag. */
+static inline void wr_wake_waiters(wr_atomic64 *word, int events)
+{
+    wr_wake_all(word);
+    if (events != WR_NO_EVENTS) {
+        wr_os_raise_event(events);
+    }
+}
+
+/* WR_ERR_POISONED or WR_ERR_TIMEOUT, for a wait that was abandoned. */
+wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *operation);
+
+#endif

@@ -1,0 +1,88 @@
+/* The methods that use no ring. They differ only in who takes a submission. */
+#include "aio/workers.h"
+
+static int no_ring_open(wr_ring *ring, uint32_t depth, int events)
+{
+    (void)ring;
+    (void)depth;
+    (void)events;
+    return 0;
+}
+
+static void no_ring_close(wr_ring *ring)
+{
+    (void)ring;
+}
+
+static bool no_ring_wait(wr_ring *ring, uint64_t longest_ns)
+{
+    (void)ring;
+    (void)longest_ns;
+    return false;
+}
+
+static bool no_ring_take(wr_ring *ring, wr_io_completion *completion)
+{
+    (void)ring;
+    (void)completion;
+    return false;
+}
+
+static uint32_t submit_nothing(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
+{
+    (void)ring;
+    (void)requests;
+    (void)count;
+    return 0;
+}
+
+static uint32_t submit_to_workers(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
+{
+    (void)ring;
+    return wr_workers_enqueue(requests[0]->aio->workers, requests, count);
+}
+
+static uint32_t submit_to_host(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
+{
+    const wr_aio *aio = requests[0]->aio;
+
+    (void)ring;
+    for (uint32_t i = 0; i < count; i++) {
+        aio->offered[i] = &requests[i]->io;
+    }
+    const uint32_t taken = aio->hooks->submit(aio->hooks->context, aio->offered, count);
+
+    return taken < count ? taken : count;
+}
+
+void wr_finish_io(wr_io *io, int64_t result)
+{
+    const wr_io_request *request = (const wr_io_request *)io;
+
+    (void)wr_aio_complete(request->aio, request->handle,
+                          wr_result_of_completion(wr_plausible_answer(result, io->length)));
+}
+
+const wr_io_method *wr_sync_method(void)
+{
+    static const wr_io_method method = {false,          no_ring_open, no_ring_close,
+                                        submit_nothing, no_ring_wait, no_ring_take};
+
+    return &method;
+}
+
+const wr_io_method *wr_worker_method(void)
+{
+    static const wr_io_method method = {
+        false, no_ring_open, no_ring_close, submit_to_workers, no_ring_wait, no_ring_take};
+
+    return &method;
+}
+
+const wr_io_method *wr_host_method(void)
+{
+    static const wr_io_method method = {false,          no_ring_open, no_ring_close,
+                                        submit_to_host, no_ring_wait, no_ring_take};
+
+    return &method;
+}

@@ -1,0 +1,130 @@
+#include "aio/workers.h"
+
+#include "core/queue.h"
+#include "os/sleep.h"
+
+static void lock_queue(wr_workers *crew)
+{
+    /* Acquire: the queue and its requests, as the last holder left them. */
+    for (uint32_t attempts = 0; wr_cas32(&crew->lock, 0, 1, WR_ACQUIRE, WR_RELAXED) != 0;
+         attempts += attempts < UINT32_MAX) {
+        wr_os_back_off(attempts);
+    }
+}
+
+/* Always the first, so that a light load stays with a few warm threads. */
+static wr_worker *rouse_one(wr_workers *crew)
+{
+    for (uint32_t i = 0; i < crew->started; i++) {
+        if (wr_load64(&crew->members[i].idle, WR_RELAXED) != 0) {
+            wr_store64(&crew->members[i].idle, 0, WR_RELAXED);
+            return &crew->members[i];
+        }
+    }
+    return NULL;
+}
+
+/* Whoever leaves something to do takes one worker out of the idle set, and then wakes it (B14). */
+static wr_worker *choose_successor(wr_workers *crew)
+{
+    return crew->queued > 0 || crew->stopping ? rouse_one(crew) : NULL;
+}
+
+static void unlock_queue(wr_workers *crew, wr_worker *woken)
+{
+    /* Release: pairs with lock_queue. */
+    wr_store32(&crew->lock, 0, WR_RELEASE);
+    if (woken != NULL) {
+        wr_wake_all(&woken->idle);
+    }
+}
+
+uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, uint32_t count)
+{
+    uint32_t taken = 0;
+
+    lock_queue(crew);
+    for (; taken < count && crew->queued < crew->capacity && crew->started > 0; taken++) {
+        crew->queue[wr_queue_slot(crew->head, crew->queued++, crew->capacity)] = requests[taken];
+    }
+    wr_worker *woken = choose_successor(crew);
+
+    WR_TRACE(SubmitStaged, NULL, taken, woken != NULL ? woken - crew->members + 1 : 0);
+    unlock_queue(crew, woken);
+    return taken;
+}
+
+/* Blocks for the next request. NULL when it is time to stop. */
+static const wr_io_request *dequeue(wr_worker *self)
+{
+    wr_workers *crew = self->crew;
+    const wr_io_request *request = NULL;
+
+    lock_queue(crew);
+    while (crew->queued == 0 && !crew->stopping) {
+        wr_store64(&self->idle, 1, WR_RELAXED);
+        WR_TRACE(GoIdle, NULL, 0, 0);
+        unlock_queue(crew, NULL);
+        wr_sleep(&self->idle, 1, WR_FOR_EVER);
+        lock_queue(crew);
+    }
+    wr_store64(&self->idle, 0, WR_RELAXED);
+    if (crew->queued > 0) {
+        request = crew->queue[crew->head];
+        crew->head = wr_queue_slot(crew->head, 1, crew->capacity);
+        crew->queued--;
+    }
+    wr_worker *woken = choose_successor(crew);
+
+    WR_TRACE_IF(request != NULL, Dequeue, NULL, request->handle,
+                woken != NULL ? woken - crew->members + 1 : 0);
+    WR_TRACE_IF(request == NULL, Retire, NULL, 0, woken != NULL ? woken - crew->members + 1 : 0);
+    unlock_queue(crew, woken);
+    return request;
+}
+
+static void *serve_queue(void *argument)
+{
+    wr_worker *self = (wr_worker *)argument;
+    const wr_io_request *request = NULL;
+
+    while ((request = dequeue(self)) != NULL) {
+        (void)wr_aio_do_inline(self->crew->aio, request);
+    }
+    return NULL;
+}
+
+size_t wr_workers_size(uint32_t capacity)
+{
+    return sizeof(wr_workers) + capacity * sizeof(wr_io_request *);
+}
+
+/* A worker reads `started` only when there is something to do, which comes later. */
+int wr_workers_start(wr_aio *aio, void *memory, uint32_t count, uint32_t capacity)
+{
+    wr_workers *crew = (wr_workers *)memory;
+    int refusal = 0;
+
+    crew->aio = aio;
+    crew->queue = (wr_io_request **)(crew + 1);
+    crew->capacity = capacity;
+    aio->workers = crew;
+    while (refusal == 0 && crew->started < count) {
+        wr_worker *next = &crew->members[crew->started];
+
+        next->crew = crew;
+        refusal = wr_os_start_thread(&next->thread, serve_queue, next);
+        crew->started += refusal == 0;
+    }
+    return refusal;
+}
+
+void wr_workers_stop(wr_workers *crew)
+{
+    lock_queue(crew);
+    crew->stopping = true;
+    unlock_queue(crew, choose_successor(crew));
+    for (uint32_t i = 0; i < crew->started; i++) {
+        wr_os_join_thread(crew->members[i].thread);
+    }
+}

@@ -1,0 +1,80 @@
+/* The public calls that pin, unpin and look at one buffer. */
+#include "buffer/content_lock.h"
+#include "buffer/guards.h"
+#include "buffer/pin.h"
+#include "os/error.h"
+
+wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    const wr_status status = wr_pin(backend, file, block, WR_PIN_NOW, &pinned);
+
+    *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
+    return status;
+}
+
+wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_status status = wr_pin(backend, file, block, WR_PIN_PRESENT, &pinned);
+
+    if (status == WR_OK && (pinned.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) == 0) {
+        (void)wr_unpin_buffer(backend, pinned.buffer);
+        status = WR_ABSENT;
+    }
+    *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
+    return status;
+}
+
+/* A claim or a lock needs a pin of this backend's, even if others hold some too. */
+static bool is_last_pin_of_holder(const wr_backend *backend, wr_buffer buffer)
+{
+    if (backend->pins <= backend->host_claims || backend->pins <= backend->lock_count) {
+        return true;
+    }
+    return backend->lock_count != 0 && wr_held_lock_on(backend, buffer) != NULL &&
+           wr_header_load(&backend->headers[buffer]).pins == 1;
+}
+
+wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
+{
+    const char *operation = "unpinning";
+    const wr_status status = wr_check_pinned(backend, buffer, operation);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    if (is_last_pin_of_holder(backend, buffer) ||
+        wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin).outcome !=
+            WR_STEP_DONE) {
+        return wr_fail(&backend->error, WR_ERR_STATE, operation,
+                       "the pin belongs to a claim, a content lock or an IO");
+    }
+    WR_TRACE(CallUnpin, NULL, buffer, 0);
+    backend->pins--;
+    return WR_OK;
+}
+
+bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer)
+{
+    return buffer < backend->blocks &&
+           (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_VALID) != 0;
+}
+
+void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer)
+{
+    return buffer < backend->blocks ? wr_page_of(backend, buffer) : NULL;
+}
+
+uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
+{
+    return wr_buffer_is_valid(backend, buffer)
+               ? backend->aio.block_size - backend->headers[buffer].missing
+               : 0;
+}
+
+wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer)
+{
+    return buffer < backend->blocks ? wr_load64(&backend->headers[buffer].log_position, WR_RELAXED)
+                                    : 0;
+}

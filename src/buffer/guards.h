@@ -1,0 +1,26 @@
+/* What a public call checks of its backend and its arguments. Each returns WR_OK or the error. */
+#ifndef WR_BUFFER_GUARDS_H
+#define WR_BUFFER_GUARDS_H
+
+#include "buffer/backend.h"
+
+/* That the backend is this process's own. `error` may be NULL, here and in wr_check_file. */
+wr_status wr_check_attached(const wr_backend *backend, wr_error *error, const char *operation);
+
+wr_status wr_check_file(const wr_backend *backend, wr_error *error, const char *operation,
+                        wr_file file);
+
+/* Pins are counted, not listed, so this cannot tell one backend's from another's. */
+wr_status wr_check_pinned(wr_backend *backend, wr_buffer buffer, const char *operation);
+
+/* For a call that could wait on a claim. */
+wr_status wr_check_no_claims(wr_backend *backend, const char *operation);
+
+/* For a call that could wait on a claim, or for locks that the host did not choose. */
+wr_status wr_check_holds_nothing(wr_backend *backend, const char *operation);
+
+/* For memory that the host supplies to a stream or a ring. */
+wr_status wr_check_memory(wr_backend *backend, const char *operation, const void *memory,
+                          size_t size, uint64_t needed);
+
+#endif

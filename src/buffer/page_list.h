@@ -1,0 +1,22 @@
+/* Lists of pages, to be read or written in file order. */
+#ifndef WR_BUFFER_PAGE_LIST_H
+#define WR_BUFFER_PAGE_LIST_H
+
+#include "buffer/backend.h"
+#include "core/run.h"
+
+/* How many pages are taken up at once. */
+#define WR_WINDOW_BLOCKS 256U
+
+/* The page that a buffer holds. Without a pin it may be out of date, or no page at all. */
+static inline wr_page_item wr_item_of(const wr_backend *backend, wr_buffer buffer)
+{
+    const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
+    const wr_page_item item = {tag.block, tag.file, buffer, 0};
+
+    return item;
+}
+
+void wr_sort_pages(wr_page_item *pages, uint32_t count);
+
+#endif

@@ -1,0 +1,88 @@
+#include "buffer/victim_write.h"
+
+#include "buffer/buffer_ring.h"
+#include "buffer/write.h"
+#include "core/queue.h"
+#include "core/write_rules.h"
+
+enum {
+    CLOCK_COMPANIONS = 31
+};
+
+static uint32_t companion_count(const wr_backend *backend, const wr_buffer_ring *ring)
+{
+    if (ring != NULL) {
+        return (ring->flags & WR_RING_LAZY) != 0 ? 0 : ring->count - 1;
+    }
+    return backend->blocks <= CLOCK_COMPANIONS ? backend->blocks - 1 : CLOCK_COMPANIONS;
+}
+
+/* The victim's place in a ring is the one before `next`, so these never reach it. */
+static wr_buffer companion_of(const wr_backend *backend, wr_buffer victim,
+                              const wr_buffer_ring *ring, uint32_t index)
+{
+    return ring != NULL ? ring->frames[wr_queue_slot(ring->next, index, ring->count)]
+                        : wr_queue_slot(victim, index + 1, backend->blocks);
+}
+
+static bool start_all(wr_backend *backend, wr_page_item *pages, uint32_t count,
+                      wr_log_position durable)
+{
+    uint32_t step = 1;
+
+    wr_sort_pages(pages, count);
+    for (uint32_t done = 0; done < count && step != 0; done += step) {
+        step = wr_start_writes(backend, pages + done, count - done, durable, UINT32_MAX);
+    }
+    return step != 0;
+}
+
+/* Only the victim is worth a flush of the log. The others go if that flush has covered them. */
+static void write_with_companions(wr_backend *backend, wr_page_item *victim,
+                                  const wr_buffer_ring *ring, wr_log_position durable)
+{
+    const uint32_t companions = companion_count(backend, ring);
+    wr_page_item pages[WR_WINDOW_BLOCKS];
+    uint32_t count = 0;
+    uint32_t next = 0;
+    bool going = true;
+
+    pages[count++] = *victim;
+    do {
+        for (; next < companions && count < WR_WINDOW_BLOCKS; next++) {
+            const wr_buffer other = companion_of(backend, victim->buffer, ring, next);
+
+            if (other != WR_NO_BUFFER && other != victim->buffer &&
+                wr_is_cold_and_dirty(wr_header_load(&backend->headers[other]), ring != NULL) &&
+                wr_buffer_log_position(backend, other) <= durable) {
+                pages[count++] = wr_item_of(backend, other);
+            }
+        }
+        going = start_all(backend, pages, count, durable);
+        while (count > 0) {
+            count--;
+            victim->note = pages[count].buffer == victim->buffer ? pages[count].note : victim->note;
+        }
+    } while (going && next < companions);
+}
+
+wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer_ring *ring,
+                          wr_error *error)
+{
+    const uint32_t flags = wr_header_load(&backend->headers[victim]).flags;
+    wr_page_item page = wr_item_of(backend, victim);
+    wr_log_position durable = 0;
+
+    /* It is going out already, or its last write failed and only a retry inline can say why. */
+    if ((flags & (WR_FLAG_IN_PROGRESS | WR_FLAG_ERROR)) != 0) {
+        page.note = WR_PAGE_COVERED;
+    } else {
+        const wr_status status = wr_cover_page(backend, &page, &durable, error);
+
+        if (status != WR_OK) {
+            return status;
+        }
+        write_with_companions(backend, &page, ring, durable);
+    }
+    return wr_confirm_write(backend, &page, false, error);
+}

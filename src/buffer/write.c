@@ -1,0 +1,276 @@
+#include "buffer/write.h"
+
+#include "buffer/buffer_io.h"
+#include "buffer/content_lock.h"
+#include "buffer/files.h"
+#include "buffer/pin.h"
+#include "buffer/terminate.h"
+#include "core/write_rules.h"
+#include "os/error.h"
+
+/* Claimed pages that one IO will cover. */
+typedef struct write_run {
+    wr_extent extent;
+    uint32_t start;
+    uint32_t count;
+} write_run;
+
+typedef struct write_plan {
+    wr_log_position durable;
+    uint32_t max_runs;
+    uint32_t run_count;
+    write_run runs[WR_WINDOW_BLOCKS];
+} write_plan;
+
+static wr_status fail_on(const wr_page_item *page, wr_status status, wr_error *error)
+{
+    wr_error_add_block(error, page->file, page->block);
+    return status;
+}
+
+wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_position *durable,
+                        wr_error *error)
+{
+    const wr_hooks *hooks = &backend->hooks;
+    const wr_log_position needed = wr_buffer_log_position(backend, page->buffer);
+
+    wr_aio_submit_staged(&backend->aio);
+    *durable = hooks->durable_log != NULL ? hooks->durable_log(hooks->context) : UINT64_MAX;
+    if (needed <= *durable) {
+        return WR_OK;
+    }
+    /* The hook's own waits are not cut short: it could only report that as a failure of the log. */
+    const uint64_t deadline = backend->aio.deadline;
+
+    wr_count(backend->aio.counters, WR_COUNT_LOG_FLUSHES);
+    backend->aio.deadline = WR_NO_DEADLINE;
+    const int refusal = hooks->flush_log(hooks->context, backend, needed);
+
+    backend->aio.deadline = deadline;
+    wr_aio_submit_staged(&backend->aio);
+    WR_TRACE_WRITE(FlushLog, NULL, needed, refusal == 0);
+    if (refusal != 0) {
+        return fail_on(
+            page,
+            wr_fail_errno(error, WR_ERR_LOG, "writing", "the log could not be flushed", refusal),
+            error);
+    }
+    const wr_log_position reached = hooks->durable_log(hooks->context);
+
+    *durable = reached > needed ? reached : needed;
+    return WR_OK;
+}
+
+/* StartBufferIO for output, under the shared lock. REFUSED if locked, or not covered by the log. */
+static wr_outcome claim_output(wr_backend *backend, wr_buffer buffer, wr_log_position durable,
+                               bool wait)
+{
+    uint64_t unused = WR_NO_REF;
+    wr_outcome outcome = wr_lock_page(backend, buffer, false, wait);
+
+    if (outcome == WR_STEP_DONE) {
+        outcome = wr_buffer_log_position(backend, buffer) <= durable
+                      ? wr_claim(backend, buffer, WR_IO_OUTPUT, &unused)
+                      : WR_STEP_REFUSED;
+        wr_unlock_page(backend, buffer);
+    }
+    return outcome;
+}
+
+static void run_write_hook(wr_backend *backend, const wr_page_item *page)
+{
+    if (backend->hooks.before_write != NULL) {
+        backend->hooks.before_write(backend->hooks.context, page->file, page->block,
+                                    wr_page_of(backend, page->buffer));
+    }
+}
+
+/* The claims pass to handed_out's IO, which has pins of its own. */
+static void define_write(wr_backend *backend, const wr_page_item *pages, uint32_t count,
+                         const wr_extent *extent)
+{
+    wr_buffer buffers[WR_MAX_COMBINE];
+    const wr_io_subject subject = {WR_TARGET_PAGES_WRITTEN, buffers, count, pages->file,
+                                   pages->block};
+
+    for (uint32_t i = 0; i < count; i++) {
+        buffers[i] = pages[i].buffer;
+    }
+    (void)wr_hand_claims_to_io(backend, subject, extent);
+    for (uint32_t i = 0; i < count; i++) {
+        wr_unpin_frame(backend, buffers[i]);
+    }
+}
+
+static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, uint32_t index)
+{
+    if (plan->run_count == 0) {
+        return false;
+    }
+    const write_run *last = &plan->runs[plan->run_count - 1];
+
+    return last->start + last->count == index && last->count < last->extent.blocks &&
+           wr_consecutive_pages(&pages[index - 1], 2, 2) == 2;
+}
+
+/* For a page that is pinned and was seen dirty. Says whether it is claimed, and so keeps the pin.
+ */
+static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages, uint32_t index)
+{
+    wr_page_item *page = &pages[index];
+    const bool extends = extends_last_run(plan, pages, index);
+    write_run fresh = {{-1, 0, 0}, index, 0};
+
+    if (!extends && wr_locate(backend, page->file, page->block, &fresh.extent, NULL) != WR_OK) {
+        return false;
+    }
+    const wr_outcome outcome = claim_output(backend, page->buffer, plan->durable, false);
+
+    page->note = outcome == WR_STEP_REFUSED ? WR_PAGE_LEFT : WR_PAGE_COVERED;
+    if (outcome != WR_STEP_READY) {
+        return false;
+    }
+    if (!extends) {
+        page->note = WR_PAGE_LEADS;
+        plan->runs[plan->run_count++] = fresh;
+    }
+    plan->runs[plan->run_count - 1].count++;
+    run_write_hook(backend, page);
+    return true;
+}
+
+/* Prepare: every hook runs here, with nothing staged. Returns how many pages were dealt with. */
+static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item *pages,
+                            uint32_t count)
+{
+    uint32_t i = 0;
+
+    for (; i < count; i++) {
+        if (!extends_last_run(plan, pages, i) &&
+            (plan->run_count == plan->max_runs || i >= WR_WINDOW_BLOCKS)) {
+            break;
+        }
+        if (pages[i].note != WR_PAGE_LEFT || wr_pin_frame(backend, &pages[i], NULL) != WR_OK) {
+            continue;
+        }
+        if ((wr_header_load(&backend->headers[pages[i].buffer]).flags & WR_FLAG_DIRTY) == 0) {
+            pages[i].note = WR_PAGE_COVERED;
+        }
+        if (pages[i].note != WR_PAGE_LEFT || !plan_page(backend, plan, pages, i)) {
+            wr_unpin_frame(backend, pages[i].buffer);
+        }
+    }
+    return i;
+}
+
+uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t count,
+                         wr_log_position durable, uint32_t max_ios)
+{
+    wr_aio *aio = &backend->aio;
+    write_plan plan;
+
+    wr_aio_submit_staged(aio);
+    if (wr_aio_spare_handles(aio) == 0 && !wr_aio_await_handle(aio)) {
+        return 0;
+    }
+    plan.durable = durable;
+    plan.max_runs = max_ios < aio->idle_count ? max_ios : aio->idle_count;
+    plan.run_count = 0;
+    const uint32_t dealt_with = plan_writes(backend, &plan, pages, count);
+    const bool in_hosts_batch = wr_aio_begin_issue(aio);
+
+    for (uint32_t i = 0; i < plan.run_count; i++) {
+        (void)wr_aio_acquire(aio);
+        define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count, &plan.runs[i].extent);
+        wr_aio_stage(aio);
+    }
+    wr_aio_end_issue(aio, in_hosts_batch);
+    return dealt_with;
+}
+
+/*
+ * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
+ * again and again is written all the same.
+ */
+static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *page,
+                                      wr_error *error)
+{
+    wr_log_position durable = 0;
+    wr_extent extent;
+    wr_status status = wr_cover_page(backend, page, &durable, error);
+
+    if (status == WR_OK) {
+        status = wr_locate(backend, page->file, page->block, &extent, error);
+    }
+    if (status == WR_OK && !wr_aio_await_handle(&backend->aio)) {
+        status = fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+    }
+    if (status != WR_OK) {
+        wr_end_claim(backend, page->buffer, false);
+        WR_TRACE_WRITE(AbortWrite, &backend->headers[page->buffer].state, page->buffer, 0);
+        wr_unpin_frame(backend, page->buffer);
+        return status;
+    }
+    run_write_hook(backend, page);
+    (void)wr_aio_acquire(&backend->aio);
+    define_write(backend, page, 1, &extent);
+    const int failure = wr_aio_run_inline(&backend->aio).io.error;
+
+    return failure == 0 ? WR_OK : wr_fail_io(error, WR_OP_WRITE, page->file, page->block, failure);
+}
+
+/* WR_BUSY if somebody else has the page: a writer, or without `wait` the holder of its lock. */
+static wr_status write_now(wr_backend *backend, const wr_page_item *page, bool wait,
+                           wr_error *error)
+{
+    const wr_status status = wr_pin_frame(backend, page, error);
+
+    if (status != WR_OK) {
+        return status == WR_ABSENT ? WR_OK : fail_on(page, status, error);
+    }
+    const wr_outcome outcome = claim_output(backend, page->buffer, UINT64_MAX, wait);
+
+    if (outcome == WR_STEP_READY) {
+        if ((wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0) {
+            wr_count(backend->aio.counters, WR_COUNT_RETRIES);
+        }
+        return write_claimed_inline(backend, page, error);
+    }
+    wr_unpin_frame(backend, page->buffer);
+    if (outcome == WR_STEP_ABANDONED) {
+        return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+    }
+    return outcome == WR_STEP_ALREADY_DONE ? WR_OK : WR_BUSY;
+}
+
+/* A buffer that has gone to another block was clean in between, so this needs no pin. */
+wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool wait,
+                           wr_error *error)
+{
+    const wr_header *header = &backend->headers[page->buffer];
+    bool covered = page->note != WR_PAGE_LEFT;
+
+    for (;;) {
+        uint64_t ref = WR_NO_REF;
+        const uint32_t flags = wr_header_load_with_ref(header, &ref).flags;
+        const wr_outcome progress = wr_write_progress(flags, covered);
+
+        if (progress == WR_STEP_FINISHED || !wr_header_holds(header, page->file, page->block)) {
+            WR_TRACE_WRITE(ConfirmWrite, &header->state, page->buffer, 0);
+            return WR_OK;
+        }
+        if (progress == WR_STEP_READY) {
+            const wr_status status = write_now(backend, page, wait, error);
+
+            if (status != WR_BUSY || !wait) {
+                return status == WR_BUSY ? WR_OK : status;
+            }
+            covered = true;
+        } else if (!wait && (flags & WR_FLAG_PUBLISHED) == 0) {
+            return WR_OK;
+        } else if (wait ? !wr_wait_io(backend, page->buffer, false)
+                        : wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
+            return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+        }
+    }
+}

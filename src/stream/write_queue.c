@@ -1,0 +1,185 @@
+#include "stream/write_queue.h"
+
+#include <string.h>
+
+#include "buffer/files.h"
+#include "os/error.h"
+#include "os/sized.h"
+
+enum {
+    DEFAULT_WRITE_BACK_AFTER = 256
+};
+
+wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend,
+                              const wr_write_config *config, wr_page_item *pages)
+{
+    const char *operation = "configuring writes";
+    wr_write_config *settled = &queue->config;
+
+    memset(queue, 0, sizeof *queue);
+    queue->backend = backend;
+    queue->pages = pages;
+    if (config != NULL &&
+        wr_sized_import(settled, sizeof *settled, WR_SIZE_THROUGH(wr_write_config, reserved),
+                        config, operation, &backend->error) != WR_OK) {
+        return WR_ERR_ARGUMENT;
+    }
+    if (settled->max_ios > backend->aio.max_ios || settled->reserved != 0) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
+                       "max_ios is more than the backend's, or the reserved field is not zero");
+    }
+    if (settled->max_ios == 0) {
+        settled->max_ios = backend->aio.max_ios;
+    }
+    if (settled->write_back_after == 0) {
+        settled->write_back_after = DEFAULT_WRITE_BACK_AFTER;
+    }
+    return WR_OK;
+}
+
+static void ask_for_write_back(wr_write_queue *queue)
+{
+    wr_unpaced *unpaced = &queue->unpaced;
+
+    (void)wr_perform_on_blocks(queue->backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
+                               unpaced->last - unpaced->first + 1, NULL);
+    unpaced->count = 0;
+}
+
+/* Left to itself, the kernel would gather all the pages, and stall other IO at the sync. */
+static void pace(wr_write_queue *queue, const wr_page_item *page)
+{
+    wr_unpaced *unpaced = &queue->unpaced;
+
+    if (queue->config.write_back_after == UINT32_MAX) {
+        return;
+    }
+    if (unpaced->count != 0 && unpaced->file != page->file) {
+        ask_for_write_back(queue);
+    }
+    if (unpaced->count++ == 0) {
+        unpaced->file = page->file;
+        unpaced->first = page->block;
+        unpaced->last = page->block;
+    }
+    unpaced->first = page->block < unpaced->first ? page->block : unpaced->first;
+    unpaced->last = page->block > unpaced->last ? page->block : unpaced->last;
+    if (unpaced->count >= queue->config.write_back_after) {
+        ask_for_write_back(queue);
+    }
+}
+
+static wr_status confirm_next(wr_write_queue *queue)
+{
+    const wr_page_item *page = &queue->pages[queue->confirmed];
+    const bool dropped = page->note == WR_PAGE_DROPPED;
+    const wr_status status =
+        dropped ? WR_OK : wr_confirm_write(queue->backend, page, true, &queue->backend->error);
+
+    if (status == WR_ERR_TIMEOUT || status == WR_ERR_POISONED) {
+        return status;
+    }
+    queue->confirmed++;
+    queue->ios -= page->note == WR_PAGE_LEADS;
+    if (status == WR_OK && !dropped) {
+        pace(queue, page);
+    }
+    return status;
+}
+
+wr_status wr_write_queue_confirm(wr_write_queue *queue, uint32_t end)
+{
+    wr_status status = WR_OK;
+
+    while (status == WR_OK && queue->confirmed < end) {
+        status = confirm_next(queue);
+    }
+    return status;
+}
+
+static bool next_has_ended(const wr_write_queue *queue)
+{
+    const wr_page_item *page = &queue->pages[queue->confirmed];
+
+    return page->note != WR_PAGE_LEFT &&
+           (wr_header_load(&queue->backend->headers[page->buffer]).flags & WR_FLAG_IN_PROGRESS) ==
+               0;
+}
+
+/* Waits until a quarter of the IOs may be started together, and takes what else has ended. */
+static wr_status make_room(wr_write_queue *queue)
+{
+    const uint32_t most = queue->config.max_ios - (queue->config.max_ios + 3) / 4;
+    wr_status status = WR_OK;
+
+    while (status == WR_OK && queue->confirmed < queue->started &&
+           (queue->ios > most || next_has_ended(queue))) {
+        status = confirm_next(queue);
+    }
+    return status;
+}
+
+/* Of the pages that the next window can reach, the one that needs the most log. */
+static wr_page_item *latest_page(const wr_write_queue *queue, uint32_t count)
+{
+    const wr_backend *backend = queue->backend;
+    wr_page_item *latest = NULL;
+    wr_log_position highest = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        wr_page_item *page = &queue->pages[queue->started + i];
+        const wr_log_position position = wr_buffer_log_position(backend, page->buffer);
+
+        if (page->note == WR_PAGE_LEFT && (latest == NULL || position > highest)) {
+            latest = page;
+            highest = position;
+        }
+    }
+    return latest;
+}
+
+static wr_status start_window(wr_write_queue *queue)
+{
+    wr_backend *backend = queue->backend;
+    const uint32_t reach = WR_WINDOW_BLOCKS + backend->aio.combine;
+    const uint32_t left = queue->listed - queue->started;
+    const uint32_t count = left < reach ? left : reach;
+    wr_page_item *latest = backend->hooks.flush_log != NULL ? latest_page(queue, count) : NULL;
+    wr_log_position durable = backend->hooks.flush_log != NULL ? 0 : UINT64_MAX;
+
+    if (latest != NULL && wr_cover_page(backend, latest, &durable, &backend->error) != WR_OK) {
+        latest->note = WR_PAGE_DROPPED;
+        return WR_ERR_LOG;
+    }
+    uint32_t dealt_with = wr_start_writes(backend, &queue->pages[queue->started], count, durable,
+                                          queue->config.max_ios - queue->ios);
+
+    if (dealt_with == 0) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, "starting a write");
+    }
+    for (; dealt_with > 0; dealt_with--) {
+        queue->ios += queue->pages[queue->started++].note == WR_PAGE_LEADS;
+    }
+    return WR_OK;
+}
+
+wr_status wr_write_queue_start(wr_write_queue *queue)
+{
+    wr_status status = WR_OK;
+
+    wr_sort_pages(&queue->pages[queue->started], queue->listed - queue->started);
+    while (status == WR_OK && queue->started < queue->listed) {
+        status = make_room(queue);
+        if (status == WR_OK) {
+            status = start_window(queue);
+        }
+    }
+    return status;
+}
+
+wr_status wr_write_queue_finish(wr_write_queue *queue)
+{
+    const wr_status status = wr_write_queue_start(queue);
+
+    return status == WR_OK ? wr_write_queue_confirm(queue, queue->listed) : status;
+}

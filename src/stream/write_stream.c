@@ -1,0 +1,132 @@
+/* The public calls that write pages which the host, or the clock, picks. */
+#include <string.h>
+
+#include "buffer/guards.h"
+#include "core/queue.h"
+#include "core/write_rules.h"
+#include "stream/write_queue.h"
+
+#define WRITING "writing a page"
+
+enum {
+    WRITE_STREAM_PAGES = 16 * WR_WINDOW_BLOCKS
+};
+
+struct wr_write_stream {
+    wr_write_queue queue;
+    wr_page_item pages[WRITE_STREAM_PAGES];
+};
+
+wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
+{
+    wr_status status = wr_check_pinned(backend, buffer, WRITING);
+
+    if (status == WR_OK) {
+        status = wr_check_holds_nothing(backend, WRITING);
+    }
+    if (status != WR_OK) {
+        return status;
+    }
+    const wr_page_item page = wr_item_of(backend, buffer);
+
+    return wr_confirm_write(backend, &page, true, &backend->error);
+}
+
+/* Forgets the pages that are confirmed. */
+static void compact_queue(wr_write_queue *queue)
+{
+    memmove(queue->pages, &queue->pages[queue->confirmed],
+            (queue->listed - queue->confirmed) * sizeof *queue->pages);
+    queue->listed -= queue->confirmed;
+    queue->started -= queue->confirmed;
+    queue->confirmed = 0;
+}
+
+static wr_status list_page(wr_write_queue *queue, uint32_t capacity, wr_page_item page)
+{
+    wr_status status = WR_OK;
+
+    if (queue->listed - queue->started >= WR_WINDOW_BLOCKS || queue->listed == capacity) {
+        status = wr_write_queue_start(queue);
+    }
+    if (status == WR_OK && queue->listed == capacity) {
+        status = wr_write_queue_confirm(queue, capacity / 4);
+        compact_queue(queue);
+    }
+    if (status == WR_OK) {
+        queue->pages[queue->listed++] = page;
+    }
+    return status;
+}
+
+wr_status wr_clean_ahead(wr_backend *backend, uint32_t frames, uint32_t *found)
+{
+    wr_page_item pages[2 * WR_WINDOW_BLOCKS];
+    wr_write_queue queue;
+    uint32_t count = 0;
+    wr_status status = wr_check_holds_nothing(backend, "cleaning");
+
+    if (status == WR_OK) {
+        const wr_buffer hand =
+            (wr_buffer)(wr_load64(&backend->pool->clock_hand, WR_RELAXED) % backend->blocks);
+
+        status = wr_write_queue_init(&queue, backend, NULL, pages);
+        for (uint32_t i = 0; status == WR_OK && i < frames && i < backend->blocks; i++) {
+            const wr_buffer buffer = wr_queue_slot(hand, i, backend->blocks);
+
+            if (wr_is_cold_and_dirty(wr_header_load(&backend->headers[buffer]), false)) {
+                status = list_page(&queue, 2 * WR_WINDOW_BLOCKS, wr_item_of(backend, buffer));
+                count++;
+            }
+        }
+    }
+    if (found != NULL) {
+        *found = count;
+    }
+    return status == WR_OK ? wr_write_queue_finish(&queue) : status;
+}
+
+size_t wr_write_stream_size(void)
+{
+    return sizeof(wr_write_stream);
+}
+
+wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *config, void *memory,
+                                size_t memory_size, wr_write_stream **stream)
+{
+    wr_write_stream *fresh = (wr_write_stream *)memory;
+    wr_status status = wr_check_memory(backend, "beginning a write stream", memory, memory_size,
+                                       sizeof(wr_write_stream));
+
+    if (status == WR_OK) {
+        status = wr_write_queue_init(&fresh->queue, backend, config, fresh->pages);
+    }
+    *stream = status == WR_OK ? fresh : NULL;
+    backend->streams += status == WR_OK;
+    return status;
+}
+
+wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
+{
+    wr_backend *backend = stream->queue.backend;
+    wr_status status = wr_check_pinned(backend, buffer, WRITING);
+
+    if (status == WR_OK) {
+        status = wr_check_holds_nothing(backend, WRITING);
+    }
+    return status == WR_OK
+               ? list_page(&stream->queue, WRITE_STREAM_PAGES, wr_item_of(backend, buffer))
+               : status;
+}
+
+wr_status wr_write_stream_finish(wr_write_stream *stream)
+{
+    const wr_status status = wr_check_holds_nothing(stream->queue.backend, WRITING);
+
+    return status == WR_OK ? wr_write_queue_finish(&stream->queue) : status;
+}
+
+void wr_write_stream_end(wr_write_stream *stream)
+{
+    stream->queue.backend->streams--;
+}
