@@ -88,8 +88,8 @@ def report(runs: dict[str, list[Run]]) -> str:
             f"{ios:>9,}{blocks_read:>13,}"
         )
     lines += ["", "PostgreSQL's authors measured 676 ms waiting and 91 ms joining (7.4x)."]
-    if sample.method != "io_uring":
-        lines.append("Without io_uring no read stays in flight to be joined; only merging helps.")
+    if sample.method == "sync":
+        lines.append("Under sync no read stays in flight to be joined; only merging helps.")
     return "\n".join(lines)
 
 

@@ -25,10 +25,15 @@ ROOT = Path(__file__).resolve().parent.parent
         ("read a --json=yes", "--json takes no value"),
         ("read a --out=", "--out takes a path"),
         ("read a --on-busy spin", "join or wait, not 'spin'"),
-        ("read a --method aio", "auto, io_uring or sync, not 'aio'"),
-        ("read a --method worker", "worker is not available"),
-        ("read a --processes 2", "--processes is not available"),
-        ("copy a b", "copy is not available"),
+        ("read a --method aio", "auto, io_uring, worker or sync, not 'aio'"),
+        ("read a --method host", "auto, io_uring, worker or sync, not 'host'"),
+        ("read a --processes 2 --threads 2", "not both"),
+        ("copy a b --threads 1 --processes 1", "not both"),
+        ("copy", "needs FROM and TO"),
+        ("copy a", "needs FROM and TO"),
+        ("copy a b c", "'c' follows 'b'"),
+        ("copy a b --blocks c", "--blocks is an option of read"),
+        ("--out c copy a b", "--out is an option of read"),
         ("read a --block-size 256", "power of two from 512 to 65536"),
         ("read a --block-size 131072", "power of two from 512 to 65536"),
         ("read a --block-size 1000", "power of two"),
@@ -46,6 +51,7 @@ def test_wrong_usage(waitref, arguments, expected):
         ("--depth", 1024),
         ("--combine", 128),
         ("--threads", 1000),
+        ("--processes", 1000),
         ("--repeat", 10**6),
     ],
 )
@@ -122,12 +128,14 @@ def test_a_pool_too_large_for_memory_spares_the_output(waitref, data, disk):
     assert (disk / "out").read_text() == "precious"
 
 
-def test_a_thread_that_cannot_start(waitref, data):
+def test_a_thread_that_cannot_start_spares_the_output(waitref, data, disk):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
 
-    arguments = ["read", data, "--threads=1000", "--method=sync", "--depth=1"]
-    assert "cannot start thread" in waitref.complaint(*arguments, preexec_fn=limit)
+    (disk / "out").write_text("precious")
+    options = ["--threads=1000", "--method=sync", "--depth=1", "--out", disk / "out"]
+    assert "cannot start thread" in waitref.complaint("read", data, *options, preexec_fn=limit)
+    assert (disk / "out").read_text() == "precious"
 
 
 def test_out_replaces_a_longer_file(waitref, data, disk):

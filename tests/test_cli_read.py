@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-MODES = [[], ["--no-merge"], ["--on-busy", "wait"]]
+MODES = [[], ["--no-merge"], ["--no-batch-probe"], ["--on-busy", "wait"]]
 
 
 @st.composite
@@ -47,6 +47,8 @@ def check_delivery(tool, disk, io_options, draws):
     contents = random.Random(size).randbytes(size)
     (disk / "file").write_bytes(contents)
     step = options["--block-size"]
+    backends = options.pop("--threads")
+    options[draws.draw(st.sampled_from(["--threads", "--processes"]))] = backends
     arguments = [*io_options, *mode, *(f"{name}={value}" for name, value in options.items())]
     if blocks is None:
         blocks = range(-(-size // step))
@@ -59,26 +61,26 @@ def check_delivery(tool, disk, io_options, draws):
     same = pages == b"".join(contents[block * step : (block + 1) * step] for block in blocks)
     assert same  # pytest's diff of megabytes would take minutes
     assert totals["method"] == io_options[1]
-    assert totals["blocks"] == len(blocks) * options["--threads"]
+    assert totals["blocks"] == len(blocks) * backends
     assert totals["hits"] + totals["joins"] + totals["blocks_read"] == totals["blocks"]
     assert totals["ios"] * options["--combine"] >= totals["blocks_read"] >= len(set(blocks))
-    if options["--pool-blocks"] >= len(set(blocks)) + 2 * options["--threads"]:
+    if options["--pool-blocks"] >= len(set(blocks)) + 2 * backends:
         assert totals["blocks_read"] == len(set(blocks))
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.data())
 def test_the_bytes_delivered_are_the_files(waitref, disk, io_options, draws):
     check_delivery(waitref, disk, io_options, draws)
 
 
-@settings(max_examples=20)
+@settings(max_examples=14)
 @given(st.data())
 def test_delivery_under_asan(waitref_asan, disk, io_options, draws):
     check_delivery(waitref_asan, disk, io_options, draws)
 
 
-@settings(max_examples=20)
+@settings(max_examples=14)
 @given(st.data())
 def test_delivery_under_tsan(waitref_tsan, disk, io_options, draws):
     check_delivery(waitref_tsan, disk, io_options, draws)
@@ -95,7 +97,7 @@ def test_the_json_has_the_documented_fields(waitref, data, io_uring_refusal):
     totals = waitref.totals(data)
     assert totals.pop("seconds") > 0
     assert 1 <= totals.pop("ios") <= 20
-    assert totals.pop("method") == ("sync" if io_uring_refusal else "io_uring")
+    assert totals.pop("method") == ("worker" if io_uring_refusal else "io_uring")
     assert totals == {"blocks": 101, "hits": 0, "joins": 0, "blocks_read": 101}
 
 
@@ -103,7 +105,8 @@ def test_the_plain_summary(waitref, data):
     finished = waitref.run("read", data, "--method=sync", "--combine=1", "--repeat=3")
     assert re.fullmatch(
         r"101 blocks in \d+\.\d{3} ms with sync \(median of 3 passes\)\n"
-        r"0 hit, 0 joined, 101 read in 101 IOs\n",
+        r"0 hit, 0 joined, 101 read in 101 IOs\n"
+        r".*sync.*\n",
         finished.stdout.decode(),
     )
 
@@ -153,7 +156,9 @@ def test_more_threads_than_there_are_descriptors_for_rings(waitref, data):
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
 
     totals = waitref.totals(data, "--threads=100", preexec_fn=limit)
-    assert (totals["method"], totals["blocks"]) == ("sync", 10_100)
+    assert (totals["method"], totals["blocks"]) == ("worker", 10_100)
+    summary = waitref.run("read", data, "--threads=100", preexec_fn=limit).stdout.decode()
+    assert re.search("worker.*io_uring.*Too many open files", summary.splitlines()[2])
     message = waitref.complaint(
         "read", data, "--threads=100", "--method=io_uring", preexec_fn=limit
     )

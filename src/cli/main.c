@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "complain.h"
+#include "copy_command.h"
 #include "options.h"
 #include "read_command.h"
 
@@ -19,7 +20,9 @@ int main(int argc, char **argv)
 
     bool ok = true;
     if (options.command == COMMAND_READ) {
-        ok = read_command(&options.read, &options.common);
+        ok = read_command(&options);
+    } else if (options.command == COMMAND_COPY) {
+        ok = copy_command(&options);
     } else if (options.command == COMMAND_VERSION) {
         (void)printf("waitref %s\n", wr_version());
     } else {

@@ -1,6 +1,7 @@
 #include "mapped_pool.h"
 
 #include <errno.h>
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 #include "complain.h"
@@ -25,21 +26,33 @@ static uint32_t default_blocks(uint64_t file_blocks)
     return file_blocks < MOST_DEFAULT_BLOCKS ? (uint32_t)file_blocks : MOST_DEFAULT_BLOCKS;
 }
 
-/* Both are advice: a kernel that refuses either is only slower. */
+/* Shared memory seldom gets transparent huge pages, so it first tries the reserved ones. */
+static void *map_region(size_t size, bool shared)
+{
+    int protection = PROT_READ | PROT_WRITE;
+    int flags = MAP_ANONYMOUS | (shared ? MAP_SHARED : MAP_PRIVATE);
+    void *region = shared ? mmap(NULL, size, protection, flags | MAP_HUGETLB | MAP_HUGE_2MB, -1, 0)
+                          : MAP_FAILED;
+    return region != MAP_FAILED ? region : mmap(NULL, size, protection, flags, -1, 0);
+}
+
+/* All of it is advice: a kernel that refuses any is only slower. */
 static void advise(const mapped_pool *mapped, bool populate)
 {
     (void)madvise(mapped->region, mapped->region_size, MADV_HUGEPAGE);
-#ifdef MADV_POPULATE_WRITE
-    if (populate) {
-        (void)madvise(mapped->region, mapped->region_size, MADV_POPULATE_WRITE);
+    if (!populate) {
+        return;
     }
-#else
-    (void)populate;
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(mapped->region, mapped->region_size, MADV_POPULATE_WRITE);
+#endif
+#ifdef MADV_COLLAPSE
+    (void)madvise(mapped->region, mapped->region_size, MADV_COLLAPSE);
 #endif
 }
 
 bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint64_t file_blocks,
-                        uint64_t wanted_blocks)
+                        uint64_t frames_filled)
 {
     wr_pool_config config = {
         .size = sizeof config,
@@ -57,14 +70,13 @@ bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint6
     }
     /* The kernel aligns a mapping for huge pages only if its size is a multiple of theirs. */
     mapped->region_size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    mapped->region =
-        mmap(NULL, mapped->region_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mapped->region = map_region(mapped->region_size, common->processes);
     if (mapped->region == MAP_FAILED) {
         return complain_errno(errno, "cannot get %zu MiB for a pool of %u blocks (--pool-blocks)",
                               mapped->region_size >> 20, config.blocks);
     }
-    /* Faulting memory in is set-up, and stays out of the timing when a pass may use all of it. */
-    advise(mapped, wanted_blocks >= config.blocks && file_blocks >= config.blocks / 2);
+    /* Faulting memory in is set-up, and stays out of the timing when a run may use much of it. */
+    advise(mapped, frames_filled >= config.blocks / 4);
     if (wr_pool_create(&config, mapped->region, size, &mapped->pool, &error) != WR_OK) {
         (void)munmap(mapped->region, mapped->region_size);
         return complain_of_pool(&error);

@@ -11,11 +11,11 @@ typedef struct {
 } mapped_pool;
 
 /*
- * `file_blocks` chooses the default size, and `wanted_blocks` is how many a pass will ask for.
+ * `file_blocks` chooses the default size, and `frames_filled` is how many reads to expect at most.
  * Complains and returns false on a failure.
  */
 bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint64_t file_blocks,
-                        uint64_t wanted_blocks);
+                        uint64_t frames_filled);
 bool mapped_pool_destroy(mapped_pool *mapped);
 
 /* Reports an error of the library's that concerns no file. Returns false. */

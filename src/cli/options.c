@@ -13,10 +13,11 @@ enum {
 };
 
 enum {
-    OPERAND = 1, /* what getopt_long returns for a word that is not an option */
-    OPTION_BLOCKS = UCHAR_MAX + 1,
+    OPERAND = 1,                   /* what getopt_long returns for a word that is not an option */
+    OPTION_BLOCKS = UCHAR_MAX + 1, /* from here to OPTION_OUT they are for read alone */
     OPTION_ON_BUSY,
     OPTION_NO_MERGE,
+    OPTION_NO_BATCH_PROBE,
     OPTION_REPEAT,
     OPTION_HOT,
     OPTION_OUT,
@@ -37,6 +38,7 @@ static const struct option LONG_OPTIONS[] = {
     {"blocks", required_argument, NULL, OPTION_BLOCKS},
     {"on-busy", required_argument, NULL, OPTION_ON_BUSY},
     {"no-merge", no_argument, NULL, OPTION_NO_MERGE},
+    {"no-batch-probe", no_argument, NULL, OPTION_NO_BATCH_PROBE},
     {"repeat", required_argument, NULL, OPTION_REPEAT},
     {"hot", no_argument, NULL, OPTION_HOT},
     {"out", required_argument, NULL, OPTION_OUT},
@@ -59,27 +61,33 @@ void options_print_help(FILE *to)
     (void)fprintf(
         to,
         "Usage: waitref read FILE [OPTION]...\n"
+        "       waitref copy FROM TO [OPTION]...\n"
         "       waitref --help | --version\n"
         "\n"
-        "Pulls blocks of FILE through a buffer pool's read stream, and reports the time\n"
-        "and the IO that it took.\n"
+        "read pulls blocks of FILE through a buffer pool's read stream. copy copies FROM\n"
+        "to TO through the pool, and syncs it. Both report the time and the IO it took.\n"
         "\n"
+        "Options of read:\n"
         "  --blocks LIST        a file of block numbers, or - for standard input, separated\n"
         "                       by white space or commas (default: every block in order)\n"
         "  --on-busy join|wait  at a block already being read, join that IO and keep looking\n"
         "                       ahead (default), or wait for it as PostgreSQL 18 does\n"
         "  --no-merge           combine only blocks that are listed one right after another\n"
+        "  --no-batch-probe     look blocks up one at a time, without prefetching cache lines\n"
         "  --repeat N           time N passes after an untimed one, and report the median\n"
         "  --hot                keep the pool's pages between passes (implies --repeat 1)\n"
         "  --out PATH           write the pages as delivered to PATH, or - for standard output\n"
         "\n"
-        "  --method METHOD      auto (default), io_uring or sync\n"
+        "Options of both:\n"
+        "  --method METHOD      auto (default), io_uring, worker or sync\n"
         "  --direct             bypass the kernel's page cache with O_DIRECT\n"
         "  --block-size N       bytes in a block: a power of two, %u to %u (default %d)\n"
-        "  --pool-blocks N      buffers in the pool (default: to hold FILE, up to 16384)\n"
-        "  --depth N            IOs that each thread may have in flight, up to %u\n"
+        "  --pool-blocks N      buffers in the pool (default: to hold the file, up to 16384)\n"
+        "  --depth N            IOs that each backend may have in flight, up to %u\n"
         "  --combine N          most blocks in one IO, up to %u\n"
-        "  --threads N          threads that each read the whole list, up to %u (default 1)\n"
+        "  --threads N          backends that share the pool, up to %u (default 1); each\n"
+        "                       reads the whole list, or copies a part of the file\n"
+        "  --processes N        the same, with processes in place of threads\n"
         "  --json               report as one JSON object\n"
         "\n"
         "Exit status: 0 on success, 1 for a failure, 2 for wrong usage.\n",
@@ -121,17 +129,15 @@ static bool take_block_size(const char *text, uint32_t *block_size)
 
 static bool take_method(const char *text, wr_method *method)
 {
-    static const wr_method methods[] = {WR_METHOD_AUTO, WR_METHOD_IO_URING, WR_METHOD_SYNC};
+    static const wr_method methods[] = {WR_METHOD_AUTO, WR_METHOD_IO_URING, WR_METHOD_WORKER,
+                                        WR_METHOD_SYNC};
     for (size_t i = 0; i < sizeof methods / sizeof methods[0]; i++) {
         if (strcmp(text, wr_method_name(methods[i])) == 0) {
             *method = methods[i];
             return true;
         }
     }
-    if (strcmp(text, "worker") == 0) {
-        return complain("--method worker is not available in this version; use io_uring or sync");
-    }
-    return complain("--method takes auto, io_uring or sync, not '%s'", text);
+    return complain("--method takes auto, io_uring, worker or sync, not '%s'", text);
 }
 
 static bool take_path(int option, const char *text, const char **path)
@@ -148,17 +154,31 @@ static bool take_operand(const char *text, cli_options *options)
         } else if (strcmp(text, "help") == 0) {
             options->command = COMMAND_HELP;
         } else if (strcmp(text, "copy") == 0) {
-            return complain("copy is not available in this version");
+            options->command = COMMAND_COPY;
         } else {
-            return complain("unknown command '%s'; the command is 'read'", text);
+            return complain("unknown command '%s'; the commands are 'read' and 'copy'", text);
         }
         return true;
     }
-    if (options->read.file != NULL) {
-        return complain("read takes one FILE, but '%s' follows '%s'", text, options->read.file);
+    const char **paths = options->paths;
+    if (options->command == COMMAND_READ && paths[0] != NULL) {
+        return complain("read takes one FILE, but '%s' follows '%s'", text, paths[0]);
     }
-    options->read.file = text;
+    if (paths[1] != NULL) {
+        return complain("copy takes FROM and TO, but '%s' follows '%s'", text, paths[1]);
+    }
+    paths[paths[0] == NULL ? 0 : 1] = text;
     return true;
+}
+
+static bool take_backends(int option, const char *text, common_options *common)
+{
+    bool processes = option == OPTION_PROCESSES;
+    if (common->backends != 0 && common->processes != processes) {
+        return complain("give --threads or --processes, not both");
+    }
+    common->processes = processes;
+    return take_count(option, text, WR_MAX_BACKENDS, &common->backends);
 }
 
 static bool take_common_option(int option, const char *text, common_options *common)
@@ -175,16 +195,14 @@ static bool take_common_option(int option, const char *text, common_options *com
     case OPTION_COMBINE:
         return take_count(option, text, WR_MAX_COMBINE, &common->combine);
     case OPTION_THREADS:
-        return take_count(option, text, WR_MAX_BACKENDS, &common->backends);
+    case OPTION_PROCESSES:
+        return take_backends(option, text, common);
     case OPTION_DIRECT:
         common->direct = true;
         return true;
-    case OPTION_JSON:
+    default:
         common->json = true;
         return true;
-    default:
-        return complain("--%s is not available in this version; use --threads",
-                        option_name(option));
     }
 }
 
@@ -214,6 +232,9 @@ static bool take_option(int option, const char *text, cli_options *options)
     case OPTION_NO_MERGE:
         read->no_merge = true;
         return true;
+    case OPTION_NO_BATCH_PROBE:
+        read->no_batch_probe = true;
+        return true;
     case OPTION_HOT:
         read->hot = true;
         return true;
@@ -238,9 +259,34 @@ static bool only_asks(const cli_options *options)
     return options->command == COMMAND_HELP || options->command == COMMAND_VERSION;
 }
 
+/* `read_option` is the last option given that only read takes, or 0. */
+static bool complete(cli_options *options, int read_option)
+{
+    if (options->command == COMMAND_NONE) {
+        return complain("no command given; try 'waitref read FILE' or 'waitref copy FROM TO'");
+    }
+    if (options->command == COMMAND_READ && options->paths[0] == NULL) {
+        return complain("read needs a FILE");
+    }
+    if (options->command == COMMAND_COPY && options->paths[1] == NULL) {
+        return complain("copy needs FROM and TO");
+    }
+    if (options->command == COMMAND_COPY && read_option != 0) {
+        return complain("--%s is an option of read, not of copy", option_name(read_option));
+    }
+    if (options->read.hot && options->read.repeat == 0) {
+        options->read.repeat = 1;
+    }
+    if (options->common.backends == 0) {
+        options->common.backends = 1;
+    }
+    return true;
+}
+
 bool options_parse(int argc, char **argv, cli_options *options)
 {
-    *options = (cli_options){.common = {.block_size = DEFAULT_BLOCK_SIZE, .backends = 1}};
+    *options = (cli_options){.common = {.block_size = DEFAULT_BLOCK_SIZE}};
+    int read_option = 0;
     while (!only_asks(options)) {
         const char *word = argv[optind];
         /* "-" returns operands in place, and ":" leaves the messages to us. */
@@ -254,20 +300,14 @@ bool options_parse(int argc, char **argv, cli_options *options)
         if (!take_option(option, optarg, options)) {
             return false;
         }
+        if (option >= OPTION_BLOCKS && option <= OPTION_OUT) {
+            read_option = option;
+        }
     }
     for (; optind < argc && !only_asks(options); optind++) { /* what follows "--" */
         if (!take_operand(argv[optind], options)) {
             return false;
         }
     }
-    if (options->command == COMMAND_NONE) {
-        return complain("no command given; usage: waitref read FILE [OPTION]...");
-    }
-    if (options->command == COMMAND_READ && options->read.file == NULL) {
-        return complain("read needs a FILE");
-    }
-    if (options->read.hot && options->read.repeat == 0) {
-        options->read.repeat = 1;
-    }
-    return true;
+    return complete(options, read_option);
 }

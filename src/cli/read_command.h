@@ -5,6 +5,6 @@
 #include "options.h"
 
 /* Prints the summary, or complains and returns false. */
-bool read_command(const read_options *options, const common_options *common);
+bool read_command(const cli_options *options);
 
 #endif

@@ -1,41 +1,46 @@
-#include "team.h"
-
 #include <errno.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "complain.h"
 #include "mapped_pool.h"
+#include "team_state.h"
 
-typedef struct {
-    team_state *team;
-    pthread_t thread;
-    double started; /* these three describe the latest pass */
-    double finished;
-    uint64_t delivered;
-} member;
-
-struct team_state {
-    const team_job *job;
-    member *members;
-    double *pass_seconds;
-    wr_stats before_pass;
-    pthread_barrier_t barrier;
-    pthread_mutex_t gate; /* held while threads are started, as the barrier needs them all */
-    bool complete;        /* every thread was started; under the gate */
-    atomic_bool failed;
-};
+static void end_meeting(team_state *team)
+{
+    atomic_fetch_add(&team->meetings, 1);
+    (void)syscall(SYS_futex, &team->meetings, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
 
 bool team_fail(team_state *team)
 {
-    return !atomic_exchange(&team->failed, true);
+    bool first = !atomic_exchange(&team->failed, true);
+    end_meeting(team);
+    return first;
 }
 
 bool team_has_failed(const team_state *team)
 {
-    return atomic_load_explicit(&team->failed, memory_order_relaxed);
+    return atomic_load(&team->failed);
+}
+
+/* A barrier that a failure breaks: pthread's would wait for ever for a member that has died. */
+static bool meet(team_state *team)
+{
+    unsigned meeting = atomic_load(&team->meetings);
+    if (atomic_fetch_add(&team->arrived, 1) + 1 == team->job->backends) {
+        atomic_store(&team->arrived, 0);
+        end_meeting(team);
+    }
+    while (!team_has_failed(team) && atomic_load(&team->meetings) == meeting) {
+        (void)syscall(SYS_futex, &team->meetings, FUTEX_WAIT, meeting, NULL, NULL, 0);
+    }
+    return !team_has_failed(team);
 }
 
 static double now(void)
@@ -45,28 +50,47 @@ static double now(void)
     return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
 }
 
-/* All get the same answer: nobody can fail between the two barriers. */
-static bool meet_and_go_on(team_state *team)
-{
-    (void)pthread_barrier_wait(&team->barrier);
-    bool failed = team_has_failed(team);
-    (void)pthread_barrier_wait(&team->barrier);
-    return !failed;
-}
-
 static double latest_pass_seconds(const team_state *team)
 {
     double started = team->members[0].started;
     double finished = team->members[0].finished;
     for (uint32_t i = 1; i < team->job->backends; i++) {
-        const member *other = &team->members[i];
+        const team_member *other = &team->members[i];
         started = other->started < started ? other->started : started;
         finished = other->finished > finished ? other->finished : finished;
     }
     return finished - started;
 }
 
-static void run_passes(member *self, wr_backend *backend)
+static bool run_pass(team_member *self, team_pass *pass)
+{
+    team_state *team = self->team;
+    const team_job *job = team->job;
+    if (pass->member == 0) {
+        if (job->before_pass != NULL) {
+            job->before_pass(job->context, pass);
+        }
+        wr_pool_stats(job->pool, &team->before_pass);
+    }
+    if (!meet(team)) {
+        return false;
+    }
+    self->started = now();
+    job->run_pass(job->context, pass);
+    self->finished = now();
+    self->delivered = pass->delivered;
+    if (!meet(team)) {
+        return false;
+    }
+    if (pass->member == 0 && job->after_pass != NULL) {
+        job->after_pass(job->context, pass);
+        self->finished = now();
+        self->delivered = pass->delivered;
+    }
+    return true;
+}
+
+static void run_passes(team_member *self, wr_backend *backend)
 {
     team_state *team = self->team;
     const team_job *job = team->job;
@@ -74,76 +98,37 @@ static void run_passes(member *self, wr_backend *backend)
     for (uint32_t number = 0; number < passes; number++) {
         team_pass pass = {.team = team,
                           .backend = backend,
-                          .leader = self == team->members,
+                          .member = (uint32_t)(self - team->members),
+                          .first_pass = number == 0,
                           .last_pass = number + 1 == passes};
-        if (pass.leader) {
-            if (number > 0 && job->between_passes != NULL) {
-                job->between_passes(job->context, &pass);
-            }
-            wr_pool_stats(job->pool, &team->before_pass);
-        }
-        if (!meet_and_go_on(team)) {
+        if (!run_pass(self, &pass)) {
             return;
         }
-        self->started = now();
-        job->run_pass(job->context, &pass);
-        self->finished = now();
-        self->delivered = pass.delivered;
-        if (!meet_and_go_on(team)) {
-            return;
-        }
-        if (pass.leader && number >= job->untimed_passes) {
+        if (pass.member == 0 && number >= job->untimed_passes) {
             team->pass_seconds[number - job->untimed_passes] = latest_pass_seconds(team);
         }
     }
 }
 
-static void *run_member(void *argument)
+void team_take_part(team_member *self)
 {
-    member *self = argument;
     team_state *team = self->team;
-    (void)pthread_mutex_lock(&team->gate);
-    bool complete = team->complete;
-    (void)pthread_mutex_unlock(&team->gate);
-    if (!complete) {
-        return NULL;
+    if (!meet(team)) { /* all have started, so nobody forks or fails to start beside a backend */
+        return;
     }
     wr_backend *backend = NULL;
     wr_error error;
-    bool attached =
-        wr_backend_attach(team->job->pool, &team->job->hooks, &backend, &error) == WR_OK;
-    if (!attached && team_fail(team)) {
-        complain_of_pool(&error);
+    if (wr_backend_attach(team->job->pool, &team->job->hooks, &backend, &error) != WR_OK) {
+        if (team_fail(team)) {
+            complain_of_pool(&error);
+        }
+        return;
     }
-    if (meet_and_go_on(team)) {
+    if (meet(team)) {
         run_passes(self, backend);
     }
-    if (attached && wr_backend_detach(backend) != WR_OK && team_fail(team)) {
+    if (wr_backend_detach(backend) != WR_OK && team_fail(team)) {
         complain_of_pool(wr_last_error(backend));
-    }
-    return NULL;
-}
-
-/* The caller's thread is the leader. */
-static void run_in_threads(team_state *team)
-{
-    uint32_t count = team->job->backends;
-    uint32_t running = 1;
-    (void)pthread_mutex_lock(&team->gate);
-    for (; running < count; running++) {
-        member *next = &team->members[running];
-        int refusal = pthread_create(&next->thread, NULL, run_member, next);
-        if (refusal != 0) {
-            team_fail(team);
-            complain_errno(refusal, "cannot start thread %u of %u", running + 1, count);
-            break;
-        }
-    }
-    team->complete = running == count;
-    (void)pthread_mutex_unlock(&team->gate);
-    run_member(&team->members[0]);
-    for (uint32_t i = 1; i < running; i++) {
-        (void)pthread_join(team->members[i].thread, NULL);
     }
 }
 
@@ -167,6 +152,8 @@ static team_result sum_up(const team_state *team)
         .joins = after.joins - before->joins,
         .blocks_read = after.blocks_read - before->blocks_read,
         .ios = after.ios - before->ios,
+        .blocks_written = after.blocks_written - before->blocks_written,
+        .writes = after.writes - before->writes,
     };
     for (uint32_t i = 0; i < team->job->backends; i++) {
         result.blocks += team->members[i].delivered;
@@ -176,26 +163,26 @@ static team_result sum_up(const team_state *team)
 
 bool team_run(const team_job *job, team_result *result)
 {
-    team_state team = {.job = job,
-                       .members = calloc(job->backends, sizeof(member)),
-                       .pass_seconds = calloc(job->timed_passes, sizeof(double)),
-                       .before_pass = {.size = sizeof(wr_stats)},
-                       .gate = PTHREAD_MUTEX_INITIALIZER};
-    int refusal = team.members == NULL || team.pass_seconds == NULL
-                      ? ENOMEM
-                      : pthread_barrier_init(&team.barrier, NULL, job->backends);
-    if (refusal != 0) {
-        team_fail(&team);
-        complain_errno(refusal, "cannot set up %u threads", job->backends);
-    } else {
-        for (uint32_t i = 0; i < job->backends; i++) {
-            team.members[i].team = &team;
-        }
-        run_in_threads(&team);
-        (void)pthread_barrier_destroy(&team.barrier);
-        *result = sum_up(&team);
+    size_t members_size = sizeof(team_state) + (job->backends * sizeof(team_member));
+    size_t size = members_size + (job->timed_passes * sizeof(double));
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        return complain_errno(errno, "cannot set up %u backends", job->backends);
     }
-    free(team.members);
-    free(team.pass_seconds);
-    return !team_has_failed(&team);
+    team_state *team = memory;
+    team->job = job;
+    team->pass_seconds = (void *)((char *)memory + members_size);
+    team->before_pass.size = sizeof(wr_stats);
+    for (uint32_t i = 0; i < job->backends; i++) {
+        team->members[i].team = team;
+    }
+    if (job->processes) {
+        team_run_in_processes(team);
+    } else {
+        team_run_in_threads(team);
+    }
+    *result = sum_up(team);
+    bool ok = !team_has_failed(team);
+    (void)munmap(memory, size);
+    return ok;
 }

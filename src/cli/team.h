@@ -1,4 +1,5 @@
-/* Backends that run the same passes in step, each in a thread of its own, and time them. */
+/* Backends that run the same passes in step, each in a thread or process of its own, and time them.
+ */
 #ifndef WAITREF_CLI_TEAM_H
 #define WAITREF_CLI_TEAM_H
 
@@ -11,33 +12,40 @@ typedef struct {
     team_state *team;
     wr_backend *backend;
     uint64_t delivered; /* counted by the job */
-    bool leader;        /* the first backend */
+    uint32_t member;    /* from 0, which is the leader: the caller of team_run */
+    bool first_pass;
     bool last_pass;
 } team_pass;
+
+/* It ends with no pin held, and reports failure through team_fail. */
+typedef void team_step(void *context, team_pass *pass);
 
 typedef struct {
     wr_pool *pool;
     wr_hooks hooks;
     uint32_t backends;
+    bool processes;
     uint32_t untimed_passes;
     uint32_t timed_passes;
     void *context;
-    /* Run by every backend. It ends with no pin held, and reports failure through team_fail. */
-    void (*run_pass)(void *context, team_pass *pass);
-    /* If not NULL, run by the leader before each pass but the first, while the rest stand still. */
-    void (*between_passes)(void *context, team_pass *pass);
+    team_step *run_pass; /* run by every backend */
+    /* Optional, and run by the leader while the rest stand attached and still. */
+    team_step *before_pass;
+    team_step *after_pass; /* part of the pass's time */
 } team_job;
 
 typedef struct {
     double seconds;  /* the median timed pass, from the first start to the last finish */
     uint64_t blocks; /* delivered in the last pass, to all backends */
-    uint64_t hits;   /* these four are the pool's counters over the last pass */
+    uint64_t hits;   /* the rest are the pool's counters over the last pass */
     uint64_t joins;
     uint64_t blocks_read;
     uint64_t ios;
+    uint64_t blocks_written;
+    uint64_t writes;
 } team_result;
 
-/* Returns false if any backend failed, after one of them has complained. */
+/* Returns false if any backend failed or died, after a complaint. */
 bool team_run(const team_job *job, team_result *result);
 
 /* Stops the team. True for the first caller alone, who says why. */
