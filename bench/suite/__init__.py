@@ -1,0 +1,1 @@
+"""`make bench`: waitref against fio, plain pread and mmap, and a PostgreSQL peer."""

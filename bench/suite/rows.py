@@ -1,0 +1,228 @@
+"""What is measured, and the target for each figure."""
+
+from collections.abc import Callable
+from functools import partial
+
+from bench.suite import workloads
+from bench.suite.measure import Entry, Medians, Row, Sample, Target
+from bench.suite.stage import PASSES, Stage
+
+OURS = "waitref"
+VERSIONS = {"PostgreSQL 18": 18, "PostgreSQL 19": 19}
+PEER_SETTINGS = ["--depth 64", "--depth 256 --combine 128"]
+SELDOM = 3
+"""Restarting the peer takes seconds, so outside the main rows it runs in one round of three."""
+LARGER = 10
+CHECKPOINT_DEPTH = 128
+
+BATCHED = "--iodepth_batch_submit=32 --iodepth_batch_complete_max=32"
+FIO_READS = {
+    "random": [
+        "--rw=randread --bs=8k --iodepth=64",
+        f"--rw=randread --bs=8k --iodepth=128 {BATCHED}",
+        f"--rw=randread --bs=8k --iodepth=256 {BATCHED} --fixedbufs",
+    ],
+    "sequential": [
+        "--rw=read --bs=128k --iodepth=64",
+        "--rw=read --bs=256k --iodepth=32 --fixedbufs",
+        "--rw=read --bs=1m --iodepth=16 --fixedbufs",
+    ],
+}
+FIO_WRITES = [
+    f"--rw=randwrite --bs=8k --iodepth={CHECKPOINT_DEPTH} {BATCHED}",
+    f"--rw=write:16k --bs=8k --iodepth={CHECKPOINT_DEPTH}",
+    f"--rw=write:16k --bs=8k --iodepth={CHECKPOINT_DEPTH} {BATCHED} --fixedbufs",
+]
+
+
+def _speed_up(*rivals: str, of: str = OURS) -> Callable[[Medians], float]:
+    """Over the fastest of the rivals."""
+    return lambda m: min(m[rival]["seconds"] for rival in rivals) / m[of]["seconds"]
+
+
+def _count(contender: str, key: str) -> Callable[[Medians], float]:
+    return lambda m: m[contender][key]
+
+
+def _over_postgres(factor: float) -> Target:
+    return Target("speed-up over the faster PostgreSQL", _speed_up(*VERSIONS), at_least=factor)
+
+
+def _postgres(stage: Stage, name: str, kind: str, options: list[str], once_in: int) -> list[Entry]:
+    run = partial(stage.postgres, VERSIONS[name], kind, *options)
+    return [Entry(name, partial(run, *s.split()), s, "peer", once_in) for s in PEER_SETTINGS]
+
+
+def _plain(stage: Stage, kind: str, cache: str) -> list[Entry]:
+    def run(call: str) -> Sample:
+        return stage.program("plain", call, cache, stage.data(), stage.listing(kind))
+
+    return [Entry(c, partial(run, c), f"{cache} page cache", "", SELDOM) for c in ("pread", "mmap")]
+
+
+def _fio_reads(stage: Stage, kind: str) -> list[Entry]:
+    def run(setting: str) -> Sample:
+        blocks = len(workloads.generate(kind, stage.blocks))
+        return stage.fio(stage.data(), blocks, f"--readonly {setting}", loops=PASSES)
+
+    return [Entry("fio", partial(run, s), s, "fio") for s in FIO_READS.get(kind, [])]
+
+
+def _direct(stage: Stage, name: str, targets: list[Target], **variants: str) -> Row:
+    """Each variant is a further contender: waitref with that option."""
+    group, kind = name.split("/")
+    hot = ["--hot"] if kind == "hits" else []
+    read = partial(stage.read, kind, "--direct", *hot)
+    entries = [Entry(OURS, read)]
+    entries += [Entry(label, partial(read, option), option) for label, option in variants.items()]
+    for version in VERSIONS:
+        entries += _postgres(stage, version, kind, hot, 1 if group == "main" else SELDOM)
+    entries += _fio_reads(stage, kind) + _plain(stage, kind, "warm" if hot else "cold")
+    return Row(name, entries, targets)
+
+
+def _direct_rows(stage: Stage) -> list[Row]:
+    near_fio = Target("share of fio's speed", _speed_up("fio"), at_least=0.9)
+    over_waiting = Target("speed-up over --on-busy wait", _speed_up("waiting"), at_least=7.5)
+    batching = Target("speed-up from probing in batches", _speed_up("unbatched"))
+    # Each further pattern has the target of the main row that it is most like.
+    patterns = {"descending": 1.1, "interleaved": 1.1, "strided": 0.95, "skewed": 0.95}
+    return [
+        _direct(stage, "main/repeat", [_over_postgres(3), over_waiting], waiting="--on-busy=wait"),
+        _direct(stage, "main/index", [_over_postgres(1.3)]),
+        _direct(stage, "main/random", [_over_postgres(0.95), near_fio]),
+        _direct(stage, "main/sequential", [_over_postgres(1.1), near_fio]),
+        _direct(stage, "main/hits", [_over_postgres(5), batching], unbatched="--no-batch-probe"),
+        *(_direct(stage, f"pattern/{k}", [_over_postgres(n)]) for k, n in patterns.items()),
+    ]
+
+
+def _like_for_like(stage: Stage, group: str, ours: list[str], theirs: list[str]) -> list[Row]:
+    """Hits are left out: they do no IO, whatever the method or the cache."""
+    rival = "PostgreSQL 19"
+    target = Target(f"speed-up over {rival}", _speed_up(rival), at_least=1)
+    rows = []
+    for kind in ("repeat", "index", "random", "sequential"):
+        entries = [Entry(OURS, partial(stage.read, kind, *ours))]
+        entries += _postgres(stage, rival, kind, theirs, SELDOM)
+        entries += _plain(stage, kind, "warm") if group == "buffered" else []
+        rows.append(Row(f"{group}/{kind}", entries, [target]))
+    return rows
+
+
+def _pool_rows(stage: Stage) -> list[Row]:
+    def probe(what: str) -> list[Entry]:
+        return [Entry(OURS, lambda: stage.program("probe", what, stage.data()))]
+
+    scan = partial(stage.read, "sequential", "--direct", passes=0)
+    hits = partial(stage.read, "hits", "--direct", "--hot")
+    return [
+        Row(
+            "pool/shared-scan",
+            [Entry(f"2 {kind}", partial(scan, f"--{kind}=2")) for kind in ("threads", "processes")],
+            [
+                Target(
+                    "reads of each block",
+                    lambda m: max(
+                        m[f"2 {kind}"]["blocks_read"] for kind in ("threads", "processes")
+                    )
+                    / stage.blocks,
+                    at_most=1,
+                )
+            ],
+        ),
+        Row(
+            "pool/two-threads",
+            [Entry(OURS, hits), Entry("2 threads", partial(hits, "--threads=2"))],
+            [
+                Target(
+                    "hits a second, over one thread's",
+                    lambda m: 2 * _speed_up(OURS, of="2 threads")(m),
+                    at_least=1.7,
+                )
+            ],
+        ),
+        Row(
+            "pool/pin",
+            probe("pin"),
+            [Target("ns for a cached pin and unpin", lambda m: m[OURS]["seconds"] * 1e9)],
+        ),
+        Row(
+            "pool/early-stop",
+            probe("stop"),
+            [Target("blocks read to deliver one", _count(OURS, "blocks_read"), at_most=32)],
+        ),
+        Row(
+            "pool/memory",
+            probe("memory"),
+            [
+                Target(
+                    "bytes a frame, beyond its page", _count(OURS, "bytes_a_frame"), at_most=128
+                ),
+                Target("bytes a backend, without its ring", _count(OURS, "bytes_a_backend")),
+            ],
+        ),
+    ]
+
+
+def _scale(stage: Stage, kind: str) -> Row:
+    def slowdown(m: Medians) -> float:
+        small, large = (m[name]["seconds"] / m[name]["blocks"] for name in (OURS, "ten times"))
+        return large / small
+
+    read = partial(stage.read, kind, "--direct", *(["--hot"] if kind == "hits" else []))
+    entries = [
+        Entry(OURS, read),
+        Entry("ten times", partial(read, scale=LARGER, passes=1), "", "", SELDOM),
+    ]
+    target = Target("time a block at ten times the size", slowdown, at_most=1.5)
+    return Row(f"scale/{kind}", entries, [target])
+
+
+def _checkpoint(stage: Stage) -> Row:
+    pages = workloads.scaled(50_000, stage.blocks)
+    file = partial(stage.own_file, "scattered", 3 * pages)
+
+    def ours(depth: int, method: str) -> Sample:
+        return stage.program("checkpoint", file(), pages, depth, method)
+
+    def fio(setting: str) -> Sample:
+        return stage.fio(file(), pages, f"--end_fsync=1 {setting}")
+
+    single = "one at a time"
+    entries = [Entry(OURS, partial(ours, CHECKPOINT_DEPTH, "auto"))]
+    entries += [Entry(single, partial(ours, 1, m), m, single, SELDOM) for m in ("auto", "sync")]
+    entries += [Entry("fio", partial(fio, setting), setting, "fio") for setting in FIO_WRITES]
+    targets = [
+        Target("speed-up over one write at a time", _speed_up(single), at_least=3),
+        Target("time, over fio's at the same depth", _speed_up(OURS, of="fio"), at_most=1.2),
+    ]
+    return Row("write/checkpoint", entries, targets)
+
+
+def _bulk_load(stage: Stage, loaders: int) -> Row:
+    pages = workloads.scaled(32_768, stage.blocks)
+    load = partial(stage.program, "bulk_load", stage.scratch, pages, loaders)
+    modes = ("eager", "lazy")
+    gain = _speed_up("lazy", of="eager")
+    targets = [Target("speed-up from eager eviction", gain, at_least=1.2 if loaders > 1 else None)]
+    counts = {"log_flushes": "calls to flush the log", "log_syncs": "log syncs", "writes": "writes"}
+    for key, words in counts.items():
+        targets += [Target(f"{words}, {mode}", _count(mode, key)) for mode in modes]
+    return Row(f"write/load-{loaders}", [Entry(m, partial(load, m)) for m in modes], targets)
+
+
+def all_rows(stage: Stage) -> list[Row]:
+    combining = Target(
+        "blocks a write", lambda m: m[OURS]["blocks_written"] / m[OURS]["writes"], at_least=8
+    )
+    return [
+        *_direct_rows(stage),
+        *_like_for_like(stage, "buffered", [], ["--buffered"]),
+        *_like_for_like(stage, "worker", ["--direct", "--method=worker"], ["--method", "worker"]),
+        *_pool_rows(stage),
+        *(_scale(stage, kind) for kind in ("random", "sequential", "hits")),
+        Row("write/copy", [Entry(OURS, stage.copy)], [combining]),
+        _checkpoint(stage),
+        *(_bulk_load(stage, loaders) for loaders in (1, 4, 16)),
+    ]
