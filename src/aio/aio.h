@@ -9,6 +9,7 @@
 #include "aio/method.h"
 #include "core/arrival.h"
 #include "core/outcome.h"
+#include "os/inline.h"
 
 #define WR_NO_REF 0U
 #define WR_OUTCOME_SLOTS 64U

@@ -108,7 +108,7 @@ wr_inline_result wr_aio_run_inline(wr_aio *aio)
     return do_inline_timed(aio, request);
 }
 
-void wr_aio_submit_staged(wr_aio *aio)
+WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
 {
     const uint32_t count = aio->staged_count;
 

@@ -108,7 +108,7 @@ void wr_aio_release(wr_aio *aio)
     }
 }
 
-uint32_t wr_aio_spare_handles(wr_aio *aio)
+WR_OFF_PATH uint32_t wr_aio_spare_handles(wr_aio *aio)
 {
     if (aio->busy_count > 0) {
         wr_aio_poll_ring(aio, aio->busy[0]->handle);

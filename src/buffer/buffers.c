@@ -4,7 +4,8 @@
 #include "buffer/pin.h"
 #include "os/error.h"
 
-wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
+                                    wr_buffer *buffer)
 {
     wr_pinned pinned = {WR_NO_BUFFER, 0};
     const wr_status status = wr_pin(backend, file, block, WR_PIN_NOW, &pinned);
@@ -36,7 +37,7 @@ static bool is_last_pin_of_holder(const wr_backend *backend, wr_buffer buffer)
            wr_header_load(&backend->headers[buffer]).pins == 1;
 }
 
-wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
+WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
 {
     const char *operation = "unpinning";
     const wr_status status = wr_check_pinned(backend, buffer, operation);

@@ -107,8 +107,8 @@ static wr_status status_of_pin(const wr_backend *backend, wr_outcome outcome, wr
     return outcome == WR_STEP_DONE ? WR_OK : WR_ABSENT;
 }
 
-static wr_status pin_slowly(wr_backend *backend, const pin_search *search, wr_pin_mode mode,
-                            wr_pinned *pinned, wr_error *error)
+WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *search,
+                                        wr_pin_mode mode, wr_pinned *pinned, wr_error *error)
 {
     wr_buffer victim = WR_NO_BUFFER;
     wr_status status =
@@ -141,8 +141,8 @@ static pin_search search_for(const wr_backend *backend, wr_file file, wr_block b
     return search;
 }
 
-static wr_status refuse_pin(const wr_backend *backend, wr_file file, wr_block block,
-                            wr_error *error)
+WR_OFF_PATH static wr_status refuse_pin(const wr_backend *backend, wr_file file, wr_block block,
+                                        wr_error *error)
 {
     const wr_status status = wr_check_file(backend, error, "pinning a block of", file);
 
@@ -214,7 +214,7 @@ bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block)
     return (flags & PRESENT_FLAGS) != 0 && (flags & WR_FLAG_OUTDATED) == 0;
 }
 
-void wr_note_prefetch(wr_backend *backend, wr_buffer buffer, bool used)
+WR_OFF_PATH void wr_note_prefetch(wr_backend *backend, wr_buffer buffer, bool used)
 {
     wr_header *header = &backend->headers[buffer];
     wr_header_word seen;

@@ -6,7 +6,8 @@
 #include "buffer/run.h"
 #include "os/error.h"
 
-wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
+                                     wr_buffer *buffer)
 {
     wr_pinned pinned = {WR_NO_BUFFER, 0};
     wr_status status = wr_check_no_claims(backend, "reading");

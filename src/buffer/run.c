@@ -127,7 +127,7 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
     return judge_own_read(backend, run, claimed, wr_aio_run_inline(&backend->aio));
 }
 
-static wr_status make_first_valid(wr_backend *backend, wr_run run, uint32_t flags)
+WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, uint32_t flags)
 {
     wr_status status = WR_OK;
 

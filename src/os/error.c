@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-wr_status wr_fail(wr_error *error, wr_status status, const char *operation, const char *reason)
+#include "os/inline.h"
+
+WR_OFF_PATH wr_status wr_fail(wr_error *error, wr_status status, const char *operation,
+                              const char *reason)
 {
     if (error != NULL) {
         memset(error, 0, sizeof *error);

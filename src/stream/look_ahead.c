@@ -12,7 +12,9 @@ static void name_blocks(wr_stream *stream, uint32_t wanted)
 
         entry->file = stream->config.file;
         entry->block = WR_NO_BLOCK;
-        wr_aio_submit_staged(&stream->backend->aio);
+        if (stream->backend->aio.staged_count != 0) {
+            wr_aio_submit_staged(&stream->backend->aio);
+        }
         stream->source = stream->config.next_block(stream->config.context, &entry->file,
                                                    &entry->block, wr_stream_data(stream, slot));
         if (stream->source == WR_NEXT_BLOCK) {
@@ -113,7 +115,7 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
     return status;
 }
 
-wr_status wr_stream_look_ahead(wr_stream *stream)
+WR_HIT_PATH WR_OFF_PATH wr_status wr_stream_look_ahead(wr_stream *stream)
 {
     const wr_backend *backend = stream->backend;
     const uint32_t share = wr_share_of_pool(backend->blocks, backend->pool->config.max_backends);

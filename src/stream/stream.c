@@ -11,9 +11,9 @@
 
 enum {
     DEFAULT_LOOK_AHEAD = 1024,
-    /* The first lines of pages compete for a few cache sets, so they are fetched only just ahead.
-     */
-    PAGE_PREFETCH_DISTANCE = 8
+    /* Pages' first lines compete for a few cache sets, so they are fetched only just ahead. */
+    FEWEST_PAGES_PREFETCHED = 4,
+    MOST_PAGES_PREFETCHED = 20
 };
 
 static uint64_t aligned_for_any(uint64_t bytes)
@@ -148,6 +148,26 @@ static wr_status finish_first_entry(wr_stream *stream)
     return wr_run_finish_first(stream->backend, run);
 }
 
+/* In bursts, so that the TLB misses overlap: an unpin between two would hold up the second. */
+static void prefetch_pages(wr_stream *stream)
+{
+    if (stream->pages_prefetched > 0) {
+        stream->pages_prefetched--;
+    }
+    if (stream->pages_prefetched > FEWEST_PAGES_PREFETCHED ||
+        (stream->config.flags & WR_STREAM_NO_BATCH_PROBE) != 0) {
+        return;
+    }
+    const uint32_t end =
+        stream->queue.pinned < MOST_PAGES_PREFETCHED ? stream->queue.pinned : MOST_PAGES_PREFETCHED;
+
+    for (; stream->pages_prefetched < end; stream->pages_prefetched++) {
+        const uint32_t slot = wr_stream_slot(stream, stream->pages_prefetched);
+
+        wr_prefetch(wr_page_of(stream->backend, stream->entries[slot].buffer));
+    }
+}
+
 static wr_status check_not_in_callback(wr_stream *stream)
 {
     if (stream->in_callback) {
@@ -157,7 +177,7 @@ static wr_status check_not_in_callback(wr_stream *stream)
     return WR_OK;
 }
 
-wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
+WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
 {
     wr_status status = check_not_in_callback(stream);
 
@@ -187,12 +207,7 @@ wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
         stream->failed = true;
         return status;
     }
-    if (stream->queue.pinned > PAGE_PREFETCH_DISTANCE &&
-        (stream->config.flags & WR_STREAM_NO_BATCH_PROBE) == 0) {
-        const uint32_t soon = wr_stream_slot(stream, PAGE_PREFETCH_DISTANCE);
-
-        wr_prefetch(wr_page_of(stream->backend, stream->entries[soon].buffer));
-    }
+    prefetch_pages(stream);
     *buffer = stream->entries[stream->queue.head].buffer;
     stream->delivered++;
     pop_entry(stream);

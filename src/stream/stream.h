@@ -30,10 +30,11 @@ struct wr_stream {
     char *data;
     uint32_t data_stride;
 
-    uint32_t distance;  /* how many it aims to keep pinned */
-    uint32_t look_at;   /* it looks ahead again when only this many are */
-    uint32_t delivered; /* since the last look */
-    bool missed;        /* the last look found a block that was not valid */
+    uint32_t distance;         /* how many it aims to keep pinned */
+    uint32_t look_at;          /* it looks ahead again when only this many are */
+    uint32_t delivered;        /* since the last look */
+    uint32_t pages_prefetched; /* into the cache, from the first entry on */
+    bool missed;               /* the last look found a block that was not valid */
 
     wr_window window;
 };

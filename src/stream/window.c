@@ -69,8 +69,8 @@ static bool issue_read(wr_backend *backend, const wr_page_item *misses, const wr
     return settled != 0;
 }
 
-void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint32_t max_ios,
-                    uint8_t *origins)
+WR_OFF_PATH void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags,
+                                uint32_t max_ios, uint8_t *origins)
 {
     const uint32_t start_flags = (flags & WR_STREAM_WAIT_ON_BUSY) != 0 ? WR_IO_WAIT : WR_IO_JOIN;
     bool going = true;

@@ -1,0 +1,9 @@
+/* Advice to the compiler, for the path of a hit. The library is one translation unit. */
+#ifndef WR_OS_INLINE_H
+#define WR_OS_INLINE_H
+
+/* Inlines all that the function calls, down to what is marked as off the path. */
+#define WR_HIT_PATH __attribute__((flatten))
+#define WR_OFF_PATH __attribute__((noinline))
+
+#endif
