@@ -126,7 +126,7 @@ typedef struct wr_pool_config {
     uint32_t max_backends; /* attached at once; default 8; see max_look_ahead */
     uint32_t max_files;    /* default 1024 */
     uint32_t depth;        /* IOs that one backend may have in flight; default 128 */
-    uint32_t combine;      /* most blocks in one IO; default 32 */
+    uint32_t combine;      /* most blocks in one IO; default 64 */
     wr_method method;
     uint32_t flags;
     uint32_t workers;      /* threads for each backend under the worker method; default 8 */
@@ -315,7 +315,7 @@ typedef struct wr_hooks {
     /*
      * Makes the log durable up to `position` and returns 0, or returns an errno. It runs at most
      * once for a combined write, with nothing staged and none of the pool's own locks held. It must
-     * not wait for a content lock, or for a thread that does. It may use `backend` for transfers,
+     * not wait for a thread that is pinning or locking a page. It may use `backend` for transfers,
      * wait references and wr_log calls.
      */
     int (*flush_log)(void *context, wr_backend *backend, wr_log_position position);
