@@ -22,9 +22,9 @@ typedef struct pin_search {
     pin_weight weight;
 } pin_search;
 
-static wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
-                            wr_header_step (*step_of)(wr_header_word), pin_weight weight,
-                            wr_pinned *pinned)
+WR_TAKES_STEP wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
+                                   wr_header_step (*step_of)(wr_header_word), pin_weight weight,
+                                   wr_pinned *pinned)
 {
     wr_header *header = &backend->headers[buffer];
     wr_header_word seen;
