@@ -1,0 +1,200 @@
+/* Making a log durable: the committers of spec/LogFlush.tla. */
+#include <errno.h>
+#include <string.h>
+
+#include "buffer/files.h"
+#include "log/log.h"
+#include "os/error.h"
+
+static const char FLUSHING[] = "flushing the log";
+
+/* A committer's view of one slot, from when it last held the lock. */
+typedef struct wr_flush_task {
+    wr_flush flush;
+    uint32_t slot;
+} wr_flush_task;
+
+static void seal_flush(wr_log *log, uint32_t slot)
+{
+    const uint64_t appended = log->window.appended;
+    const uint32_t write_size = log->config.write_size;
+    const uint64_t end = wr_log_round_down(appended + write_size - 1, write_size);
+
+    memset(wr_log_ring(log) + wr_log_ring_index(log, appended), 0, end - appended);
+    wr_log_count(log, WR_LOG_PADDING, end - appended);
+    log->records[slot] = log->unsealed_records;
+    log->unsealed_records = 0;
+    log->window = wr_log_seal(log->window, slot, end);
+}
+
+/*
+ * Only for as many records as all the unfinished flushes hold. A flush for every committer that
+ * arrives would cost more, in writes and wake-ups, than its head start gains.
+ */
+static bool is_worth_a_flush(const wr_log *log)
+{
+    uint64_t in_flushes = 0;
+
+    for (uint32_t slot = 0; slot < log->window.slots; slot++) {
+        const wr_flush *flush = &log->window.flushes[slot];
+
+        in_flushes += flush->from < flush->to ? log->records[slot] : 0;
+    }
+    return log->unsealed_records >= in_flushes;
+}
+
+/* Joins or seals, for a position that is not durable. */
+static wr_flush_task choose_flush(wr_log *log, wr_log_position position)
+{
+    const wr_log_window *window = &log->window;
+    uint32_t slot = wr_log_next_flush(*window, position);
+
+    if (position > window->sealed) {
+        const uint32_t free_slot = wr_log_free_slot(*window);
+
+        if (free_slot < window->slots && is_worth_a_flush(log)) {
+            seal_flush(log, free_slot);
+            slot = free_slot;
+        } else {
+            slot = wr_log_oldest(*window, position);
+        }
+    }
+    const wr_flush_task task = {window->flushes[slot], slot};
+
+    return task;
+}
+
+/* With a handle, describes as much of the flush as is contiguous in both the ring and the file. */
+static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush)
+{
+    const uint32_t block_size = backend->aio.block_size;
+    const uint32_t into_block = (uint32_t)(flush.from % block_size);
+    const uint32_t index = wr_log_ring_index(log, flush.from);
+    const uint64_t in_ring = log->config.buffer_size - index;
+    const uint64_t length = flush.to - flush.from < in_ring ? flush.to - flush.from : in_ring;
+    wr_extent extent = {-1, 0, 0};
+    const wr_status status = wr_locate_span(backend, log->config.file, flush.from / block_size,
+                                            (into_block + length + block_size - 1) / block_size,
+                                            &extent, &backend->error);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    const uint64_t in_file = extent.blocks * block_size - into_block;
+
+    if (!wr_aio_acquire(&backend->aio)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
+    }
+    wr_aio_describe(&backend->aio, WR_OP_DURABLE_WRITE, extent.fd, extent.offset + into_block);
+    wr_aio_add_piece(&backend->aio, wr_log_ring(log) + index, length < in_file ? length : in_file);
+    return WR_OK;
+}
+
+static void count_log_write(wr_log *log)
+{
+    uint64_t in_flight = 0;
+
+    for (uint32_t slot = 0; slot < log->window.slots; slot++) {
+        in_flight += log->window.flushes[slot].ref != WR_NO_REF;
+    }
+    if (in_flight > wr_load64(&log->counters[WR_LOG_MOST_IN_FLIGHT], WR_RELAXED)) {
+        wr_store64(&log->counters[WR_LOG_MOST_IN_FLIGHT], in_flight, WR_RELAXED);
+    }
+    wr_log_count(log, WR_LOG_WRITES, 1);
+}
+
+/* StartWrite. It leaves task->flush.ref unset if another committer has come first. */
+static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task *task)
+{
+    wr_aio *aio = &backend->aio;
+    wr_flush *flush = &log->window.flushes[task->slot];
+    wr_status status = describe_flush(log, backend, task->flush);
+
+    if (status == WR_OK) {
+        status = wr_log_lock(log, backend, FLUSHING);
+    }
+    if (status != WR_OK) {
+        wr_aio_release(aio);
+        return status;
+    }
+    if (log->failure == 0 && flush->ref == WR_NO_REF && flush->from == task->flush.from &&
+        flush->to == task->flush.to) {
+        const wr_io_subject subject = {WR_TARGET_OUTCOME, &log->outcomes[task->slot], 1, WR_NO_FILE,
+                                       WR_NO_BLOCK};
+
+        task->flush.ref = flush->ref = wr_aio_define(aio, subject);
+        count_log_write(log);
+    }
+    wr_log_unlock(log);
+    if (task->flush.ref == WR_NO_REF) {
+        wr_aio_release(aio);
+    } else if (aio->deadline == WR_NO_DEADLINE && backend->pool->config.method != WR_METHOD_HOST) {
+        /* Its issuer has nothing else to do, and a system call is the shortest way. */
+        (void)wr_aio_run_inline(aio);
+    } else {
+        wr_aio_stage(aio);
+    }
+    return WR_OK;
+}
+
+/* NoteResult, under the lock, once a wait on the task's reference has ended. */
+static void note_log_write(wr_log *log, const wr_aio *aio, wr_flush_task task)
+{
+    if (task.flush.ref == WR_NO_REF || log->window.flushes[task.slot].ref != task.flush.ref) {
+        return;
+    }
+    const wr_io_result result = aio->outcomes[log->outcomes[task.slot]];
+    const uint64_t bytes =
+        result.error == 0 ? wr_log_round_down(result.bytes, log->config.write_size) : 0;
+
+    if (bytes == 0 && log->failure == 0) {
+        log->failure = result.error != 0 ? result.error : ENOSPC;
+    }
+    log->window = wr_log_advance(log->window, task.slot, bytes);
+    wr_store64(&log->durable, log->window.durable, WR_RELAXED);
+}
+
+static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task *task)
+{
+    if (task->flush.ref == WR_NO_REF) {
+        const wr_status status = start_log_write(log, backend, task);
+
+        if (status != WR_OK || task->flush.ref == WR_NO_REF) {
+            return status;
+        }
+    }
+    return wr_aio_wait(&backend->aio, task->flush.ref) == WR_STEP_ABANDONED
+               ? wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING)
+               : WR_OK;
+}
+
+wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
+{
+    wr_flush_task task = {{0, 0, WR_NO_REF}, 0};
+    wr_status status = WR_OK;
+
+    wr_aio_submit_staged(&backend->aio);
+    while (status == WR_OK && position > wr_log_durable(log)) {
+        status = wr_log_lock(log, backend, FLUSHING);
+        if (status != WR_OK) {
+            return status;
+        }
+        note_log_write(log, &backend->aio, task);
+        if (position <= log->window.durable) {
+            wr_log_unlock(log);
+            return WR_OK;
+        }
+        if (position > log->window.appended) {
+            wr_log_unlock(log);
+            return wr_fail(&backend->error, WR_ERR_ARGUMENT, FLUSHING,
+                           "the position is beyond the end of the log");
+        }
+        if (log->failure != 0) {
+            return wr_log_unlock_failed(log, backend, FLUSHING);
+        }
+        task = choose_flush(log, position);
+        wr_log_unlock(log);
+        status = attend_to_flush(log, backend, &task);
+    }
+    return status;
+}
