@@ -6,7 +6,7 @@
 EXTENDS WriteScripts
 
 \* Trusts the window's peek, and does not look at the position again under the lock.
-AsPeeked(buf) == TRUE
+AsPeeked(p, buf) == TRUE
 
 \* Takes a short write for a whole one.
 AnyBytes(t) == TRUE
@@ -15,6 +15,10 @@ AnyBytes(t) == TRUE
 EvictIfWritten(w) ==
     IF w.pins = 0 /\ (~w.dirty \/ syncs.cleaned > 0)
     THEN HeaderStep("DONE", [EmptyHeader EXCEPT !.pins = 1]) ELSE HeaderStep("REFUSED", w)
+
+\* Takes any write that has ended for one that succeeded.
+IgnoringErrors(w, seen) ==
+    IF w.dirty /\ ~seen THEN "READY" ELSE IF w.dirty /\ w.inProgress THEN "MUST_WAIT" ELSE "FINISHED"
 
 \* Takes the exclusive lock to be enough.
 NeverBusy(buf) == FALSE
@@ -25,7 +29,7 @@ UnlessUnderIo(buf) == header[buf].dirty /\ ~header[buf].inProgress
 \* A page is clean before it is counted.
 CountLast(run, output, count) ==
     <<[OnRun(IF output THEN "TerminateWrite" ELSE "TerminateRead", run, "") EXCEPT !.number = count]>>
-        \o When(output /\ count > 0, <<[Do("CountWritten") EXCEPT !.number = count]>>)
+        \o When(output, <<[Do("NoteCleaned") EXCEPT !.number = count]>>)
 
 \* A failed sync is simply tried again by the next checkpoint.
 RetrySync(p, good) == IF good THEN [syncs EXCEPT !.synced = Task(p).number] ELSE syncs

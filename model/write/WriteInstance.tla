@@ -32,7 +32,7 @@ WarmSpec == WarmInit /\ [][Next]_vars /\ Fairness
 \* Scripts name blocks.  A stream or the cleaner needs no pin to name a page.
 BuffersFor(p, step) ==
     CASE step.name = "List" -> Holding(step.block)
-      [] step.name \in {"Unpin", "Read", "Lock", "MarkDirty", "New", "Write"} ->
+      [] step.name \in {"Unpin", "Read", "Lock", "MarkDirty", "New", "Write", "Claim"} ->
              {buf \in Buffers: HasPin(p, buf) /\ frame[buf].block = step.block}
       [] OTHER -> {1}
 
@@ -43,6 +43,31 @@ ScriptedCalls(p, name) ==
          IN IF step.name # name THEN {}
             ELSE {[buffer |-> buf, purpose |-> step.purpose, number |-> step.number, blocks |-> {step.block}]:
                   buf \in BuffersFor(p, step)}
+
+\* For simulation: any call at all, with two pins at most.  Each change has a later record, or none.
+AnyCalls(p, name) ==
+    LET pinned == {buf \in Buffers: HasPin(p, buf)}
+        call == [buffer |-> 1, purpose |-> "", number |-> 0, blocks |-> {}]
+        Sometimes(odds, calls) == IF RandomElement(1..odds) = 1 THEN calls ELSE {}
+    IN CASE name = "Pin" -> IF Cardinality(pinned) > 1 \/ \E buf \in pinned: actor[p].pins[buf] > 1 THEN {}
+                            ELSE {[call EXCEPT !.number = block]: block \in Blocks}
+         [] name = "Read" -> [buffer: {buf \in pinned: ~header[buf].valid}, purpose: {"start", "wait"}]
+         [] name = "Lock" -> [buffer: pinned, purpose: {"shared", "exclusive", "try shared", "try exclusive"}]
+         [] name = "MarkDirty" -> [buffer: pinned, number: {0, durable + 1, durable + 2}]
+         [] name = "New" -> [buffer: pinned]
+         [] name \in {"Unpin", "Write", "Claim"} -> Sometimes(2, [buffer: pinned])
+         [] name = "List" -> [buffer: {buf \in Buffers: header[buf].dirty}]
+         [] name = "WriteList" -> IF HasList(p) THEN {call} ELSE {}
+         [] name = "Invalidate" ->
+                Sometimes(2, [blocks: {{block \in Blocks: Unsettled(block)}}, purpose: {"lookup", "scan"}])
+         [] name = "Checkpoint" -> Sometimes(8, {call})
+         [] OTHER -> Sometimes(20, {[call EXCEPT !.number = block]: block \in Blocks})
+
+\* A fault that is always possible would come at once.
+RareFaults ==
+    LET luck == RandomElement(1..(300 + durable))
+    IN IF luck = 1 THEN {"crash"} ELSE IF luck < 30 THEN {"read", "write", "log", "sync", "hook", "deadline"} ELSE {}
+RareAdvances == IF RandomElement(1..20) = 1 THEN {durable + 1} ELSE {}
 
 -----------------------------------------------------------------------------
 (* Switches *)
@@ -59,9 +84,10 @@ LongestRun(claims) ==
         /\ \A i \in 1..n: frame[claims[i]].block = frame[claims[1]].block + i - 1
         /\ n = Len(claims) \/ frame[claims[n + 1]].block # frame[claims[n]].block + 1}
 OldestFirst(me) ==
-    LET all == me.started \cup me.left
+    LET all == me.left \cup me.seen
     IN IF me.listed # {} THEN {} ELSE {e \in all: \A other \in all: e.block <= other.block}
-DirtyNeighbours(victim) == {{buf \in Buffers \ {victim}: header[buf].dirty /\ header[buf].pins = 0}}
+ColdAndCovered(p) ==
+    {{buf \in Buffers \ {Task(p).buffer}: header[buf].dirty /\ header[buf].pins = 0 /\ IsCovered(p, buf)}}
 
 -----------------------------------------------------------------------------
 (* Who waits for what, printed at the end of a counterexample *)

@@ -26,6 +26,7 @@ Redirtying == [A |-> Checkpointer, B |-> Change(1, 5)]
 Overtaking == [A |-> Checkpointer, B |-> Stream(0)]
 \* B's second write can land during the first checkpoint's sync.
 TwoCheckpoints == [A |-> Checkpointer \o Checkpointer, B |-> Change(0, 5) \o About("Write", 0)]
+Crowd == [A |-> Checkpointer, B |-> Change(0, 5) \o Drop(0), C |-> Get(2)]
 RivalCheckpoints == [A |-> Checkpointer, B |-> Checkpointer]
 Stranded == [A |-> Stream(0) \o Just("DropList"), B |-> Change(0, 5)]
 Evicting == [A |-> Get(2), B |-> Change(1, 5) \o Drop(1)]
@@ -34,6 +35,8 @@ Retouching == [A |-> Get(1), B |-> Change(0, 5) \o Drop(0)]
 Reloading == [A |-> Get(1) \o Drop(1), B |-> Read(0)]
 \* B holds the later page of A's window while it wants the earlier.
 Interlocked == [A |-> StreamTwo, B |-> Get(0) \o Get(1) \o Lock(1, "exclusive") \o Lock(0, "exclusive")]
+HostWriting == [A |-> Checkpointer, B |-> Get(0) \o Lock(0, "shared") \o About("Claim", 0)]
+Alone == [A |-> StreamTwo \o Get(2)]
 Truncating == [A |-> Stream(0), B |-> Get(0) \o About("Truncate", 0) \o Lock(0, "exclusive") \o Mark(0, 0) \o About("Write", 0)]
 Invalidating == [A |-> Get(0) \o Start(0), B |-> Invalidate(0, "lookup") \o Read(0)]
 Creating == [A |-> Get(0) \o Start(0) \o Lock(0, "shared"), B |-> Get(0) \o About("New", 0) \o About("Write", 0)]
@@ -45,16 +48,16 @@ Somebody(op) == \E p \in Backends: At(p, op)
 
 CombinedWrite == \E io \in ios: io.output /\ Len(io.run) > 1
 ShortWrite == \E io \in ios: io.output /\ io.done \in 1..(Len(io.run) - 1)
-LeftForLater == \E p \in Backends: actor[p].left # {}
+LeftForLater == \E p \in Backends: At(p, "ConfirmWrite") /\ Task(p).purpose = "left"
 DirtyAgainAtConfirm ==
-    \E p \in Backends: At(p, "Confirm") /\ Task(p).purpose = "started"
+    \E p \in Backends: At(p, "ConfirmWrite") /\ Task(p).purpose = "seen"
         /\ LET w == header[Task(p).buffer] IN w.dirty /\ ~w.error /\ ~w.inProgress
 CheckpointJoinsWrite ==
     \E p \in Backends, io \in ios: CheckpointLock \in actor[p].locks /\ io.issuer # p /\ actor[p].asleep[1] = "io"
 CheckpointSucceeded == \E block \in Blocks: history.promised[block] > 0
 CrashAfterCheckpoint == CheckpointSucceeded /\ \E p \in Backends: actor[p].status = "restarted"
 WriteDuringSync == Somebody("EndSync") /\ file.unsynced # {}
-GoodSyncAfterBad == history.syncFailed /\ syncs.synced > 0
+CheckpointAfterFailedSync == history.syncFailed /\ \E p \in Backends: At(p, "Lock") /\ Task(p).buffer = CheckpointLock
 CheckpointWaitsForCheckpoint == \E p \in Backends: actor[p].asleep = <<"lock", CheckpointLock>>
 LockerCompletesIdleWrite ==
     \E p \in Backends, io \in ios:
@@ -67,6 +70,7 @@ TruncationWaitsForWrite == \E p \in Backends: actor[p].asleep[1] = "io" /\ Task(
 DirtyPageDiscarded == \E buf \in history.gone: frame[buf].page.version > file.cache[frame[buf].block].version
 OldReadBesideNew ==
     \E old, new \in Buffers: header[old].outdated /\ header[old].published /\ header[new].published /\ old # new
+HostWriteAwaited == \E p, q \in Backends: actor[p].asleep[1] = "buffer" /\ actor[p].asleep[2] \in actor[q].hostClaims
 NewPageMeetsRead == \E p \in Backends: actor[p].asleep # Awake /\ Task(p).purpose = "new"
 
 =============================================================================

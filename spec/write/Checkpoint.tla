@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* Checkpoints and syncs, and the crash that they are for.                 *)
 (***************************************************************************)
-EXTENDS WriteOut
+EXTENDS Confirming
 
 \* A block's last change, if it was made through the pool.
 LatestOwn(block) == IF history.latest[block] = history.behind[block] THEN 0 ELSE history.latest[block]
@@ -10,7 +10,8 @@ LatestOwn(block) == IF history.latest[block] = history.behind[block] THEN 0 ELSE
 BeginCheckpoint(p) ==
     /\ At(p, "Lock") /\ Task(p).buffer = CheckpointLock
     /\ Acquire(p, [actor[p] EXCEPT !.owed = [block \in Blocks |-> LatestOwn(block)]],
-               <<On("ListPage", 1, ""), Do("WriteList"), Do("StartSync"), Do("EndCheckpoint")>>)
+               When(~syncs.failed, <<On("ListPage", 1, ""), Do("WriteList"), Do("ReadCleaned")>>)
+                   \o <<Do("EndCheckpoint")>>)
 
 \* A page under somebody else's write is still dirty, and is listed like any other.
 NeedsListing(buf) == header[buf].dirty
@@ -22,13 +23,16 @@ ListPage(p) ==
                  When(buf < PoolSize, <<On("ListPage", buf + 1, "")>>))
     /\ UNCHANGED sharedVars
 
-SkipSync(p) == At(p, "StartSync") /\ syncs.cleaned = syncs.synced /\ Then(p, <<>>) /\ UNCHANGED sharedVars
+ReadCleaned(p) ==
+    /\ At(p, "ReadCleaned")
+    /\ Then(p, When(syncs.cleaned # syncs.synced, <<[Do("StartSync") EXCEPT !.number = syncs.cleaned]>>))
+    /\ UNCHANGED sharedVars
 
-\* The counter is read first, and the sync is sure to cover only what has landed by then.
+\* A sync is sure to cover only what has landed by its start.
 StartSync(p) ==
-    /\ At(p, "StartSync") /\ syncs.cleaned # syncs.synced
+    /\ At(p, "StartSync")
     /\ file' = [file EXCEPT !.unsynced = {}, !.syncing = {<<block, file.cache[block]>>: block \in file.unsynced}]
-    /\ Then(p, <<[Do("EndSync") EXCEPT !.number = syncs.cleaned]>>)
+    /\ Then(p, <<[Task(p) EXCEPT !.op = "EndSync"]>>)
     /\ UNCHANGED <<poolVars, syncs, durable, history>>
 
 \* @type: (Str, Bool) => { cleaned: Int, synced: Int, failed: Bool };
@@ -49,17 +53,19 @@ EndSync(p) ==
 
 Succeeds(p) == ~actor[p].failed /\ ~syncs.failed
 
+\* The version of a block that p answers for, unless a truncation has discarded it.
+Owed(p, block) == IF actor[p].owed[block] > history.discarded[block] THEN actor[p].owed[block] ELSE 0
+
 EndCheckpoint(p) ==
     /\ At(p, "EndCheckpoint")
-    /\ Release(p, [actor[p] EXCEPT !.todo = Tail(@), !.owed = NoVersions, !.failed = FALSE], CheckpointLock)
+    /\ Release(p, [WithoutList(actor[p]) EXCEPT !.todo = Tail(@), !.failed = FALSE], CheckpointLock)
     /\ history' = IF ~Succeeds(p) THEN history
                   ELSE [history EXCEPT !.promised =
-                           [block \in Blocks |-> Larger(history.promised[block], actor[p].owed[block])]]
+                           [block \in Blocks |-> Larger(history.promised[block], Owed(p, block))]]
 
 -----------------------------------------------------------------------------
 
-\* @type: (Int -> $contents) => { cache: Int -> $contents, disk: Int -> $contents, unsynced: Set(Int),
-\*     syncing: Set(<<Int, $contents>>) };
+\* @type: (Int -> $contents) => $storage;
 FileOf(pages) == [cache |-> pages, disk |-> pages, unsynced |-> {}, syncing |-> {}]
 
 NoSyncs == [cleaned |-> 0, synced |-> 0, failed |-> FALSE]

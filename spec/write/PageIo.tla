@@ -25,10 +25,7 @@ Publish(p, tasks) ==
 
 PublishRead(p) == At(p, "PublishRead") /\ Publish(p, <<>>)
 
-\* A window's pin goes once the IO has its own.
-PublishWrite(p) ==
-    /\ At(p, "PublishWrite")
-    /\ Publish(p, When(Task(p).purpose = "window", <<On("Unpin", Task(p).buffer, "")>>) \o RestOfRun(Task(p)))
+PublishWrite(p) == At(p, "PublishWrite") /\ Publish(p, RestOfRun(Task(p)))
 
 \* Staging and submitting, neither of which waits.
 Submit(p) ==
@@ -87,14 +84,15 @@ DeviceRead(buf) ==
 \* Counting comes first: a checkpoint that finds a page clean must find it counted.
 \* @type: (Seq(Int), Bool, Int) => Seq($job);
 Completing(run, output, count) ==
-    When(output /\ count > 0, <<[Do("CountWritten") EXCEPT !.number = count]>>)
+    When(output, <<[Do("NoteCleaned") EXCEPT !.number = count]>>)
         \o <<[OnRun(IF output THEN "TerminateWrite" ELSE "TerminateRead", run, "") EXCEPT !.number = count]>>
 
 \* The caller's own system call, and so its own error.
 \* @type: (Str, Bool, Int) => Bool;
 AfterInline(p, output, count) ==
     LET rest == Tail(actor[p].todo)
-        me == IF count = 0 THEN Failing(actor[p], rest) ELSE [actor[p] EXCEPT !.todo = rest]
+        me == IF count = 0 /\ output THEN FailingOn(actor[p], rest, EntryOf(Task(p).buffer))
+              ELSE [actor[p] EXCEPT !.todo = rest]
     IN /\ actor' = [actor EXCEPT ![p] = [me EXCEPT !.todo = Completing(Task(p).run, output, count) \o @]]
        /\ UNCHANGED <<header, lock, ios, syncs, durable, history>>
 
@@ -123,8 +121,8 @@ TakeCompletion(p) ==
 Pollers == Backends
 Poll(p) == p \in Pollers /\ \E io \in ios: Take(p, io)
 
-CountWritten(p) ==
-    /\ At(p, "CountWritten")
+NoteCleaned(p) ==
+    /\ At(p, "NoteCleaned")
     /\ syncs' = [syncs EXCEPT !.cleaned = @ + Task(p).number]
     /\ Then(p, <<>>)
     /\ UNCHANGED <<poolVars, file, durable, history>>

@@ -35,12 +35,6 @@ LockExclusive(p) ==
     /\ At(p, "Lock") /\ Alone(Task(p).purpose) /\ Task(p).buffer # CheckpointLock
     /\ Acquire(p, actor[p], <<[Task(p) EXCEPT !.op = "TakePage"]>>)
 
-\* A page that a window could not take has to be written by itself.
-\* @type: ($backend, $job) => $backend;
-Leaving(me, t) ==
-    IF t.purpose # "window" THEN me
-    ELSE [me EXCEPT !.started = @ \ {EntryOf(t.buffer)}, !.left = @ \cup {EntryOf(t.buffer)}]
-
 FindLocked(p) ==
     /\ At(p, "Lock")
     /\ LET t == Task(p)
@@ -49,7 +43,7 @@ FindLocked(p) ==
           /\ lock' = [lock EXCEPT ![t.buffer] = step.word]
           /\ IF step.outcome = "SLEEP"
              THEN actor' = [actor EXCEPT ![p].asleep = <<"lock", t.buffer>>]
-             ELSE ThenAs(p, Leaving(actor[p], t), When(InWindow(t.purpose), <<On("Unpin", t.buffer, "")>>))
+             ELSE Then(p, <<>>)
     /\ UNCHANGED <<header, frame, ios, storageVars, history>>
 
 \* @type: (Str, $backend, Int) => Bool;
@@ -75,18 +69,16 @@ TakePage(p) ==
               When(Task(p).purpose = "new", <<[Task(p) EXCEPT !.op = "ClaimNew"]>>))
     /\ UNCHANGED sharedVars
 
-\* @type: $job => Seq($job);
-StepBack(t) ==
-    <<On("Unlock", t.buffer, "")>>
-        \o When(Patient(t.purpose), <<On("WaitIO", t.buffer, ""), [t EXCEPT !.op = "Lock"]>>)
-
-FindBusy(p) == At(p, "TakePage") /\ UnderIo(Task(p).buffer) /\ Then(p, StepBack(Task(p))) /\ UNCHANGED sharedVars
+\* It waits without the lock, so that readers go on meanwhile.
+FindBusy(p) ==
+    /\ At(p, "TakePage") /\ UnderIo(Task(p).buffer)
+    /\ LET t == Task(p)
+       IN Then(p, <<On("Unlock", t.buffer, "")>>
+                      \o When(Patient(t.purpose), <<On("WaitIO", t.buffer, ""), [t EXCEPT !.op = "Lock"]>>))
+    /\ UNCHANGED sharedVars
 
 -----------------------------------------------------------------------------
 (* Changes *)
-
-\* @type: (Int, Int) => Int;
-RaisedPosition(buf, position) == Larger(frame[buf].position, position)
 
 \* The host's change, whose record ends at the task's number, and its call of wr_mark_dirty.
 MarkDirty(p) ==
@@ -97,7 +89,7 @@ MarkDirty(p) ==
            version == history.latest[block] + 1
        IN IF step.outcome = "REFUSED" THEN UNCHANGED <<header, frame, history>>
           ELSE /\ header' = [header EXCEPT ![buf] = step.word]
-               /\ frame' = [frame EXCEPT ![buf].position = RaisedPosition(buf, Task(p).number),
+               /\ frame' = [frame EXCEPT ![buf].position = Larger(@, Task(p).number),
                                          ![buf].page = [version |-> version,
                                                         logged |-> Larger(@.logged, Task(p).number)]]
                /\ history' = [history EXCEPT !.latest[block] = version]
@@ -105,6 +97,7 @@ MarkDirty(p) ==
     /\ UNCHANGED <<lock, ios, storageVars>>
 
 \* A new page that is not valid yet is claimed like a read, so that none overwrites it.
+\* A read needs no lock, so one that has begun can be waited for under this one.
 ClaimNew(p) ==
     /\ At(p, "ClaimNew")
     /\ LET t == Task(p)
@@ -113,7 +106,7 @@ ClaimNew(p) ==
        IN /\ header' = [header EXCEPT ![t.buffer] = step.word]
           /\ CASE step.outcome = "READY" ->
                       ThenAs(p, [actor[p] EXCEPT !.claims = <<t.buffer>>], <<On("ZeroPage", t.buffer, ""), dirty>>)
-               [] step.outcome = "MUST_WAIT" -> Then(p, StepBack(t))
+               [] step.outcome = "MUST_WAIT" -> Then(p, <<On("WaitIO", t.buffer, ""), t>>)
                [] OTHER -> Then(p, <<dirty>>)
     /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
 

@@ -5,87 +5,125 @@
 (***************************************************************************)
 EXTENDS Checkpoint
 
-\* The pin on `buf` is the answer to the call, whose task has the block as its number.
+\* The pin on `buf` is the answer to the call.
 \* @type: ($backend, Int) => $backend;
-Answered(me, buf) == [me EXCEPT !.asked[buf] = Larger(@, me.todo[1].versions[me.todo[1].number])]
+Answered(me, buf) == [me EXCEPT !.asked[buf] = Larger(@, me.todo[1].versions[me.todo[1].block])]
 
 \* At Install, another backend has been quicker, and our victim goes back unused.
 Pin(p) ==
     /\ At(p, "Lookup") \/ At(p, "Install")
-    /\ \E buf \in Holding(Task(p).number):
+    /\ \E buf \in Holding(Task(p).block):
         /\ StepHeader(buf, HeaderPin(header[buf]))
         /\ ThenAs(p, Answered(WithPin(actor[p], buf), buf),
                   When(At(p, "Install"), <<On("Unpin", Task(p).buffer, "")>>))
     /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
 
-Miss(p) ==
-    /\ At(p, "Lookup") /\ Holding(Task(p).number) = {}
-    /\ Then(p, <<[Task(p) EXCEPT !.op = "FindVictim"]>>)
-    /\ UNCHANGED sharedVars
+\* The first look takes no lock, so the buffer may be retagged before the pin lands.
+Strays == Buffers
+PinStray(p) ==
+    /\ At(p, "Lookup") /\ Task(p).purpose = "unlocked"
+    /\ \E buf \in Strays \ Holding(Task(p).block):
+        /\ StepHeader(buf, HeaderPin(header[buf]))
+        /\ ThenAs(p, WithPin(actor[p], buf), <<On("Unpin", buf, ""), [Task(p) EXCEPT !.purpose = ""]>>)
+    /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
 
-Victims == Buffers
+Miss(p) ==
+    /\ At(p, "Lookup") /\ Holding(Task(p).block) = {}
+    /\ Then(p, <<[Task(p) EXCEPT !.op = "FindVictim", !.purpose = ""]>>)
+    /\ UNCHANGED sharedVars
 
 Evict(p) ==
     /\ At(p, "FindVictim")
-    /\ \E buf \in Victims:
+    /\ \E buf \in Buffers:
         /\ StepHeader(buf, HeaderEvict(header[buf]))
         /\ frame' = [frame EXCEPT ![buf] = EmptyFrame]
         /\ history' = [history EXCEPT !.doomed = {d \in @: d[2] # buf}, !.gone = @ \ {buf}]
-        /\ ThenAs(p, WithPin(actor[p], buf), <<[Task(p) EXCEPT !.op = "Install", !.buffer = buf]>>)
+        /\ ThenAs(p, [WithPin(actor[p], buf) EXCEPT !.failed = FALSE],
+                  <<[Task(p) EXCEPT !.op = "Install", !.buffer = buf]>>)
     /\ UNCHANGED <<lock, ios, storageVars>>
 
 Install(p) ==
-    /\ At(p, "Install") /\ Holding(Task(p).number) = {}
+    /\ At(p, "Install") /\ Holding(Task(p).block) = {}
     /\ StepHeader(Task(p).buffer, HeaderInstall(header[Task(p).buffer]))
-    /\ frame' = [frame EXCEPT ![Task(p).buffer].block = Task(p).number]
+    /\ frame' = [frame EXCEPT ![Task(p).buffer].block = Task(p).block]
     /\ ThenAs(p, Answered(actor[p], Task(p).buffer), <<>>)
     /\ UNCHANGED <<lock, ios, storageVars, history>>
 
-\* Eager eviction.  The choice is a matter of policy, made without pins, so any will do.
-Neighbours(victim) == SUBSET (Buffers \ {victim})
+PinnedByIoAlone(buf) == header[buf].published /\ header[buf].pins = 1
+PinnedByBackend(buf) == header[buf].pins > 0 /\ ~PinnedByIoAlone(buf)
+
+ChooseVictim(p) ==
+    /\ At(p, "FindVictim") /\ ~actor[p].failed
+    /\ \E buf \in Buffers:
+        header[buf].dirty /\ ~PinnedByBackend(buf) /\ Then(p, <<On("WriteVictim", buf, ""), Task(p)>>)
+    /\ UNCHANGED sharedVars
 
 \* The log is flushed for the victim alone, and only the victim's write is waited for.
+\* No window is needed if it is going out already, or if only a retry inline can say why it failed.
 WriteVictim(p) ==
-    /\ At(p, "FindVictim")
-    /\ \E victim \in Victims:
-        /\ header[victim].dirty /\ header[victim].pins = 0
-        /\ \E others \in Neighbours(victim):
-            LET entries == {EntryOf(buf): buf \in {victim} \cup {buf \in others: header[buf].tagValid}}
-            IN Then(p, Window(entries, {EntryOf(victim)}, "eager") \o <<Visit({EntryOf(victim)}, "victim"), Task(p)>>)
+    /\ At(p, "WriteVictim")
+    /\ LET e == EntryOf(Task(p).buffer)
+           confirm == OnEntry("ConfirmWrite", e, "victim")
+       IN IF header[e.buffer].inProgress \/ header[e.buffer].error THEN Then(p, <<confirm>>)
+          ELSE ThenAs(p, [actor[p] EXCEPT !.victim = e.buffer], <<Cover(e), OnEntry("AddCompanions", e, ""), confirm>>)
     /\ UNCHANGED sharedVars
 
-PinnedByIoAlone(buf) == header[buf].published /\ header[buf].pins = 1
+\* Eager eviction.  The choice is a matter of policy, and is made without pins, so any will do.
+Companions(p) == SUBSET (Buffers \ {Task(p).buffer})
 
-\* That IO's issuer may have gone away, so finish it here.
+AddCompanions(p) ==
+    /\ At(p, "AddCompanions")
+    /\ \E others \in Companions(p): Then(p, Window({EntryIn(Task(p))} \cup {EntryOf(buf): buf \in others}, "eager"))
+    /\ UNCHANGED sharedVars
+
+\* That IO's issuer may have gone away, so finish it here.  A writer's own pin is soon gone too.
 AwaitVictim(p) ==
-    /\ At(p, "FindVictim")
-    /\ \E buf \in Buffers: PinnedByIoAlone(buf) /\ actor' = [actor EXCEPT ![p].asleep = <<"io", buf>>]
+    /\ At(p, "FindVictim") /\ ~actor[p].failed
+    /\ \E buf \in Buffers:
+        IF PinnedByIoAlone(buf) THEN actor' = [actor EXCEPT ![p].asleep = <<"io", buf>>]
+        ELSE /\ header[buf].dirty /\ header[buf].inProgress /\ actor[p].hostClaims = {}
+             /\ Then(p, <<On("WaitIO", buf, ""), Task(p)>>)
     /\ UNCHANGED sharedVars
 
-ReportPoolFull(p) ==
+\* Protocol has the search itself, buffer by buffer.
+FindNoVictim(p) ==
     /\ At(p, "FindVictim")
-    /\ \A buf \in Buffers: header[buf].pins > 0 /\ ~PinnedByIoAlone(buf)
-    /\ Then(p, <<>>)
+    /\ actor[p].failed \/ \A buf \in Buffers: PinnedByBackend(buf)
+    /\ ThenAs(p, [actor[p] EXCEPT !.failed = FALSE], <<>>)
     /\ UNCHANGED sharedVars
 
 -----------------------------------------------------------------------------
-(* Ranges *)
+(* Ranges: each page is pinned, outdated and unpinned *)
 
-\* A discarded change is no longer owed to anybody.
-\* @type: (Str, Int, Seq($job)) => Bool;
-Discard(p, block, todo) ==
-    /\ history' = [history EXCEPT !.latest[block] = file.cache[block].version]
-    /\ actor' = [q \in Backends |-> [actor[q] EXCEPT !.owed[block] = 0, !.todo = IF q = p THEN todo ELSE @]]
+ScanBuffer(p) ==
+    /\ At(p, "ScanBuffer")
+    /\ LET t == Task(p)
+       IN Then(p, When(frame[t.buffer].block \in t.blocks, <<Visit({EntryOf(t.buffer)}, t.purpose)>>)
+                      \o When(t.buffer < PoolSize, <<[t EXCEPT !.buffer = @ + 1]>>))
+    /\ UNCHANGED sharedVars
 
-\* An invalidation goes past a dirty page, and reports it.
+LookUpBlock(p) ==
+    /\ At(p, "LookUpBlock")
+    /\ LET t == Task(p)
+           block == CHOOSE b \in t.blocks: \A other \in t.blocks: b <= other
+           rest == When(t.blocks # {block}, <<[t EXCEPT !.blocks = @ \ {block}]>>)
+       IN IF Holding(block) = {} THEN Then(p, rest) /\ UNCHANGED header
+          ELSE \E buf \in Holding(block):
+                /\ StepHeader(buf, HeaderPin(header[buf]))
+                /\ ThenAs(p, WithPin(actor[p], buf), <<On("Outdate", buf, t.purpose), On("Unpin", buf, "")>> \o rest)
+    /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
+
+\* An invalidation goes past a dirty page, and reports it.  A discarded page counts as cleaned.
 Outdate(p) ==
     /\ At(p, "Outdate")
     /\ LET t == Task(p)
            step == HeaderOutdate(header[t.buffer], t.purpose = "truncate")
+           discards == header[t.buffer].dirty /\ ~step.word.dirty
        IN /\ header' = [header EXCEPT ![t.buffer] = step.word]
-          /\ IF step.outcome = "DONE" /\ header[t.buffer].dirty
-             THEN Discard(p, frame[t.buffer].block, Tail(actor[p].todo))
-             ELSE Then(p, When(step.outcome = "MUST_WAIT", <<On("WaitIO", t.buffer, ""), t>>)) /\ UNCHANGED history
+          /\ history' = IF ~discards THEN history
+                        ELSE [history EXCEPT !.discarded[frame[t.buffer].block] = frame[t.buffer].page.version]
+          /\ Then(p, When(step.outcome = "MUST_WAIT", <<On("WaitIO", t.buffer, ""), t>>)
+                         \o When(discards, <<[Do("NoteCleaned") EXCEPT !.number = 1]>>))
     /\ UNCHANGED <<lock, frame, ios, storageVars>>
 
 EndInvalidate(p) ==

@@ -1,9 +1,9 @@
 ----------------------------- MODULE WriteCalls -----------------------------
 (***************************************************************************)
 (* What the host may do.  It calls what it likes, or never calls again.    *)
-(* Its duties are to release each content lock, to wait for locks only in  *)
-(* one agreed order, and not to change a block both through the pool and   *)
-(* behind it.  The library refuses writes to a backend that holds a lock.  *)
+(* Its duties are to end each content lock and claim, to wait for locks    *)
+(* only in one agreed order, and not to change a block both through the    *)
+(* pool and behind it.  The library refuses the calls that are not here.   *)
 (***************************************************************************)
 EXTENDS Replacing
 
@@ -19,17 +19,19 @@ EnterAs(p, me, tasks) == actor' = [actor EXCEPT ![p] = [me EXCEPT !.todo = tasks
 Enter(p, tasks) == EnterAs(p, actor[p], tasks) /\ UNCHANGED sharedVars
 
 HasPin(p, buf) == actor[p].pins[buf] > 0
+HasNoClaim(p) == actor[p].hostClaims = {}
+MayWrite(p) == Free(p) /\ HasNoClaim(p) /\ actor[p].locks = {}
 
 CallPin(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Pin"):
         /\ call.number \in Blocks
-        /\ Enter(p, <<[Do("Lookup") EXCEPT !.number = call.number, !.versions = history.floor]>>)
+        /\ Enter(p, <<[On("Lookup", 0, "unlocked") EXCEPT !.block = call.number, !.versions = history.floor]>>)
 
 CallUnpin(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Unpin"):
-        /\ actor[p].pins[call.buffer] > (IF call.buffer \in actor[p].locks THEN 1 ELSE 0)
+        /\ actor[p].pins[call.buffer] > (IF call.buffer \in actor[p].locks \cup actor[p].hostClaims THEN 1 ELSE 0)
         /\ StepHeader(call.buffer, HeaderUnpin(header[call.buffer]))
         /\ EnterAs(p, WithoutPin(actor[p], call.buffer), <<>>)
     /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
@@ -37,7 +39,7 @@ CallUnpin(p) ==
 CallRead(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Read"):
-        /\ HasPin(p, call.buffer) /\ call.purpose \in {"start", "wait"}
+        /\ HasPin(p, call.buffer) /\ (call.purpose = "start" \/ (call.purpose = "wait" /\ HasNoClaim(p)))
         /\ Enter(p, <<On("StartRead", call.buffer, call.purpose)>>)
 
 -----------------------------------------------------------------------------
@@ -48,7 +50,7 @@ Precedes(held, wanted) == frame[held].block < frame[wanted].block
 
 MayLock(p, buf, purpose) ==
     /\ HasPin(p, buf) /\ buf \notin actor[p].locks
-    /\ Patient(purpose) => \A held \in actor[p].locks: Precedes(held, buf)
+    /\ Patient(purpose) => HasNoClaim(p) /\ \A held \in actor[p].locks: Precedes(held, buf)
 
 CallLock(p) ==
     /\ Free(p)
@@ -80,14 +82,13 @@ CallNew(p) ==
 Owing(me, buf) ==
     IF header[buf].dirty THEN [me EXCEPT !.owed[frame[buf].block] = frame[buf].page.version] ELSE me
 
-HasList(p) == actor[p].listed \cup actor[p].started \cup actor[p].left # {}
-
-\* wr_write_buffer.
+\* wr_write_buffer, which is a list of one page with no window.  A backend has one list at a time.
 CallWrite(p) ==
-    /\ Free(p) /\ actor[p].locks = {} /\ ~HasList(p)
+    /\ MayWrite(p) /\ ~HasList(p)
     /\ \E call \in Calls(p, "Write"):
         /\ HasPin(p, call.buffer)
-        /\ EnterAs(p, Owing(actor[p], call.buffer), <<On("Lock", call.buffer, "now"), Do("WriteList")>>)
+        /\ EnterAs(p, Owing(WithoutList(actor[p]), call.buffer),
+                   <<OnEntry("ConfirmWrite", EntryOf(call.buffer), "left"), Do("WriteList")>>)
     /\ UNCHANGED sharedVars
 
 \* A write stream is given a page, or the cleaner finds one.
@@ -98,7 +99,7 @@ CallList(p) ==
         /\ EnterAs(p, [Owing(actor[p], call.buffer) EXCEPT !.listed = @ \cup {EntryOf(call.buffer)}], <<>>)
     /\ UNCHANGED sharedVars
 
-CallWriteList(p) == Free(p) /\ actor[p].locks = {} /\ Calls(p, "WriteList") # {} /\ Enter(p, <<Do("WriteList")>>)
+CallWriteList(p) == MayWrite(p) /\ Calls(p, "WriteList") # {} /\ Enter(p, <<Do("WriteList")>>)
 
 \* A stream returns to the host with writes in flight, and may never be called again.
 PauseList(p) ==
@@ -109,20 +110,44 @@ PauseList(p) ==
 \* wr_write_stream_end.
 DropList(p) ==
     /\ Free(p) /\ Calls(p, "DropList") # {}
-    /\ EnterAs(p, Failing(actor[p], <<>>), <<>>)
+    /\ EnterAs(p, WithoutList(actor[p]), <<>>)
     /\ UNCHANGED sharedVars
 
 CallCheckpoint(p) ==
-    /\ Free(p) /\ actor[p].locks = {} /\ ~HasList(p) /\ Calls(p, "Checkpoint") # {}
+    /\ MayWrite(p) /\ ~HasList(p) /\ Calls(p, "Checkpoint") # {}
     /\ Enter(p, <<On("Lock", CheckpointLock, "checkpoint")>>)
 
-\* A deadline passes, or a hook fails, while the call holds no claim.
+\* A deadline passes, a hook fails, or a search finds nothing within easy reach.  What is listed stays listed.
 AbandonCall(p) ==
     /\ "deadline" \in Faults /\ ~Free(p) /\ actor[p].claims = <<>>
-    /\ actor[p].asleep # Awake \/ Task(p).op \in {"FindVictim", "WriteList"}
-    /\ actor' = [actor EXCEPT ![p] = Failing(@, actor[p].todo)]
+    /\ \/ actor[p].asleep # Awake
+       \/ Task(p).op \in {"FindVictim", "StartSync"}
+       \/ Task(p).op = "Visit" /\ Task(p).purpose = "window"
+    /\ actor' = [actor EXCEPT ![p] = Failing(IF HasList(p) THEN @ ELSE WithoutList(@), actor[p].todo)]
     /\ history' = [history EXCEPT !.doomed = {d \in @: d[1] # p}]
     /\ UNCHANGED <<poolVars, storageVars>>
+
+-----------------------------------------------------------------------------
+(* Writes that the host does itself *)
+
+\* wr_start_buffer_io for output, under either lock.
+HostClaimOutput(p) ==
+    /\ Free(p)
+    /\ \E call \in Calls(p, "Claim"):
+        LET step == HeaderStartIo(header[call.buffer], TRUE, FALSE, FALSE)
+        IN /\ call.buffer \in actor[p].locks /\ step.outcome = "READY"
+           /\ header' = [header EXCEPT ![call.buffer] = step.word]
+           /\ EnterAs(p, [actor[p] EXCEPT !.hostClaims = @ \cup {call.buffer}, !.taken = @ \ {call.buffer}], <<>>)
+    /\ UNCHANGED <<lock, frame, ios, storageVars, history>>
+
+\* A duty.  The host has written the page, after its log, or gives the claim up.
+HostWrite(p) ==
+    /\ Free(p)
+    /\ \E buf \in actor[p].hostClaims, count \in {0, 1}:
+        /\ count = 1 => frame[buf].position <= durable
+        /\ Land(<<buf>>, count)
+        /\ actor' = [actor EXCEPT ![p].hostClaims = @ \ {buf}, ![p].todo = Completing(<<buf>>, TRUE, count)]
+    /\ UNCHANGED <<header, lock, ios, syncs, durable, history>>
 
 -----------------------------------------------------------------------------
 (* The file *)
@@ -143,25 +168,23 @@ ChangeFile(p) ==
     /\ EnterAs(p, actor[p], <<>>)
     /\ UNCHANGED <<poolVars, syncs, durable>>
 
-\* By looking each block up, or by visiting every buffer.
 \* @type: (Set(Int), Str, Str) => $job;
-VisitRange(blocks, how, purpose) ==
-    [Visit(IF how = "lookup" THEN {[buffer |-> 0, block |-> block]: block \in blocks}
-           ELSE {[buffer |-> buf, block |-> -1]: buf \in Buffers}, purpose) EXCEPT !.blocks = blocks]
+OverRange(blocks, how, purpose) ==
+    [On(IF how = "lookup" THEN "LookUpBlock" ELSE "ScanBuffer", 1, purpose) EXCEPT !.blocks = blocks]
 
 CallInvalidate(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Invalidate"):
         /\ call.blocks # {}
-        /\ Enter(p, <<VisitRange(call.blocks, call.purpose, "invalidate"),
+        /\ Enter(p, <<OverRange(call.blocks, call.purpose, "invalidate"),
                       [Do("EndInvalidate") EXCEPT !.versions =
                           [block \in Blocks |-> IF block \in call.blocks THEN history.behind[block] ELSE 0]]>>)
 
-CallTruncate(p) ==
-    /\ Free(p)
+BeginTruncate(p) ==
+    /\ Free(p) /\ HasNoClaim(p)
     /\ \E call \in Calls(p, "Truncate"):
         LET past == {block \in Blocks: block >= call.number}
-        IN /\ EnterAs(p, actor[p], <<VisitRange(past, "scan", "truncate"), Do("EndTruncate")>>)
+        IN /\ EnterAs(p, actor[p], <<OverRange(past, "scan", "truncate"), Do("EndTruncate")>>)
            /\ history' = [history EXCEPT !.doomed =
                              @ \cup {<<p, buf>>: buf \in {buf \in Buffers: frame[buf].block \in past}}]
     /\ UNCHANGED <<poolVars, storageVars>>

@@ -17,7 +17,8 @@ LogGoesFirst ==
 \* A block's last change is in the file or in a dirty page, and the pool has no older one to give.
 NoLostUpdate ==
     \A block \in Blocks:
-        LET latest == history.latest[block]
+        LET latest == IF history.latest[block] = history.discarded[block] THEN file.cache[block].version
+                      ELSE history.latest[block]
         IN /\ file.cache[block].version = latest \/ \E buf \in Holding(block): header[buf].dirty
            /\ \A buf \in Holding(block):
                 header[buf].valid /\ ~Unsettled(block) /\ ~AboutToChange(block) => frame[buf].page.version = latest
@@ -27,7 +28,7 @@ StillUnderWrite == \A p \in Backends: \A buf \in actor[p].taken: ~(header[buf].i
 
 \* When wr_write_buffer, a stream or a checkpoint's writing ends well, each page is in the file.
 ConfirmedIsWritten ==
-    \A p \in Backends: AllConfirmed(p) => \A block \in Blocks: file.cache[block].version >= actor[p].owed[block]
+    \A p \in Backends: AllConfirmed(p) => \A block \in Blocks: file.cache[block].version >= Owed(p, block)
 
 \* `promised` has every change made before the start of a checkpoint that succeeded.
 CheckpointSurvives == \A block \in Blocks: file.disk[block].version >= history.promised[block]
@@ -67,8 +68,9 @@ BuffersAreSound ==
 -----------------------------------------------------------------------------
 (* Waiting *)
 
-\* Others wait on a claim, so its holder waits for nothing but the log.
-NoSleepWithClaim == \A p \in Backends: actor[p].asleep # Awake => actor[p].claims = <<>>
+\* Others wait on a claim, so its holder waits for nothing but the log or an IO.
+NoSleepWithClaim ==
+    \A p \in Backends: actor[p].asleep # Awake => actor[p].claims = <<>> /\ (HasNoClaim(p) \/ actor[p].asleep[1] = "io")
 
 \* The log is flushed under none of the library's locks but the checkpoint's, and under one claim at most.
 FlushHoldsLittle ==

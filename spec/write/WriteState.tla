@@ -12,13 +12,17 @@ EXTENDS Integers, Sequences, FiniteSets, BufferHeader, ContentLock
 
 \* @typeAlias: contents = { version: Int, logged: Int };
 \* @typeAlias: entry = { buffer: Int, block: Int };
-\* @typeAlias: job = { op: Str, buffer: Int, purpose: Str, number: Int, run: Seq(Int),
-\*     entries: Set($entry), blocks: Set(Int), versions: Int -> Int };
+\* @typeAlias: job = { op: Str, buffer: Int, block: Int, purpose: Str, number: Int,
+\*     run: Seq(Int), entries: Set($entry), blocks: Set(Int), versions: Int -> Int };
 \* @typeAlias: transfer = { run: Seq(Int), output: Bool, issuer: Str, place: Str, done: Int };
 \* @typeAlias: backend = { todo: Seq($job), asleep: <<Str, Int>>, pins: Int -> Int,
-\*     locks: Set(Int), claims: Seq(Int), covered: Int, listed: Set($entry),
-\*     started: Set($entry), left: Set($entry), failed: Bool, status: Str,
+\*     locks: Set(Int), claims: Seq(Int), hostClaims: Set(Int), covered: Int, victim: Int,
+\*     listed: Set($entry), left: Set($entry), seen: Set($entry), failed: Bool, status: Str,
 \*     taken: Set(Int), asked: Int -> Int, owed: Int -> Int, calls: Int };
+\* @typeAlias: storage = { cache: Int -> $contents, disk: Int -> $contents, unsynced: Set(Int),
+\*     syncing: Set(<<Int, $contents>>) };
+\* @typeAlias: past = { latest: Int -> Int, discarded: Int -> Int, behind: Int -> Int, floor: Int -> Int,
+\*     promised: Int -> Int, doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
 WriteStateAliases == TRUE
 
 CONSTANTS
@@ -48,8 +52,7 @@ VARIABLES
     ios,
     \* The file as a read sees it and as a crash leaves it; the blocks that a sync
     \* has yet to take, and the pages that the running one took.
-    \* @type: { cache: Int -> $contents, disk: Int -> $contents, unsynced: Set(Int),
-    \*     syncing: Set(<<Int, $contents>>) };
+    \* @type: $storage;
     file,
     \* The pool's own record of the file: blocks written, how many of those
     \* are synced, and the sticky error.
@@ -62,8 +65,7 @@ VARIABLES
     \* @type: Str -> $backend;
     actor,
     \* For properties, and for the host's promises.  No step of the library depends on it.
-    \* @type: { latest: Int -> Int, behind: Int -> Int, floor: Int -> Int, promised: Int -> Int,
-    \*     doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
+    \* @type: $past;
     history
 
 poolVars == <<header, lock, frame, ios>>
@@ -72,7 +74,7 @@ sharedVars == <<header, lock, frame, ios, file, syncs, durable, history>>
 vars == <<header, lock, frame, ios, file, syncs, durable, actor, history>>
 
 \* Which of these may happen.
-Faults == {"read", "write", "log", "sync", "deadline", "crash"}
+Faults == {"read", "write", "log", "sync", "hook", "deadline", "crash"}
 
 Buffers == 1..PoolSize
 CheckpointLock == 0
@@ -93,11 +95,13 @@ NewBackend(status) ==
      pins |-> [buf \in Buffers |-> 0],
      locks |-> {},
      claims |-> <<>>,       \* not yet published, in block order
+     hostClaims |-> {},     \* for writes that the host does itself
      covered |-> 0,         \* how far it saw the log durable, for this window
-     listed |-> {},         \* pages that it is to write,
-     started |-> {},        \* those that a window has dealt with, to be confirmed,
-     left |-> {},           \* and those that a window could not take
-     failed |-> FALSE,      \* the checkpoint is to return an error
+     victim |-> 0,          \* the buffer to evict, until a write of it is seen
+     listed |-> {},         \* pages that it is to write; after a window,
+     left |-> {},           \* those of which it has seen no write,
+     seen |-> {},           \* and the others
+     failed |-> FALSE,      \* the checkpoint or the search has met an error
      status |-> status,     \* "running", or "restarted" after a crash
      \* The rest is history.
      taken |-> {},          \* pages that the host may change
@@ -105,11 +109,11 @@ NewBackend(status) ==
      owed |-> NoVersions,   \* the versions that it has undertaken to write
      calls |-> 0]
 
-\* @type: (Int -> Int, Int -> Int) => { latest: Int -> Int, behind: Int -> Int, floor: Int -> Int,
-\*     promised: Int -> Int, doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
+\* @type: (Int -> Int, Int -> Int) => $past;
 NewHistory(latest, promised) ==
-    [latest |-> latest,         \* each block's last change that has not been discarded
-     behind |-> NoVersions,     \* its last change behind the pool,
+    [latest |-> latest,         \* each block's last change,
+     discarded |-> NoVersions,  \* the last that a truncation threw away,
+     behind |-> NoVersions,     \* the last behind the pool,
      floor |-> NoVersions,      \* and the last of those that an invalidation has answered
      promised |-> promised,     \* what checkpoints have said will survive
      doomed |-> {},             \* the buffers that each running truncation found past the end,
@@ -133,10 +137,15 @@ Unsettled(block) == history.behind[block] > history.floor[block]
 
 \* @type: (Str, Int, Str) => $job;
 On(op, buf, purpose) ==
-    [op |-> op, buffer |-> buf, purpose |-> purpose, number |-> 0, run |-> <<>>, entries |-> {}, blocks |-> {},
+    [op |-> op, buffer |-> buf, block |-> -1, purpose |-> purpose, number |-> 0,
+     run |-> <<>>, entries |-> {}, blocks |-> {},
      versions |-> NoVersions]  \* history: what a pin or an invalidation answers for
 \* @type: Str => $job;
 Do(op) == On(op, 0, "")
+\* @type: (Str, $entry, Str) => $job;
+OnEntry(op, e, purpose) == [On(op, e.buffer, purpose) EXCEPT !.block = e.block]
+\* @type: $job => $entry;
+EntryIn(t) == [buffer |-> t.buffer, block |-> t.block]
 \* @type: (Set($entry), Str) => $job;
 Visit(entries, purpose) == [On("Visit", 0, purpose) EXCEPT !.entries = entries]
 
@@ -144,7 +153,7 @@ Visit(entries, purpose) == [On("Visit", 0, purpose) EXCEPT !.entries = entries]
 When(condition, tasks) == IF condition THEN tasks ELSE <<>>
 
 Task(p) == Head(actor[p].todo)
-At(p, op) == LET me == actor[p] IN me.todo # <<>> /\ me.todo[1].op = op /\ me.asleep = Awake
+At(p, op) == actor[p].todo # <<>> /\ actor[p].todo[1].op = op /\ actor[p].asleep = Awake
 Free(p) == actor[p].todo = <<>>
 
 \* p's private state becomes `me`, and its first task gives way to `tasks`.
@@ -163,14 +172,22 @@ Waking(p, me, channels) ==
 \* @type: (Str, Int, Bool, Bool) => Set(<<Str, Int>>);
 IfCleared(kind, buf, before, after) == IF before /\ ~after THEN {<<kind, buf>>} ELSE {}
 
-\* What is left to do of a call that returns an error: letting go.
+\* After an error a call only lets go, except that a search may still find a clean victim.
 \* @type: ($backend, Seq($job)) => $backend;
 Failing(me, todo) ==
     LET \* @type: $job => Bool;
-        LetsGo(t) == t.op \in {"Unpin", "EndCheckpoint"}
-    IN [me EXCEPT !.todo = SelectSeq(todo, LetsGo), !.asleep = Awake, !.covered = 0,
-                  !.listed = {}, !.started = {}, !.left = {}, !.owed = NoVersions,
-                  !.failed = CheckpointLock \in me.locks]
+        Remains(t) == t.op \in {"Unpin", "EndCheckpoint", "FindVictim"}
+    IN [me EXCEPT !.todo = SelectSeq(todo, Remains), !.asleep = Awake, !.covered = 0, !.victim = 0,
+                  !.failed = \E t \in Elements(todo): t.op \in {"EndCheckpoint", "FindVictim"}]
+
+\* The same, when the error names a page.  A list drops that one, and keeps the others.
+\* @type: ($backend, Seq($job), $entry) => $backend;
+FailingOn(me, todo, e) ==
+    IF \E t \in Elements(todo): t.op = "FindVictim" THEN Failing(me, todo)
+    ELSE [Failing(me, todo) EXCEPT !.listed = @ \ {e}, !.left = @ \ {e}, !.seen = @ \ {e}, !.owed[e.block] = 0]
+
+\* @type: $backend => $backend;
+WithoutList(me) == [me EXCEPT !.listed = {}, !.left = {}, !.seen = {}, !.owed = NoVersions]
 
 \* A step that must apply.  If it is refused the backend is stuck, and DeadlockFree fails.
 \* @type: (Int, $headerStep) => Bool;
