@@ -138,12 +138,18 @@ static wr_status zero_locked_page(wr_backend *backend, wr_buffer buffer)
         return fail_on_page(backend, buffer,
                             wr_fail_abandoned(&backend->aio, &backend->error, "zeroing"));
     }
-    memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
     if (outcome == WR_STEP_READY) {
+        memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
         wr_end_input_claim(backend, buffer, backend->aio.block_size);
         WR_TRACE_WRITE(ZeroPage, &backend->headers[buffer].state, buffer, 0);
     }
-    return wr_mark_dirty(backend, buffer, 0);
+    const wr_status status = wr_mark_dirty(backend, buffer, 0);
+
+    /* A page that turns out to be outdated stays as it is, for those who have it pinned. */
+    if (status == WR_OK && outcome != WR_STEP_READY) {
+        memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
+    }
+    return status;
 }
 
 wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
