@@ -12,6 +12,10 @@ for need; do
     python) command -v python3 >/dev/null || packages="$packages python3 ca-certificates" ;;
     compiler) has_header stdio.h || packages="$packages gcc libc6-dev" ;;
     liburing) [ "${LIBURING:-}" = off ] || has_header liburing.h || packages="$packages liburing-dev" ;;
+    sqlite)
+        has_header sqlite3ext.h || packages="$packages libsqlite3-dev"
+        command -v sqlite3 >/dev/null || packages="$packages sqlite3"
+        ;;
     pkg-config | git) command -v "$need" >/dev/null || packages="$packages $need" ;;
     *) echo "bootstrap.sh: unknown need: $need" >&2 && exit 2 ;;
     esac

@@ -1,0 +1,220 @@
+"""Times the SQLite extension against stock SQLite, and against stock SQLite with mmap_size.
+
+Each run is a new process that calls SQLite's C interface. The variants take turns, and the table
+gives medians. The databases take 1.5 GB, and are kept in the build folder for the next run.
+"""
+
+import argparse
+import ctypes
+import os
+import sqlite3
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from tools.errors import ToolError, Unavailable
+from tools.sqlite.extension import drop_from_kernel_cache, load, sqlite_library
+
+READ_WRITE_URI = 0x42
+MEMORY_LIMIT = 64 << 20
+ROWS = 1_200_000
+VARIANTS = {
+    "stock": ("", ""),
+    "mmap": ("", "PRAGMA mmap_size = 2000000000"),
+    "waitref": ("vfs=waitref", ""),
+}
+
+
+def series(count: int) -> str:
+    return f"WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
+
+
+# Keys in a fixed, random-looking order, so that neighbouring leaves lie far apart.
+KEY = "(i * i % 2147483647 * 48271 + i) % 2147483647"
+TABLE = "CREATE TABLE t(k INTEGER PRIMARY KEY, v, pad)"
+FILL = f"INSERT OR IGNORE INTO t SELECT {KEY}, i, zeroblob(210) FROM n"
+RECIPES = {
+    "fragmented": f"{TABLE}; {series(ROWS)} {FILL}",
+    "vacuumed": f"{TABLE}; INSERT INTO t SELECT * FROM source.t",
+    # The table is a sixth of the file, and grew together with the rest.
+    "shared": f"""{TABLE}; CREATE TABLE documents(k INTEGER PRIMARY KEY, body);
+        CREATE TRIGGER attach AFTER INSERT ON t WHEN new.v % 16 = 0
+        BEGIN INSERT INTO documents VALUES (new.k, zeroblob(20000)); END;
+        {series(ROWS // 3)} {FILL}""",
+    "indexed": f"""CREATE TABLE t(name); CREATE INDEX by_name ON t(name);
+        {series(ROWS // 3)} INSERT INTO t SELECT printf('%0120d', {KEY}) FROM n""",
+    "blobs": f"""CREATE TABLE documents(k INTEGER PRIMARY KEY, body);
+        {series(1000)} INSERT INTO documents SELECT i, zeroblob(100000) FROM n""",
+}
+SCAN = "SELECT sum(v) FROM t"
+BACKWARDS = "SELECT sum(v) FROM (SELECT v FROM t ORDER BY k DESC LIMIT -1)"
+INDEX_SCAN = "SELECT count(*) FROM t INDEXED BY by_name WHERE name > ''"
+BLOBS = "SELECT sum(length(substr(body, -1))) FROM documents"
+FIRST_ROWS = "SELECT * FROM t WHERE k > {} LIMIT 10;"
+RANGES = "".join(FIRST_ROWS.format(i * 1327217885 % 2**31) for i in range(2000))
+# It leaves the table as it was.
+UPDATE = "PRAGMA synchronous = OFF;" + "UPDATE t SET v = -v WHERE k < 20000000;" * 2
+
+
+def lookups(count: int) -> str:
+    return f"{series(count)} SELECT sum((SELECT v FROM t WHERE k = {KEY})) FROM n"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    database: str
+    sql: str
+    rounds: int
+    cold: bool = True
+    limited: bool = False
+    connections: int = 1
+
+
+CASES = [
+    Case("cold scan, fragmented", "fragmented", SCAN, 3),
+    Case("cold scan, a sixth of the file", "shared", SCAN, 3),
+    Case("cold scan, 64 MB of memory", "shared", SCAN, 1, limited=True),
+    Case("cold index scan", "indexed", INDEX_SCAN, 3),
+    Case("cold blobs, fragmented", "shared", f"{BLOBS} WHERE k < 400000000", 3),
+    Case("cold scan backwards, vacuumed", "vacuumed", BACKWARDS.replace("-1", "300000"), 3),
+    Case("cold scan, vacuumed", "vacuumed", SCAN, 5),
+    Case("cold blobs, in order", "blobs", BLOBS, 5),
+    Case("cold point lookups", "fragmented", lookups(1000), 7),
+    Case("cold open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 41),
+    Case("warm scan, fragmented", "fragmented", SCAN, 7, cold=False),
+    Case("warm point lookups", "fragmented", lookups(20_000), 11, cold=False),
+    Case("warm LIMIT 10", "fragmented", RANGES, 11, cold=False),
+    Case("warm open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 11, False, connections=300),
+    Case("warm writes", "fragmented", UPDATE, 11, cold=False),
+]
+
+
+def database(folder: Path, name: str) -> Path:
+    path, partial = folder / f"{name}.db", folder / f"{name}.partial"
+    if not path.exists():
+        source = str(database(folder, "fragmented")) if name == "vacuumed" else ""
+        print(f"writing {path}", file=sys.stderr, flush=True)
+        partial.unlink(missing_ok=True)
+        with closing(sqlite3.connect(partial, isolation_level=None)) as db:
+            db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -400000")
+            if source:
+                db.execute("ATTACH ? AS source", [source])
+            db.executescript(RECIPES[name])
+        partial.rename(path)
+    return path
+
+
+@contextmanager
+def memory_limit() -> Iterator[Path]:
+    """A control group inside this process's own, so that the limits on that one still hold."""
+    groups = dict(line.split(":")[1:3] for line in Path("/proc/self/cgroup").read_text().split())
+    if "memory" in groups:
+        parent, setting = Path(f"/sys/fs/cgroup/memory{groups['memory']}"), "memory.limit_in_bytes"
+    else:
+        parent, setting = Path(f"/sys/fs/cgroup{groups.get('', '')}"), "memory.max"
+    group = parent / f"waitref-bench-{os.getpid()}"
+    try:
+        group.mkdir()
+        with (group / setting).open("r+") as limit:
+            limit.write(str(MEMORY_LIMIT))
+    except OSError as error:
+        if group.exists():
+            group.rmdir()
+        raise Unavailable(f"no memory cgroup can be made here: {error.strerror}") from error
+    try:
+        yield group
+    finally:
+        group.rmdir()
+
+
+def execute(uri: str, sql: str, connections: int) -> float:
+    library, db = sqlite_library(), ctypes.c_void_p()
+    name, text = uri.encode(), sql.encode()
+    start = time.perf_counter()
+    for _ in range(connections):
+        failed = library.sqlite3_open_v2(name, ctypes.byref(db), READ_WRITE_URI, None)
+        if failed or library.sqlite3_exec(db, text, None, None, None):
+            library.sqlite3_errmsg.restype = ctypes.c_char_p
+            raise ToolError(library.sqlite3_errmsg(db).decode())
+        library.sqlite3_close(db)
+    return time.perf_counter() - start
+
+
+def time_once(case: Case, path: Path, variant: str, group: Path | None) -> float:
+    parameters, setup = VARIANTS[variant]
+    if case.cold:
+        drop_from_kernel_cache(path)
+    answer, report = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            if group:
+                (group / "cgroup.procs").write_text("0")
+            uri = f"file:{quote(str(path))}?{parameters}"
+            # A new process's first call faults in its memory, whichever the variant.
+            execute(f"file::memory:?{parameters}", f"{TABLE}; {SCAN}", 1)
+            os.write(report, str(execute(uri, f"{setup}; {case.sql}", case.connections)).encode())
+        except ToolError as error:
+            print(error, file=sys.stderr)
+        finally:
+            os._exit(0)
+    os.close(report)
+    with os.fdopen(answer) as pipe:
+        seconds = pipe.read()
+    os.waitpid(child, 0)
+    if not seconds:
+        raise ToolError(f"{case.name}: the run under {variant} failed")
+    return float(seconds)
+
+
+def measure(case: Case, path: Path, group: Path | None = None) -> dict[str, float]:
+    if not case.cold:
+        time_once(case, path, "stock", group)
+    times: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    for turn in range(case.rounds):
+        for variant in list(VARIANTS)[:: -1 if turn % 2 else 1]:
+            times[variant].append(time_once(case, path, variant, group))
+    return {variant: statistics.median(each) for variant, each in times.items()}
+
+
+def row(case: Case, path: Path) -> str:
+    if case.limited:
+        with memory_limit() as group:
+            times = measure(case, path, group)
+    else:
+        times = measure(case, path)
+    cells = [f"{seconds * 1000:,.{0 if seconds > 0.1 else 2}f}" for seconds in times.values()]
+    cells += [f"{times[other] / times['waitref']:.2f}x" for other in ("stock", "mmap")]
+    return " | ".join(cells)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make bench-sqlite", description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder that holds waitref_vfs.so")
+    build = parser.parse_args().build.resolve()
+    only = os.environ.get("ONLY", "")
+    if not (cases := [case for case in CASES if only.lower() in case.name.lower()]):
+        parser.error(f"ONLY={only} matches none of: {'; '.join(case.name for case in CASES)}")
+    folder = build / "bench-sqlite"
+    folder.mkdir(exist_ok=True)
+    load(build / "waitref_vfs.so")
+    paths = {case.database: database(folder, case.database) for case in cases}
+    print("| Milliseconds | File, MB | stock | mmap | waitref | Over stock | Over mmap |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for case in cases:
+        path = paths[case.database]
+        try:
+            cells = row(case, path)
+        except Unavailable as error:
+            cells = f"NOT RUN: {error}"
+        print(f"| {case.name} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

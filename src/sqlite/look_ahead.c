@@ -1,0 +1,137 @@
+#include "sqlite/look_ahead.h"
+
+#include <stdlib.h>
+
+#include "sqlite/overflow.h"
+
+#define WARM_REACH 4U
+
+struct followers {
+    struct tree tree;
+    struct scans scans;
+    struct overflow overflow;
+    uint32_t tree_memory[];
+};
+
+static struct followers *make_followers(struct look_ahead *ahead)
+{
+    struct followers *made = malloc(sizeof *made + tree_memory_size(ahead->store));
+    if (made) {
+        tree_init(&made->tree, ahead->store, &ahead->sightings, made->tree_memory);
+        scans_init(&made->scans, &made->tree);
+        overflow_init(&made->overflow, &made->scans);
+    }
+    return made;
+}
+
+void look_ahead_free(struct look_ahead *ahead)
+{
+    if (ahead->followers) {
+        scans_free(&ahead->followers->scans);
+        free(ahead->followers);
+        ahead->followers = NULL;
+    }
+}
+
+void look_ahead_restart(struct look_ahead *ahead)
+{
+    if (ahead->followers) {
+        scans_end(&ahead->followers->scans);
+        overflow_end(&ahead->followers->overflow);
+    }
+}
+
+static void see_header(struct look_ahead *ahead, const uint8_t *header)
+{
+    struct geometry geometry = page_geometry(header);
+    if (geometry.page_size != ahead->store->geometry.page_size) {
+        look_ahead_free(ahead);
+        ahead->sightings.count = 0;
+    }
+    ahead->store->geometry = geometry;
+}
+
+/* The page that the bytes start, or 0 if they start none, or the first, which has the header. */
+static uint32_t page_at(struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount,
+                        uint64_t offset)
+{
+    uint32_t size = ahead->store->geometry.page_size;
+    if (offset == 0 && amount >= FILE_HEADER_SIZE) {
+        see_header(ahead, bytes);
+    }
+    if (offset == 0 || size == 0 || (offset & (size - 1)) != 0 || amount < sizeof(uint32_t)) {
+        return 0;
+    }
+    return (uint32_t)(offset >> __builtin_ctz(size)) + 1;
+}
+
+/* SQLite may read just the start of an overflow page, but never of a b-tree page. */
+static enum page_kind kind_of(const struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount)
+{
+    return amount == ahead->store->geometry.page_size ? page_kind(bytes) : PAGE_OTHER;
+}
+
+/* Returns whether the page had been asked for. */
+static bool follow(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes,
+                   enum page_kind kind, bool cold)
+{
+    struct followers *followers = ahead->followers;
+    if (kind == PAGE_OTHER) {
+        return overflow_follow(&followers->overflow, page, page_link(bytes), ahead->last_leaf,
+                               cold);
+    }
+    if (kind == PAGE_INTERIOR) {
+        if (cold) {
+            tree_learn(&followers->tree, page, bytes);
+        } else {
+            tree_forget(&followers->tree, page);
+        }
+        return false;
+    }
+    if (scans_advance(&followers->scans, page, cold ? MAX_WINDOW : WARM_REACH)) {
+        return true;
+    }
+    if (cold) {
+        scans_detect(&followers->scans, page, ahead->warm_reads);
+    }
+    return false;
+}
+
+void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount,
+                     uint64_t offset, enum source source)
+{
+    uint32_t page = page_at(ahead, bytes, amount, offset);
+    if (page == 0) {
+        return;
+    }
+    enum page_kind kind = kind_of(ahead, bytes, amount);
+    if (ahead->followers && overflow_expects(&ahead->followers->overflow, page)) {
+        kind = PAGE_OTHER;
+    }
+    if (kind == PAGE_INTERIOR) {
+        sightings_note(&ahead->sightings, page);
+    } else if (kind == PAGE_LEAF) {
+        ahead->last_leaf = page;
+    }
+    bool cold = source != FROM_KERNEL_CACHE;
+    ahead->warm_reads += !cold;
+    if (!ahead->followers && !(cold && (ahead->followers = make_followers(ahead)))) {
+        return;
+    }
+    bool was_asked = follow(ahead, page, bytes, kind, cold);
+    ahead->hits += was_asked && (source == FROM_POOL || ahead->store->advises);
+    ahead->misses += source == FROM_DISK && !(was_asked && ahead->store->advises);
+    store_submit(ahead->store);
+}
+
+void look_ahead_wrote(struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount,
+                      uint64_t offset)
+{
+    uint32_t page = page_at(ahead, bytes, amount, offset);
+    if (page != 0 && kind_of(ahead, bytes, amount) == PAGE_INTERIOR) {
+        sightings_note(&ahead->sightings, page);
+        if (ahead->followers) {
+            tree_forget(&ahead->followers->tree, page);
+        }
+    }
+}

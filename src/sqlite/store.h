@@ -1,0 +1,58 @@
+/*
+ * One connection's pool, as a read-only cache of prefetched bytes. It is made when first needed. A
+ * failure in it is silent: SQLite then reads for itself, and meets the error or not as it would
+ * have.
+ */
+#ifndef WAITREF_SQLITE_STORE_H
+#define WAITREF_SQLITE_STORE_H
+
+#include "sqlite/kernel_cache.h"
+#include "sqlite/page.h"
+#include "sqlite/settings.h"
+
+/* Whatever the page size, which VACUUM can change and O_DIRECT may be unable to read. */
+#define STORE_BLOCK_SIZE 4096U
+
+struct store {
+    struct settings settings;
+    struct geometry geometry;
+    struct kernel_cache kernel;
+    int pool_fd;
+    bool in_use;  /* something has been asked for since the last store_forget_all */
+    bool advises; /* the method leaves prefetched pages in the kernel's cache, not in the pool */
+    bool failed;  /* to start; it is tried again after the next store_forget_all */
+    struct running *running; /* or NULL */
+    size_t running_size;
+    uint64_t prefetched; /* pages */
+};
+
+/* Makes the pool if there is none. */
+bool store_start(struct store *store, wr_error *error);
+
+/* Blocks until no read is in flight. */
+void store_stop(struct store *store);
+
+/* NULL unless it has been started, by this process. */
+const wr_pool *store_pool(const struct store *store);
+
+/* Copies bytes that were prefetched, waiting for them if need be. After false, `bytes` is junk. */
+bool store_read(struct store *store, void *bytes, uint32_t amount, uint64_t offset);
+
+/* After these, nothing is delivered from a read that began before them. */
+void store_forget_all(struct store *store);
+void store_forget(struct store *store, uint32_t amount, uint64_t offset);
+
+/* ---- For the look-ahead, which counts in pages, from 1. The geometry is known. -------------- */
+
+/* Queues a page for prefetching. */
+void store_ask(struct store *store, uint32_t page);
+
+/* Starts reading as much of the queue as the pool has room for. */
+void store_submit(struct store *store);
+
+/* Reads a page for its hints, from wherever it is. */
+bool store_load(struct store *store, uint32_t page, uint8_t *bytes);
+
+bool store_kernel_holds(struct store *store, uint32_t page);
+
+#endif

@@ -1,0 +1,46 @@
+"""Runs tests/sqlite/fuzz.c on databases of several shapes."""
+
+import random
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tools import toolchain
+from tools.paths import ROOT
+from tools.sqlite.extension import COMPILE, run
+
+HARNESS = ROOT / "tests/sqlite/fuzz.c"
+FUZZED = ("page", "tree", "pace", "scan", "overflow", "look_ahead")
+SANITIZE = ("-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+# Page size, rows, and the longest key and value. Long keys make a deep tree.
+SHAPES = ((512, 1500, 90, 60), (512, 300, 200, 3000), (4096, 300, 1200, 9000))
+LARGE_PAGES = (65536, 60, 20000, 200000)
+
+
+def _database(path: Path, page_size: int, rows: int, key: int, value: int) -> Path:
+    source = random.Random(0)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executescript(
+            f"PRAGMA page_size = {page_size}; PRAGMA synchronous = OFF;"
+            "CREATE TABLE t(id INTEGER PRIMARY KEY, key, value); CREATE INDEX by_key ON t(key)"
+        )
+        for _ in range(rows):
+            blobs = (source.randbytes(source.randint(1, most)) for most in (key, value))
+            db.execute("INSERT INTO t VALUES (?, ?, ?)", (source.getrandbits(62), *blobs))
+    return path
+
+
+def fuzz(root: Path, seeds: int, *, large_pages: bool = False) -> str:
+    """What the harness printed. A finding is a ToolError."""
+    toolchain.gcc()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        sources = [root / f"src/sqlite/{name}.c" for name in FUZZED]
+        run(*COMPILE, *SANITIZE, f"-I{root}/src", HARNESS, *sources, "-o", folder / "fuzz")
+        shapes = (*SHAPES, LARGE_PAGES) if large_pages else SHAPES
+        files = [_database(folder / f"{n}.db", *shape) for n, shape in enumerate(shapes)]
+        # Older sanitizer run times crash at random in the address space of newer kernels.
+        fixed = ["setarch", "--addr-no-randomize"] if shutil.which("setarch") else []
+        return run(*fixed, folder / "fuzz", "1", str(seeds), *files).strip()
