@@ -39,7 +39,8 @@ check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' i
 diagrams: ## regenerate the figures and the tables in docs/
 
 proofs: EXTRA_NEEDS := compiler
-verify verify-deep conformance: EXTRA_NEEDS := compiler liburing
+verify conformance: EXTRA_NEEDS := compiler liburing
+verify-deep: EXTRA_NEEDS := compiler liburing sqlite
 verify verify-deep model apalache proofs conformance explain check-pglog format:
 	@$(NEED) $(EXTRA_NEEDS)
 	@python3 -m tools $@
@@ -51,7 +52,7 @@ diagrams:
 
 # These build in a second make, which sees the compiler and the liburing just installed.
 test: ## run the tests, installing what they need; ONLY=word selects
-	@$(NEED) compiler liburing pkg-config git
+	@$(NEED) compiler liburing pkg-config git sqlite
 	@$(MAKE) all
 	@python3 -m tools test
 
@@ -61,7 +62,7 @@ demo: ## time joining IO in flight against waiting for it
 	@python3 -m bench.demo
 
 lint: ## run the linters, and compile with warnings as errors
-	@$(NEED) compiler liburing
+	@$(NEED) compiler liburing sqlite
 	@$(MAKE) all drivers examples bench-programs WERROR=1 BUILD=$(BUILD)/lint
 	@$(MAKE) all WERROR=1 LIBURING=off BUILD=$(BUILD)/lint-without-liburing >/dev/null
 	@python3 -m tools lint

@@ -20,9 +20,15 @@ APALACHE = "tools.model.apalache"
 SUITES = {
     "model": ["tools.model.suite"],
     "apalache": [APALACHE],
-    "proofs": ["tools.proofs.suite", "tools.concurrent.suite", "tools.memory.suite"],
+    "proofs": [
+        "tools.proofs.suite",
+        "tools.concurrent.suite",
+        "tools.memory.suite",
+        "tools.sqlite.suite",
+    ],
     "conformance": ["tools.simulator.suite", "tools.conformance.suite", "tools.pglog.suite"],
 }
+DEEP_ONLY = ["tools.mutation.suite", "tools.soak.suite", "tools.ledger.suite"]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]
 
 
@@ -65,7 +71,7 @@ def check_pglog() -> int:
 
 COMMANDS: dict[str, Callable[[], int]] = {
     "verify": partial(check, "verify", ALL_SUITES),
-    "verify-deep": partial(check, "verify-deep", [*ALL_SUITES, "tools.mutation.suite"], deep=True),
+    "verify-deep": partial(check, "verify-deep", [*ALL_SUITES, *DEEP_ONLY], deep=True),
     **{name: partial(check, name, suites) for name, suites in SUITES.items()},
     "explain": explain,
     "diagrams": diagrams,
