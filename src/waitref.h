@@ -471,7 +471,7 @@ WR_API void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer);
 
 /*
  * The bytes of a valid page that exist in the file. The rest of a partial last block is zero. A
- * page that is marked dirty becomes whole.
+ * page that is marked dirty becomes whole, so ask under a content lock if anybody changes pages.
  */
 WR_API uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer);
 

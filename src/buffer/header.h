@@ -114,9 +114,9 @@ static inline bool wr_has_flags(uint32_t flags, uint32_t wanted)
 /* Of whichever epoch. */
 static inline bool wr_header_holds(const wr_header *header, wr_file file, wr_block block)
 {
-    const wr_tag own = wr_header_tag(header);
-
-    return own.block == block && own.file == file;
+    /* Acquire, twice: whoever finds a page gone, without a pin, sees its last write counted. */
+    return wr_load64(&header->block, WR_ACQUIRE) == block &&
+           wr_load32(&header->file, WR_ACQUIRE) == file;
 }
 
 static inline bool wr_header_has_tag(const wr_header *header, wr_tag tag)

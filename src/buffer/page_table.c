@@ -58,9 +58,10 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
 {
     wr_header *header = &backend->headers[buffer];
 
-    wr_store64(&header->block, tag.block, WR_RELAXED);
+    /* Release, twice: pairs with wr_header_holds. */
+    wr_store64(&header->block, tag.block, WR_RELEASE);
+    wr_store32(&header->file, tag.file, WR_RELEASE);
     wr_store64(&header->epoch, tag.epoch, WR_RELAXED);
-    wr_store32(&header->file, tag.file, WR_RELAXED);
     set_chain_next(header, wr_chain_first(bucket));
     set_chain_first(bucket, buffer);
 }
