@@ -1,11 +1,11 @@
-# Installing, and the source tarball. Folders reach the shell as variables, so any name will do.
+# Installing, and what is released. Folders reach the shell as variables, so any name will do.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist abi
 
 install uninstall: export WR_DESTDIR = $(DESTDIR)
 install uninstall: export WR_PREFIX = $(PREFIX)
@@ -22,8 +22,20 @@ install uninstall:
 DIST_FILES := $(wildcard Makefile LICENSE *.md pyproject.toml .clang-format .clang-tidy .gitignore \
                 .ci .github bench docs examples mk model proofs requirements spec src tests tools)
 
-dist: ## write build/waitref-VERSION.tar.gz
-	@mkdir -p $(BUILD)
+AMALGAMATION := $(BUILD)/amalgamation/waitref.c $(BUILD)/amalgamation/waitref.h
+
+$(BUILD)/amalgamation/waitref.c: $(BUILD)/library.c FORCE
+	@mkdir -p $(@D)
+	@awk -f mk/amalgamate.awk LICENSE $< >$@
+
+$(BUILD)/amalgamation/waitref.h: src/waitref.h
+	@mkdir -p $(@D)
+	@cp $< $@
+
+dist: $(AMALGAMATION) ## write build/waitref-VERSION.tar.gz, and the two files of build/amalgamation/
 	@tar --create --gzip --file $(BUILD)/waitref-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
 	    --numeric-owner --exclude=__pycache__ --transform 's,^,waitref-$(VERSION)/,S' $(DIST_FILES)
-	@echo $(BUILD)/waitref-$(VERSION).tar.gz
+	@printf '%s\n' $(BUILD)/waitref-$(VERSION).tar.gz $(AMALGAMATION)
+
+abi: $(BUILD)/libwaitref.so ## rewrite src/waitref.abi, the list that the tests hold the interface to
+	@python3 -m tools.abi $<

@@ -1,6 +1,7 @@
 """Fixtures for the tests that run the library and the tool."""
 
 import ctypes
+import fcntl
 import functools
 import json
 import os
@@ -62,22 +63,46 @@ class Tool:
         return message
 
 
-@functools.cache
-def build(variant):
+_built = set()
+
+
+def build(variant, *programs):
+    """Makes these files of the plain, asan or tsan build, and returns its folder."""
     directory = BUILD if variant == "plain" else BUILD / variant
     name = directory.relative_to(ROOT)
-    command = ["make", f"-j{len(os.sched_getaffinity(0))}", f"BUILD={name}"]
-    command += [f"SANITIZE={SANITIZERS[variant]}", f"{name}/waitref", "drivers", "examples"]
-    subprocess.run(command, cwd=ROOT, check=True, timeout=600)
+    targets = {f"{name}/{program}" for program in programs} - _built
+    if targets:
+        command = ["make", f"-j{len(os.sched_getaffinity(0))}", f"BUILD={name}", *sorted(targets)]
+        if variant != "plain":
+            command += [f"SANITIZE={SANITIZERS[variant]}", "CFLAGS=-O1 -g1"]
+        directory.mkdir(parents=True, exist_ok=True)
+        with (directory / "tests.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # the tests run in several processes
+            subprocess.run(command, cwd=ROOT, check=True, timeout=900)
+        _built.update(targets)
     return directory
+
+
+def is_redundant(item):
+    """The plain build runs every method with every caching. The sanitizers share those pairs."""
+    chosen = item.callspec.params if hasattr(item, "callspec") else {}
+    if not {"method", "caching"} <= chosen.keys():
+        return False
+    asan_has_it = (chosen["method"] == "worker") == (chosen["caching"] == "buffered")
+    other = "tsan" if asan_has_it else "asan"
+    return chosen.get("variant") == other or f"waitref_{other}" in item.fixturenames
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not is_redundant(item)]
 
 
 @pytest.fixture(scope="session")
 def launcher():
-    """Gives the command that runs a program of the plain, asan or tsan build."""
+    """Gives the command that runs a program of a build, having made it and any `others`."""
 
-    def command(variant, program):
-        path = str(build(variant) / program)
+    def command(variant, program, others=()):
+        path = str(build(variant, program, *others) / program)
         # Older sanitizer run times crash at random in the address space of newer kernels.
         fixed = ["setarch", "--addr-no-randomize"]
         return [*fixed, path] if variant != "plain" and succeeds(*fixed, "true") else [path]

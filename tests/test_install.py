@@ -24,10 +24,15 @@ INSTALLED = {
     f"lib/libwaitref.so.{VERSION}",
     "lib/pkgconfig/waitref.pc",
 }
+if not subprocess.call(
+    ["cc", "-E", "-include", "sqlite3ext.h", "-xc", os.devnull, "-o", os.devnull]
+):
+    INSTALLED |= {"include/waitref_vfs.h", "lib/waitref_vfs.so", "lib/libwaitref_vfs.a"}
 BLOCKS = 37
 
 
 def run(*command, cwd=None, **environment):
+    environment["CFLAGS"] = "-O0"  # several whole builds, none of which needs to be fast
     done = subprocess.run(
         command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False
     )
@@ -96,20 +101,20 @@ def test_the_installation_is_whole(prefix):
     assert re.search(rf'"blocks": ?{BLOCKS}\b', output)
 
 
-def test_the_shared_library_exports_the_header_and_no_more(built):
+def test_the_shared_library_exports_the_header_and_no_more(launcher):
     declared = set(re.findall(r"^WR_API [^;(]*?(\w+)\(", HEADER, re.MULTILINE))
-    assert symbols("--dynamic", built / "build/libwaitref.so") == declared
+    assert symbols("--dynamic", *launcher("plain", "libwaitref.so")) == declared
 
 
-def test_the_archive_defines_only_wr_symbols(built):
-    defined = symbols("--extern-only", built / "build/libwaitref.a")
+def test_the_archive_defines_only_wr_symbols(launcher):
+    defined = symbols("--extern-only", *launcher("plain", "libwaitref.a"))
     assert "wr_version" in defined
     assert {name for name in defined if not name.startswith("wr_")} == set()
 
 
-def test_core_functions_are_inlined(built):
+def test_core_functions_are_inlined(launcher):
     core = {n for file in sources.core_files(ROOT, "*.c") for n in sources.definitions(ROOT, file)}
-    code = run("objdump", "--disassemble", built / "build/libwaitref.so")
+    code = run("objdump", "--disassemble", *launcher("plain", "libwaitref.so"))
     called = set(re.findall(r"\t(?:call|jmp|bl?)\s+\w+ <(wr_\w+)[>.@]", code))
     assert called
     assert called & core == set()
@@ -134,10 +139,14 @@ def test_a_prefix_need_not_be_absolute(built, typed):
 
 
 def test_a_build_without_liburing_says_so_and_works(built, tmp_path):
-    output = run("make", "-j2", "LIBURING=off", f"BUILD={tmp_path}", "CFLAGS=-O0", cwd=built)
+    output = run("make", "-j2", "LIBURING=off", f"BUILD={tmp_path}", cwd=built)
     assert "without liburing" in output
     assert "liburing" not in run("readelf", "--dynamic", tmp_path / "libwaitref.so")
-    assert '"sync"' in run(tmp_path / "waitref", "read", built / "Makefile", "--json")
+    read = (tmp_path / "waitref", "read", built / "Makefile", "--json")
+    assert '"worker"' in run(*read)
+    refused = subprocess.run([*read, "--method=io_uring"], capture_output=True, check=False)
+    assert refused.returncode == 1
+    assert b"built without liburing" in refused.stderr
 
 
 def test_only_a_change_rebuilds(built):

@@ -8,20 +8,46 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DRIVERS = sorted((ROOT / "tests/drivers").glob("*.c"))
+METHODS_OF = {
+    "CASE": ("io_uring", "worker", "sync"),
+    "ASYNC_CASE": ("io_uring", "worker"),
+    "LOCAL_CASE": ("io_uring", "sync"),
+    "RINGLESS_CASE": ("worker", "sync"),
+    "IO_URING_CASE": ("io_uring",),
+    "WORKER_CASE": ("worker",),
+    "SYNC_CASE": ("sync",),
+}
 
 
 def run(*command):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
 
-@pytest.mark.parametrize("driver", DRIVERS, ids=lambda path: path.stem)
+def cases_of(driver, method):
+    kinds = re.findall(r"^(\w*CASE)\((\w+)\)", driver.read_text(), re.M)
+    return sorted(name for kind, name in kinds if method in METHODS_OF[kind])
+
+
+def pytest_generate_tests(metafunc):
+    if "driver" in metafunc.fixturenames:
+        pairs = [(driver, method) for driver in DRIVERS for method in METHODS_OF["CASE"]]
+        runs = [pytest.param(d, m, id=f"{d.stem}-{m}") for d, m in pairs if cases_of(d, m)]
+        metafunc.parametrize(("driver", "method"), runs, indirect=["method"])
+
+
+@pytest.fixture(scope="module")
+def chosen_drivers(request):
+    """Those that this run needs, so that one `make` builds them side by side."""
+    items = (item for item in request.session.items if item.originalname == "test_driver")
+    return {f"drivers/{item.callspec.params['driver'].stem}" for item in items}
+
+
 @pytest.mark.parametrize("variant", ["plain", "asan", "tsan"])
-def test_driver(launcher, variant, driver, method, caching, disk):
-    finished = run(*launcher(variant, f"drivers/{driver.stem}"), method, caching, disk)
-    assert finished.returncode == 0, finished.stderr
-    kinds = f"{method.upper()}_" + ("" if method == "sync" else "|ASYNC_")
-    written = re.findall(rf"^(?:{kinds})?CASE\((\w+)\)", driver.read_text(), re.M)
-    assert sorted(re.findall(r"^ok (\w+)$", finished.stderr, re.M)) == sorted(written)
+def test_driver(launcher, chosen_drivers, variant, driver, method, caching, disk):
+    command = launcher(variant, f"drivers/{driver.stem}", chosen_drivers)
+    finished = run(*command, method, caching, disk)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert sorted(re.findall(r"^ok (\w+)$", finished.stderr, re.M)) == cases_of(driver, method)
 
 
 def test_the_drivers_call_every_public_function():

@@ -38,6 +38,8 @@ def test() -> int:
     inherited = ("ONLY", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
     environment = {name: value for name, value in os.environ.items() if name not in inherited}
     command = [str(python), "-m", "pytest", f"--junitxml={BUILD / 'test.xml'}", "-k", only]
+    # A file's tests stay together, so that each of its fixtures is made once.
+    command += [f"--numprocesses={len(os.sched_getaffinity(0))}", "--dist=loadfile"]
     return subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode
 
 

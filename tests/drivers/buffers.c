@@ -169,7 +169,7 @@ CASE(invalidation_spares_held_pins_and_other_files)
     rig_close();
 }
 
-IO_URING_CASE(an_outdated_read_is_never_joined)
+ASYNC_CASE(an_outdated_read_is_never_joined)
 {
     RIG_OPEN(.blocks = 8);
     file_stall(&rig.files[0]);

@@ -1,6 +1,9 @@
 /* The StartBufferIO decision table, row by row, and IO that the host does itself. */
+#include "support/futexes.h"
 #include "support/script.h"
 #include "support/task.h"
+
+SLEEP_UNTIL_WOKEN
 
 static const uint32_t ALL_FLAGS[] = {0, WR_IO_OUTPUT, WR_IO_WAIT, WR_IO_OUTPUT | WR_IO_WAIT};
 
@@ -73,7 +76,7 @@ CASE(a_claimed_buffer_is_in_progress_with_nothing_to_join)
     rig_close();
 }
 
-IO_URING_CASE(a_buffer_under_io_is_joined_without_blocking)
+ASYNC_CASE(a_buffer_under_io_is_joined_without_blocking)
 {
     RIG_OPEN(.blocks = 2);
     wr_backend *backends[] = {rig.backend, rig_attach()};
@@ -106,7 +109,7 @@ static void wait_and_find_it_done(wr_backend *backend, uint64_t offer_ref)
     OK(wr_unpin_buffer(backend, buffer));
 }
 
-IO_URING_CASE(waiting_without_a_ref_completes_the_io)
+ASYNC_CASE(waiting_without_a_ref_completes_the_io)
 {
     RIG_OPEN(.blocks = 2);
     file_stall(&rig.files[0]);
@@ -258,7 +261,7 @@ CASE(only_the_claimant_ends_a_claim_and_only_once)
     rig_close();
 }
 
-IO_URING_CASE(a_host_cannot_end_the_claim_of_a_read_in_flight)
+ASYNC_CASE(a_host_cannot_end_the_claim_of_a_read_in_flight)
 {
     RIG_OPEN(.blocks = 4);
     file_stall(&rig.files[0]);

@@ -1,34 +1,9 @@
 /* Work that the pool must spare its host: evictions, calls of the hook, and system calls. */
-#include <dlfcn.h>
-#include <stdarg.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "support/futexes.h"
 #include "support/script.h"
 #include "support/task.h"
 
-enum {
-    SYSCALL_ARGUMENTS = 6
-};
-
-static atomic_int futex_calls;
-
-/* Takes the C library's place in this program. */
-long syscall(long number, ...) // NOLINT(readability-*)
-{
-    long given[SYSCALL_ARGUMENTS];
-    va_list rest;
-    va_start(rest, number);
-    for (size_t i = 0; i < COUNT_OF(given); i++) {
-        given[i] = va_arg(rest, long); // NOLINT(clang-analyzer-valist.Uninitialized)
-    }
-    va_end(rest);
-    futex_calls += number == SYS_futex;
-    long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
-    return real(number, given[0], given[1], given[2], given[3], given[4], given[5]);
-}
-
-CASE(only_a_backend_that_meets_another_makes_a_futex_call)
+LOCAL_CASE(only_a_backend_that_meets_another_makes_a_futex_call)
 {
     RIG_OPEN(.blocks = 64, .depth = 2, .combine = 4);
     test_script scan = {.count = FILE_BLOCKS};

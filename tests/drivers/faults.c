@@ -1,47 +1,42 @@
 /* Reads that fail, fall short or meet the end of the file, and the retries that follow. */
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
+#include "support/device.h"
+#include "support/futexes.h"
 #include "support/script.h"
 #include "support/task.h"
 
-/* What the sync method's next reads meet. */
+SLEEP_UNTIL_WOKEN
+
+/* What the next reads meet, unless the kernel's ring does them. */
 static struct {
-    int failures;
+    atomic_int failures;
     int failure_errno;
-    size_t short_length; /* the most that a read returns, if not 0 */
-    int short_reads;     /* how many that has cut short */
-    off_t bad_offset;    /* any read that covers it fails whole, if not 0 */
+    int64_t short_length;   /* the most that a read returns, if not 0 */
+    atomic_int short_reads; /* how many that has cut short */
+    uint64_t bad_offset;    /* any read that covers it fails whole, if not 0 */
 } fault;
 
-/* Takes the C library's place in this program. */
-ssize_t preadv(int fd, const struct iovec *vector, int count, off_t offset) // NOLINT(readability-*)
+static int64_t perform_with_faults(void *context, const wr_io *io)
 {
-    if (fault.failures > 0) {
-        fault.failures--;
-        errno = fault.failure_errno;
-        return -1;
+    (void)context;
+    int left = fault.failures;
+    while (left > 0 && !atomic_compare_exchange_weak(&fault.failures, &left, left - 1)) {
     }
-    ssize_t length = preadv2(fd, vector, count, offset, 0);
-    if (fault.bad_offset != 0 && offset <= fault.bad_offset && fault.bad_offset < offset + length) {
-        errno = EIO;
-        return -1;
+    if (left > 0) {
+        return device_perform(io, -fault.failure_errno);
     }
-    if (fault.short_length == 0 || length <= (ssize_t)fault.short_length) {
-        return length;
+    if (fault.bad_offset != 0 && fault.bad_offset - io->offset < io->length) {
+        return device_perform(io, -EIO);
     }
-    fault.short_reads++;
-    size_t spared = fault.short_length; /* the rest is spoiled, so that it must be read again */
-    for (int i = 0; i < count; i++) {
-        size_t kept = vector[i].iov_len < spared ? vector[i].iov_len : spared;
-        memset((char *)vector[i].iov_base + kept, 0xEE, vector[i].iov_len - kept);
-        spared -= kept;
-    }
-    return (ssize_t)fault.short_length;
+    int64_t length = device_perform(io, fault.short_length ? fault.short_length : DEVICE_WHOLE);
+    fault.short_reads += length == fault.short_length;
+    return length;
 }
+
+#define FAULTY_RIG_OPEN(...) (rig_hooks.perform = perform_with_faults, RIG_OPEN(__VA_ARGS__))
 
 CASE(a_failed_read_names_its_cause_and_can_be_tried_again)
 {
@@ -100,9 +95,9 @@ CASE(a_second_failure_keeps_the_pins_and_the_wait_can_be_repeated)
     rig_close();
 }
 
-SYNC_CASE(a_bad_sector_fails_its_own_block_and_not_the_range)
+RINGLESS_CASE(a_bad_sector_fails_its_own_block_and_not_the_range)
 {
-    RIG_OPEN(.blocks = 8);
+    FAULTY_RIG_OPEN(.blocks = 8);
     fault.bad_offset = (5 * BLOCK) + 512;
     wr_read read = start_read(rig.backend, 0, 8);
     FAILS(rig.backend, wr_wait_read_buffers(rig.backend, &read), WR_ERR_IO);
@@ -131,7 +126,7 @@ CASE(a_range_is_valid_up_to_the_end_of_the_file)
     }
 }
 
-IO_URING_CASE(a_joiner_reads_for_itself_when_the_joined_io_fails)
+ASYNC_CASE(a_joiner_reads_for_itself_when_the_joined_io_fails)
 {
     RIG_OPEN(.blocks = 4);
     wr_backend *joiner = rig_attach();
@@ -172,11 +167,11 @@ IO_URING_CASE(a_short_read_is_finished_by_a_joiner_wherever_it_stops)
     }
 }
 
-SYNC_CASE(every_read_may_fall_short)
+RINGLESS_CASE(every_read_may_fall_short)
 {
-    const size_t lengths[] = {7, 512, BLOCK, BLOCK + 1, BLOCK + 512, 2 * BLOCK};
+    const int64_t lengths[] = {7, 512, BLOCK, BLOCK + 1, BLOCK + 512, 2 * BLOCK};
     for (size_t i = setting.direct ? 2 : 0; i < COUNT_OF(lengths); i++) {
-        RIG_OPEN(.blocks = 8);
+        FAULTY_RIG_OPEN(.blocks = 8);
         file_rewrite(&rig.files[0], (4 * BLOCK) + 700, 1);
         fault.short_reads = 0;
         fault.short_length = lengths[i];
@@ -189,9 +184,9 @@ SYNC_CASE(every_read_may_fall_short)
 }
 
 /* O_DIRECT cannot go on from the middle of a sector, so it would start that block for ever. */
-SYNC_CASE(a_read_that_can_never_get_on_is_an_error)
+RINGLESS_CASE(a_read_that_can_never_get_on_is_an_error)
 {
-    RIG_OPEN(.blocks = 1);
+    FAULTY_RIG_OPEN(.blocks = 1);
     fault.short_length = 100;
     wr_read read = start_read(rig.backend, 0, 1);
     EQUAL(wr_wait_read_buffers(rig.backend, &read), setting.direct ? WR_ERR_IO : WR_OK);
@@ -200,9 +195,9 @@ SYNC_CASE(a_read_that_can_never_get_on_is_an_error)
     rig_close();
 }
 
-SYNC_CASE(an_interrupted_read_is_no_error)
+RINGLESS_CASE(an_interrupted_read_is_no_error)
 {
-    RIG_OPEN(.blocks = 4);
+    FAULTY_RIG_OPEN(.blocks = 4);
     fault.failures = 5;
     fault.failure_errno = EINTR;
     read_and_check(rig.backend, 0, 0);
@@ -214,14 +209,14 @@ static void fail_the_next_read_now_and_then(test_script *script)
 {
     if (script->asked % 7 == 0) {
         fault.failures = 1;
-        fault.failure_errno = EIO;
     }
 }
 
-SYNC_CASE(a_stream_delivers_everything_through_passing_failures)
+RINGLESS_CASE(a_stream_delivers_everything_through_passing_failures)
 {
     for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
-        RIG_OPEN(.blocks = 32, .combine = 4);
+        fault.failure_errno = EIO;
+        FAULTY_RIG_OPEN(.blocks = 32, .combine = 4);
         test_script script = {.count = FILE_BLOCKS,
                               .flags = STREAM_MODES[mode],
                               .on_ask = fail_the_next_read_now_and_then};

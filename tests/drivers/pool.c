@@ -30,6 +30,8 @@ CASE(names_and_version)
     CHECK(strcmp(wr_method_name(WR_METHOD_AUTO), "auto") == 0);
     CHECK(strcmp(wr_method_name(WR_METHOD_IO_URING), "io_uring") == 0);
     CHECK(strcmp(wr_method_name(WR_METHOD_SYNC), "sync") == 0);
+    CHECK(strcmp(wr_method_name(WR_METHOD_WORKER), "worker") == 0);
+    CHECK(strcmp(wr_method_name(WR_METHOD_HOST), "host") == 0);
     CHECK(wr_method_name(NO_SUCH_METHOD) == NULL);
 }
 
@@ -55,7 +57,7 @@ CASE(an_error_is_one_line_cut_to_fit)
         EQUAL(cut[size], '!');
         CHECK(size == 0 || (strlen(cut) == size - 1 && memcmp(cut, whole, size - 1) == 0));
     }
-    error = (wr_error){WR_ERR_STATE, 0, "operation", "reason", WR_NO_BLOCK, WR_NO_FILE, {0}};
+    error = (wr_error){WR_ERR_STATE, 0, "operation", "reason", WR_NO_BLOCK, WR_NO_FILE, 0, {0}};
     CHECK(strpbrk(wr_format_error(&error, whole, sizeof whole), "0123456789") == NULL);
 }
 
@@ -73,6 +75,10 @@ CASE(settings_out_of_range_are_refused)
         CONFIG(.blocks = 1, .depth = WR_MAX_DEPTH + 1),
         CONFIG(.blocks = 1, .combine = WR_MAX_COMBINE + 1),
         CONFIG(.blocks = 1, .method = NO_SUCH_METHOD),
+        CONFIG(.blocks = 1, .flags = 0x80),
+        CONFIG(.blocks = 1, .workers = WR_MAX_WORKERS + 1),
+        CONFIG(.blocks = 1, .worker_queue = WR_MAX_DEPTH + 1),
+        CONFIG(.blocks = 1, .reserved = 1),
     };
     size_t size = size_for(CONFIG(.blocks = 1));
     char *region = region_of(size);
@@ -100,13 +106,29 @@ CASE(a_zero_field_takes_its_default)
 {
     EQUAL(size_for(CONFIG(.blocks = 100)),
           size_for(CONFIG(.blocks = 100, .block_size = 8192, .max_backends = 8, .max_files = 1024,
-                          .depth = 128, .combine = 32)));
+                          .depth = 128, .combine = 64)));
+}
+
+CASE(the_settings_come_back_with_their_defaults_filled_in)
+{
+    RIG_OPEN(.blocks = 5, .depth = 7);
+    wr_pool_config found = {.size = sizeof found};
+    wr_pool_settings(rig.pool, &found);
+    const wr_pool_config expected =
+        CONFIG(.blocks = 5, .block_size = BLOCK, .max_backends = 8, .max_files = 1024, .depth = 7,
+               .combine = 64, .method = setting.method, .workers = 8, .worker_queue = 7);
+    CHECK(memcmp(&found, &expected, sizeof found) == 0);
+    found = (wr_pool_config){.size = offsetof(wr_pool_config, block_size), .block_size = 1};
+    wr_pool_settings(rig.pool, &found);
+    CHECK(found.size == offsetof(wr_pool_config, block_size) && found.blocks == 5);
+    EQUAL(found.block_size, 1);
+    rig_close();
 }
 
 CASE(a_longer_config_is_understood_and_a_shorter_one_refused)
 {
     wr_pool_config slip = CONFIG(.blocks = 100, .block_size = 4096);
-    for (slip.size = 0; slip.size < sizeof slip; slip.size++) {
+    for (slip.size = 0; slip.size < offsetof(wr_pool_config, flags); slip.size++) {
         EQUAL(wr_pool_size(&slip, NULL), 0);
     }
 
@@ -156,7 +178,7 @@ IO_URING_CASE(auto_takes_io_uring_or_falls_back_and_leaves_nothing_open)
     rlim_t room_for_some_rings = (rlim_t)descriptors + 16;
     EQUAL(setrlimit(RLIMIT_NOFILE, &(struct rlimit){room_for_some_rings, room_for_some_rings}), 0);
     OK(wr_pool_create(&config, region, size, &pool, NULL));
-    EQUAL(wr_pool_method(pool), WR_METHOD_SYNC);
+    EQUAL(wr_pool_method(pool), WR_METHOD_WORKER);
     EQUAL(open_descriptors(), descriptors);
     OK(wr_pool_destroy(pool, NULL));
 

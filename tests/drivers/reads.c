@@ -1,7 +1,10 @@
 /* Ranges of blocks, batches, handles and wait references. */
 #include <string.h>
 
+#include "support/futexes.h"
 #include "support/task.h"
+
+SLEEP_UNTIL_WOKEN
 
 CASE(a_range_is_one_io_and_then_all_hits)
 {
@@ -100,7 +103,7 @@ CASE(a_read_may_be_moved_or_dropped)
     rig_close();
 }
 
-IO_URING_CASE(overlapping_ranges_join_own_and_foreign_io)
+ASYNC_CASE(overlapping_ranges_join_own_and_foreign_io)
 {
     RIG_OPEN(.blocks = 16);
     wr_backend *other = rig_attach();
@@ -146,7 +149,7 @@ static int locate_with_nothing_staged(void *context, wr_file file, wr_block bloc
     return rig_locate(NULL, file, block, extent);
 }
 
-IO_URING_CASE(staged_reads_are_submitted_before_locate_runs)
+ASYNC_CASE(staged_reads_are_submitted_before_locate_runs)
 {
     RIG_OPEN(.blocks = 8);
     wr_backend *backend = rig_attach_with(locate_with_nothing_staged, NULL);
@@ -160,7 +163,7 @@ IO_URING_CASE(staged_reads_are_submitted_before_locate_runs)
     rig_close();
 }
 
-IO_URING_CASE(a_batch_is_submitted_together)
+ASYNC_CASE(a_batch_is_submitted_together)
 {
     RIG_OPEN(.blocks = 16);
     wr_backend *backend = rig.backend;
@@ -217,7 +220,7 @@ static void start_two_reads(wr_backend *backend, uint64_t unused)
     finish_read(backend, &second);
 }
 
-IO_URING_CASE(starting_blocks_while_every_handle_is_in_flight)
+ASYNC_CASE(starting_blocks_while_every_handle_is_in_flight)
 {
     RIG_OPEN(.blocks = 4, .depth = 1);
     file_create(&rig.files[1], BLOCK, 2);
@@ -239,7 +242,7 @@ CASE(no_reference_is_already_finished_and_a_made_up_one_is_refused)
     rig_close();
 }
 
-IO_URING_CASE(a_stale_reference_does_not_name_the_handles_next_io)
+ASYNC_CASE(a_stale_reference_does_not_name_the_handles_next_io)
 {
     RIG_OPEN(.blocks = 4, .depth = 1);
     wr_backend *other = rig_attach();
@@ -307,7 +310,7 @@ CASE(a_pool_pinned_by_io_alone_is_not_full)
     }
 }
 
-IO_URING_CASE(a_frame_under_io_is_not_reused)
+ASYNC_CASE(a_frame_under_io_is_not_reused)
 {
     RIG_OPEN(.blocks = 1);
     file_stall(&rig.files[0]);

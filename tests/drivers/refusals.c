@@ -20,6 +20,9 @@ CASE(a_refused_config_names_the_setting_and_gives_no_pool)
         {"max_files", CONFIG(.blocks = 1, .max_files = WR_MAX_FILES + 1)},
         {"depth", CONFIG(.blocks = 1, .depth = WR_MAX_DEPTH + 1)},
         {"combine", CONFIG(.blocks = 1, .combine = WR_MAX_COMBINE + 1)},
+        {"flag", CONFIG(.blocks = 1, .flags = 0x80)},
+        {"workers", CONFIG(.blocks = 1, .workers = WR_MAX_WORKERS + 1)},
+        {"worker_queue", CONFIG(.blocks = 1, .worker_queue = UINT32_MAX)},
         {"region", CONFIG(.blocks = 1)},
     };
     RIG_OPEN(.blocks = 1);

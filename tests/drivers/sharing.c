@@ -1,8 +1,11 @@
 /* Threads and processes that share a pool, and finish one another's reads. */
 #include <sched.h>
 
+#include "support/futexes.h"
 #include "support/script.h"
 #include "support/task.h"
+
+SLEEP_UNTIL_WOKEN
 
 static void read_first_four(wr_backend *backend, uint64_t unused)
 {
@@ -26,7 +29,7 @@ static void check_completed_for_the_issuer(wr_read *read)
     rig_close();
 }
 
-IO_URING_CASE(a_forked_process_completes_its_idle_parents_read)
+ASYNC_CASE(a_forked_process_completes_its_idle_parents_read)
 {
     RIG_OPEN(.blocks = 8);
     file_stall(&rig.files[0]);
@@ -58,7 +61,7 @@ CASE(a_thread_completes_an_idle_threads_read)
 }
 
 /* Hazard B1: these waiters went to sleep before there was anything to reap. */
-IO_URING_CASE(waiters_on_a_staged_read_need_only_its_submission)
+ASYNC_CASE(waiters_on_a_staged_read_need_only_its_submission)
 {
     RIG_OPEN(.blocks = 8);
     OK(wr_begin_batch(rig.backend));
@@ -75,7 +78,7 @@ IO_URING_CASE(waiters_on_a_staged_read_need_only_its_submission)
 }
 
 /* The first waiter holds the ring's lock in the kernel, and the second must be woken either way. */
-IO_URING_CASE(two_waiters_on_one_ring_are_served_in_either_order)
+ASYNC_CASE(two_waiters_on_one_ring_are_served_in_either_order)
 {
     for (wr_file first = 0; first < 2; first++) {
         RIG_OPEN(.blocks = 8);

@@ -1,8 +1,11 @@
 /* Read streams: what they deliver, how far they look ahead, and how they are steered. */
 #include <stdlib.h>
 
+#include "support/futexes.h"
 #include "support/script.h"
 #include "support/task.h"
+
+SLEEP_UNTIL_WOKEN
 
 CASE(a_scan_is_read_once_in_combined_ios)
 {
@@ -235,7 +238,7 @@ static void run_up_to_a_stalled_read(test_script *script, uint64_t *entries, siz
     EQUAL(census().in_progress, 1);
 }
 
-IO_URING_CASE(neither_a_reset_nor_an_end_waits_for_io)
+ASYNC_CASE(neither_a_reset_nor_an_end_waits_for_io)
 {
     for (int reset = 0; reset < 2; reset++) {
         RIG_OPEN(.blocks = 1024);
@@ -260,7 +263,7 @@ static void stream_the_file(wr_backend *backend, uint64_t flags)
     script_finish(&script);
 }
 
-IO_URING_CASE(a_stream_looks_past_a_busy_buffer_unless_told_to_wait)
+ASYNC_CASE(a_stream_looks_past_a_busy_buffer_unless_told_to_wait)
 {
     for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
         RIG_OPEN(.blocks = 1024);

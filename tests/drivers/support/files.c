@@ -4,21 +4,36 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "rig.h"
+
+/* The sanitizers would spend most of their time in this loop. They still see the copying. */
+__attribute__((noinline, no_sanitize("address", "thread", "undefined"))) static void
+generate(uint64_t first, uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        words[i] = (first + i) * 0x9E3779B97F4A7C15U; /* no two alike */
+    }
+}
 
 void file_contents(uint64_t seed, uint64_t offset, void *bytes, size_t length)
 {
-    uint64_t *words = bytes;
-    for (size_t i = 0; i < length / 8; i++) {
-        words[i] = ((seed << 48) + (offset / 8) + i) * 0x9E3779B97F4A7C15U; /* no two alike */
+    uint64_t words[512];
+    for (size_t done = 0; done < length / 8; done += COUNT_OF(words)) {
+        size_t count =
+            (length / 8) - done < COUNT_OF(words) ? (length / 8) - done : COUNT_OF(words);
+        generate((seed << 48) + (offset / 8) + done, words, count);
+        memcpy((char *)bytes + (8 * done), words, 8 * count);
     }
 }
 
 static void write_contents(int fd, uint64_t seed, uint64_t offset, size_t length)
 {
-    void *bytes = malloc(length + 8);
+    uint64_t *bytes = malloc(length + 8);
     CHECK(bytes != NULL);
-    file_contents(seed, offset, bytes, length + 7);
+    generate((seed << 48) + (offset / 8), bytes, (length + 7) / 8);
     EQUAL(write(fd, bytes, length), length);
     free(bytes);
 }
@@ -73,7 +88,16 @@ void file_feed(const test_file *file, uint64_t offset, size_t length)
     write_contents(file->gate, file->seed, offset, length);
 }
 
+void file_end_stall(test_file *file)
+{
+    EQUAL(close(file->gate), 0);
+    file->gate = -1;
+}
+
 void file_mend(const test_file *file)
 {
+    if (lseek(file->fd, 0, SEEK_CUR) < 0) {
+        rig_await_stalls();
+    }
     EQUAL(dup2(file->readable, file->fd), file->fd);
 }

@@ -25,6 +25,8 @@ void file_break(const test_file *file);
 void file_stall(test_file *file);
 /* Gives a stalled read these bytes of the file. */
 void file_feed(const test_file *file, uint64_t offset, size_t length);
+/* Fails the reads that are still stalled. */
+void file_end_stall(test_file *file);
 /* Undoes file_break or file_stall, for later reads. */
 void file_mend(const test_file *file);
 

@@ -1,16 +1,18 @@
 #include "harness.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     MAX_CASES = 128,
-    CASE_SECONDS = 30,
+    CASE_SECONDS = 120,
     FIRST_CASE_ARGUMENT = 4
 };
 
@@ -23,6 +25,33 @@ typedef struct {
 harness_setting setting;
 static test_case cases[MAX_CASES];
 static size_t case_count;
+
+#ifdef __SANITIZE_THREAD__
+const char *__tsan_default_options(void); // NOLINT(bugprone-reserved-identifier)
+
+/* A process that has workers forks one that starts its own. */
+const char *__tsan_default_options(void) // NOLINT(bugprone-reserved-identifier)
+{
+    return "die_after_fork=0:atexit_sleep_ms=0";
+}
+
+/* If a child's thread reused the stack of one of its parent's, it would be taken for that thread.
+ */
+static void outgrow_the_parents_stacks(void)
+{
+    pthread_attr_t defaults;
+    size_t size = 0;
+    CHECK(pthread_getattr_default_np(&defaults) == 0 &&
+          pthread_attr_getstacksize(&defaults, &size) == 0);
+    CHECK(pthread_attr_setstacksize(&defaults, size + 65536) == 0 &&
+          pthread_setattr_default_np(&defaults) == 0);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    EQUAL(pthread_atfork(NULL, NULL, outgrow_the_parents_stacks), 0);
+}
+#endif
 
 void harness_register(const char *name, void (*run)(void), uint32_t methods)
 {
@@ -44,6 +73,18 @@ uint64_t next_random(uint64_t *state)
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
     return bits ^ (bits >> 31);
+}
+
+uint64_t monotonic_time(void)
+{
+    struct timespec time;
+    EQUAL(clock_gettime(CLOCK_MONOTONIC, &time), 0);
+    return ((uint64_t)time.tv_sec * 1000000000) + (uint64_t)time.tv_nsec;
+}
+
+void nap(void)
+{
+    (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
 static bool passes(const test_case *test)

@@ -30,6 +30,10 @@ void harness_register(const char *name, void (*run)(void), uint32_t methods);
 #define CASE(name) CASE_UNDER(UINT32_MAX, name)
 /* For what needs a call to return before its IO has finished. */
 #define ASYNC_CASE(name) CASE_UNDER(~METHOD_BIT(WR_METHOD_SYNC), name)
+/* For what needs to tamper with IO through the perform hook. */
+#define RINGLESS_CASE(name) CASE_UNDER(~METHOD_BIT(WR_METHOD_IO_URING), name)
+/* For what needs a local pool, which has no workers. */
+#define LOCAL_CASE(name) CASE_UNDER(~METHOD_BIT(WR_METHOD_WORKER), name)
 /* For what concerns one method alone, or is the same under all and need only run once. */
 #define IO_URING_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_IO_URING), name)
 #define WORKER_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_WORKER), name)
@@ -61,6 +65,15 @@ static inline void harness_check(bool holds, const char *file, int line, const c
 #define OK(call) EQUAL(call, WR_OK)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+uint64_t monotonic_time(void); /* in nanoseconds */
+void nap(void);
+
+/* The case's time limit ends a wait for what never comes. */
+#define NAP_UNTIL(condition)                                                                       \
+    while (!(condition)) {                                                                         \
+        nap();                                                                                     \
+    }
 
 /* The next number of the sequence that *state seeds (SplitMix64). */
 uint64_t next_random(uint64_t *state);

@@ -4,8 +4,47 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 test_rig rig;
+
+static atomic_uint stalled_reads;
+
+/* Lets a stalled file hold up workers and inline reads as it does the kernel's ring. */
+static int64_t perform_or_stall(void *context, const wr_io *io)
+{
+    (void)context;
+    int64_t result = wr_perform_io(io);
+    if (result != -ESPIPE || io->op != WR_OP_READ) {
+        return result;
+    }
+    int pipe_end = dup(io->fd);
+    atomic_fetch_add_explicit(&stalled_reads, 1, memory_order_relaxed);
+    result = readv(pipe_end, io->pieces, (int)io->piece_count);
+    result = result < 0 ? -errno : (result == 0 ? -EIO : result);
+    atomic_fetch_sub_explicit(&stalled_reads, 1, memory_order_relaxed);
+    EQUAL(close(pipe_end), 0);
+    return result;
+}
+
+wr_hooks rig_hooks = {.size = sizeof rig_hooks, .locate = rig_locate, .perform = perform_or_stall};
+
+void rig_await_stalls(void)
+{
+    while (wr_pool_method(rig.pool) != WR_METHOD_IO_URING) {
+        wr_io_info ios[64];
+        uint32_t count = wr_pool_ios(rig.pool, ios, COUNT_OF(ios));
+        uint32_t submitted = 0;
+        AT_MOST(count, COUNT_OF(ios));
+        for (uint32_t i = 0; i < count; i++) {
+            submitted += ios[i].op == WR_OP_READ && strcmp(ios[i].state, "submitted") == 0;
+        }
+        if (submitted <= atomic_load_explicit(&stalled_reads, memory_order_relaxed)) {
+            return;
+        }
+        nap();
+    }
+}
 
 int open_descriptors(void)
 {
@@ -32,7 +71,9 @@ int rig_locate(void *context, wr_file file, wr_block block, wr_extent *extent)
 
 wr_backend *rig_attach_with(int (*locate)(void *, wr_file, wr_block, wr_extent *), void *context)
 {
-    wr_hooks hooks = {.size = sizeof hooks, .context = context, .locate = locate};
+    wr_hooks hooks = rig_hooks;
+    hooks.context = context;
+    hooks.locate = locate;
     wr_backend *backend = NULL;
     OK(wr_backend_attach(rig.pool, &hooks, &backend, NULL));
     return backend;
@@ -40,13 +81,13 @@ wr_backend *rig_attach_with(int (*locate)(void *, wr_file, wr_block, wr_extent *
 
 wr_backend *rig_attach(void)
 {
-    return rig_attach_with(rig_locate, NULL);
+    return rig_attach_with(rig_hooks.locate, rig_hooks.context);
 }
 
 void rig_open(wr_pool_config config)
 {
     config.size = sizeof config;
-    config.method = setting.method;
+    config.method = config.method != WR_METHOD_AUTO ? config.method : setting.method;
     config.block_size = config.block_size != 0 ? config.block_size : BLOCK;
     rig = (test_rig){.region_size = wr_pool_size(&config, NULL),
                      .block_size = config.block_size,
@@ -58,9 +99,21 @@ void rig_open(wr_pool_config config)
         memset(rig.region, 0xA5, rig.region_size);
     }
     OK(wr_pool_create(&config, rig.region, rig.region_size, &rig.pool, NULL));
-    EQUAL(wr_pool_method(rig.pool), setting.method);
+    EQUAL(wr_pool_method(rig.pool), config.method);
     file_create(&rig.files[0], (uint64_t)FILE_BLOCKS * rig.block_size, 1);
     rig.backend = rig_attach();
+}
+
+static void take_down(void)
+{
+    OK(wr_pool_destroy(rig.pool, NULL));
+    EQUAL(munmap(rig.region, rig.region_size), 0);
+    for (size_t i = 0; i < RIG_FILES; i++) {
+        if (rig.files[i].seed != 0) {
+            file_close(&rig.files[i]);
+        }
+    }
+    EQUAL(open_descriptors(), rig.descriptors_before);
 }
 
 void rig_close(void)
@@ -70,14 +123,13 @@ void rig_close(void)
     EQUAL(census().pinned, 0);
     EQUAL(census().in_progress, 0);
     EQUAL(census().busy_handles, 0);
-    OK(wr_pool_destroy(rig.pool, NULL));
-    EQUAL(munmap(rig.region, rig.region_size), 0);
-    for (size_t i = 0; i < RIG_FILES; i++) {
-        if (rig.files[i].seed != 0) {
-            file_close(&rig.files[i]);
-        }
-    }
-    EQUAL(open_descriptors(), rig.descriptors_before);
+    take_down();
+}
+
+void rig_close_poisoned(void)
+{
+    OK(wr_backend_detach(rig.backend));
+    take_down();
 }
 
 wr_stats stats(void)

@@ -24,17 +24,28 @@ typedef struct {
 
 extern test_rig rig;
 
-/* Takes fields of a wr_pool_config. Blocks are BLOCK bytes unless it says otherwise. */
+/* What every backend attached from now on is given, the first included. */
+extern wr_hooks rig_hooks;
+
+/* Takes fields of a wr_pool_config. The method and the block size default to the case's and BLOCK.
+ */
 #define RIG_OPEN(...) rig_open((wr_pool_config){__VA_ARGS__})
 void rig_open(wr_pool_config config);
 
 /* Checks that nothing has leaked: no pin, claim, handle, backend or descriptor. */
 void rig_close(void);
 
+/* The same for a poisoned pool, in which dead processes may have left anything but descriptors. */
+void rig_close_poisoned(void);
+
 /* Another backend, whose hook is rig_locate or the one given. */
 wr_backend *rig_attach(void);
 wr_backend *rig_attach_with(int (*locate)(void *, wr_file, wr_block, wr_extent *), void *context);
 int rig_locate(void *context, wr_file file, wr_block block, wr_extent *extent);
+
+/* Waits, without completing any, until each submitted read of a stalled file has hold of its pipe.
+ */
+void rig_await_stalls(void);
 
 wr_stats stats(void);
 wr_census census(void);

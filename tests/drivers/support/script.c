@@ -53,7 +53,9 @@ void script_begin(test_script *script, wr_backend *backend)
                                .next_block = ask,
                                .context = script,
                                .data_size = script->data_size,
-                               .max_look_ahead = script->max_look_ahead};
+                               .max_look_ahead = script->max_look_ahead,
+                               .max_ios = script->max_ios,
+                               .ring = script->ring};
     size_t size = wr_stream_size(&config, NULL);
     script->backend = backend;
     script->memory = malloc(size); /* exactly, so that AddressSanitizer sees an overrun */

@@ -13,6 +13,8 @@ typedef struct test_script {
     size_t count;
     uint32_t flags;
     uint32_t max_look_ahead;
+    uint32_t max_ios;
+    wr_buffer_ring *ring;
     uint32_t data_size; /* each block's data is filled with its position, and checked */
     void (*on_ask)(struct test_script *script);
 

@@ -29,6 +29,4 @@ task_body read_block;
 pid_t process_start(task_body *body, uint64_t argument);
 void process_join(pid_t process);
 
-void nap(void);
-
 #endif

@@ -1,0 +1,45 @@
+#include "futexes.h"
+
+#include <dlfcn.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/patience.h"
+
+enum {
+    SYSCALL_ARGUMENTS = 6,
+    TIME_LIMIT = 3
+};
+
+atomic_int futex_calls;
+bool futexes_sleep_until_woken;
+static long (*real_syscall)(long, ...);
+
+__attribute__((constructor)) static void find_the_real_one(void)
+{
+    real_syscall = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+}
+
+/* It reads six arguments, however many there are. */
+__attribute__((no_sanitize("address"))) long syscall(long number, ...) // NOLINT(readability-*)
+{
+    void *given[SYSCALL_ARGUMENTS];
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+        given[i] = va_arg(rest, void *); // NOLINT(clang-analyzer-valist.Uninitialized)
+    }
+    va_end(rest);
+    if (number == SYS_futex) {
+        /* Relaxed, or ThreadSanitizer would credit the library with this ordering. */
+        atomic_fetch_add_explicit(&futex_calls, 1, memory_order_relaxed);
+        const struct timespec *limit = (int)(long)given[1] == FUTEX_WAIT ? given[TIME_LIMIT] : NULL;
+        if (futexes_sleep_until_woken && limit != NULL && limit->tv_nsec == WR_LONGEST_WAIT_NS) {
+            given[TIME_LIMIT] = NULL;
+        }
+    }
+    return real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+}

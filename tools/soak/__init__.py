@@ -1,0 +1,1 @@
+"""The long run of tests/drivers/soak.c."""
