@@ -320,8 +320,9 @@ typedef struct wr_hooks {
      */
     int (*flush_log)(void *context, wr_backend *backend, wr_log_position position);
     /*
-     * Required under WR_METHOD_HOST. Returns how many leading IOs it takes; the rest are done
-     * inline. Each one taken must reach wr_finish_io even if this backend never calls again.
+     * Required under WR_METHOD_HOST, and refused under any other. Returns how many leading IOs it
+     * takes; the rest are done inline. Each one taken must reach wr_finish_io even if this backend
+     * never calls again.
      */
     uint32_t (*submit)(void *context, wr_io *const *ios, uint32_t count);
     /* Stands in for wr_perform_io, for IO that is done inline or by a worker thread. */
@@ -340,9 +341,10 @@ WR_API int64_t wr_perform_io(const wr_io *io);
 WR_API void wr_finish_io(wr_io *io, int64_t result);
 
 /*
- * Takes a free slot of the pool, and starts the backend's workers, with every signal blocked. A
- * forked process attaches anew: its parent's backends, and a pool in private memory, give it
- * WR_ERR_STATE. On an error nothing is left open.
+ * Takes a free slot of the pool, and starts the backend's workers, with every signal blocked; under
+ * auto it makes do with those that it can get. A forked process attaches anew: its parent's
+ * backends, and a pool in private memory, give it WR_ERR_STATE. A poisoned pool is WR_ERR_POISONED.
+ * On an error nothing is left open.
  */
 WR_API wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **backend,
                                    wr_error *error);
@@ -446,8 +448,9 @@ WR_API wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer);
 
 /*
  * Starts reading those of the blocks that are not in the pool, in any order, merging neighbours. It
- * keeps no pin and reports no failure. It stops early rather than wait for a handle or a frame, and
- * returns how many leading blocks it dealt with. Under the sync method it only advises the kernel.
+ * keeps no pin and reports no failure. It stops early rather than wait for a handle, a frame or the
+ * workers, or read more than a stream may look ahead, and returns how many leading blocks it dealt
+ * with. Under the sync method it only advises the kernel.
  */
 WR_API uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_block *blocks,
                                    uint32_t count);
