@@ -1,0 +1,1 @@
+"""Crashes the example engine, and judges what it recovers."""
