@@ -15,11 +15,12 @@ CONSTANTS
     Counter,    \* the name of the integer field
     Class(_)    \* the class of a counter value, as a string
 
-Fields == DOMAIN (CHOOSE w \in Words : TRUE)
-Counts == {w[Counter] : w \in Words}
-
+\* TLC evaluates a definition of an instantiated module anew at each use,
+\* but one of a LET only once.
 Table(Step(_, _), Arguments) ==
     LET base == CHOOSE w \in Words : TRUE
+        Fields == DOMAIN base
+        Counts == {w[Counter] : w \in Words}
         first == [n \in Counts |-> CHOOSE m \in Counts : Class(m) = Class(n)]
         Ignores(f) ==
             \A w \in Words : w[f] # base[f] =>
@@ -51,6 +52,6 @@ Table(Step(_, _), Arguments) ==
         rows |-> {Row(r, a) : r \in {Representative(w) : w \in Words}, a \in Arguments}]
 
 \* The values that each field other than the counter can take.
-Ranges == [f \in Fields \ {Counter} |-> {w[f] : w \in Words}]
+Ranges == [f \in DOMAIN (CHOOSE w \in Words : TRUE) \ {Counter} |-> {w[f] : w \in Words}]
 
 =============================================================================

@@ -4,6 +4,8 @@
 
 /* A state, two flags and a generation. No packed handle has a higher bit set. */
 #define HANDLE_BITS ((UINT64_C(1) << (3 + 2 + 44)) - 1)
+/* Two flags below, and the sharers above. */
+#define LOCK_BITS UINT64_C(0xFFFFFFFF00000003)
 
 static uint32_t futex_half(uint64_t packed)
 {
@@ -65,6 +67,33 @@ static void check_handle_futex(void)
     }
 }
 
+static wr_lock_word any_lock(void)
+{
+    const wr_lock_word word = {futex_half(nondet_word()), nondet_word() != 0, nondet_word() != 0};
+
+    return word;
+}
+
+static bool same_lock_flags(wr_lock_word one, wr_lock_word other)
+{
+    return one.exclusive == other.exclusive && one.waiters == other.waiters;
+}
+
+static void check_lock(void)
+{
+    const uint64_t packed = nondet_word();
+    const wr_lock_word word = any_lock();
+    const wr_lock_word back = wr_unpack_lock(wr_pack_lock(word));
+    const wr_lock_word zeroed = wr_unpack_lock(0);
+
+    CHECK(wr_pack_lock(wr_unpack_lock(packed)) == (packed & LOCK_BITS), "stored lock round trip");
+    CHECK(back.sharers == word.sharers && same_lock_flags(back, word), "lock round trip");
+    CHECK(same_lock_flags(wr_unpack_lock(futex_half(wr_pack_lock(word))), word),
+          "a futex sees a lock's flags");
+    CHECK(zeroed.sharers == 0 && !zeroed.exclusive && !zeroed.waiters, "a zeroed lock is free");
+    PROBE("lock");
+}
+
 static void check_reference(void)
 {
     const uint32_t handle = futex_half(nondet_word());
@@ -86,6 +115,7 @@ int main(void)
     check_header();
     check_handle();
     check_handle_futex();
+    check_lock();
     check_reference();
     return 0;
 }

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -41,9 +40,8 @@ def _step_harness(root: Path, kind: WordKind, function: str) -> Path:
     """The comparison with the function's own table. A helper has none, and gets them all."""
     harness = root / f"{kind.name}-{function}.c"
     if not harness.exists():
-        printed = tables(ROOT, kind, root / "tables")
-        own = tuple(table for table in printed.steps if table.operator.function == function)
-        harness.write_text(c_tables(replace(printed, steps=own or printed.steps)), "utf-8")
+        printed = tables(ROOT, kind, root / "tables").narrowed_to(function)
+        harness.write_text(c_tables(printed), "utf-8")
     return harness
 
 

@@ -73,8 +73,9 @@ def prove_packing(root: Path, workdir: Path) -> Verdict:
     return run(root, [sources.PACKING_HARNESS, sources.PACKING], workdir)
 
 
-def prove_steps(root: Path, kind: WordKind, workdir: Path) -> Verdict:
-    printed = tables(root, kind, workdir)
+def prove_steps(root: Path, kind: WordKind, workdir: Path, only: str | None = None) -> Verdict:
+    """Compares each step with its table, or `only` that function."""
+    printed = tables(root, kind, workdir).narrowed_to(only)
     workdir.mkdir(parents=True, exist_ok=True)
     harness = workdir / "tables.c"
     harness.write_text(c_tables(printed), "utf-8")

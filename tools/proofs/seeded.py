@@ -26,7 +26,7 @@ class SeededBug:
     checker: str
     kind: str
     caught: str
-    function: str | None = None
+    function: str
 
 
 def bugs(root: Path) -> list[SeededBug]:
@@ -56,7 +56,7 @@ def catch(root: Path, bug: SeededBug, workdir: Path) -> Verdict:
     if bug.checker == "WP":
         found = wp.prove(copy, kind.source, workdir, bug.function, GOAL_SECONDS).problems
     else:
-        found = cbmc.prove_steps(copy, kind, workdir).problems
+        found = cbmc.prove_steps(copy, kind, workdir, bug.function).problems
     if any(bug.caught in problem.name for problem in found):
         return Verdict(f"caught by {bug.caught}", [])
     reported = ", ".join(problem.name for problem in found) or "nothing"

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -43,6 +43,11 @@ class Tables:
     @property
     def flags(self) -> list[str]:
         return [field for field, values in self.ranges.items() if values == (False, True)]
+
+    def narrowed_to(self, function: str | None) -> "Tables":
+        """All of them, unless it is one of the steps."""
+        own = tuple(table for table in self.steps if table.operator.function == function)
+        return replace(self, steps=own or self.steps)
 
     def is_word(self, word: str) -> str:
         """The condition that a C word stands for one of the specification's."""

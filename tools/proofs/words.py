@@ -1,4 +1,4 @@
-"""How the specification's two kinds of word are spelt in C: the one link written by hand.
+"""How the specification's three kinds of word are spelt in C: the one link written by hand.
 
 Everything else follows from names. HeaderStartIo is wr_header_start_io, the field inRing is
 in_ring, tagValid is WR_FLAG_TAG_VALID, and the outcome "DONE" is WR_STEP_DONE. Each expression here
@@ -92,4 +92,19 @@ HANDLE = WordKind(
     classes={"any": "{0} <= WR_MAX_GENERATION"},
     flag_bits=0,
 )
-KINDS = (HEADER, HANDLE)
+LOCK = WordKind(
+    name="lock",
+    module="ContentLock",
+    helpers=frozenset({"LockStep"}),
+    counter="sharers",
+    counter_limit="WR_MAX_SHARERS",
+    counter_wraps=False,
+    classes={
+        "none": "{0} == 0",
+        "one": "{0} == 1",
+        "middle": "({0} > 1 && {0} < WR_MAX_SHARERS)",
+        "all": "{0} == WR_MAX_SHARERS",
+    },
+    flag_bits=0,
+)
+KINDS = (HEADER, HANDLE, LOCK)
