@@ -21,9 +21,10 @@ enum {
     LOG_BUFFER = 64 << 20
 };
 
+static char *log_buffer; /* circular */
+
 static struct {
     int fd;
-    char *buffer; /* circular */
     pthread_mutex_t inserting;
     pthread_mutex_t flushing;
     _Atomic wr_log_position inserted;
@@ -55,7 +56,7 @@ static int flush_log(void *context, wr_backend *backend, wr_log_position positio
         for (wr_log_position at = wal.durable; at < end;) {
             size_t start = at % LOG_BUFFER;
             size_t length = end - at < LOG_BUFFER - start ? end - at : LOG_BUFFER - start;
-            ssize_t written = pwrite(wal.fd, wal.buffer + start, length, (off_t)at);
+            ssize_t written = pwrite(wal.fd, log_buffer + start, length, (off_t)at);
             require(written > 0, "writing the log");
             at += (size_t)written;
         }
@@ -74,7 +75,7 @@ static wr_log_position log_page(const void *page)
     if (start - wal.durable == LOG_BUFFER) {
         flush_log(NULL, NULL, start);
     }
-    memcpy(wal.buffer + (start % LOG_BUFFER), page, BLOCK);
+    memcpy(log_buffer + (start % LOG_BUFFER), page, BLOCK);
     wal.inserted = start + BLOCK;
     (void)pthread_mutex_unlock(&wal.inserting);
     return start + BLOCK;
@@ -127,7 +128,6 @@ int main(int argc, char **argv)
     }
     uint32_t pages_each = (count_argument(argv[2]) + count - 1) / count;
     wal.fd = scratch_file(argv[1], (uint64_t)pages_each * count);
-    wal.buffer = touched_memory(LOG_BUFFER);
     wr_pool *pool =
         make_pool((wr_pool_config){.blocks = 4 * RING_FRAMES * count, .max_backends = count});
     int files[MOST_LOADERS];
@@ -140,6 +140,7 @@ int main(int argc, char **argv)
                  WR_RING_WRITES | (strcmp(argv[4], "lazy") == 0 ? WR_RING_LAZY : 0));
     }
 
+    log_buffer = touched_memory(LOG_BUFFER);
     double started = now();
     for (uint32_t i = 1; i < count; i++) {
         errno = pthread_create(&loaders[i].thread, NULL, load, &loaders[i]);

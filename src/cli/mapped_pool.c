@@ -31,8 +31,9 @@ static void *map_region(size_t size, bool shared)
 {
     int protection = PROT_READ | PROT_WRITE;
     int flags = MAP_ANONYMOUS | (shared ? MAP_SHARED : MAP_PRIVATE);
-    void *region = shared ? mmap(NULL, size, protection, flags | MAP_HUGETLB | MAP_HUGE_2MB, -1, 0)
-                          : MAP_FAILED;
+    void *region =
+        shared ? mmap(NULL, size, protection, flags | MAP_HUGETLB | (int)MAP_HUGE_2MB, -1, 0)
+               : MAP_FAILED;
     return region != MAP_FAILED ? region : mmap(NULL, size, protection, flags, -1, 0);
 }
 

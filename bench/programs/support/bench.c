@@ -25,11 +25,9 @@ static _Noreturn void die_of(const wr_error *error)
     die("waitref", wr_format_error(error, text, sizeof text));
 }
 
-void require(bool holds, const char *what)
+void die_of_errno(const char *what)
 {
-    if (!holds) {
-        die(what, strerror(errno));
-    }
+    die(what, strerror(errno));
 }
 
 void require_ok(const wr_backend *backend, wr_status status)

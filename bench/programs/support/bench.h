@@ -8,8 +8,15 @@ enum {
     BLOCK = 8192
 };
 
-/* Dies with errno's text unless it holds. */
-void require(bool holds, const char *what);
+_Noreturn void die_of_errno(const char *what);
+
+static inline void require(bool holds, const char *what)
+{
+    if (!holds) {
+        die_of_errno(what);
+    }
+}
+
 /* Dies with the backend's error unless the status is WR_OK. */
 void require_ok(const wr_backend *backend, wr_status status);
 _Noreturn void usage(const char *arguments);

@@ -164,7 +164,7 @@ static int64_t write_pages(const wr_io *io, wr_file file)
     if (atomic_exchange_explicit(&disk->last_write, place, memory_order_relaxed) > place) {
         (void)BUMP(disk->backward_writes);
     }
-    uint64_t before[WR_MAX_COMBINE];
+    uint64_t before[WR_MAX_COMBINE] = {0};
     uint64_t after[WR_MAX_COMBINE];
     size_t count = versions_of(io, file, before);
     if (GET(disk->holding) != 0) {

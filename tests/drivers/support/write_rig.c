@@ -11,6 +11,7 @@
 static void replace_descriptor(wr_file file, const char *path, int flags)
 {
     int fd = open(path, O_RDWR | flags);
+    AT_LEAST(fd, 0);
     EQUAL(dup2(fd, rig.files[file].fd), rig.files[file].fd);
     EQUAL(close(fd), 0);
 }
