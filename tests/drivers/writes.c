@@ -271,6 +271,33 @@ CASE(the_flush_runs_with_nothing_staged_and_may_use_transfers)
     rig_close();
 }
 
+/* Stands for another thread, which changes the page once the flush has been decided on. */
+static int flush_and_change(void *context, wr_backend *backend, wr_log_position position)
+{
+    wr_buffer buffer = pin(rig.backend, PAGE);
+    if (wr_lock_buffer(rig.backend, buffer, WR_LOCK_EXCLUSIVE | WR_LOCK_TRY) == WR_OK) {
+        change_locked(rig.backend, buffer, 0, PAGE);
+        OK(wr_unlock_buffer(rig.backend, buffer));
+    }
+    OK(wr_unpin_buffer(rig.backend, buffer));
+    return plain_flush(context, backend, position);
+}
+
+CASE(a_page_that_changes_during_every_flush_is_written_all_the_same_and_after_its_log)
+{
+    WRITE_RIG_OPEN(.blocks = 1);
+    plain_flush = rig_hooks.flush_log;
+    rig_hooks.flush_log = flush_and_change;
+    wr_backend *backend = rig_attach();
+    for (size_t i = 0; i < 5; i++) {
+        load(backend, PAGE, 1);
+        OK(WAYS[i](backend));
+        CHECK(is_on_disk(0, PAGE));
+    }
+    OK(wr_backend_detach(backend));
+    rig_close();
+}
+
 SYNC_CASE(the_log_hooks_come_as_a_pair_or_not_at_all)
 {
     WRITE_RIG_OPEN(.blocks = 2);

@@ -88,6 +88,7 @@ SYNC_CASE(writes_in_flight_reach_the_limit_and_stay_within_it)
     load(rig.backend, 0, FILE_BLOCKS);
     test_writer writer = writer_begin(rig.backend, 3);
     uint32_t most = 0;
+    uint64_t random = 1;
     for (wr_block block = 0; block <= FILE_BLOCKS;) {
         wr_status status = block < FILE_BLOCKS ? writer_add(&writer, block)
                                                : wr_write_stream_finish(writer.stream);
@@ -96,7 +97,7 @@ SYNC_CASE(writes_in_flight_reach_the_limit_and_stay_within_it)
             block += 2;
         } else {
             EQUAL(status, WR_ERR_TIMEOUT);
-            device_finish(held_device.count - 1, DEVICE_WHOLE);
+            device_finish(next_random(&random) % held_device.count, DEVICE_WHOLE);
         }
     }
     EQUAL(most, 3);
