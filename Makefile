@@ -53,18 +53,18 @@ diagrams:
 # These build in a second make, which sees the compiler and the liburing just installed.
 test: ## run the tests, installing what they need; ONLY=word selects
 	@$(NEED) compiler liburing pkg-config git sqlite
-	@$(MAKE) all
+	@$(MAKE) -j$$(nproc) all
 	@python3 -m tools test
 
 demo: ## time joining IO in flight against waiting for it
 	@$(NEED) compiler liburing
-	@$(MAKE) all
+	@$(MAKE) -j$$(nproc) all
 	@python3 -m bench.demo
 
 lint: ## run the linters, and compile with warnings as errors
 	@$(NEED) compiler liburing sqlite
-	@$(MAKE) all drivers examples bench-programs WERROR=1 BUILD=$(BUILD)/lint
-	@$(MAKE) all WERROR=1 LIBURING=off BUILD=$(BUILD)/lint-without-liburing >/dev/null
+	@$(MAKE) -j$$(nproc) all drivers examples bench-programs WERROR=1 BUILD=$(BUILD)/lint
+	@$(MAKE) -j$$(nproc) all WERROR=1 LIBURING=off BUILD=$(BUILD)/lint-without-liburing >/dev/null
 	@python3 -m tools lint
 
 format: ## reformat the C and the Python

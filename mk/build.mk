@@ -50,13 +50,9 @@ $(BUILD)/flags: FORCE
 
 # The library is one translation unit, so that the proved functions of src/core/ are inlined where
 # they are called, and the archive is still ordinary code that any compiler can link.
-CORE_HEADERS := $(sort $(wildcard src/core/*.h))
-ALWAYS_INLINE := extern inline __attribute__((always_inline)) __typeof__(\1) \1;
 $(BUILD)/library.c: FORCE
 	@mkdir -p $(@D)
-	@{ printf '\043include "%s"\n' $(CORE_HEADERS:src/%=%); \
-	   sed -n 's/^[a-z].*[ *]\(wr_[a-z0-9_]*\)(.*/$(ALWAYS_INLINE)/p' $(CORE_HEADERS); \
-	   printf '\043include "%s"\n' $(LIBRARY_SOURCES:src/%=%); } >$@.$$$$; $(replace_if_changed)
+	@printf '\043include "%s"\n' $(LIBRARY_SOURCES:src/%=%) >$@.$$$$; $(replace_if_changed)
 
 # V=1 shows whole commands.
 step = $(if $(V),,@echo "  $1 $@";) mkdir -p $(@D);

@@ -37,7 +37,7 @@ static inline bool wr_handle_commit(const wr_aio *aio, wr_io_handle *handle, wr_
     return true;
 }
 
-WR_TAKES_STEP wr_handle_step wr_handle_apply(const wr_aio *aio, wr_io_handle *handle,
+static inline wr_handle_step wr_handle_apply(const wr_aio *aio, wr_io_handle *handle,
                                              wr_handle_step (*step_of)(wr_handle_word))
 {
     for (;;) {

@@ -75,7 +75,7 @@ static inline bool wr_header_commit(const wr_aio *aio, wr_header *header, wr_hea
     return true;
 }
 
-WR_TAKES_STEP wr_header_step wr_header_apply(const wr_aio *aio, wr_header *header,
+static inline wr_header_step wr_header_apply(const wr_aio *aio, wr_header *header,
                                              wr_header_step (*step_of)(wr_header_word))
 {
     for (;;) {

@@ -22,7 +22,7 @@ typedef struct pin_search {
     pin_weight weight;
 } pin_search;
 
-WR_TAKES_STEP wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
+static inline wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
                                    wr_header_step (*step_of)(wr_header_word), pin_weight weight,
                                    wr_pinned *pinned)
 {

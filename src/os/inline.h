@@ -6,7 +6,4 @@
 #define WR_HIT_PATH __attribute__((flatten))
 #define WR_OFF_PATH __attribute__((noinline))
 
-/* For a function that is given a step of src/core/ by pointer: those can only be inlined. */
-#define WR_TAKES_STEP static inline __attribute__((always_inline))
-
 #endif
