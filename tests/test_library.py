@@ -28,11 +28,12 @@ def cases_of(driver, method):
     return sorted(name for kind, name in kinds if method in METHODS_OF[kind])
 
 
-def pytest_generate_tests(metafunc):
-    if "driver" in metafunc.fixturenames:
-        pairs = [(driver, method) for driver in DRIVERS for method in METHODS_OF["CASE"]]
-        runs = [pytest.param(d, m, id=f"{d.stem}-{m}") for d, m in pairs if cases_of(d, m)]
-        metafunc.parametrize(("driver", "method"), runs, indirect=["method"])
+RUNS = [
+    pytest.param(driver, method, id=f"{driver.stem}-{method}")
+    for driver in DRIVERS
+    for method in METHODS_OF["CASE"]
+    if cases_of(driver, method)
+]
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,7 @@ def chosen_drivers(request):
     return {f"drivers/{item.callspec.params['driver'].stem}" for item in items}
 
 
+@pytest.mark.parametrize(("driver", "method"), RUNS, indirect=["method"])
 @pytest.mark.parametrize("variant", ["plain", "asan", "tsan"])
 def test_driver(launcher, chosen_drivers, variant, driver, method, caching, disk):
     command = launcher(variant, f"drivers/{driver.stem}", chosen_drivers)
