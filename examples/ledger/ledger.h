@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#include "log/public.h"
+#include "waitref.h"
 
 enum {
     FORMAT_VERSION = 1,

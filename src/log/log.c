@@ -94,7 +94,8 @@ static bool take_outcome_slots(wr_pool *pool, wr_log *log)
         if (count < log->config.max_flushes) {
             return false;
         }
-        if (wr_cas64(&pool->outcomes_taken, seen, taken, WR_RELAXED, WR_RELAXED) == seen) {
+        /* Acquire: the last log that had these slots is done with them. */
+        if (wr_cas64(&pool->outcomes_taken, seen, taken, WR_ACQUIRE, WR_RELAXED) == seen) {
             return true;
         }
     }
@@ -151,7 +152,8 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
         }
         slots |= (uint64_t)1 << log->outcomes[slot];
     }
-    (void)wr_aio_add(&backend->aio, &backend->pool->outcomes_taken, 0 - slots);
+    /* Release: pairs with take_outcome_slots. */
+    (void)wr_fetch_add64(&backend->pool->outcomes_taken, 0 - slots, WR_RELEASE);
     log->to_pool = 0;
     return WR_OK;
 }

@@ -6,7 +6,6 @@
 #include "aio/blocking.h"
 #include "buffer/backend.h"
 #include "core/log_window.h"
-#include "log/public.h"
 
 typedef enum wr_log_counter {
     WR_LOG_MOST_IN_FLIGHT,

@@ -7,7 +7,6 @@
 
 #include "buffer/backend.h"
 #include "core/replay_filter.h"
-#include "log/public.h"
 #include "os/error.h"
 #include "os/sized.h"
 

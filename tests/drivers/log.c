@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "log/public.h"
 #include "support/device.h"
 #include "support/write_rig.h"
 

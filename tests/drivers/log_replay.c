@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "log/public.h"
 #include "support/device.h"
 #include "support/write_rig.h"
 

@@ -20,6 +20,7 @@ ENTRY = struct.Struct("<7Q")
 FILES = ("log", "pages")
 SECTOR = 512
 ACCOUNTS = 12_000
+LAST_EVENTS = 10
 PRINTED_BYTES = 1000  # about 300 transfers
 
 
@@ -154,7 +155,9 @@ class PowerTest:
         disk.store_cache(self.ledger.folder)
         ledger = replace(self.ledger, program=self.journalled)
         events = _journal(ledger, "check", ["--method", self.method, "--pool-blocks", 4], {})
-        for event in events[: dice.randrange(len(events) + 1)]:
+        # The end matters most: the last records' pages are written, and then the control block.
+        earliest = dice.choice((0, max(0, len(events) - LAST_EVENTS)))
+        for event in events[: dice.randint(earliest, len(events))]:
             disk.follow(event)
         self._cut(disk, acknowledged, dice)
 
