@@ -11,6 +11,7 @@ from tools.model import timeline, timeline_svg, timeline_text
 from tools.model.timeline import ENVIRONMENT, Row, Timeline
 from tools.model.words import shared_changes
 from tools.tla.tlc import Step, Trace
+from tools.tla.values import Function
 
 A1 = ("A", 1)
 NO_TAG = {"block": -1, "epoch": 0}
@@ -21,6 +22,11 @@ IO = {"buffers": (1, 2), "block": 0, "place": "kernel", "read": 0}
 
 def of_buffer(**variables):
     return {name: (record,) for name, record in variables.items()}
+
+
+def writing(place, done):
+    fields = {"run": (1, 2), "output": True, "place": place, "done": done}
+    return {"ios": frozenset({Function(fields.items())})}
 
 
 @pytest.mark.parametrize(
@@ -66,6 +72,13 @@ def of_buffer(**variables):
             {"queue": {"shared": {"entries": (A1,), "idle": frozenset({"W2"})}}},
             "queue shared: entries [] > [A1], idle -W1",
         ),
+        ({"ios": frozenset()}, writing("kernel", 0), "write of buffers 1, 2: given to the kernel"),
+        (
+            writing("kernel", 0),
+            writing("ring", 1),
+            "write of buffers 1, 2: short (1 of 2), completion in the ring",
+        ),
+        (writing("ring", 2), {"ios": frozenset()}, "write of buffers 1, 2: completion reaped"),
         # What a user adds to the model, or reshapes, is still shown.
         ({"wal": 1}, {"wal": 2}, "wal: 1>2"),
         ({"io": {A1: IO}}, {"io": {A1: IO | {"place": "nic"}}}, "handle A1: place kernel > nic"),

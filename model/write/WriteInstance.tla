@@ -44,11 +44,20 @@ ScriptedCalls(p, name) ==
             ELSE {[buffer |-> buf, purpose |-> step.purpose, number |-> step.number, blocks |-> {step.block}]:
                   buf \in BuffersFor(p, step)}
 
-\* For simulation: any call at all, with two pins at most.  Each change has a later record, or none.
+\* For simulation, where what is always possible would come at once.  It depends on the
+\* state alone, since TLC cannot retrace a counterexample that used RandomElement.
+OneIn(odds) ==
+    LET Steps[ps \in SUBSET Backends] ==
+            IF ps = {} THEN 0
+            ELSE LET p == CHOOSE p \in ps: TRUE
+                 IN (Steps[ps \ {p}] * 31 + actor[p].calls * 17 + Len(actor[p].todo)) % 10007
+    IN (((Steps[Backends] + syncs.cleaned + 1) * 7919) % 10007) % odds = 0
+
+\* Any call at all, with two pins at most.  Each change has a later record, or none.
 AnyCalls(p, name) ==
     LET pinned == {buf \in Buffers: HasPin(p, buf)}
         call == [buffer |-> 1, purpose |-> "", number |-> 0, blocks |-> {}]
-        Sometimes(odds, calls) == IF RandomElement(1..odds) = 1 THEN calls ELSE {}
+        Sometimes(odds, calls) == IF OneIn(odds) THEN calls ELSE {}
     IN CASE name = "Pin" -> IF Cardinality(pinned) > 1 \/ \E buf \in pinned: actor[p].pins[buf] > 1 THEN {}
                             ELSE {[call EXCEPT !.number = block]: block \in Blocks}
          [] name = "Read" -> [buffer: {buf \in pinned: ~header[buf].valid}, purpose: {"start", "wait"}]
@@ -60,14 +69,12 @@ AnyCalls(p, name) ==
          [] name = "WriteList" -> IF HasList(p) THEN {call} ELSE {}
          [] name = "Invalidate" ->
                 Sometimes(2, [blocks: {{block \in Blocks: Unsettled(block)}}, purpose: {"lookup", "scan"}])
-         [] name = "Checkpoint" -> Sometimes(8, {call})
-         [] OTHER -> Sometimes(20, {[call EXCEPT !.number = block]: block \in Blocks})
+         [] name = "Checkpoint" -> Sometimes(7, {call})
+         [] OTHER -> Sometimes(19, {[call EXCEPT !.number = block]: block \in Blocks})
 
-\* A fault that is always possible would come at once.
 RareFaults ==
-    LET luck == RandomElement(1..(300 + durable))
-    IN IF luck = 1 THEN {"crash"} ELSE IF luck < 30 THEN {"read", "write", "log", "sync", "hook", "deadline"} ELSE {}
-RareAdvances == IF RandomElement(1..20) = 1 THEN {durable + 1} ELSE {}
+    IF OneIn(293) THEN {"crash"} ELSE IF OneIn(11) THEN {"read", "write", "log", "sync", "hook", "deadline"} ELSE {}
+RareAdvances == IF OneIn(23) THEN {durable + 1} ELSE {}
 
 -----------------------------------------------------------------------------
 (* Switches *)

@@ -68,8 +68,9 @@ WriteVictim(p) ==
           ELSE ThenAs(p, [actor[p] EXCEPT !.victim = e.buffer], <<Cover(e), OnEntry("AddCompanions", e, ""), confirm>>)
     /\ UNCHANGED sharedVars
 
-\* Eager eviction.  The choice is a matter of policy, and is made without pins, so any will do.
-Companions(p) == SUBSET (Buffers \ {Task(p).buffer})
+\* Eager eviction.  The choice is a matter of policy, and is made without pins, so any
+\* will do that the evictor has not pinned itself, and so perhaps locked.
+Companions(p) == SUBSET {buf \in Buffers \ {Task(p).buffer}: actor[p].pins[buf] = 0}
 
 AddCompanions(p) ==
     /\ At(p, "AddCompanions")

@@ -51,7 +51,7 @@ DIAGRAMS = (
         bound="TRUE",
         duties={"HeaderStartIo": "word.tagValid /\\ word.pins > 0"},
         label=lambda w: [name for flag, name in _BUFFER_FLAGS.items() if w.get(flag)] or ["no tag"],
-        caption="A buffer's flags. StartIo is applied only to a pinned buffer with a tag.",
+        caption="A buffer's flags, but for OUTDATED. StartIo needs a pinned buffer with a tag.",
     ),
     Diagram(
         name="handle-states",

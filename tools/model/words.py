@@ -4,6 +4,7 @@ A variable or field that has no wording here, or has changed its shape, is shown
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from tools.tla.values import ModelValue, State, Value
@@ -121,16 +122,34 @@ _WORDINGS: dict[tuple[str, str], Wording] = {
 }
 
 
+def _in_flight(old: Value, new: Value) -> str:
+    """The write path keeps its IOs in a set, and a step adds, replaces or removes one."""
+    (io,) = new - old or old - new
+    wanted = len(io["run"])
+    subject = f"{'write' if io['output'] else 'read'} of {listed('buffer', io['run'])}"
+    if io not in new:
+        return f"{subject}: completion reaped"
+    if io["place"] == "kernel":
+        return f"{subject}: given to the kernel"
+    result = "done" if io["done"] == wanted else f"short ({io['done']} of {wanted})"
+    return f"{subject}: {result if io['done'] else 'fails'}, completion in the ring"
+
+
 def shared_changes(before: State, after: State) -> list[str]:
     """A line for each buffer, handle or other thing that differs, outside the actors."""
     phrases: dict[str, list[str]] = {}
+    lines = []
     # A word's flags come before what they guard.
     for variable in sorted(after, key=lambda name: (name not in ("header", "handle"), name)):
-        if variable != PRIVATE and before[variable] != after[variable]:
-            noun = _NOUNS.get(variable, variable)
-            for subject, phrase in _changes(variable, noun, before[variable], after[variable]):
-                phrases.setdefault(subject, []).append(phrase)
-    lines = []
+        if variable == PRIVATE or before[variable] == after[variable]:
+            continue
+        if variable == "ios":
+            with suppress(LookupError, TypeError, ValueError):
+                lines.append(_in_flight(before[variable], after[variable]))
+                continue
+        noun = _NOUNS.get(variable, variable)
+        for subject, phrase in _changes(variable, noun, before[variable], after[variable]):
+            phrases.setdefault(subject, []).append(phrase)
     for subject, said in sorted(phrases.items()):
         if kept := [phrase for phrase in said if phrase and not _implied(phrase, said)]:
             lines.append(f"{subject}: {', '.join(kept)}")
