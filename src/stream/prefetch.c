@@ -37,7 +37,8 @@ static uint32_t ios_in_reach(wr_backend *backend)
 static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_block *blocks,
                                 uint32_t count, uint32_t *frames)
 {
-    wr_io_budget budget = {0, 0, WR_NO_FILE, ios_in_reach(backend), backend->aio.combine, true};
+    const uint32_t reach = ios_in_reach(backend);
+    wr_io_budget budget = {0, 0, WR_NO_FILE, reach, backend->aio.combine, true};
     wr_buffer pins[WR_WINDOW_BLOCKS];
     uint8_t origins[WR_WINDOW_BLOCKS];
     wr_window window;
@@ -65,7 +66,8 @@ static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_bloc
         }
         pins[pin_count++] = pinned.buffer;
     }
-    wr_window_read(&window, backend, 0, backend->aio.max_ios, origins);
+    /* The budget is only an estimate: a segment's end, or another's claim, splits an IO. */
+    wr_window_read(&window, backend, 0, wr_aio_ios_of(&backend->aio, NULL) + reach, origins);
     while (pin_count > 0) {
         (void)wr_unpin_buffer(backend, pins[--pin_count]);
     }
