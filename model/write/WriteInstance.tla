@@ -17,7 +17,8 @@ WarmInit ==
                                          !.valid = buf - 1 \in Clean \cup Dirty, !.dirty = buf - 1 \in Dirty]]
     /\ lock = [buf \in 0..PoolSize |-> FreeLock]
     /\ frame = [buf \in Buffers |->
-                   CASE buf - 1 \in Dirty -> [block |-> buf - 1, position |-> buf, page |-> [version |-> 1, logged |-> buf]]
+                   CASE buf - 1 \in Dirty ->
+                            [block |-> buf - 1, position |-> buf, page |-> [version |-> 1, logged |-> buf]]
                      [] buf - 1 \in Clean -> [block |-> buf - 1, position |-> 0, page |-> Original]
                      [] OTHER -> EmptyFrame]
     /\ ios = {}
@@ -121,6 +122,7 @@ Versions(block) ==
 Diagnosis ==
     {Situation(p): p \in Backends} \cup {Versions(block): block \in Blocks}
         \cup {"buffer " \o ToString(buf) \o " is being written, and needs the log up to "
-                  \o ToString(frame[buf].page.logged) \o "; it is durable up to " \o ToString(durable): buf \in BeingWritten}
+                  \o ToString(frame[buf].page.logged) \o "; it is durable up to " \o ToString(durable):
+              buf \in BeingWritten}
 
 =============================================================================

@@ -37,7 +37,9 @@ Reloading == [A |-> Get(1) \o Drop(1), B |-> Read(0)]
 Interlocked == [A |-> StreamTwo, B |-> Get(0) \o Get(1) \o Lock(1, "exclusive") \o Lock(0, "exclusive")]
 HostWriting == [A |-> Checkpointer, B |-> Get(0) \o Lock(0, "shared") \o About("Claim", 0)]
 Solitary == [A |-> StreamTwo \o Get(2)]
-Truncating == [A |-> Stream(0), B |-> Get(0) \o About("Truncate", 0) \o Lock(0, "exclusive") \o Mark(0, 0) \o About("Write", 0)]
+Truncating ==
+    [A |-> Stream(0),
+     B |-> Get(0) \o About("Truncate", 0) \o Lock(0, "exclusive") \o Mark(0, 0) \o About("Write", 0)]
 Invalidating == [A |-> Get(0) \o Start(0), B |-> Invalidate(0, "lookup") \o Read(0)]
 Creating == [A |-> Get(0) \o Start(0) \o Lock(0, "shared"), B |-> Get(0) \o About("New", 0) \o About("Write", 0)]
 

@@ -60,7 +60,8 @@ LocksBalance ==
 BuffersAreSound ==
     \A buf \in Buffers:
         LET w == header[buf]
-        IN /\ w.pins = Cardinality(UNION {{p} \X (1..actor[p].pins[buf]): p \in Backends}) + (IF w.published THEN 1 ELSE 0)
+        IN /\ w.pins = Cardinality(UNION {{p} \X (1..actor[p].pins[buf]): p \in Backends})
+                           + (IF w.published THEN 1 ELSE 0)
            /\ w.dirty => w.valid /\ ~w.outdated
            /\ w.valid /\ w.inProgress => w.dirty
            /\ w.tagValid /\ ~w.outdated => Holding(frame[buf].block) = {buf}
