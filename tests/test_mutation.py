@@ -165,8 +165,8 @@ class TestJudge:
 
 def test_the_provers_tell_wrong_mutants_from_equivalent_ones(tmp_path):
     expected = {
-        ("wr_consecutive_misses", "{{length++; => ;}}"): "WP: loop_variant",
-        ("wr_consecutive_misses", "{{> => >=}}"): SURVIVED,
+        ("wr_consecutive_pages", "{{length++; => ;}}"): "WP: loop_variant",
+        ("wr_consecutive_pages", "{{> => >=}}"): SURVIVED,
         ("wr_joined_ref", "{{== => !=}}"): "WP: ensures_",
         ("wr_pack_ref", "{{+ => -}}"): "CBMC: ",
     }

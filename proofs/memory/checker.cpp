@@ -22,7 +22,7 @@ namespace
 
 constexpr int WRONG_USAGE = 2;
 constexpr int FOUND = 3;
-constexpr unsigned MOST_WORDS = 128;
+constexpr unsigned MOST_WORDS = 192;
 constexpr unsigned MOST_STEPS = 20000;
 constexpr size_t CELL_SIZE = 4;
 
@@ -31,6 +31,7 @@ using word_t = rl::atomic<uint64_t>;
 /* Four bytes of the region. */
 struct cell {
     word_t *word;
+    bool inert;
     rl::var_data *accesses;
     const void *last_reader;
     const void *last_writer;
@@ -110,7 +111,7 @@ cell &cell_at(size_t offset)
     fail_at(message, {"", "", 0});
 }
 
-word_t &word_at(const void *address, const source_place &place)
+cell &word_cell(const void *address, const source_place &place, bool may_make)
 {
     if (offset_of(address) >= REGION_SIZE) {
         fail_at("an atomic access outside the region", place);
@@ -118,26 +119,33 @@ word_t &word_at(const void *address, const source_place &place)
     cell &found = cell_at(offset_of(address));
 
     if (found.word == nullptr) {
-        if (execution.concurrent || execution.words == MOST_WORDS) {
+        if (!may_make || execution.words == MOST_WORDS) {
             fail_at("an atomic word that set-up did not make", place);
         }
         found.word = new (word_storage[execution.words++]) word_t;
+        const rl::preemption_disabler no_switch(rl::ctx());
+
+        found.word->store(0, rl::mo_relaxed, info_of(place));
     }
-    return *found.word;
+    return found;
 }
 
 /* It counts as a read too, so that it races with a plain store to the same word. */
 template <typename operation>
 uint64_t atomic_access(const void *address, const order &how, const void *pc, operation operate)
 {
-    word_t &word = word_at(address, how.place);
+    const cell &found = word_cell(address, how.place, !execution.concurrent);
 
-    this_thread().last_place = how.place;
-    switch_point();
+    if (!found.inert) {
+        this_thread().last_place = how.place;
+    }
+    if (execution.concurrent && (!found.inert || rl::ctx().is_random_sched())) {
+        switch_point();
+    }
     plain_access(address, CELL_SIZE, false, pc);
     const rl::preemption_disabler no_second_switch(rl::ctx());
 
-    return operate(word, in_force(how), info_of(how.place));
+    return operate(*found.word, in_force(how), info_of(how.place));
 }
 
 uint64_t load(const void *address, const order &how, const void *pc)
@@ -359,9 +367,19 @@ void spawn(void (*body)(void *), void *argument)
     (void)rl::ctx().create_thread(run_thread, &start);
 }
 
+void make_word(void *address)
+{
+    word_cell(address, HERE, true).inert = false;
+}
+
+void make_inert_word(void *address)
+{
+    word_cell(address, HERE, true).inert = true;
+}
+
 uint64_t latest(const wr_atomic64 *word)
 {
-    return word_at(word, HERE).debug_value();
+    return word_cell(word, HERE, false).word->debug_value();
 }
 
 /*

@@ -4,14 +4,24 @@
 
 #include "shim.hpp"
 
-constexpr size_t REGION_SIZE = 48 * 1024;
-constexpr unsigned MOST_THREADS = 7; /* backends, and reads in rings */
+constexpr size_t REGION_SIZE = 72 * 1024;
+constexpr unsigned MOST_THREADS = 7; /* backends, their workers, and IOs in flight */
+
+/* The memory that is checked. Any plain access to it can be a data race. */
+extern unsigned char region[REGION_SIZE];
 
 /*
- * The memory that is checked. Any plain access to it can be a data race. An atomic word exists
- * once set-up has stored to it.
+ * Makes an atomic word of 0, unless there is one. Every use must come after it. A store in set-up
+ * makes one too.
  */
-extern unsigned char region[REGION_SIZE];
+void make_word(void *address);
+
+/*
+ * The same, for a word that no other thread acts on, or that nobody changes. A preemption just
+ * before an access to it is as good as one just after, so the bounded search tries only the second.
+ * make_word undoes that.
+ */
+void make_inert_word(void *address);
 
 #define CALLER __builtin_return_address(0)
 

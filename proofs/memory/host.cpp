@@ -1,21 +1,61 @@
 #include "host.hpp"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include <initializer_list>
 
 wr_pool *pool;
 wr_backend *backends[MOST_HOSTS];
+wr_read reads[MOST_HOSTS];
+wr_buffer pinned[MOST_HOSTS];
+wr_wait_ref first_ref;
 
 namespace
 {
 
+const scenario *const tables[] = {read_scenarios, write_scenarios, method_scenarios, log_scenarios};
 const scenario *chosen;
 
-int locate(void * /*context*/, wr_file /*file*/, wr_block block, wr_extent *extent)
+int locate(void * /*context*/, wr_file file, wr_block block, wr_extent *extent)
 {
-    extent->fd = 0;
-    extent->offset = block * BLOCK_SIZE;
+    const uint64_t on_disk = uint64_t{file} * FILE_BLOCKS + block;
+
+    *extent = {static_cast<int>(on_disk / SEGMENT_BLOCKS), on_disk * BLOCK_SIZE,
+               SEGMENT_BLOCKS - on_disk % SEGMENT_BLOCKS};
     return 0;
+}
+
+void set_checksum(void * /*context*/, wr_file /*file*/, wr_block /*block*/, void *frame)
+{
+    static_cast<page *>(frame)->checksum = static_cast<page *>(frame)->version;
+}
+
+wr_log_position durable_log(void * /*context*/)
+{
+    return disk.logged;
+}
+
+int flush_log(void * /*context*/, wr_backend * /*backend*/, wr_log_position position)
+{
+    disk.logged = position > disk.logged ? position : disk.logged;
+    return 0;
+}
+
+void perform_and_finish(void *argument)
+{
+    wr_io *io = static_cast<wr_io *>(argument);
+
+    wr_finish_io(io, wr_perform_io(io));
+}
+
+uint32_t submit_to_threads(void * /*context*/, wr_io *const *ios, uint32_t count)
+{
+    uint32_t taken = 0;
+
+    for (; taken < count && can_spawn(); taken++) {
+        spawn(perform_and_finish, ios[taken]);
+    }
+    return taken;
 }
 
 template <typename element> element *array_at(uint64_t offset)
@@ -23,46 +63,46 @@ template <typename element> element *array_at(uint64_t offset)
     return static_cast<element *>(wr_pool_at(pool, offset));
 }
 
-void zero(wr_atomic64 &word)
+void make_words(std::initializer_list<void *> words)
 {
-    wr_store64(&word, 0, WR_RELAXED);
-}
-
-void zero(wr_atomic32 &word)
-{
-    wr_store32(&word, 0, WR_RELAXED);
+    for (void *word : words) {
+        make_word(word);
+    }
 }
 
 /* The library clears these with memset. Using one that is missing here fails the scenario. */
 void make_atomic_words()
 {
     const wr_layout &layout = pool->layout;
+    wr_file_state &file = *array_at<wr_file_state>(layout.files);
 
-    zero(pool->attached);
-    zero(pool->clock_hand);
-    zero(*array_at<wr_atomic64>(layout.epochs));
+    make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
+                &pool->outcomes_taken, &file.dirtied, &file.cleaned, &file.below_top, &file.end,
+                array_at<wr_atomic64>(layout.epochs)});
+    make_inert_word(&pool->poisoned);
+    make_inert_word(&array_at<wr_atomic64>(layout.epochs)[LOG_FILE]);
     for (uint32_t i = 0; i < chosen->slots; i++) {
         wr_slot &slot = array_at<wr_slot>(layout.slots)[i];
 
-        zero(array_at<wr_ring>(layout.rings)[i].lock);
-        zero(slot.taken);
+        make_words({&array_at<wr_ring>(layout.rings)[i].lock, &slot.taken});
         for (wr_atomic64 &counter : slot.counters.values) {
-            zero(counter);
+            make_inert_word(&counter);
+        }
+    }
+    for (uint32_t i = 0; i < chosen->slots * chosen->depth; i++) {
+        for (wr_atomic64 &field : array_at<wr_io_handle>(layout.handles)[i].listed) {
+            make_inert_word(&field);
         }
     }
     for (uint32_t i = 0; i < layout.table.buckets; i++) {
-        zero(array_at<wr_atomic32>(layout.buckets)[i]);
+        make_word(&array_at<wr_atomic32>(layout.buckets)[i]);
     }
     for (uint32_t i = 0; i < chosen->buffers; i++) {
         wr_header &header = array_at<wr_header>(layout.headers)[i];
 
-        zero(header.state);
-        zero(header.block);
-        zero(header.epoch);
-        zero(header.file);
-        zero(header.next);
-        zero(header.ref);
-        zero(header.host_claimant);
+        make_words({&header.state, &header.block, &header.epoch, &header.file, &header.next,
+                    &header.ref, &header.host_claimant, &header.content_lock,
+                    &header.log_position});
     }
 }
 
@@ -77,9 +117,11 @@ void run_host(void *argument)
 
 bool select_scenario(const char *name)
 {
-    for (chosen = scenarios; chosen->name != nullptr; chosen++) {
-        if (strcmp(chosen->name, name) == 0) {
-            return true;
+    for (const scenario *table : tables) {
+        for (chosen = table; chosen->name != nullptr; chosen++) {
+            if (strcmp(chosen->name, name) == 0) {
+                return true;
+            }
         }
     }
     return false;
@@ -87,25 +129,29 @@ bool select_scenario(const char *name)
 
 void list_scenarios()
 {
-    for (const scenario *each = scenarios; each->name != nullptr; each++) {
-        (void)puts(each->name);
+    for (const scenario *table : tables) {
+        for (const scenario *each = table; each->name != nullptr; each++) {
+            (void)puts(each->name);
+        }
     }
 }
 
 void set_up()
 {
-    const wr_pool_config config = {
-        sizeof config,     chosen->buffers, BLOCK_SIZE, chosen->slots, 1, chosen->depth, 2,
-        WR_METHOD_IO_URING};
+    wr_pool_config config = {sizeof config, chosen->buffers, BLOCK_SIZE, chosen->slots};
 
-    REQUIRE(wr_pool_create(&config, region, REGION_SIZE - sizeof *file_version(), &pool, nullptr) ==
-                WR_OK,
+    config.max_files = LOG_FILE + 1;
+    config.depth = chosen->depth;
+    config.combine = 2;
+    config.method = chosen->kernel.method;
+    config.workers = 2;
+    REQUIRE(wr_pool_create(&config, checked().pool, sizeof checked().pool, &pool, nullptr) == WR_OK,
             "the pool fits the region");
     make_atomic_words();
     reset_kernel(chosen->kernel);
     for (unsigned i = 0; i < MOST_HOSTS; i++) {
         backends[i] = nullptr;
-        if (chosen->hosts[i] != nullptr) {
+        if (chosen->hosts[i] != nullptr && config.method != WR_METHOD_WORKER) {
             attach(backends[i]);
         }
     }
@@ -127,14 +173,21 @@ void tear_down()
     if (chosen->conclude != nullptr) {
         chosen->conclude();
     }
-    for (wr_backend *backend : backends) {
-        free(backend);
-    }
+}
+
+size_t host_of(wr_backend *&backend)
+{
+    return &backend - backends;
 }
 
 void attach(wr_backend *&backend)
 {
-    const wr_hooks hooks = {sizeof hooks, nullptr, locate};
+    wr_hooks hooks = {sizeof hooks, nullptr, locate};
+
+    hooks.before_write = set_checksum;
+    hooks.durable_log = durable_log;
+    hooks.flush_log = flush_log;
+    hooks.submit = chosen->kernel.method == WR_METHOD_HOST ? submit_to_threads : nullptr;
     const wr_status status = wr_backend_attach(pool, &hooks, &backend, nullptr);
 
     REQUIRE(status == WR_OK || status == WR_ERR_LIMIT, "only a lack of slots stops an attach");

@@ -6,8 +6,13 @@
 #include "kernel.hpp"
 
 constexpr unsigned MOST_HOSTS = 3;
+constexpr wr_file LOG_FILE = 1;
+constexpr uint32_t FILE_BLOCKS = DISK_BLOCKS / 2; /* file 0 has the first half, and then the log */
 
-/* Each host has a backend, unless the slots run out. It need not finish its IO, or detach. */
+/*
+ * Each host starts with a backend, unless the slots run out or it would have workers. It need not
+ * finish its IO, or detach.
+ */
 struct scenario {
     const char *name;
     uint32_t buffers;
@@ -19,11 +24,21 @@ struct scenario {
     void (*conclude)();
 };
 
-/* Ends with one that has no name. */
-extern const scenario scenarios[];
+/* Each ends with one that has no name. */
+extern const scenario read_scenarios[];
+extern const scenario write_scenarios[];
+extern const scenario method_scenarios[];
+extern const scenario log_scenarios[];
 
 extern wr_pool *pool;
 extern wr_backend *backends[MOST_HOSTS];
+
+/* Written by a host for itself or for `conclude`, or by `prepare` for all. */
+extern wr_read reads[MOST_HOSTS];
+extern wr_buffer pinned[MOST_HOSTS];
+extern wr_wait_ref first_ref;
+
+size_t host_of(wr_backend *&backend);
 
 /* Leaves it null if there is no slot. */
 void attach(wr_backend *&backend);

@@ -1,6 +1,6 @@
 /*
- * A futex orders no memory. A ring orders two things: a submission before its read, and a read
- * before the taking of its completion. Each read in a ring is a thread of its own.
+ * The disk and the rings. A ring orders two things: a submission before its IO, and an IO before
+ * the taking of its completion. Each IO in a ring is a thread of its own.
  */
 #include "kernel.hpp"
 
@@ -9,6 +9,8 @@
 #include "aio/method.h"
 #include "os/file.h"
 #include "os/sleep.h"
+
+disk_state disk;
 
 namespace
 {
@@ -23,18 +25,18 @@ struct ring_state {
 };
 
 /* The kernel's own, and so outside the region. */
-struct ring_read {
+struct ring_io {
     ring_state *ring;
     iovec pieces[MOST_PIECES];
-    wr_io_request request;
+    wr_io io;
+    uint32_t handle;
     uint64_t position; /* among the ring's completions */
     int32_t result;
 };
 
 kernel_settings kernel;
-ring_read reads[MOST_THREADS];
-unsigned read_count;
-bool woke_spuriously;
+ring_io ios[MOST_THREADS];
+unsigned io_count;
 
 ring_state *state_of(wr_ring *ring)
 {
@@ -42,9 +44,9 @@ ring_state *state_of(wr_ring *ring)
     return reinterpret_cast<ring_state *>(ring->method_state);
 }
 
-int ring_open(wr_ring *ring, uint32_t /*depth*/)
+int ring_open(wr_ring *ring, uint32_t /*depth*/, int /*events*/)
 {
-    wr_store64(&state_of(ring)->tail, 0, WR_RELAXED);
+    make_word(&state_of(ring)->tail);
     return 0;
 }
 
@@ -54,15 +56,13 @@ void ring_close(wr_ring *ring)
     state_of(ring)->submitted = 0;
 }
 
-void run_read(void *argument)
+void run_io(void *argument)
 {
-    ring_read *read = static_cast<ring_read *>(argument);
-    const wr_io_request &request = read->request;
+    ring_io *own = static_cast<ring_io *>(argument);
 
-    read->result = static_cast<int32_t>(
-        wr_os_read(request.fd, read->pieces, request.piece_count, request.offset));
-    read->position = wr_fetch_add64(&read->ring->tail, 1, WR_RELEASE);
-    wr_os_wake_all(&read->ring->tail);
+    own->result = static_cast<int32_t>(wr_os_perform(&own->io));
+    own->position = wr_fetch_add64(&own->ring->tail, 1, WR_RELEASE);
+    wr_os_wake_all(&own->ring->tail);
 }
 
 uint32_t ring_submit(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
@@ -71,12 +71,13 @@ uint32_t ring_submit(wr_ring *ring, wr_io_request *const *requests, uint32_t cou
 
     for (; taken < count && !kernel.refuses_submissions && can_spawn(); taken++) {
         const wr_io_request &request = *requests[taken];
-        ring_read &read = reads[read_count++];
+        ring_io &own = ios[io_count++];
 
-        REQUIRE(request.piece_count <= MOST_PIECES, "a read is within `combine`");
-        read = {state_of(ring), {}, request, UINT64_MAX, 0};
-        memcpy(read.pieces, request.pieces, request.piece_count * sizeof(iovec));
-        spawn(run_read, &read);
+        REQUIRE(request.io.piece_count <= MOST_PIECES, "an IO is within `combine`");
+        own = {state_of(ring), {}, request.io, request.handle, UINT64_MAX, 0};
+        memcpy(own.pieces, request.pieces, request.io.piece_count * sizeof(iovec));
+        own.io.pieces = own.pieces;
+        spawn(run_io, &own);
     }
     state_of(ring)->submitted += taken;
     return taken;
@@ -87,13 +88,14 @@ bool has_completion(const ring_state *state)
     return wr_load64(&state->tail, WR_ACQUIRE) != state->head;
 }
 
-void ring_wait(wr_ring *ring)
+bool ring_wait(wr_ring *ring, uint64_t longest_ns)
 {
     ring_state *state = state_of(ring);
 
     while (!has_completion(state)) {
-        wr_os_sleep(&state->tail, state->head);
+        wr_os_sleep(&state->tail, state->head, longest_ns);
     }
+    return true;
 }
 
 bool ring_take(wr_ring *ring, wr_io_completion *completion)
@@ -103,13 +105,65 @@ bool ring_take(wr_ring *ring, wr_io_completion *completion)
     if (!has_completion(state)) {
         return false;
     }
-    for (unsigned i = 0; i < read_count; i++) {
-        if (reads[i].ring == state && reads[i].position == state->head) {
-            *completion = {reads[i].request.handle, reads[i].result};
+    for (unsigned i = 0; i < io_count; i++) {
+        if (ios[i].ring == state && ios[i].position == state->head) {
+            *completion = {ios[i].handle, ios[i].result};
         }
     }
     state->head++;
     return true;
+}
+
+template <typename visitor> void each_page(const wr_io &io, visitor visit)
+{
+    uint32_t block = static_cast<uint32_t>(io.offset / BLOCK_SIZE);
+
+    for (uint32_t i = 0; i < io.piece_count; i++) {
+        for (size_t j = 0; j < io.pieces[i].iov_len / BLOCK_SIZE; j++) {
+            REQUIRE(block < DISK_BLOCKS, "an IO is within the disk");
+            visit(static_cast<page *>(io.pieces[i].iov_base)[j], block++);
+        }
+    }
+}
+
+/* A read that fails may still have written to its pages. */
+int64_t read_pages(const wr_io &io)
+{
+    const auto unwritten = static_cast<uint32_t>(wr_load64(&checked().file_version, WR_RELAXED));
+    const bool fails = kernel.failing_reads > 0;
+
+    each_page(io, [=](page &frame, uint32_t block) {
+        const uint32_t stored = disk.written[block] != 0 ? disk.written[block] : unwritten;
+
+        frame.block = block;
+        frame.checksum = frame.version = fails ? 0 : stored;
+    });
+    kernel.failing_reads -= fails;
+    return fails ? -EIO : static_cast<int64_t>(io.length);
+}
+
+int64_t write_pages(const wr_io &io)
+{
+    switch_point();
+    each_page(io, [&](const page &frame, uint32_t block) {
+        REQUIRE(frame.block == block && frame.checksum == frame.version,
+                "a page is written as its checksum saw it");
+        disk.written[block] = frame.version;
+        if (io.op == WR_OP_DURABLE_WRITE) {
+            disk.durable[block] = frame.version;
+        } else {
+            REQUIRE(frame.version <= disk.logged, "no page is written before its log");
+        }
+    });
+    return static_cast<int64_t>(io.length);
+}
+
+void sync_segment(uint32_t segment)
+{
+    switch_point();
+    for (uint32_t i = 0; i < SEGMENT_BLOCKS; i++) {
+        disk.durable[segment * SEGMENT_BLOCKS + i] = disk.written[segment * SEGMENT_BLOCKS + i];
+    }
 }
 
 } // namespace
@@ -117,42 +171,34 @@ bool ring_take(wr_ring *ring, wr_io_completion *completion)
 void reset_kernel(const kernel_settings &settings)
 {
     kernel = settings;
-    read_count = 0;
-    woke_spuriously = false;
-    wr_store64(file_version(), 1, WR_RELAXED);
+    disk = {};
+    io_count = 0;
+    wr_store64(&checked().file_version, 1, WR_RELAXED);
+    reset_process(settings.method != WR_METHOD_IO_URING);
 }
 
 const wr_io_method *wr_io_uring_method()
 {
-    static const wr_io_method method = {ring_open, ring_close, ring_submit, ring_wait, ring_take};
+    static const wr_io_method method = {true,        ring_open, ring_close,
+                                        ring_submit, ring_wait, ring_take};
 
     return &method;
 }
 
-wr_atomic64 *file_version()
+int64_t wr_os_perform(const wr_io *io)
 {
-    return reinterpret_cast<wr_atomic64 *>(region + REGION_SIZE) - 1;
-}
-
-/* A read that fails may still have written to its pages. */
-int64_t wr_os_read(int /*fd*/, const iovec *pieces, uint32_t count, uint64_t offset)
-{
-    const uint64_t version = wr_load64(file_version(), WR_RELAXED);
-    int64_t bytes = 0;
-
-    for (uint32_t i = 0; i < count; i++) {
-        page *pages = static_cast<page *>(pieces[i].iov_base);
-
-        for (size_t j = 0; j < pieces[i].iov_len / BLOCK_SIZE; j++, bytes += BLOCK_SIZE) {
-            pages[j].block = static_cast<uint32_t>((offset + bytes) / BLOCK_SIZE);
-            pages[j].version = kernel.failing_reads > 0 ? 0 : static_cast<uint32_t>(version);
-        }
+    switch (io->op) {
+    case WR_OP_READ:
+        return read_pages(*io);
+    case WR_OP_WRITE:
+    case WR_OP_DURABLE_WRITE:
+        return write_pages(*io);
+    case WR_OP_SYNC:
+        sync_segment(io->fd);
+        return 0;
+    default:
+        return 0;
     }
-    if (kernel.failing_reads > 0) {
-        kernel.failing_reads--;
-        return -EIO;
-    }
-    return bytes;
 }
 
 bool wr_os_file_ends_by(int /*fd*/, uint64_t /*offset*/)
@@ -160,26 +206,7 @@ bool wr_os_file_ends_by(int /*fd*/, uint64_t /*offset*/)
     return false;
 }
 
-/* The kernel's barriers make the comparison and the going to sleep one step to a waker. */
-void wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+int wr_os_alignment(int /*fd*/, wr_alignment * /*alignment*/)
 {
-    switch_point();
-    if (static_cast<uint32_t>(latest(word)) != static_cast<uint32_t>(seen)) {
-        give_way();
-    } else if (!woke_spuriously && choose(2) == 0) {
-        woke_spuriously = true;
-    } else {
-        park_on(word);
-    }
-}
-
-void wr_os_wake_all(wr_atomic64 *word)
-{
-    switch_point();
-    unpark_all(word);
-}
-
-void wr_os_back_off(uint32_t /*attempts*/)
-{
-    give_way();
+    return ENOSYS;
 }

@@ -10,11 +10,15 @@ from pathlib import Path
 from tools import toolchain
 from tools.errors import ToolError
 from tools.paths import BUILD, ROOT
-from tools.simulator.build import LAYERS, library_sources
 
 HARNESS = Path("proofs/memory")
 OUTPUT = BUILD / "memory"
-REPLACED = Path("src/aio/method_io_uring.c")
+LAYERS = ("core", "os", "aio", "buffer", "stream", "log")
+REPLACED = (
+    Path("src/aio/method_io_uring.c"),
+    *(Path(f"src/os/{seam}.c") for seam in ("event", "file", "process", "sleep", "thread")),
+)
+UNWATCHED_SOURCES = ("checker.cpp", "plain.cpp")
 FLAGS = ("-std=c++17", "-Isrc", f"-I{HARNESS}", '-DWR_ATOMIC_SHIM="shim.hpp"')
 # Relacy switches stacks with longjmp, which a fortified build takes for an error.
 UNWATCHED = ("-O1", "-U_FORTIFY_SOURCE")
@@ -28,14 +32,14 @@ WATCHED = (
 _compiling = threading.Lock()
 
 
-def _library_files(root: Path) -> list[Path]:
+def library_files(root: Path) -> list[Path]:
     files = (path for layer in LAYERS for path in (root / "src" / layer).glob("*.[ch]"))
     return [root / "src/waitref.h", *sorted(files)]
 
 
 def inputs() -> list[Path]:
     return [
-        *_library_files(ROOT),
+        *library_files(ROOT),
         *(ROOT / HARNESS).glob("*.[ch]pp"),
         *(ROOT / HARNESS).glob("*.toml"),
     ]
@@ -67,18 +71,24 @@ def _watched(root: Path, sources: Iterable[Path], files: Iterable[Path]) -> Path
     return _made(root, arguments, files, unit)
 
 
+def _layer_sources(root: Path, layer: str) -> list[Path]:
+    found = (path.relative_to(root) for path in (root / "src" / layer).glob("*.c"))
+    return sorted(set(found) - set(REPLACED))
+
+
 def build(root: Path = ROOT) -> Path:
-    """The checker for the library in `root`/src."""
+    """The checker for the library in `root`/src. A change to a .c file costs only its layer."""
     toolchain.relacy()
     own_headers = sorted((ROOT / HARNESS).glob("*.hpp"))
-    library = _library_files(root)
-    headers = [*own_headers, *(path for path in library if path.suffix == ".h")]
+    headers = [*own_headers, *(path for path in library_files(root) if path.suffix == ".h")]
+    objects = []
     with _compiling:
-        sources = [source for source in library_sources(root) if source != REPLACED]
-        objects = [_watched(root, sources, [*own_headers, *library])]
-        for name in ("kernel.cpp", "host.cpp", "scenarios.cpp"):
-            objects.append(_watched(root, [Path(name)], [*headers, ROOT / HARNESS / name]))
-        for name in ("checker.cpp", "plain.cpp"):
-            arguments = [*FLAGS, *UNWATCHED, "-c", str(HARNESS / name)]
-            objects.append(_made(ROOT, arguments, [*own_headers, ROOT / HARNESS / name]))
+        for sources in (_layer_sources(root, layer) for layer in LAYERS):
+            objects.append(_watched(root, sources, [*headers, *(root / s for s in sources)]))
+        for file in sorted((ROOT / HARNESS).glob("*.cpp")):
+            if file.name in UNWATCHED_SOURCES:
+                arguments = [*FLAGS, *UNWATCHED, "-c", str(HARNESS / file.name)]
+                objects.append(_made(ROOT, arguments, [*own_headers, file]))
+            else:
+                objects.append(_watched(root, [Path(file.name)], [*headers, file]))
     return _made(ROOT, ["-no-pie", *objects], [])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.errors import ToolError
-from tools.simulator.build import LAYERS
+from tools.memory.build import LAYERS
 
 SHIM = Path("src/os/atomic.h")
 WEAKER = {
@@ -31,6 +31,7 @@ class Order:
     file: Path
     line: int
     name: str
+    code: str  # its line
     comment: str  # the one just above it
 
     @property
@@ -59,7 +60,7 @@ def _orders_in(file: Path, text: str) -> list[Order]:
                 f"{file}:{line} has two orders: to be weakened alone, each needs a line"
             )
         near = [comments[end] for end in range(line - REASON_REACH, line + 1) if end in comments]
-        found += [Order(file, line, name, near[-1] if near else "") for name in names]
+        found += [Order(file, line, name, words, near[-1] if near else "") for name in names]
     return found
 
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tools.errors import ToolError
@@ -33,6 +33,7 @@ class Scenario:
     claim: str
     seeds: int
     preemptions: int | None = None
+    first_for: Sequence[str] = field(default=(), compare=False)
 
     @property
     def searches(self) -> list[Search]:

@@ -3,16 +3,16 @@
 import subprocess
 import time
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from tools.checks import Check
 from tools.errors import ToolError
 from tools.memory.build import HARNESS, build, inputs
 from tools.memory.orders import WEAKER, Order, orders
-from tools.memory.search import SCENARIOS, Scenario, Search, run, scenarios
+from tools.memory.search import SCENARIOS, Outcome, Scenario, Search, run, scenarios
 from tools.paths import BUILD, ROOT
 from tools.results import Result, Status
 from tools.simulator import seeded
@@ -40,10 +40,16 @@ def _log(name: str, text: str) -> Path:
     return path
 
 
+@cache
+def _as_written(program: Path, scenario: Scenario, search: Search) -> Outcome:
+    """A program is named for its contents, and a search is deterministic."""
+    return run(program, scenario, search)
+
+
 def _holds(scenario: Scenario, searches: Sequence[Search]) -> Finding:
     program, executions = build(), 0
     for search in searches:
-        outcome = run(program, scenario, search)
+        outcome = _as_written(program, scenario, search)
         if outcome.failure:
             log = _log(scenario.name, outcome.history)
             detail = f"{scenario.name}, {search}: {outcome.failure}\nEvery step is in {log}"
@@ -55,16 +61,21 @@ def _holds(scenario: Scenario, searches: Sequence[Search]) -> Finding:
 def _require_all_listed(program: Path) -> None:
     compiled = subprocess.run([program], capture_output=True, text=True, check=True).stdout.split()
     if odd := set(compiled) ^ {scenario.name for scenario in scenarios()}:
-        raise ToolError(f"{SCENARIOS} and scenarios.cpp disagree on {', '.join(sorted(odd))}")
+        raise ToolError(f"{SCENARIOS} and the checker disagree on {', '.join(sorted(odd))}")
+
+
+def _tries(order: Order) -> Iterator[tuple[Scenario, Search]]:
+    likely = [each for each in scenarios() if any(text in order.code for text in each.first_for)]
+    for group in (likely, [each for each in scenarios() if each not in likely]):
+        yield from ((scenario, search) for search in FIRST_TRIES for scenario in group)
+        yield from ((scenario, search) for scenario in group for search in scenario.searches)
 
 
 def _catch_weakening(program: Path, order: Order, weaker: str) -> str | None:
     """A failure counts only if the same search passes with the order as it is written."""
-    tries = [(scenario, search) for search in FIRST_TRIES for scenario in scenarios()]
-    tries += [(scenario, search) for scenario in scenarios() for search in scenario.searches]
-    for scenario, search in tries:
+    for scenario, search in _tries(order):
         outcome = run(program, scenario, search, (str(order.file), str(order.line), weaker))
-        if outcome.failure and not run(program, scenario, search).failure:
+        if outcome.failure and not _as_written(program, scenario, search).failure:
             return f"{scenario.name}: {outcome.failure}"
     return None
 

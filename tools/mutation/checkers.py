@@ -94,7 +94,7 @@ def _search(root: Path) -> str:
 
 def _relacy_functions(root: Path) -> set[str]:
     """All that it compiles, which is more than it runs."""
-    compiled = set(root.glob("src/*/*.[ch]")) - {root / relacy.REPLACED}
+    compiled = set(relacy.library_files(root)) - {root / file for file in relacy.REPLACED}
     return {function.name for file in compiled for function in functions(file.read_text("utf-8"))}
 
 

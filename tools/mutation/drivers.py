@@ -11,7 +11,8 @@ from pathlib import Path
 from tools.errors import ToolError
 from tools.mutation.verdicts import SURVIVED
 
-SETTINGS = (("io_uring", "buffered"), ("sync", "direct"))
+SETTINGS = (("io_uring", "buffered"), ("worker", "buffered"), ("sync", "direct"))
+_NO_CASES = "0 of 0 cases"  # a driver need not have any for a method
 SANITIZED = ("CFLAGS=-O0", "SANITIZE=address,undefined")
 _COUNTED = ("CFLAGS=-O0 --coverage", "SANITIZE=")
 
@@ -36,6 +37,8 @@ def _first_failure(command: Sequence[str | Path]) -> str:
             if line.startswith("FAILED "):
                 os.killpg(driver.pid, signal.SIGKILL)
                 return line.removeprefix("FAILED ").strip()
+            if line.startswith(_NO_CASES):
+                return SURVIVED
     if driver.returncode:
         raise ToolError(f"{' '.join(map(str, command))} ended with status {driver.returncode}")
     return SURVIVED

@@ -1,20 +1,10 @@
-/* The scenarios. scenarios.toml has each one's claim and bounds. */
+/* Scenarios of reading. scenarios.toml has each one's claim and bounds. */
 #include <initializer_list>
 
 #include "host.hpp"
 
 namespace
 {
-
-/* Written by a host for itself or for `conclude`, or by `prepare` for all. */
-wr_read reads[MOST_HOSTS];
-wr_buffer pinned[MOST_HOSTS];
-wr_wait_ref first_ref;
-
-size_t host_of(wr_backend *&backend)
-{
-    return &backend - backends;
-}
 
 template <wr_block block> void use(wr_backend *&backend)
 {
@@ -36,11 +26,6 @@ void start_own_read(wr_backend *&backend)
 
     read.started = 0;
     REQUIRE(wr_async_read_buffers(backend, &read) == WR_OK, "a read starts");
-}
-
-void finish_own_read(wr_backend *&backend)
-{
-    finish_read(backend, reads[host_of(backend)]);
 }
 
 /* ---- publication: the first IO fails, so only the second is published with ERROR ---- */
@@ -102,6 +87,24 @@ void poll_first_ref(wr_backend *&backend)
 void only_complete(wr_backend *&backend)
 {
     (void)wr_poll_ref(backend, first_ref);
+}
+
+/* ---- listing: the handle that reads block 0 is reused for block 1 ---- */
+
+void issue_observed_block()
+{
+    issue_first_block();
+    for (wr_atomic64 &field : backends[0]->aio.handles[0].listed) {
+        make_word(&field);
+    }
+}
+
+void list_ios(wr_backend *& /*backend*/)
+{
+    wr_io_info info;
+
+    REQUIRE(wr_pool_ios(pool, &info, 1) == 0 || info.first + 1 == wr_ref_generation(info.ref.value),
+            "a listed block is that of the listed reference");
 }
 
 /* ---- valid, buffer-sleep: host 0 holds a claim, and fills in a short page ---- */
@@ -205,7 +208,7 @@ void require_one_buffer()
 
 void change_file(wr_backend *&backend)
 {
-    wr_store64(file_version(), 2, WR_RELAXED);
+    wr_store64(&checked().file_version, 2, WR_RELAXED);
     REQUIRE(wr_invalidate_file(backend, 0) == WR_OK, "a file can be invalidated");
 }
 
@@ -318,20 +321,16 @@ void do_anything(wr_backend *&backend)
     }
 }
 
-constexpr kernel_settings RING = {false, 0};
-constexpr kernel_settings INLINE = {true, 0};
-constexpr kernel_settings RING_FAILS = {false, 1};
-constexpr kernel_settings INLINE_FAILS = {true, 1};
-
 } // namespace
 
 /* clang-format off */
-const scenario scenarios[] = {
+const scenario read_scenarios[] = {
     /* name, buffers, slots, depth, kernel, prepare, hosts, conclude */
     {"publication",  1, 2, 1, INLINE_FAILS, pin_for_all, {read_twice, pair_word_with_ref}, nullptr},
     {"join",         1, 2, 1, RING, pin_for_all, {start_own_read, join_and_wait}, nullptr},
     {"generation",   2, 2, 1, RING, issue_first_block, {start_own_read, wait_on_first_ref}, nullptr},
     {"handle-reuse", 2, 2, 1, RING, issue_first_block, {start_own_read, only_complete}, nullptr},
+    {"listing",      2, 2, 1, RING, issue_observed_block, {start_own_read, list_ios}, nullptr},
     {"retry",        2, 2, 1, RING_FAILS, abandon_read, {use<0>, use<0>}, nullptr},
     {"valid",        1, 2, 1, RING, claim_first_block, {fill_short_page, look_if_valid}, nullptr},
     {"eviction",     1, 2, 1, INLINE, load_first_block, {use<0>, use<1>}, nullptr},

@@ -1,0 +1,89 @@
+/* Scenarios of the write-ahead log. A record is one block, and its ring holds two. */
+#include "host.hpp"
+#include "log/log.h"
+
+namespace
+{
+
+wr_log *logs[2];
+
+void make_log_words(unsigned index)
+{
+    wr_log *log = reinterpret_cast<wr_log *>(checked().logs[index]);
+
+    make_word(&log->lock);
+    make_word(&log->durable);
+    for (wr_atomic64 &counter : log->counters) {
+        make_inert_word(&counter);
+    }
+}
+
+void create_log(unsigned index)
+{
+    const wr_log_config config = {sizeof config, LOG_FILE, 0, BLOCK_SIZE, 2 * BLOCK_SIZE, 2};
+
+    REQUIRE(wr_log_create(pool, &config, checked().logs[index], sizeof checked().logs[index],
+                          &logs[index], nullptr) == WR_OK,
+            "a log fits its region");
+}
+
+uint32_t stamp_block(void * /*context*/, void *record, wr_log_position start)
+{
+    static_cast<page *>(record)->block = static_cast<uint32_t>(FILE_BLOCKS + start / BLOCK_SIZE);
+    return BLOCK_SIZE;
+}
+
+void commit(wr_log *log, wr_backend *backend)
+{
+    page record = {0, 1, {}, 1};
+    wr_log_position end = 0;
+
+    REQUIRE(wr_log_append(log, backend, &record, sizeof record, stamp_block, nullptr, &end) ==
+                    WR_OK &&
+                wr_log_flush(log, backend, end) == WR_OK,
+            "a record is committed");
+    for (uint32_t block = FILE_BLOCKS; block <= record.block; block++) {
+        REQUIRE(disk.durable[block] != 0, "a commit comes after every record up to its own");
+    }
+}
+
+void create_first_log()
+{
+    make_log_words(0);
+    make_log_words(1);
+    create_log(0);
+}
+
+/* ---- log ---- */
+
+template <unsigned count> void commit_records(wr_backend *&backend)
+{
+    for (unsigned i = 0; i < count; i++) {
+        commit(logs[0], backend);
+    }
+}
+
+/* ---- log-reuse ---- */
+
+void commit_and_destroy(wr_backend *&backend)
+{
+    commit(logs[0], backend);
+    REQUIRE(wr_log_destroy(logs[0], backend) == WR_OK, "an unused log can be destroyed");
+}
+
+void create_and_commit(wr_backend *&backend)
+{
+    create_log(1);
+    commit(logs[1], backend);
+}
+
+} // namespace
+
+/* clang-format off */
+const scenario log_scenarios[] = {
+    /* name, buffers, slots, depth, kernel, prepare, hosts, conclude */
+    {"log",       1, 2, 1, RING, create_first_log, {commit_records<2>, commit_records<1>}, nullptr},
+    {"log-reuse", 1, 2, 1, RING, create_first_log, {commit_and_destroy, create_and_commit}, nullptr},
+    {},
+};
+/* clang-format on */
