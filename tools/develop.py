@@ -51,11 +51,13 @@ def lint() -> int:
         [tools / "ruff", "format", "--check", "--quiet"],
         [tools / "clang-format", "--dry-run", "--Werror", *_formatted_files()],
     ]
-    for file in _c_files("*.c"):
-        commands.append([tools / "clang-tidy", "--quiet", file, "--", *TIDY_FLAGS])
     toolchain.relacy()
-    for file in _c_files("*.cpp"):
-        commands.append([tools / "clang-tidy", "--quiet", file, "--", *memory.FLAGS])
+    # The wheel's launcher starts Python for each file. Huge pages save the analyser a seventh.
+    (program,) = tools.parent.glob("lib/*/site-packages/clang_tidy/data/bin/clang-tidy")
+    tidy: list[str | Path] = ["env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", program, "--quiet"]
+    # The C++ takes longest, so it must not be left to run alone at the end.
+    commands += [[*tidy, file, "--", *memory.FLAGS] for file in _c_files("*.cpp")]
+    commands += [[*tidy, file, "--", *TIDY_FLAGS] for file in _c_files("*.c")]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(_passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")

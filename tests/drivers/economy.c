@@ -1,5 +1,9 @@
 /* Work that the pool must spare its host: evictions, calls of the hook, and system calls. */
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
 #include "support/futexes.h"
+#include "support/intercept.h"
 #include "support/script.h"
 #include "support/task.h"
 
@@ -92,5 +96,68 @@ CASE(outdated_pages_leave_before_any_that_can_still_be_used)
         read_and_check(rig.backend, 0, block - 1);
     }
     EQUAL(stats().hits - hits, 8);
+    rig_close();
+}
+
+static atomic_int calls_seen;
+
+static int count_calls(int number, const uint64_t *arguments)
+{
+    (void)number;
+    (void)arguments;
+    calls_seen++;
+    return 0;
+}
+
+static void hit_and_then_miss(void)
+{
+    test_script script = {.count = 50};
+    script_begin(&script, rig.backend);
+    intercept_on();
+    script_take(&script, 50);
+    read_and_check(rig.backend, 0, 0);
+    EQUAL(wr_prefetch_blocks(rig.backend, 0, (wr_block[]){1, 2}, 2), 2);
+    intercept_off();
+    EQUAL(calls_seen, 0);
+    intercept_on();
+    read_and_check(rig.backend, 0, 100);
+    intercept_off();
+    EQUAL(calls_seen, 1);
+    script_finish(&script);
+}
+
+CASE(a_hit_makes_no_system_call_and_a_lone_miss_makes_one)
+{
+    RIG_OPEN(.blocks = 256);
+    wr_read read = start_read(rig.backend, 0, 50);
+    finish_read(rig.backend, &read);
+    intercept_run(hit_and_then_miss, count_calls);
+    rig_close();
+}
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    EQUAL(getrusage(RUSAGE_THREAD, &usage), 0);
+    return usage.ru_minflt;
+}
+
+/* A child has yet to map the region's pages, so its faults show how much of the pool it visits. */
+static void compare_with_a_visit(wr_backend *backend, uint64_t unused)
+{
+    (void)unused;
+    const long at_first = page_faults();
+    OK(wr_invalidate_file(backend, 0));
+    OK(wr_invalidate_range(backend, 0, 7, 2));
+    const long invalidating = page_faults() - at_first;
+    OK(wr_truncate_file(backend, 0, 0));
+    AT_MOST(4 * invalidating, page_faults() - at_first);
+}
+
+SYNC_CASE(invalidating_a_file_or_a_short_range_does_not_visit_the_pool)
+{
+    CHECK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
+    RIG_OPEN(.blocks = 1 << 18, .block_size = 512);
+    process_join(process_start(compare_with_a_visit, 0));
     rig_close();
 }

@@ -116,6 +116,19 @@ IO_URING_CASE(auto_falls_back_to_sync_in_a_local_pool)
     CHECK(created == WR_OK && chosen == WR_METHOD_IO_URING);
 }
 
+static int refuse_rings_and_threads(int number, const uint64_t *arguments)
+{
+    return number == SYS_clone3 ? EAGAIN : refuse_rings(number, arguments);
+}
+
+IO_URING_CASE(auto_does_its_io_inline_if_it_is_refused_threads_too)
+{
+    file_create(&rig.files[0], 20 * BLOCK, 1);
+    refusal = EPERM;
+    intercept_run(try_the_pool, refuse_rings_and_threads);
+    CHECK(created == WR_OK && chosen == WR_METHOD_WORKER);
+}
+
 IO_URING_CASE(io_uring_asked_for_by_name_is_an_error_with_the_kernels_reason)
 {
     for (size_t i = 0; i < COUNT_OF(REFUSALS) * RINGS; i++) {

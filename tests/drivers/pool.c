@@ -160,6 +160,8 @@ CASE(the_region_must_be_aligned_and_large_enough)
         EQUAL(open_descriptors() > descriptors, setting.method == WR_METHOD_IO_URING);
         OK(wr_pool_destroy(pool, NULL));
         EQUAL(open_descriptors(), descriptors);
+        wr_backend *late = NULL;
+        EQUAL(wr_backend_attach(pool, &rig_hooks, &late, NULL), WR_ERR_STATE);
     }
     free(region);
 }
@@ -188,6 +190,22 @@ IO_URING_CASE(auto_takes_io_uring_or_falls_back_and_leaves_nothing_open)
     EQUAL(error.system_error, EMFILE);
     EQUAL(open_descriptors(), descriptors);
     free(region);
+}
+
+CASE(two_pools_in_a_process_share_nothing)
+{
+    RIG_OPEN(.blocks = 4);
+    read_and_check(rig.backend, 0, 0);
+    const test_rig first = rig;
+    RIG_OPEN(.blocks = 4);
+    file_rewrite(&rig.files[0], BLOCK, 2);
+    read_and_check(rig.backend, 0, 0);
+    wr_pool_poison(rig.pool);
+    rig_close_poisoned();
+    rig = first;
+    read_and_check(rig.backend, 0, 0);
+    CHECK(stats().reads == 1 && stats().hits == 1);
+    rig_close();
 }
 
 CASE(backend_slots_run_out_and_are_reused)

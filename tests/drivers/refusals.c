@@ -44,9 +44,11 @@ CASE(a_refused_attach_names_its_cause_and_gives_no_backend)
     } refused[] = {
         {"sizeof", {.locate = rig_locate}},
         {"locate", {.size = sizeof(wr_hooks)}},
+        {"max_ios", {.size = sizeof(wr_hooks), .locate = rig_locate, .max_ios = 5}},
+        {"reserved", {.size = sizeof(wr_hooks), .locate = rig_locate, .reserved = 1}},
         {"max_backends", {.size = sizeof(wr_hooks), .locate = rig_locate}},
     };
-    RIG_OPEN(.blocks = 1, .max_backends = 1);
+    RIG_OPEN(.blocks = 1, .max_backends = 1, .depth = 4);
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         wr_error error = {0};
         wr_backend *backend = rig.backend;

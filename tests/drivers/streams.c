@@ -440,7 +440,8 @@ CASE(a_streams_settings_and_memory_are_checked)
     size_t size = wr_stream_size(&good, NULL);
     char *memory = malloc(size + 1);
     wr_stream *stream = NULL;
-    wr_stream_config bad[] = {good, good, good, good, good};
+    wr_stream_config bad[] = {good, good, good, good, good, good};
+    bad[5].max_ios = WR_MAX_DEPTH + 1;
     bad[0].size = 0;
     bad[1].flags = 0x80;
     bad[2].next_block = NULL;

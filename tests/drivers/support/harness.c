@@ -1,7 +1,6 @@
 #include "harness.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,33 +24,6 @@ typedef struct {
 harness_setting setting;
 static test_case cases[MAX_CASES];
 static size_t case_count;
-
-#ifdef __SANITIZE_THREAD__
-const char *__tsan_default_options(void); // NOLINT(bugprone-reserved-identifier)
-
-/* A process that has workers forks one that starts its own. */
-const char *__tsan_default_options(void) // NOLINT(bugprone-reserved-identifier)
-{
-    return "die_after_fork=0:atexit_sleep_ms=0";
-}
-
-/* If a child's thread reused the stack of one of its parent's, it would be taken for that thread.
- */
-static void outgrow_the_parents_stacks(void)
-{
-    pthread_attr_t defaults;
-    size_t size = 0;
-    CHECK(pthread_getattr_default_np(&defaults) == 0 &&
-          pthread_attr_getstacksize(&defaults, &size) == 0);
-    CHECK(pthread_attr_setstacksize(&defaults, size + 65536) == 0 &&
-          pthread_setattr_default_np(&defaults) == 0);
-}
-
-__attribute__((constructor)) static void prepare_for_forks(void)
-{
-    EQUAL(pthread_atfork(NULL, NULL, outgrow_the_parents_stacks), 0);
-}
-#endif
 
 void harness_register(const char *name, void (*run)(void), uint32_t methods)
 {
