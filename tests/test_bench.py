@@ -120,7 +120,7 @@ def test_every_row_runs_on_a_small_file(bench, disk, capsys, monkeypatch):
     assert rows["scale/sequential"]["medians"]["ten times"]["blocks_read"] == 2560
     checkpoint = rows["write/checkpoint"]["medians"]["waitref"]
     assert checkpoint["writes"] == checkpoint["blocks_written"] == 195
-    assert rows["write/load-4"]["medians"]["lazy"]["blocks_written"] == 128
+    assert rows["write/load-4"]["medians"]["lazy"]["blocks_written"] == 64
     for counted in ("pool/shared-scan", "pool/early-stop", "pool/memory", "write/copy"):
         assert rows[counted]["verdicts"][0]["result"] == "met", counted
     assert (disk / "tables.md").read_text() in capsys.readouterr().out
@@ -130,13 +130,11 @@ def test_every_row_runs_on_a_small_file(bench, disk, capsys, monkeypatch):
 def test_the_peer_gives_the_file_and_counts_at_its_best(bench, disk):
     (disk / "the heap").write_bytes(bytes(300 * 8192))
     peer = shlex.join([sys.executable, "-Sc", PEER, str(disk / "the heap"), str(disk / "calls")])
-    rows = bench("--peer", peer, "--only=descending,worker/index")
-    medians = rows["pattern/descending"]["medians"]
-    assert medians["waitref"]["blocks"] == 300
+    rows = bench("--peer", peer, "--only=main/index,worker/index")
+    medians = rows["main/index"]["medians"]
+    assert medians["waitref"]["blocks"] == 180
     assert [medians[f"PostgreSQL {n}"]["seconds"] for n in (18, 19)] == [2000, 1000]
-    assert (
-        rows["pattern/descending"]["verdicts"][0]["figure"] == 1000 / medians["waitref"]["seconds"]
-    )
+    assert rows["main/index"]["verdicts"][0]["figure"] == 1000 / medians["waitref"]["seconds"]
     assert (disk / "calls").read_text().splitlines()[-2:] == [
         "run 19 --method worker --depth 64 --repeat 3",
         "run 19 --method worker --depth 256 --combine 128 --repeat 3",

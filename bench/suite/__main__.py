@@ -59,7 +59,8 @@ def _describe(stage: Stage, rounds: int) -> str:
         f" {memory_figure('MemTotal') / 2**30:.0f} GiB, Linux {platform.release()}; waitref under"
         f" {stage.method}; {stage.blocks:,} blocks of {BLOCK_SIZE} bytes. Medians of {rounds}"
         f" interleaved round{'s' * (rounds > 1)} (fewer for the slowest contenders), each contender"
-        f" at its best setting; a stream's run is the median of {PASSES} passes."
+        f" at its best setting; a stream's run is the median of {PASSES} passes (one, for the"
+        " peer's hits and the larger file)."
     )
 
 

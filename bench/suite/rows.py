@@ -11,7 +11,7 @@ OURS = "waitref"
 VERSIONS = {"PostgreSQL 18": 18, "PostgreSQL 19": 19}
 PEER_SETTINGS = ["--depth 64", "--depth 256 --combine 128"]
 SELDOM = 3
-"""Restarting the peer takes seconds, so outside the main rows it runs in one round of three."""
+"""What takes seconds, such as restarting the peer, runs in one round of three."""
 LARGER = 10
 CHECKPOINT_DEPTH = 128
 
@@ -68,44 +68,41 @@ def _fio_reads(stage: Stage, kind: str) -> list[Entry]:
     return [Entry("fio", partial(run, s), s, "fio") for s in FIO_READS.get(kind, [])]
 
 
-def _direct(stage: Stage, name: str, targets: list[Target], **variants: str) -> Row:
+def _main(stage: Stage, kind: str, targets: list[Target], **variants: str) -> Row:
     """Each variant is a further contender: waitref with that option."""
-    group, kind = name.split("/")
     hot = ["--hot"] if kind == "hits" else []
     read = partial(stage.read, kind, "--direct", *hot)
     entries = [Entry(OURS, read)]
-    entries += [Entry(label, partial(read, option), option) for label, option in variants.items()]
     for version in VERSIONS:
-        entries += _postgres(stage, version, kind, hot, 1 if group == "main" else SELDOM)
+        entries += _postgres(stage, version, kind, hot, once_in=2)
     entries += _fio_reads(stage, kind) + _plain(stage, kind, "warm" if hot else "cold")
-    return Row(name, entries, targets)
+    entries += [Entry(label, partial(read, option), option) for label, option in variants.items()]
+    return Row(f"main/{kind}", entries, targets)
 
 
-def _direct_rows(stage: Stage) -> list[Row]:
+def _main_rows(stage: Stage) -> list[Row]:
     near_fio = Target("share of fio's speed", _speed_up("fio"), at_least=0.9)
     over_waiting = Target("speed-up over --on-busy wait", _speed_up("waiting"), at_least=7.5)
     batching = Target("speed-up from probing in batches", _speed_up("unbatched"))
-    # Each further pattern has the target of the main row that it is most like.
-    patterns = {"descending": 1.1, "interleaved": 1.1, "strided": 0.95, "skewed": 0.95}
     return [
-        _direct(stage, "main/repeat", [_over_postgres(3), over_waiting], waiting="--on-busy=wait"),
-        _direct(stage, "main/index", [_over_postgres(1.3)]),
-        _direct(stage, "main/random", [_over_postgres(0.95), near_fio]),
-        _direct(stage, "main/sequential", [_over_postgres(1.1), near_fio]),
-        _direct(stage, "main/hits", [_over_postgres(5), batching], unbatched="--no-batch-probe"),
-        *(_direct(stage, f"pattern/{k}", [_over_postgres(n)]) for k, n in patterns.items()),
+        _main(stage, "repeat", [_over_postgres(3), over_waiting], waiting="--on-busy=wait"),
+        _main(stage, "index", [_over_postgres(1.3)]),
+        _main(stage, "random", [_over_postgres(0.95), near_fio]),
+        _main(stage, "sequential", [_over_postgres(1.1), near_fio]),
+        _main(stage, "hits", [_over_postgres(5), batching], unbatched="--no-batch-probe"),
     ]
 
 
-def _like_for_like(stage: Stage, group: str, ours: list[str], theirs: list[str]) -> list[Row]:
-    """Hits are left out: they do no IO, whatever the method or the cache."""
+def _against_19(
+    stage: Stage, group: str, factors: dict[str, float], ours: str, theirs: str
+) -> list[Row]:
     rival = "PostgreSQL 19"
-    target = Target(f"speed-up over {rival}", _speed_up(rival), at_least=1)
     rows = []
-    for kind in ("repeat", "index", "random", "sequential"):
-        entries = [Entry(OURS, partial(stage.read, kind, *ours))]
-        entries += _postgres(stage, rival, kind, theirs, SELDOM)
+    for kind, factor in factors.items():
+        entries = [Entry(OURS, partial(stage.read, kind, *ours.split()))]
+        entries += _postgres(stage, rival, kind, theirs.split(), SELDOM)
         entries += _plain(stage, kind, "warm") if group == "buffered" else []
+        target = Target(f"speed-up over {rival}", _speed_up(rival), at_least=factor)
         rows.append(Row(f"{group}/{kind}", entries, [target]))
     return rows
 
@@ -201,7 +198,7 @@ def _checkpoint(stage: Stage) -> Row:
 
 
 def _bulk_load(stage: Stage, loaders: int) -> Row:
-    pages = workloads.scaled(32_768, stage.blocks)
+    pages = workloads.scaled(16_384, stage.blocks)
     load = partial(stage.program, "bulk_load", stage.scratch, pages, loaders)
     modes = ("eager", "lazy")
     gain = _speed_up("lazy", of="eager")
@@ -216,10 +213,15 @@ def all_rows(stage: Stage) -> list[Row]:
     combining = Target(
         "blocks a write", lambda m: m[OURS]["blocks_written"] / m[OURS]["writes"], at_least=8
     )
+    # Each further pattern has the target of the main row that it is most like.
+    patterns = {"descending": 1.1, "interleaved": 1.1, "strided": 0.95, "skewed": 0.95}
+    # Hits are left out: they do no IO, whatever the method or the cache.
+    no_slower = dict.fromkeys(("repeat", "index", "random", "sequential"), 1.0)
     return [
-        *_direct_rows(stage),
-        *_like_for_like(stage, "buffered", [], ["--buffered"]),
-        *_like_for_like(stage, "worker", ["--direct", "--method=worker"], ["--method", "worker"]),
+        *_main_rows(stage),
+        *_against_19(stage, "pattern", patterns, "--direct", ""),
+        *_against_19(stage, "buffered", no_slower, "", "--buffered"),
+        *_against_19(stage, "worker", no_slower, "--direct --method=worker", "--method worker"),
         *_pool_rows(stage),
         *(_scale(stage, kind) for kind in ("random", "sequential", "hits")),
         Row("write/copy", [Entry(OURS, stage.copy)], [combining]),

@@ -125,7 +125,8 @@ class Stage:
         if not self.peer:
             raise UnavailableError("no PEER was given")
         listing = self.listing(kind)
-        sample = sample_of(*self.peer, "run", version, listing, *options, "--repeat", PASSES)
+        passes = 1 if kind == "hits" else PASSES  # a pass of those takes the peer seconds
+        sample = sample_of(*self.peer, "run", version, listing, *options, "--repeat", passes)
         if sample.get("seconds", 0) <= 0:
             raise RunError("the peer reported no seconds")
         return sample
