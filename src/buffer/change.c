@@ -48,6 +48,7 @@ static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t m
             backend, buffer,
             wr_fail(&backend->error, WR_ERR_LIMIT, LOCKING, "the backend holds 128 locks"));
     }
+    WR_TRACE_WRITE(CallLock, NULL, buffer, mode);
     const wr_outcome outcome = (mode & WR_LOCK_TRY) != 0
                                    ? try_to_lock(backend, buffer, lock.exclusive)
                                    : wr_lock_page(backend, buffer, lock.exclusive, true);
@@ -110,6 +111,7 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
             ? wr_header_apply(&backend->aio, header, wr_header_mark_dirty).outcome
             : WR_STEP_REFUSED;
 
+    WR_TRACE_WRITE(MarkDirty, NULL, buffer, position);
     if (outcome == WR_STEP_REFUSED) {
         return refuse_on_page(backend, buffer, operation,
                               "the page has been outdated, or is claimed for output");
@@ -124,7 +126,6 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
     if (position > wr_load64(&header->log_position, WR_RELAXED)) {
         wr_store64(&header->log_position, position, WR_RELAXED);
     }
-    WR_TRACE_WRITE(MarkDirty, &header->state, buffer, position);
     return WR_OK;
 }
 
@@ -164,6 +165,7 @@ wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_bu
     if (status != WR_OK) {
         return status;
     }
+    WR_TRACE_WRITE(CallNew, NULL, pinned, 0);
     status = lock_for_host(backend, pinned, WR_LOCK_EXCLUSIVE);
     if (status == WR_OK) {
         status = zero_locked_page(backend, pinned);

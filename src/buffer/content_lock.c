@@ -32,6 +32,7 @@ wr_outcome wr_lock_word_take(wr_aio *aio, wr_atomic64 *lock, bool alone, bool wa
         } else if (!commit_lock(aio, lock, seen, step.word)) {
             continue;
         } else if (step.outcome != WR_STEP_SLEEP) {
+            WR_TRACE_WRITE_IF(step.outcome != WR_STEP_DONE, FindLocked, lock, 0, alone);
             return step.outcome;
         } else {
             WR_TRACE_WRITE(FindLocked, lock, 0, alone);
@@ -78,6 +79,7 @@ wr_outcome wr_lock_page(wr_backend *backend, wr_buffer buffer, bool alone, bool 
             WR_TRACE_WRITE_IF(alone, TakePage, &header->state, buffer, 0);
             return WR_STEP_DONE;
         }
+        WR_TRACE_WRITE(FindBusy, &header->state, buffer, 0);
         wr_unlock_page(backend, buffer);
         if (!wait) {
             return WR_STEP_REFUSED;

@@ -96,10 +96,12 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
         const wr_header *header = &backend->headers[buffer];
 
         if ((wr_header_load(header).flags & WR_FLAG_TAG_VALID) == 0) {
+            WR_TRACE_WRITE(ScanBuffer, &header->state, buffer, 0);
             continue;
         }
         const wr_tag tag = wr_header_tag(header);
 
+        WR_TRACE_WRITE(ScanBuffer, &header->block, buffer, 0);
         if (tag.file == job->file && tag.block >= job->first && tag.block <= job->last) {
             const wr_page_item page = {tag.block, tag.file, buffer, 0};
 
@@ -134,6 +136,7 @@ wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
     if (status != WR_OK || blocks == 0) {
         return status;
     }
+    WR_TRACE_WRITE(CallInvalidate, NULL, first, blocks);
     status = blocks <= backend->blocks / HEADERS_FOR_A_LOOKUP + 1
                  ? outdate_by_lookup(backend, &job)
                  : outdate_by_visiting(backend, &job);

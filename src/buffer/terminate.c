@@ -90,7 +90,6 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
     wr_count_as_completer(aio, WR_COUNT_BYTES_WRITTEN, result.bytes);
     wr_count_as_completer(aio, WR_COUNT_BLOCKS_WRITTEN, written);
     wr_note_cleaned(backend, wr_header_tag(&backend->headers[buffers[0]]).file, written);
-    WR_TRACE_WRITE(NoteCleaned, NULL, buffers[0], written);
     for (uint32_t i = 0; i < count; i++) {
         wr_end_claim(backend, buffers[i], i < written);
         WR_TRACE_WRITE(TerminateWrite, &backend->headers[buffers[i]].state, buffers[i],

@@ -37,6 +37,7 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     wr_aio_submit_staged(&backend->aio);
     *durable = hooks->durable_log != NULL ? hooks->durable_log(hooks->context) : UINT64_MAX;
     if (needed <= *durable) {
+        WR_TRACE_WRITE(SkipFlush, NULL, needed, 0);
         return WR_OK;
     }
     /* The hook's own waits are not cut short: it could only report that as a failure of the log. */
@@ -72,6 +73,7 @@ static wr_outcome claim_output(wr_backend *backend, wr_buffer buffer, wr_log_pos
         outcome = wr_buffer_log_position(backend, buffer) <= durable
                       ? wr_claim(backend, buffer, WR_IO_OUTPUT, &unused)
                       : WR_STEP_REFUSED;
+        WR_TRACE_WRITE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
         wr_unlock_page(backend, buffer);
     }
     return outcome;
@@ -122,6 +124,7 @@ static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages
     write_run fresh = {{-1, 0, 0}, index, 0};
 
     if (!extends && wr_locate(backend, page->file, page->block, &fresh.extent, NULL) != WR_OK) {
+        WR_TRACE_WRITE(FailToLocate, NULL, page->buffer, 0);
         return false;
     }
     const wr_outcome outcome = claim_output(backend, page->buffer, plan->durable, false);
@@ -154,6 +157,7 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
             continue;
         }
         if ((wr_header_load(&backend->headers[pages[i].buffer]).flags & WR_FLAG_DIRTY) == 0) {
+            WR_TRACE_WRITE(PassClean, NULL, pages[i].buffer, 0);
             pages[i].note = WR_PAGE_COVERED;
         }
         if (pages[i].note != WR_PAGE_LEFT || !plan_page(backend, plan, pages, i)) {
@@ -181,9 +185,11 @@ uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t coun
 
     for (uint32_t i = 0; i < plan.run_count; i++) {
         (void)wr_aio_acquire(aio);
+        WR_TRACE_WRITE(DefineWrite, NULL, 0, plan.runs[i].count);
         define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count, &plan.runs[i].extent);
         wr_aio_stage(aio);
     }
+    WR_TRACE_WRITE(EndWindow, NULL, 0, 0);
     wr_aio_end_issue(aio, in_hosts_batch);
     return dealt_with;
 }
@@ -256,9 +262,11 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool w
         const wr_outcome progress = wr_write_progress(flags, covered);
 
         if (progress == WR_STEP_FINISHED || !wr_header_holds(header, page->file, page->block)) {
-            WR_TRACE_WRITE(ConfirmWrite, &header->state, page->buffer, 0);
+            WR_TRACE_WRITE(ConfirmWrite, progress == WR_STEP_FINISHED ? &header->state : NULL,
+                           page->buffer, page->block * 2 + covered);
             return WR_OK;
         }
+        WR_TRACE_WRITE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
         if (progress == WR_STEP_READY) {
             const wr_status status = write_now(backend, page, wait, error);
 

@@ -102,6 +102,7 @@ static void sync_segments(sync_batch *batch, wr_file file)
             start_sync(batch, file, extent.fd);
         }
     }
+    WR_TRACE_WRITE_IF(batch->status == WR_OK && extent.fd < 0, StartSync, NULL, file, 1);
 }
 
 static wr_status sync_files(wr_backend *backend)
@@ -109,6 +110,7 @@ static wr_status sync_files(wr_backend *backend)
     const uint32_t files = files_changed(backend);
     sync_batch batch;
 
+    WR_TRACE_WRITE_IF(files == 0, ReadCleaned, NULL, 0, 0);
     memset(&batch, 0, sizeof batch);
     batch.backend = backend;
     for (wr_file file = 0; file < files && batch.status == WR_OK; file++) {
@@ -142,9 +144,11 @@ static wr_status write_and_sync(wr_write_queue *queue)
 
     for (wr_buffer buffer = 0; status == WR_OK && buffer < backend->blocks; buffer++) {
         if ((wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0) {
-            WR_TRACE_WRITE(ListPage, &backend->headers[buffer].state, buffer, 0);
             queue->pages[queue->listed++] = wr_item_of(backend, buffer);
+            WR_TRACE_WRITE(ListPage, &backend->headers[buffer].block, buffer, 1);
         }
+        WR_TRACE_WRITE_IF(queue->listed == 0 || queue->pages[queue->listed - 1].buffer != buffer,
+                          ListPage, NULL, buffer, 0);
     }
     if (status == WR_OK) {
         status = wr_write_queue_finish(queue);
@@ -167,14 +171,15 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
     if (status != WR_OK) {
         return status;
     }
+    WR_TRACE_WRITE(CallCheckpoint, NULL, 0, 0);
     /* Of two syncs at once, the kernel would tell only one of a lost write. */
     aio->deadline = WR_NO_DEADLINE;
     if (!wr_aio_is_poisoned(aio) &&
         wr_lock_word_take(aio, &backend->pool->checkpoint_lock, true, true) == WR_STEP_DONE) {
         WR_TRACE_WRITE(BeginCheckpoint, &backend->pool->checkpoint_lock, 0, 0);
         status = write_and_sync(&queue);
-        WR_TRACE_WRITE(EndCheckpoint, NULL, 0, status == WR_OK);
         wr_lock_word_drop(aio, &backend->pool->checkpoint_lock);
+        WR_TRACE_WRITE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
     } else {
         status = wr_fail_abandoned(aio, &backend->error, CHECKPOINTING);
     }
