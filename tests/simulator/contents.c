@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "versions.h"
+
 enum {
     MOST_VERSIONS = 64,
     PAGE_WORDS = SIM_BLOCK_SIZE / sizeof(uint64_t)
@@ -55,9 +57,10 @@ static uint32_t block_length(wr_file file, wr_block block, uint32_t version)
     return left < SIM_BLOCK_SIZE ? (uint32_t)left : SIM_BLOCK_SIZE;
 }
 
-static void make_page(uint64_t *words, wr_file file, wr_block block, uint32_t version)
+void sim_make_page(uint64_t *words, wr_file file, wr_block block, uint32_t version)
 {
-    const uint64_t key = sim_mix(block << 16 | version << 8 | (file + 1));
+    const uint64_t key =
+        version == SIM_HOLE ? 0 : sim_mix(block << 40 | (uint64_t)version << 8 | (file + 1));
 
     for (uint32_t i = 0; i < PAGE_WORDS; i++) {
         words[i] = key * (2 * i + 1);
@@ -67,8 +70,10 @@ static void make_page(uint64_t *words, wr_file file, wr_block block, uint32_t ve
 void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes)
 {
     uint64_t words[PAGE_WORDS];
+    const wr_block block = position / SIM_BLOCK_SIZE;
 
-    make_page(words, file, position / SIM_BLOCK_SIZE, files[file].version);
+    sim_make_page(words, file, block,
+                  sim_has(SIM_WRITES) ? sim_cached_version(file, block) : files[file].version);
     memcpy(to, (const char *)words + position % SIM_BLOCK_SIZE, bytes);
 }
 
@@ -89,7 +94,7 @@ static uint32_t matching_bytes(const char *page, uint32_t length, wr_file file, 
     uint32_t matched = 0;
 
     for (uint32_t version = oldest; version <= files[file].version && matched < length; version++) {
-        make_page(words, file, block, version);
+        sim_make_page(words, file, block, version);
         if (memcmp(page + matched, expected + matched, length - matched) == 0) {
             return length;
         }

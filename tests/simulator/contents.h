@@ -4,13 +4,17 @@
 
 #include "world.h"
 
+/* The version of a page of zeros. */
+#define SIM_HOLE UINT32_MAX
+
 void sim_contents_reset(sim_random *random);
+void sim_make_page(uint64_t *words, wr_file file, wr_block block, uint32_t version);
 
 uint32_t sim_file_version(wr_file file);
 /* A file never shrinks. */
 uint64_t sim_file_size(wr_file file, uint32_t version);
 
-/* Copies from the current version. The range lies within one block. */
+/* Copies from what the kernel has now. The range lies within one block. */
 void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes);
 
 /* A read that raced with a change may mix versions, but none from before `oldest`. */

@@ -32,7 +32,7 @@ static void stack_base(void)
 
 static void enter_stack(void)
 {
-    static _Alignas(64) char stacks[SIM_MAX_BACKENDS][STACK_BYTES];
+    static _Alignas(64) char stacks[SIM_DEVICE][STACK_BYTES];
     static ucontext_t context;
 
     (void)getcontext(&context);

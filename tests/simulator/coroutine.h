@@ -1,4 +1,4 @@
-/* A stack for each backend. SIM_NOBODY stands for the stack that called sim_run. */
+/* A stack for each thread. SIM_NOBODY stands for the stack that called sim_run. */
 #ifndef SIM_COROUTINE_H
 #define SIM_COROUTINE_H
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "contents.h"
-#include "kernel.h"
 
 enum {
     BOARD_SIZE = 4
@@ -37,8 +36,10 @@ sim_host *sim_host_of(sim_actor actor)
 
 void sim_host_call(sim_host *host, const char *function, sim_patience patience)
 {
-    sim_forget_faults(host->actor);
-    sim_monitor_call(function, patience);
+    if (sim_call_of(host->actor)->function == NULL) {
+        sim_forget_faults(host->actor);
+    }
+    sim_monitor_call(function, patience, host->deadline);
 }
 
 sim_wish sim_wish_for(wr_file file, wr_block block)
@@ -85,33 +86,51 @@ void sim_expect(wr_status status, wr_status expected, const char *what)
                 expected);
 }
 
-static bool has_cause(const sim_host *host, const wr_error *error, sim_wish first)
+bool sim_gave_up(sim_host *host, wr_status status)
 {
-    const sim_fault *fault = sim_last_fault(host->actor);
+    const uint64_t deadline = sim_call_of(host->actor)->deadline;
 
-    if (fault->status == error->status && fault->system_error == error->system_error &&
-        fault->file == error->file && fault->block == error->block) {
-        return true;
-    }
-    if (error->status == WR_ERR_END_OF_FILE) {
-        return error->block * SIM_BLOCK_SIZE >= sim_file_size(first.file, first.oldest);
-    }
-    return error->status == WR_ERR_POOL_FULL &&
-           (uint32_t)__builtin_popcountll(sim_call_of(host->actor)->seen_held) == sim.shape.buffers;
+    SIM_REQUIRE(status != WR_ERR_POISONED || sim.poisoned, SIM_WRONG_ERROR,
+                "backend %u is told of poison, and there is none", host->actor);
+    SIM_REQUIRE(status != WR_ERR_TIMEOUT || (deadline != WR_NO_DEADLINE && deadline <= sim.now),
+                SIM_WRONG_ERROR, "backend %u times out before any deadline", host->actor);
+    host->timed_out |= status == WR_ERR_TIMEOUT;
+    return status == WR_ERR_POISONED || status == WR_ERR_TIMEOUT;
+}
+
+static void require_cause(const sim_host *host, wr_status status, bool caused)
+{
+    const wr_error *error = wr_last_error(host->backend);
+    char text[256];
+
+    SIM_REQUIRE(error->status == status && caused, SIM_WRONG_ERROR,
+                "backend %u gets status %d and \"%s\", without cause", host->actor, status,
+                wr_format_error(error, text, sizeof text));
+}
+
+void sim_check_cause(sim_host *host, wr_status status)
+{
+    require_cause(host, status,
+                  sim_gave_up(host, status) || sim_had_fault(wr_last_error(host->backend)));
 }
 
 void sim_check_error(sim_host *host, wr_status status, sim_wish first, uint32_t count)
 {
     const wr_error *error = wr_last_error(host->backend);
-    char text[256];
+    const bool wanted = error->file == first.file && error->block - first.block < count;
+    const uint64_t held = sim_call_of(host->actor)->seen_held;
 
-    SIM_REQUIRE(
-        error->status == status && error->file == first.file && error->block - first.block < count,
-        SIM_WRONG_ERROR, "backend %u gets status %d for block %" PRIu64 " of file %u, but \"%s\"",
-        host->actor, status, first.block, first.file, wr_format_error(error, text, sizeof text));
-    SIM_REQUIRE(has_cause(host, error, first), SIM_WRONG_ERROR,
-                "backend %u gets \"%s\" without cause", host->actor,
-                wr_format_error(error, text, sizeof text));
+    if (wanted && status == WR_ERR_POOL_FULL) {
+        require_cause(host, status, (uint32_t)__builtin_popcountll(held) == sim.shape.buffers);
+    } else if (wanted && status == WR_ERR_END_OF_FILE && !sim_had_fault(error)) {
+        require_cause(host, status,
+                      error->block * SIM_BLOCK_SIZE >= sim_file_size(first.file, first.oldest));
+    } else {
+        /* A victim's failed write names the victim. */
+        require_cause(host, status,
+                      sim_gave_up(host, status) ||
+                          ((wanted || sim_has(SIM_WRITES)) && sim_had_fault(error)));
+    }
 }
 
 static void check_still_pinned(const sim_pin *pin)
@@ -131,7 +150,15 @@ sim_pin sim_accept_pin(sim_wish wish, wr_buffer buffer)
 
     SIM_REQUIRE(buffer < sim.shape.buffers, SIM_WRONG_ANSWER, "there is no buffer %u", buffer);
     check_still_pinned(&pin);
+    SIM_REQUIRE(sim_outdated_since(buffer) >= wish.step, SIM_WRONG_PAGE,
+                "buffer %u was outdated before it was asked for", buffer);
     return pin;
+}
+
+sim_pin *sim_keep_pin(sim_host *host, sim_pin pin)
+{
+    host->pins[host->pin_count] = pin;
+    return &host->pins[host->pin_count++];
 }
 
 void sim_check_page(sim_host *host, sim_pin *pin)
@@ -146,13 +173,19 @@ void sim_check_page(sim_host *host, sim_pin *pin)
     for (uint32_t i = 0; i < SIM_BLOCK_SIZE / sizeof *page; i++) {
         checksum = checksum * 3 + page[i];
     }
-    if (pin->seen_valid) {
+    pin->seen_valid = true;
+    if (sim_lock_word(pin->buffer).exclusive && !pin->settled) {
+        return;
+    }
+    if (pin->settled) {
         SIM_REQUIRE(checksum == pin->checksum, SIM_WRONG_PAGE, "buffer %u has changed under a pin",
                     pin->buffer);
+    } else if (sim_has(SIM_WRITES)) {
+        sim_check_latest(pin->buffer);
     } else {
         sim_check_contents(page, length, pin->wish.file, pin->wish.block, pin->wish.oldest);
     }
-    pin->seen_valid = true;
+    pin->settled = !sim_has(SIM_WRITES) || sim_is_outdated(pin->buffer);
     pin->checksum = checksum;
 }
 
@@ -179,8 +212,9 @@ void sim_note_io(const sim_host *host, sim_pin *pin)
 
 void sim_check_no_retry(const sim_host *host)
 {
-    const bool excused = sim.shape.method == WR_METHOD_SYNC || sim_totals.claims_failed > 0 ||
-                         sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES);
+    const bool excused = sim.shape.method != WR_METHOD_IO_URING || sim.poisoned ||
+                         sim_totals.claims_failed > 0 ||
+                         sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES | SIM_DEADLINES);
 
     SIM_REQUIRE(excused || !sim_call_of(host->actor)->read_inline, SIM_BLOCKED,
                 "backend %u reads inline what it should have read ahead", host->actor);

@@ -2,7 +2,9 @@
 #ifndef SIM_HOST_H
 #define SIM_HOST_H
 
+#include "kernel.h"
 #include "monitor.h"
+#include "versions.h"
 
 enum {
     SIM_MAX_PINS = 8,
@@ -20,6 +22,12 @@ typedef struct sim_wish {
     uint32_t oldest; /* the version last invalidated by then: nothing older may be delivered */
 } sim_wish;
 
+typedef enum sim_lock {
+    SIM_UNLOCKED,
+    SIM_SHARED,
+    SIM_EXCLUSIVE
+} sim_lock;
+
 typedef struct sim_pin {
     sim_wish wish;
     wr_buffer buffer;
@@ -27,7 +35,9 @@ typedef struct sim_pin {
     uint64_t io_call;   /* the number of its request's last call to start an IO on the buffer */
     bool claimed;
     bool seen_valid;
-    uint64_t checksum; /* once it has been seen valid */
+    sim_lock lock;
+    bool settled; /* the page has been seen, and can change no more */
+    uint64_t checksum;
 } sim_pin;
 
 typedef struct sim_range {
@@ -57,9 +67,19 @@ typedef struct sim_host {
     uint32_t pin_count;
     uint32_t pin_limit;
     uint32_t claims;
+    uint32_t locks;
     bool in_batch;
+    uint64_t deadline;
+    bool timed_out; /* in this move */
+    wr_buffer_ring *ring;
     sim_range ranges[SIM_MAX_RANGES];
     sim_stream streams[SIM_MAX_STREAMS];
+    wr_write_stream *write_stream; /* or NULL */
+    sim_promise added;             /* to it */
+    wr_transfer log_write;
+    wr_transfer transfer;
+    bool transferring;
+    char memory[SIM_SCRATCH_BYTES];
 } sim_host;
 
 /* Makes a call under the monitor's eye. `result` is `variable =`, or `(void)`. */
@@ -85,10 +105,15 @@ void sim_post_ref(wr_wait_ref ref);
 wr_wait_ref sim_any_ref(sim_host *host);
 
 void sim_expect(wr_status status, wr_status expected, const char *what);
+/* Whether the call has timed out or met poison, for which it must have had cause. */
+bool sim_gave_up(sim_host *host, wr_status status);
+/* The call must have had a reason to fail. */
+void sim_check_cause(sim_host *host, wr_status status);
 /* The call, which wanted `count` blocks from `first`, must have had a reason to fail. */
 void sim_check_error(sim_host *host, wr_status status, sim_wish first, uint32_t count);
 
 sim_pin sim_accept_pin(sim_wish wish, wr_buffer buffer);
+sim_pin *sim_keep_pin(sim_host *host, sim_pin pin);
 /* The library says that the page is valid. */
 void sim_check_page(sim_host *host, sim_pin *pin);
 void sim_accept_delivery(sim_host *host, sim_pin *pin);
@@ -104,7 +129,11 @@ void sim_drop_pin(sim_host *host, uint32_t index);
 /* Adds the host's pins, without its streams' look-ahead, to counts[buffer]. Returns how many. */
 uint32_t sim_count_pins(const sim_host *host, uint32_t *counts);
 
-/* ---- Moves: moves_buffers.c, moves_streams.c and moves_backend.c ---- */
+/* ---- hooks.c ---- */
+
+wr_hooks sim_hooks_of(sim_host *host);
+
+/* ---- moves_*.c ---- */
 
 void sim_move_read(sim_host *host);
 void sim_move_pin(sim_host *host);
@@ -120,11 +149,35 @@ void sim_move_invalidate(sim_host *host);
 void sim_move_reattach(sim_host *host);
 void sim_move_inspect(sim_host *host);
 void sim_move_misuse(sim_host *host);
+void sim_move_prefetch(sim_host *host);
+void sim_move_pin_if_present(sim_host *host);
+void sim_move_ring(sim_host *host);
+void sim_move_deadline(sim_host *host);
+void sim_move_transfer(sim_host *host);
+void sim_move_lock(sim_host *host);
+void sim_move_new_page(sim_host *host);
+void sim_move_load(sim_host *host);
+void sim_move_write(sim_host *host);
+void sim_move_clean(sim_host *host);
+void sim_move_checkpoint(sim_host *host);
+void sim_move_write_stream(sim_host *host);
+void sim_move_invalidate_clean(sim_host *host);
+void sim_move_truncate(sim_host *host);
+void sim_move_extend(sim_host *host);
 
+/* One that it has, or has just read, and that is not locked. NULL if that read fails. */
+sim_pin *sim_any_valid_pin(sim_host *host);
+wr_buffer_ring *sim_ring_of(sim_host *host);
+void sim_set_deadline(sim_host *host, uint64_t deadline);
+/* After a call has timed out. */
+void sim_run_event_loop(sim_host *host);
+void sim_end_locks(sim_host *host);
+void sim_end_write_stream(sim_host *host);
 void sim_end_claims(sim_host *host);
 void sim_end_batch(sim_host *host);
 void sim_drop_range(sim_host *host, sim_range *range);
 void sim_end_stream(sim_stream *stream);
+/* In a poisoned pool the host is left without a backend. */
 void sim_attach(sim_actor actor);
 void sim_check_slots_are_full(void);
 /* Gives up all that the host holds, and detaches. */

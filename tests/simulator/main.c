@@ -30,11 +30,7 @@ static void print_step(void *context, sim_actor actor, const sim_step *step)
 
     (void)context;
     sim_describe_step(step, text, sizeof text);
-    if (actor == SIM_DEVICE) {
-        printf("device       %s\n", text);
-    } else {
-        printf("backend %u    %s\n", actor, text);
-    }
+    printf("%-13s%s\n", sim_actor_name(actor), text);
 }
 
 static void print_call(void *context, sim_actor actor, const char *function)

@@ -8,6 +8,9 @@ uint64_t sim_access(sim_operation operation, const void *word, uint32_t width, u
     sim_take_turn((sim_step){operation, line, file, word, width});
     const uint64_t found = sim_word_at(word, width);
 
+    if (operation != SIM_LOAD && operation != SIM_STORE) {
+        sim_monitor_sharing("a read-modify-write");
+    }
     if (operation == SIM_LOAD || (operation == SIM_CAS && found != expected)) {
         sim_record_value(found);
         return found;

@@ -1,7 +1,5 @@
-/* Moves on the backend itself: batches, references, files, detaching, and calls to be refused. */
-#include "contents.h"
+/* Moves on the backend itself: batches, references, detaching, and calls to be refused. */
 #include "host.h"
-#include "kernel.h"
 
 void sim_end_batch(sim_host *host)
 {
@@ -43,12 +41,15 @@ void sim_move_ref(sim_host *host)
         /* Polling alone must be enough to finish an IO. */
         for (const bool persist = sim_one_in(&host->random, 2);; wr_os_back_off(0)) {
             SIM_CALL(host, SIM_NEVER_SLEEPS, finished =, wr_poll_ref, host->backend, ref);
-            if (finished || !persist) {
+            if (finished || !persist || sim.poisoned) {
                 break;
             }
         }
     } else {
         SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_wait_on_ref, host->backend, ref);
+        if (sim_gave_up(host, status)) {
+            return;
+        }
         sim_expect(status, WR_OK, "wr_wait_on_ref");
     }
     SIM_REQUIRE(finished ? sim_ref_is_finished(ref.value) : !finished_before, SIM_WRONG_ANSWER,
@@ -56,62 +57,46 @@ void sim_move_ref(sim_host *host)
                 finished ? "finished" : "unfinished");
 }
 
-void sim_move_release_file(sim_host *host)
-{
-    const wr_file file = sim_below(&host->random, sim.shape.files);
-    wr_status status = WR_OK;
-
-    SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_release_file, host->backend, file);
-    sim_expect(status, WR_OK, "wr_release_file");
-    sim_close_file(host->actor, file);
-}
-
-void sim_move_invalidate(sim_host *host)
-{
-    const wr_file file = sim_below(&host->random, sim.shape.files);
-    wr_status status = WR_OK;
-
-    sim_change_file(file);
-    const uint32_t version = sim_file_version(file);
-
-    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_invalidate_file, host->backend, file);
-    sim_expect(status, WR_OK, "wr_invalidate_file");
-    sim_note_invalidated(file, version);
-}
-
-static const wr_hooks HOOKS = {.size = sizeof HOOKS, .locate = sim_locate};
-
 void sim_check_slots_are_full(void)
 {
+    const wr_hooks hooks = sim_hooks_of(sim_host_of(0));
     wr_backend *backend = NULL;
 
-    sim_expect(wr_backend_attach(sim.pool, &HOOKS, &backend, NULL), WR_ERR_LIMIT,
+    sim_expect(wr_backend_attach(sim.pool, &hooks, &backend, NULL), WR_ERR_LIMIT,
                "attaching one backend too many");
 }
 
 /* A scan for a free slot can miss one that is freed behind it, so a refusal is tried again. */
 void sim_attach(sim_actor actor)
 {
+    sim_host *host = sim_host_of(actor);
+    const wr_hooks hooks = sim_hooks_of(host);
     wr_backend *backend = NULL;
     wr_status status = WR_OK;
 
     do {
-        status = wr_backend_attach(sim.pool, &HOOKS, &backend, NULL);
-    } while (status == WR_ERR_LIMIT && sim.current != SIM_NOBODY);
-    sim_expect(status, WR_OK, "wr_backend_attach");
+        status = wr_backend_attach(sim.pool, &hooks, &backend, NULL);
+    } while (sim.current != SIM_NOBODY &&
+             (status == WR_ERR_LIMIT || (status == WR_ERR_SYSTEM && sim_has(SIM_REFUSED_SUBMITS))));
+    if (!sim_gave_up(host, status)) {
+        sim_expect(status, WR_OK, "wr_backend_attach");
+    }
     sim.backends[actor] = backend;
-    sim_host_of(actor)->backend = backend;
+    host->backend = backend;
 }
 
 static wr_status detach(sim_host *host)
 {
-    sim_host_call(host, "wr_backend_detach", SIM_MAY_SLEEP);
+    sim_host_call(host, "wr_backend_detach", SIM_OUTLASTS_DEADLINE);
     const wr_status status = wr_backend_detach(host->backend);
 
     if (status == WR_OK) {
         sim.backends[host->actor] = NULL;
         host->backend = NULL;
         host->in_batch = false;
+        host->deadline = WR_NO_DEADLINE;
+        host->ring = NULL;
+        host->transferring = false;
     }
     sim_monitor_return(host->in_batch);
     return status;
@@ -120,6 +105,8 @@ static wr_status detach(sim_host *host)
 void sim_leave(sim_host *host)
 {
     sim_end_claims(host);
+    sim_end_locks(host);
+    sim_end_write_stream(host);
     for (uint32_t i = 0; i < SIM_MAX_STREAMS; i++) {
         sim_end_stream(&host->streams[i]);
     }
@@ -130,7 +117,8 @@ void sim_leave(sim_host *host)
         sim_drop_pin(host, 0);
     }
     sim_expect(detach(host), WR_OK, "wr_backend_detach");
-    for (wr_file file = 0; file < sim.shape.files; file++) {
+    /* Poison may have left IO in the ring, and the simulated kernel looks descriptors up late. */
+    for (wr_file file = 0; file < sim.shape.files && !sim.poisoned; file++) {
         sim_close_file(host->actor, file);
     }
 }
@@ -142,6 +130,22 @@ void sim_move_reattach(sim_host *host)
 
     sim_attach(host->actor);
     sim_monitor_return(false);
+}
+
+/* An IO that was in flight throughout must be listed. */
+static void check_listing(sim_host *host)
+{
+    const wr_wait_ref ref = sim_any_ref(host);
+    wr_io_info ios[SIM_MAX_BACKENDS * SIM_MAX_DEPTH];
+    uint32_t count = 0;
+    bool listed = false;
+
+    SIM_CALL(host, SIM_NEVER_SLEEPS, count =, wr_pool_ios, sim.pool, ios, sizeof ios / sizeof *ios);
+    for (uint32_t i = 0; i < count; i++) {
+        listed |= ios[i].ref.value == ref.value;
+    }
+    SIM_REQUIRE(listed || sim_ref_is_finished(ref.value), SIM_STATISTICS,
+                "the listing leaves out the IO of handle %u", wr_ref_handle(ref.value));
 }
 
 void sim_move_inspect(sim_host *host)
@@ -158,6 +162,7 @@ void sim_move_inspect(sim_host *host)
     SIM_REQUIRE(census.backends > 0 && census.pinned >= (host->pin_count > 0) &&
                     census.in_progress >= host->claims,
                 SIM_STATISTICS, "the census leaves out what backend %u holds", host->actor);
+    check_listing(host);
 }
 
 static void misuse_arguments(sim_host *host)
@@ -177,6 +182,8 @@ static void misuse_arguments(sim_host *host)
                "terminating on no buffer");
     sim_expect(wr_release_file(backend, no_file), WR_ERR_ARGUMENT, "releasing no file");
     sim_expect(wr_invalidate_file(backend, no_file), WR_ERR_ARGUMENT, "invalidating no file");
+    sim_expect(wr_unlock_buffer(backend, sim.shape.buffers), WR_ERR_STATE, "unlocking no buffer");
+    sim_expect(wr_mark_dirty(backend, sim.shape.buffers, 0), WR_ERR_STATE, "dirtying no buffer");
     sim_expect(wr_wait_on_ref(backend, no_ref), WR_ERR_ARGUMENT, "waiting on no handle");
 }
 
@@ -206,7 +213,9 @@ void sim_move_misuse(sim_host *host)
     misuse_arguments(host);
     sim_expect(host->in_batch ? wr_begin_batch(backend) : wr_end_batch(backend), WR_ERR_STATE,
                "an unmatched batch");
-    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_ERR_STATE, "destroying a pool in use");
+    if (!sim_has(SIM_KILL)) {
+        sim_expect(wr_pool_destroy(sim.pool, NULL), WR_ERR_STATE, "destroying a pool in use");
+    }
     if (host->pin_count > 0) {
         misuse_pin(host, &host->pins[sim_below(&host->random, host->pin_count)]);
     } else if (backend->pins == 0) {

@@ -3,12 +3,6 @@
 
 #include "host.h"
 
-static sim_pin *keep(sim_host *host, sim_pin pin)
-{
-    host->pins[host->pin_count] = pin;
-    return &host->pins[host->pin_count++];
-}
-
 void sim_move_read(sim_host *host)
 {
     wr_buffer buffer = 0;
@@ -24,7 +18,7 @@ void sim_move_read(sim_host *host)
     if (host->claims > 0) {
         sim_expect(status, WR_ERR_STATE, "wr_read_buffer under a claim");
     } else if (status == WR_OK) {
-        sim_pin *pin = keep(host, sim_accept_pin(wish, buffer));
+        sim_pin *pin = sim_keep_pin(host, sim_accept_pin(wish, buffer));
 
         sim_note_io(host, pin);
         sim_accept_delivery(host, pin);
@@ -36,6 +30,17 @@ void sim_move_read(sim_host *host)
     }
     SIM_REQUIRE(status == WR_OK || buffer == WR_NO_BUFFER, SIM_WRONG_ANSWER,
                 "wr_read_buffer fails, and names a buffer");
+}
+
+sim_pin *sim_any_valid_pin(sim_host *host)
+{
+    sim_pin *pin = &host->pins[sim_below(&host->random, host->pin_count)];
+
+    if (host->pin_count == 0 || !pin->seen_valid || sim_one_in(&host->random, 2)) {
+        sim_move_read(host);
+        pin = &host->pins[host->pin_count > 0 ? host->pin_count - 1 : 0];
+    }
+    return host->pin_count > 0 && pin->seen_valid && pin->lock == SIM_UNLOCKED ? pin : NULL;
 }
 
 void sim_move_pin(sim_host *host)
@@ -51,7 +56,7 @@ void sim_move_pin(sim_host *host)
     SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_pin_buffer, host->backend, wish.file, wish.block,
              &buffer);
     if (status == WR_OK) {
-        (void)keep(host, sim_accept_pin(wish, buffer));
+        (void)sim_keep_pin(host, sim_accept_pin(wish, buffer));
     } else {
         sim_check_error(host, status, wish, 1);
         SIM_REQUIRE(buffer == WR_NO_BUFFER, SIM_WRONG_ANSWER,
@@ -63,8 +68,27 @@ void sim_move_unpin(sim_host *host)
 {
     const uint32_t index = sim_below(&host->random, host->pin_count);
 
-    if (host->pin_count > 0 && !host->pins[index].claimed) {
+    if (host->pin_count > 0 && !host->pins[index].claimed &&
+        host->pins[index].lock == SIM_UNLOCKED) {
         sim_drop_pin(host, index);
+    }
+}
+
+static void await_buffer(sim_host *host, sim_pin *pin)
+{
+    wr_status status = WR_OK;
+
+    pin->wish.step = sim.steps;
+    pin->io_call = 0;
+    SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_wait_buffer, host->backend, pin->buffer);
+    pin->pinned_by = sim.steps;
+    if (host->claims > 0) {
+        sim_expect(status, WR_ERR_STATE, "wr_wait_buffer under a claim");
+    } else if (status == WR_OK) {
+        sim_note_io(host, pin);
+        sim_accept_delivery(host, pin);
+    } else {
+        sim_check_error(host, status, pin->wish, 1);
     }
 }
 
@@ -73,7 +97,9 @@ void sim_move_look(sim_host *host)
     sim_pin *pin = &host->pins[sim_below(&host->random, host->pin_count)];
     bool valid = false;
 
-    if (host->pin_count > 0) {
+    if (host->pin_count > 0 && sim_one_in(&host->random, 2)) {
+        await_buffer(host, pin);
+    } else if (host->pin_count > 0) {
         SIM_CALL(host, SIM_NEVER_SLEEPS, valid =, wr_buffer_is_valid, host->backend, pin->buffer);
         if (valid || pin->seen_valid) {
             SIM_REQUIRE(valid, SIM_WRONG_PAGE, "buffer %u is valid no longer", pin->buffer);
@@ -128,7 +154,7 @@ static void begin_range(sim_host *host, sim_range *range)
     wr_read *read = &range->read;
     wr_status status = WR_OK;
 
-    memset(read, 0xDB, sizeof *read);
+    memset(read, SIM_JUNK, sizeof *read);
     if (start) {
         SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_start_read_buffers, host->backend, read,
                  first.file, first.block, count);
@@ -230,7 +256,7 @@ static void end_claim(sim_host *host, sim_pin *pin)
     void *page = wr_buffer_page(host->backend, pin->buffer);
     wr_status status = WR_OK;
 
-    memset(page, 0xDB, SIM_BLOCK_SIZE);
+    memset(page, SIM_JUNK, SIM_BLOCK_SIZE);
     const uint32_t length =
         sim_one_in(&host->random, 3) ? 0 : sim_fill_page(page, pin->wish.file, pin->wish.block);
 
@@ -264,8 +290,8 @@ static void judge_start(sim_host *host, sim_pin *pin, uint32_t flags, wr_wait_re
                     SIM_WRONG_ANSWER, "a join of buffer %u has no live reference", pin->buffer);
         sim_post_ref(ref);
     } else if (result == WR_IN_PROGRESS) {
-        SIM_REQUIRE((flags & WR_IO_WAIT) == 0 && !pin->seen_valid, SIM_WRONG_ANSWER,
-                    "buffer %u is reported busy", pin->buffer);
+        SIM_REQUIRE((flags & WR_IO_WAIT) == 0 && (!pin->seen_valid || sim_has(SIM_WRITES)),
+                    SIM_WRONG_ANSWER, "buffer %u is reported busy", pin->buffer);
     } else if (result == WR_READY_FOR_IO) {
         SIM_REQUIRE(!output && !pin->seen_valid, SIM_WRONG_ANSWER,
                     "buffer %u needs no IO, and is claimed", pin->buffer);
@@ -280,14 +306,17 @@ static void start_claim(sim_host *host, sim_pin *pin)
 {
     const bool wait = sim_one_in(&host->random, 2);
     const bool join = sim_one_in(&host->random, 2);
-    const uint32_t flags =
-        (wait ? WR_IO_WAIT : 0) | (sim_one_in(&host->random, 5) ? WR_IO_OUTPUT : 0);
+    const bool output = sim_one_in(&host->random, 5) && !sim_has(SIM_WRITES);
+    const uint32_t flags = (wait ? WR_IO_WAIT : 0) | (output ? WR_IO_OUTPUT : 0);
     wr_wait_ref ref = {join ? UINT64_MAX : WR_NO_REF};
     wr_start_result result = WR_READY_FOR_IO;
     wr_status status = WR_OK;
 
     SIM_CALL(host, wait ? SIM_MAY_SLEEP : SIM_NEVER_SLEEPS, status =, wr_start_buffer_io,
              host->backend, pin->buffer, flags, join ? &ref : NULL, &result);
+    if (sim_gave_up(host, status)) {
+        return;
+    }
     sim_expect(status, wait && host->claims > 0 ? WR_ERR_STATE : WR_OK, "wr_start_buffer_io");
     if (status == WR_OK) {
         judge_start(host, pin, flags, ref, result);

@@ -111,11 +111,15 @@ static void begin_stream(sim_host *host, sim_stream *stream)
     stream->config.data_size = sim_below(random, 3) * 9;
     stream->config.max_look_ahead =
         sim_one_in(random, 2) ? SIM_MAX_LOOK_AHEAD : sim_between(random, 1, 5);
+    stream->config.max_ios = sim_below(random, sim.shape.depth + 1);
+    if (sim_has(SIM_BUFFER_RINGS) && sim_one_in(random, 2)) {
+        stream->config.ring = sim_ring_of(host);
+    }
     const size_t size = wr_stream_size(&stream->config, NULL);
 
     SIM_REQUIRE(size > 0 && size <= SIM_STREAM_BYTES, SIM_WRONG_ANSWER, "a stream needs %zu bytes",
                 size);
-    memset(memory, 0xDB, size);
+    memset(memory, SIM_JUNK, size);
     start_afresh(stream);
     SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_stream_begin, host->backend, &stream->config,
              memory, size, &stream->stream);
@@ -158,7 +162,7 @@ static void accept_block(sim_host *host, sim_stream *stream, wr_buffer buffer)
     stream->io_calls[buffer] = 0;
     sim_accept_delivery(host, &pin);
     if (host->pin_count < host->pin_limit && sim_one_in(&host->random, 4)) {
-        host->pins[host->pin_count++] = pin;
+        (void)sim_keep_pin(host, pin);
     } else {
         sim_release_pin(host, &pin);
     }

@@ -36,11 +36,26 @@ sim_result sim_report_result(void)
 const char *sim_failure_name(sim_failure failure)
 {
     static const char *const names[SIM_FAILURE_KINDS] = {
-        "passed",       "hang",        "livelock", "wrong-page", "wrong-error",
-        "wrong-answer", "stray-write", "staged",   "blocked",    "ring-misuse",
-        "unbalanced",   "statistics",  "crash",    "misdirected"};
+        "passed",       "hang",          "livelock",    "wrong-page",      "wrong-error",
+        "wrong-answer", "stray-write",   "staged",      "blocked",         "ring-misuse",
+        "unbalanced",   "statistics",    "unverified",  "not-local",       "early-write",
+        "lost-update",  "unstable-page", "not-durable", "unreported-sync", "late-write",
+        "crash",        "misdirected"};
 
     return names[failure];
+}
+
+const char *sim_actor_name(sim_actor actor)
+{
+    static char name[32];
+
+    if (actor < SIM_MAX_BACKENDS) {
+        (void)snprintf(name, sizeof name, "backend %u", actor);
+    } else {
+        (void)snprintf(name, sizeof name, "worker %u.%u", sim_owner_of(actor),
+                       (actor - SIM_MAX_BACKENDS) % SIM_MAX_WORKERS);
+    }
+    return actor == SIM_DEVICE ? "device" : name;
 }
 
 /* Returns which element of the array, at that offset in the region, holds the address. */
@@ -58,8 +73,10 @@ static bool is_header_state(const void *address)
 
 static bool is_handle_word(const void *address)
 {
-    return index_in(address, sim.pool->layout.handles, sizeof(wr_io_handle)) <
-           (uint64_t)sim.shape.backends * sim.shape.depth;
+    const uint64_t handle = index_in(address, sim.pool->layout.handles, sizeof(wr_io_handle));
+
+    return handle < (uint64_t)sim.shape.backends * sim.shape.depth &&
+           address == &sim.handles[handle].word;
 }
 
 static const char *header_field(const void *address, const wr_header *header)
@@ -72,6 +89,12 @@ static const char *header_field(const void *address, const wr_header *header)
     }
     if (address == &header->next) {
         return " link";
+    }
+    if (address == &header->content_lock) {
+        return " lock";
+    }
+    if (address == &header->log_position) {
+        return " log position";
     }
     return address == &header->host_claimant ? " claimant" : " tag";
 }
@@ -90,6 +113,7 @@ static void describe_address(const void *address, char *text, size_t size)
                   {"ring", layout->rings, sizeof(wr_ring), sim.shape.backends},
                   {"slot", layout->slots, sizeof(wr_slot), sim.shape.backends},
                   {"epoch", layout->epochs, sizeof(wr_atomic64), sim.shape.files},
+                  {"file", layout->files, sizeof(wr_file_state), sim.shape.files},
                   {"bucket", layout->buckets, sizeof(wr_atomic32),
                    (layout->headers - layout->buckets) / sizeof(wr_atomic32)}};
 
@@ -102,14 +126,15 @@ static void describe_address(const void *address, char *text, size_t size)
             return;
         }
     }
-    (void)snprintf(text, size, "%s", address == NULL ? "" : " pool");
+    (void)snprintf(text, size, "%s", index_in(address, 0, layout->size) == 0 ? " pool" : "");
 }
 
 void sim_describe_step(const sim_step *step, char *text, size_t size)
 {
     static const char *const names[] = {
-        "resume",   "load",   "store", "cas",    "exchange", "add",     "futex wait", "futex wake",
-        "back off", "preadv", "fstat", "submit", "wait in",  "peek at", "consume",    "read"};
+        "resume",     "load",     "store",   "cas",     "exchange", "add",         "futex wait",
+        "futex wake", "back off", "perform", "fstat",   "join",     "raise event", "poll",
+        "work",       "submit",   "wait in", "peek at", "consume",  "IO"};
     char place[64];
 
     describe_address(step->address, place, sizeof place);
@@ -128,6 +153,8 @@ static void write_header(FILE *out, wr_header_word word)
         const char *name;
     } flags[] = {{WR_FLAG_TAG_VALID, "TAG_VALID"},
                  {WR_FLAG_VALID, "VALID"},
+                 {WR_FLAG_DIRTY, "DIRTY"},
+                 {WR_FLAG_OUTDATED, "OUTDATED"},
                  {WR_FLAG_IN_PROGRESS, "IN_PROGRESS"},
                  {WR_FLAG_PUBLISHED, "PUBLISHED"},
                  {WR_FLAG_ERROR, "ERROR"},
@@ -157,7 +184,7 @@ static void write_step(FILE *out, const sim_step *step, uint64_t value)
 
     sim_describe_step(step, text, sizeof text);
     (void)fputs(text, out);
-    if (step->operation == SIM_DEVICE_STEP || step->operation == SIM_PREADV) {
+    if (step->operation == SIM_DEVICE_STEP || step->operation == SIM_PERFORM) {
         (void)fprintf(out, " for handle %u: %d", (uint32_t)(value >> 32), (int32_t)value);
     } else if (step->address != NULL) {
         (void)fputs(": ", out);
@@ -172,15 +199,21 @@ static void write_step(FILE *out, const sim_step *step, uint64_t value)
     (void)fputc('\n', out);
 }
 
-static void write_backend(FILE *out, sim_actor actor)
+static void write_thread(FILE *out, sim_actor actor)
 {
-    static const char *const states[] = {"runnable", "asleep", "blocked in the kernel", "idle",
-                                         "finished"};
+    static const char *const states[] = {"finished",
+                                         "runnable",
+                                         "asleep",
+                                         "blocked in the kernel",
+                                         "idle",
+                                         "joining a worker",
+                                         "polling its descriptor",
+                                         "dead"};
     const sim_thread *thread = sim_thread_of(actor);
     const sim_step *awaited = &thread->awaited;
 
-    (void)fprintf(out, "  backend %u is %s", actor, states[thread->state]);
-    if (sim_call_of(actor)->function != NULL) {
+    (void)fprintf(out, "  %s is %s", sim_actor_name(actor), states[thread->state]);
+    if (actor < SIM_MAX_BACKENDS && sim_call_of(actor)->function != NULL) {
         (void)fprintf(out, " in %s", sim_call_of(actor)->function);
     }
     if (thread->state == SIM_ASLEEP || thread->state == SIM_IN_KERNEL) {
@@ -197,13 +230,16 @@ static void write_situation(FILE *out)
     const sim_shape *shape = &sim.shape;
 
     (void)fprintf(out,
-                  "  %s, %u backends, %u buffers, depth %u, combine %u, %u files of %u blocks, "
+                  "  %s%s%s, %u backends, %u buffers, depth %u, combine %u, %u files of %u blocks, "
                   "features %#x, %s schedule\n",
-                  wr_method_name(shape->method), shape->backends, shape->buffers, shape->depth,
+                  wr_method_name(shape->method), shape->local ? ", local" : "",
+                  sim.poisoned ? ", poisoned" : "", shape->backends, shape->buffers, shape->depth,
                   shape->combine, shape->files, shape->file_blocks, sim.features,
                   sim_strategy_name());
-    for (sim_actor actor = 0; actor < shape->backends; actor++) {
-        write_backend(out, actor);
+    for (sim_actor actor = 0; actor < SIM_DEVICE; actor++) {
+        if (actor < shape->backends || sim_thread_of(actor)->state != SIM_FINISHED) {
+            write_thread(out, actor);
+        }
     }
     for (uint32_t handle = 0; handle < shape->backends * shape->depth; handle++) {
         if (sim_handle_word(handle).state != WR_HANDLE_IDLE) {
@@ -217,11 +253,7 @@ static void write_situation(FILE *out)
          i++) {
         const sim_record *record = sim_record_of(i);
 
-        if (record->actor == SIM_DEVICE) {
-            (void)fprintf(out, "%8" PRIu64 "  device     ", i);
-        } else {
-            (void)fprintf(out, "%8" PRIu64 "  backend %u  ", i, record->actor);
-        }
+        (void)fprintf(out, "%8" PRIu64 "  %-11s", i, sim_actor_name(record->actor));
         write_step(out, &record->step, record->value);
     }
 }

@@ -15,6 +15,7 @@ enum {
 typedef struct kernel_ring {
     const struct io_uring *user; /* NULL if it is closed */
     unsigned entries;
+    int events;
     struct io_uring_sqe submissions[SIM_MAX_DEPTH];
     unsigned submission_head;
     unsigned submission_tail;
@@ -70,9 +71,17 @@ int io_uring_queue_init(unsigned entries, struct io_uring *uring, unsigned flags
     }
     ring->user = uring;
     ring->entries = entries;
+    ring->events = WR_NO_EVENTS;
     *uring = (struct io_uring){{&ring->submission_head, &ring->submission_tail, 0, 0},
-                               refused ? 0 : IORING_FEAT_RW_CUR_POS,
+                               {&ring->completion_tail},
+                               refused ? 0 : IORING_FEAT_EXT_ARG,
                                (int)kernel.opened++};
+    return 0;
+}
+
+int io_uring_register_eventfd(struct io_uring *uring, int source)
+{
+    ring_behind(uring)->events = source;
     return 0;
 }
 
@@ -98,28 +107,54 @@ struct io_uring_sqe *io_uring_get_sqe(struct io_uring *uring)
 void io_uring_prep_read(struct io_uring_sqe *entry, int fd, void *memory, unsigned bytes,
                         uint64_t offset)
 {
-    *entry = (struct io_uring_sqe){{memory, bytes}, NULL, 1, fd, offset, UINT64_MAX};
+    *entry = (struct io_uring_sqe){WR_OP_READ, 0, {memory, bytes}, NULL, 1, fd, offset, UINT64_MAX};
 }
 
 void io_uring_prep_readv(struct io_uring_sqe *entry, int fd, const struct iovec *pieces,
                          unsigned count, uint64_t offset)
 {
-    *entry = (struct io_uring_sqe){{NULL, 0}, pieces, count, fd, offset, UINT64_MAX};
+    *entry = (struct io_uring_sqe){WR_OP_READ, 0, {NULL, 0}, pieces, count, fd, offset, UINT64_MAX};
+}
+
+void io_uring_prep_write(struct io_uring_sqe *entry, int fd, void *memory, unsigned bytes,
+                         uint64_t offset)
+{
+    io_uring_prep_read(entry, fd, memory, bytes, offset);
+    entry->op = WR_OP_WRITE;
+}
+
+void io_uring_prep_writev(struct io_uring_sqe *entry, int fd, const struct iovec *pieces,
+                          unsigned count, uint64_t offset)
+{
+    io_uring_prep_readv(entry, fd, pieces, count, offset);
+    entry->op = WR_OP_WRITE;
+}
+
+void io_uring_prep_fsync(struct io_uring_sqe *entry, int fd, unsigned flags)
+{
+    (void)flags;
+    io_uring_prep_readv(entry, fd, NULL, 0, 0);
+    entry->op = WR_OP_SYNC;
 }
 
 static void take_submission(kernel_ring *ring)
 {
     const struct io_uring_sqe *entry = &ring->submissions[ring->submission_head++ % ring->entries];
-    sim_request request = sim_request_of(entry->fd, entry->pieces ? entry->pieces : &entry->single,
-                                         entry->piece_count, entry->offset);
+    const wr_io io = {.op =
+                          entry->rw_flags == RWF_DSYNC ? WR_OP_DURABLE_WRITE : (wr_io_op)entry->op,
+                      .fd = entry->fd,
+                      .offset = entry->offset,
+                      .pieces = entry->pieces != NULL ? entry->pieces : &entry->single,
+                      .piece_count = entry->piece_count};
+    sim_request request = sim_request_of(&io);
 
     SIM_REQUIRE(kernel.in_flight_count < MOST_IN_FLIGHT, SIM_RING_MISUSE,
-                "more reads are in flight than there are handles");
+                "more IOs are in flight than there are handles");
     request.handle = (uint32_t)entry->user_data;
-    request.in_ring = true;
+    request.once = true;
     kernel.ring_of[kernel.in_flight_count] = ring;
     kernel.in_flight[kernel.in_flight_count++] = request;
-    sim_storage_scribble(&request);
+    sim_storage_begin(&request);
 }
 
 int io_uring_submit(struct io_uring *uring)
@@ -157,20 +192,26 @@ static int first_completion(kernel_ring *ring, struct io_uring_cqe **entry)
     return ready > 0 ? 0 : -EAGAIN;
 }
 
-int io_uring_wait_cqe(struct io_uring *uring, struct io_uring_cqe **entry)
+int io_uring_wait_cqe_timeout(struct io_uring *uring, struct io_uring_cqe **entry,
+                              struct __kernel_timespec *limit)
 {
+    const uint64_t longest_ns = (uint64_t)(limit->tv_sec * WR_NS_PER_SECOND + limit->tv_nsec);
+    const uint64_t expires = sim.now + longest_ns;
     kernel_ring *ring = ring_behind(uring);
 
     for (;;) {
         sim_system_call(SIM_RING_WAIT, uring);
-        sim_monitor_sleep("waits in the kernel");
+        sim_monitor_sleep(NULL, longest_ns);
         if (first_completion(ring, entry) == 0) {
             return 0;
         }
         if (sim_injects(SIM_INTERRUPTS)) {
             return sim_one_in(&sim.faults, 4) ? -EPERM : -EINTR;
         }
-        sim_block(SIM_IN_KERNEL);
+        if (sim.now >= expires) {
+            return -ETIME;
+        }
+        sim_block_until(SIM_IN_KERNEL, expires);
     }
 }
 
@@ -198,12 +239,12 @@ bool sim_device_is_busy(void)
     return kernel.in_flight_count > 0;
 }
 
-static void finish_read(uint32_t index)
+static void finish_io(uint32_t index)
 {
     const sim_request request = kernel.in_flight[index];
     kernel_ring *ring = kernel.ring_of[index];
-    sim_read read;
-    const int64_t result = sim_storage_read(&request, &read);
+    sim_io io;
+    const int64_t result = sim_storage_finish(&request, &io);
 
     kernel.in_flight[index] = kernel.in_flight[--kernel.in_flight_count];
     kernel.ring_of[index] = kernel.ring_of[kernel.in_flight_count];
@@ -212,8 +253,10 @@ static void finish_read(uint32_t index)
     ring->completions[ring->completion_tail++ % COMPLETIONS] =
         (struct io_uring_cqe){request.handle, (int32_t)result};
     (void)sim_unblock_all(SIM_IN_KERNEL, ring->user);
-    sim_record_value((uint64_t)request.handle << 32 | (uint32_t)result);
-    SIM_NOTIFY(device_read, &read, result);
+    if (ring->events != WR_NO_EVENTS) {
+        sim_raise_event(ring->events);
+    }
+    SIM_NOTIFY(device_io, &io, result);
 }
 
 void sim_device_step(void)
@@ -224,7 +267,7 @@ void sim_device_step(void)
     for (uint32_t i = 0; i < kernel.in_flight_count; i++) {
         handles[i] = kernel.in_flight[i].handle;
     }
-    SIM_CONSULT(index, choose_read, handles, kernel.in_flight_count);
-    SIM_REQUIRE(index < kernel.in_flight_count, SIM_MISDIRECTED, "no such read is in flight");
-    finish_read(index);
+    SIM_CONSULT(index, choose_io, handles, kernel.in_flight_count);
+    SIM_REQUIRE(index < kernel.in_flight_count, SIM_MISDIRECTED, "no such IO is in flight");
+    finish_io(index);
 }

@@ -1,5 +1,4 @@
 /* One run: the seed's choices, set-up, and the end. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "contents.h"
@@ -9,19 +8,36 @@
 #include "report.h"
 #include "scheduler.h"
 #include "strategy.h"
+#include "supervisor.h"
 #include "workload.h"
 
 enum {
     REGION_BYTES = 128 * 1024,
-    ROOMY_ODDS = 32
+    ROOMY_ODDS = 32,
+    LOCAL_ODDS = 16
 };
 
+#define SIZES(a, b, c, d, e, f, g)                                                                 \
+    {.backends = a,                                                                                \
+     .buffers = b,                                                                                 \
+     .depth = c,                                                                                   \
+     .combine = d,                                                                                 \
+     .files = e,                                                                                   \
+     .file_blocks = f,                                                                             \
+     .moves = g}
+
 /* The least and the most of each size. */
-static const sim_shape TINY[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {4, 8, 3, 4, 3, 6, 48, 0}};
-static const sim_shape SMALL[] = {{2, 1, 1, 1, 1, 1, 2, 0}, {3, 4, 2, 3, 1, 3, 6, 0}};
-/* Look-ahead takes only a share of the pool, so wide windows need more buffers. */
+static const sim_shape TINY[] = {SIZES(2, 1, 1, 1, 1, 1, 2), SIZES(4, 8, 3, 4, 3, 6, 48)};
+static const sim_shape SMALL[] = {SIZES(2, 1, 1, 1, 1, 1, 2), SIZES(3, 4, 2, 3, 1, 3, 6)};
+/* Look-ahead and rings take only a share of the pool, so wide ones need more buffers. */
 static const sim_shape ROOMY[] = {
-    {2, 12, 1, 1, 1, 8, 4, 0}, {3, SIM_MAX_BUFFERS, SIM_MAX_DEPTH, SIM_MAX_COMBINE, 2, 40, 16, 0}};
+    SIZES(2, 12, 1, 1, 1, 8, 4),
+    SIZES(3, SIM_MAX_BUFFERS, SIM_MAX_DEPTH, SIM_MAX_COMBINE, 2, SIM_MAX_BLOCKS, 16)};
+
+/* The first five suit a local pool. */
+static const wr_method METHODS[] = {WR_METHOD_IO_URING, WR_METHOD_IO_URING, WR_METHOD_IO_URING,
+                                    WR_METHOD_IO_URING, WR_METHOD_SYNC,     WR_METHOD_WORKER,
+                                    WR_METHOD_WORKER,   WR_METHOD_HOST};
 
 sim_world sim;
 
@@ -64,6 +80,13 @@ static void choose_shape(sim_random *random)
     sim_shape *shape = &sim.shape;
 
     *shape = sim.options.shape;
+    if (shape->backends == 0 && !sim.options.small && sim_one_in(random, LOCAL_ODDS)) {
+        shape->backends = 1;
+        shape->local = true;
+    }
+    if (shape->method == WR_METHOD_AUTO) {
+        shape->method = METHODS[sim_below(random, shape->local ? 5 : 8)];
+    }
     settle(random, &shape->backends, bounds[0].backends, bounds[1].backends);
     settle(random, &shape->buffers, bounds[0].buffers, bounds[1].buffers);
     settle(random, &shape->depth, bounds[0].depth, bounds[1].depth);
@@ -71,9 +94,12 @@ static void choose_shape(sim_random *random)
     settle(random, &shape->files, bounds[0].files, bounds[1].files);
     settle(random, &shape->file_blocks, bounds[0].file_blocks, bounds[1].file_blocks);
     settle(random, &shape->moves, bounds[0].moves, bounds[1].moves);
+    settle(random, &shape->workers, 1, SIM_MAX_WORKERS);
+    settle(random, &shape->worker_queue, 1, shape->depth);
     SIM_REQUIRE(shape->backends <= SIM_MAX_BACKENDS && shape->buffers <= SIM_MAX_BUFFERS &&
                     shape->depth <= SIM_MAX_DEPTH && shape->combine <= SIM_MAX_COMBINE &&
-                    shape->files <= SIM_MAX_FILES,
+                    shape->files <= SIM_MAX_FILES && shape->file_blocks <= SIM_MAX_BLOCKS &&
+                    shape->workers <= SIM_MAX_WORKERS,
                 SIM_MISDIRECTED, "the shape is beyond the limits in simulator.h");
 }
 
@@ -85,8 +111,14 @@ static void choose_features(sim_random *random)
     if (!sim_one_in(random, 4)) {
         drawn |= SIM_RANGES;
     }
+    if (sim.shape.local || !sim_one_in(random, 4)) {
+        drawn &= ~SIM_KILL;
+    }
     sim.features =
         ((sim.options.program != NULL ? 0 : drawn) | sim.options.with) & ~sim.options.without;
+    if (sim_has(SIM_WRITES)) {
+        sim.features &= ~(SIM_INVALIDATE | SIM_FILE_END);
+    }
     sim.fault_odds = 3U << sim_below(random, 3);
     sim.faults = sim_split(random);
 }
@@ -94,11 +126,10 @@ static void choose_features(sim_random *random)
 static void create_pool(sim_random *random)
 {
     static _Alignas(WR_REGION_ALIGNMENT) char region[REGION_BYTES];
-    const bool has_rings = sim.shape.method == WR_METHOD_AUTO
-                               ? !sim_one_in(random, 5)
-                               : sim.shape.method == WR_METHOD_IO_URING;
-    const bool automatic = sim_one_in(random, 4);
-    const wr_method method = has_rings ? WR_METHOD_IO_URING : WR_METHOD_SYNC;
+    const wr_method method = sim.shape.method;
+    const bool has_rings = method == WR_METHOD_IO_URING;
+    const bool second_choice = method == (sim.shape.local ? WR_METHOD_SYNC : WR_METHOD_WORKER);
+    const bool automatic = sim_one_in(random, 4) && (has_rings || second_choice);
     const wr_pool_config config = {.size = sizeof config,
                                    .blocks = sim.shape.buffers,
                                    .block_size = SIM_BLOCK_SIZE,
@@ -106,13 +137,16 @@ static void create_pool(sim_random *random)
                                    .max_files = sim.shape.files,
                                    .depth = sim.shape.depth,
                                    .combine = sim.shape.combine,
-                                   .method = automatic ? WR_METHOD_AUTO : method};
+                                   .method = automatic ? WR_METHOD_AUTO : method,
+                                   .flags = (sim.shape.local ? WR_POOL_LOCAL : 0) |
+                                            (sim_has(SIM_EVENT_LOOPS) ? WR_POOL_POLLABLE : 0),
+                                   .workers = sim.shape.workers,
+                                   .worker_queue = sim.shape.worker_queue};
     const size_t size = wr_pool_size(&config, NULL);
     wr_pool *pool = NULL;
 
     SIM_REQUIRE(size <= sizeof region, SIM_WRONG_ANSWER, "the pool needs %zu bytes", size);
-    memset(region, 0xDB, size);
-    sim.shape.method = method;
+    memset(region, SIM_JUNK, size);
     sim_rings_reset(!has_rings);
     sim_expect(wr_pool_create(&config, region, size, &pool, NULL), WR_OK, "wr_pool_create");
     SIM_REQUIRE(wr_pool_method(pool) == method, SIM_WRONG_ANSWER, "the pool has the wrong method");
@@ -129,8 +163,24 @@ static void callers_program(sim_actor actor)
 
 static void when_all_idle(void)
 {
-    sim_check_balance();
+    if (sim.killed == SIM_NOBODY) {
+        sim_check_balance();
+    }
     SIM_NOTIFY(cleaning_up);
+}
+
+/* What a dead process held stays held, so then there are no books to balance. */
+static void wind_up(void)
+{
+    if (sim.killed == SIM_NOBODY) {
+        sim_check_balance();
+        sim_check_statistics();
+        SIM_REQUIRE(sim_memory_is_freed(), SIM_UNBALANCED, "a backend's memory is left");
+    }
+    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
+    SIM_REQUIRE(!sim_device_is_busy(), SIM_STRAY_WRITE, "the pool is destroyed with IO in flight");
+    SIM_REQUIRE(sim_open_rings() == 0 && (sim.poisoned || sim_events_are_closed()), SIM_UNBALANCED,
+                "a ring or a descriptor is left open");
 }
 
 static void run(void)
@@ -141,12 +191,13 @@ static void run(void)
     choose_features(&random);
     sim_strategy_reset(&random);
     sim_contents_reset(&random);
-    sim_storage_reset(&random);
+    sim_descriptors_reset(&random);
+    sim_supervisor_reset(&random);
     sim_hosts_reset(&random);
     sim_workload_reset(&random);
     create_pool(&random);
-    for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
-        sim_attach(actor);
+    for (sim.attaching = 0; sim.attaching < sim.shape.backends; sim.attaching++) {
+        sim_attach(sim.attaching);
     }
     sim_check_slots_are_full();
     SIM_NOTIFY(started);
@@ -155,18 +206,11 @@ static void run(void)
         return;
     }
     sim_schedule(sim_random_program, when_all_idle);
-    sim_check_balance();
-    sim_check_statistics();
-    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
-    SIM_REQUIRE(sim_open_rings() == 0, SIM_UNBALANCED, "a ring is left open");
+    wind_up();
 }
 
 sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer *observer)
 {
-    /* The last run's backends cannot detach, if it failed or left them idle. */
-    for (sim_actor actor = 0; actor < SIM_MAX_BACKENDS; actor++) {
-        free(sim.backends[actor]);
-    }
     sim = (sim_world){.seed = seed};
     if (options != NULL) {
         sim.options = *options;
@@ -176,6 +220,10 @@ sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer
     }
     sim_scheduler_reset();
     sim_monitor_reset();
+    sim_memory_reset();
+    sim_events_reset();
+    sim_storage_reset();
+    sim_versions_reset();
     sim_report_reset();
     sim_coroutine_guard(run);
     sim.current = SIM_NOBODY;

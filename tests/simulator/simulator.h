@@ -1,7 +1,7 @@
 /*
  * The deterministic simulator: the shipped library over a simulated kernel and device.
  *
- * Backends are coroutines. The scheduler may switch just before a shared access, a futex call or a
+ * Threads are coroutines. The scheduler may switch just before a shared access, a futex call or a
  * system call, and nowhere else, so whatever follows one of those is atomic with it. A seed and the
  * options fix the whole run. This header is all that another main program needs.
  */
@@ -10,19 +10,28 @@
 
 #include "waitref.h"
 
-/* Backends are actors 0, 1, ... and start in the slots of the same numbers. */
+/* Backends are actors 0, 1, ... and start in the slots of the same numbers. Their threads follow.
+ */
 typedef uint32_t sim_actor;
 
 enum {
     SIM_MAX_BACKENDS = 4,
-    SIM_DEVICE = SIM_MAX_BACKENDS,
+    SIM_MAX_WORKERS = 2, /* of each backend */
+    SIM_DEVICE = SIM_MAX_BACKENDS * (1 + SIM_MAX_WORKERS),
     SIM_NOBODY,
     SIM_MAX_BUFFERS = 64,
     SIM_MAX_DEPTH = 4,
     SIM_MAX_COMBINE = 8,
     SIM_MAX_FILES = 3,
+    SIM_MAX_BLOCKS = 40, /* of a file */
     SIM_BLOCK_SIZE = 512
 };
+
+/* The backend whose process a thread is in. */
+static inline sim_actor sim_owner_of(sim_actor actor)
+{
+    return actor < SIM_MAX_BACKENDS ? actor : (actor - SIM_MAX_BACKENDS) / SIM_MAX_WORKERS;
+}
 
 /* What a run may contain besides pins, unpins and blocking reads. Each seed takes a subset. */
 typedef enum sim_feature {
@@ -39,14 +48,25 @@ typedef enum sim_feature {
     SIM_REENTRY = 1 << 10,  /* a stream's callback uses its backend */
     SIM_FILE_END = 1 << 11, /* a partial last block, blocks past it, and growth */
     SIM_SEGMENTS = 1 << 12, /* a file's blocks are not all contiguous */
-    SIM_SHORT_READS = 1 << 13,
-    SIM_FAILED_READS = 1 << 14,
-    SIM_INTERRUPTS = 1 << 15, /* inline reads and waits in the kernel come back early */
-    SIM_REFUSED_SUBMITS = 1 << 16,
-    SIM_DIRECT = 1 << 17, /* an unaligned read is EINVAL */
+    SIM_SHORT_IO = 1 << 13,
+    SIM_FAILED_IO = 1 << 14,
+    SIM_INTERRUPTS = 1 << 15,      /* system calls and waits in the kernel come back early */
+    SIM_REFUSED_SUBMITS = 1 << 16, /* and threads */
+    SIM_DIRECT = 1 << 17,          /* unaligned IO is EINVAL */
     SIM_FAILED_LOCATES = 1 << 18,
     SIM_SPURIOUS_WAKES = 1 << 19,
-    SIM_ALL_FEATURES = (1 << 20) - 1
+    SIM_DEADLINES = 1 << 20,
+    SIM_EVENT_LOOPS = 1 << 21, /* a host whose call has timed out polls its descriptor */
+    SIM_KILL = 1 << 22,        /* a process dies at some step, and the pool is poisoned */
+    SIM_PREFETCH = 1 << 23,    /* and wr_pin_if_present */
+    SIM_BUFFER_RINGS = 1 << 24,
+    SIM_VERIFY = 1 << 25,    /* the hook, which rejects some pages under SIM_FAILED_IO */
+    SIM_OUTDATING = 1 << 26, /* invalidating ranges, truncating and forgetting */
+    SIM_TRANSFERS = 1 << 27,
+    SIM_WRITES = 1 << 28, /* files change through the pool, instead of behind it */
+    SIM_LOG = 1 << 29,    /* the hooks, of which the flush may fail under SIM_FAILED_IO */
+    SIM_FAILED_SYNCS = 1 << 30,
+    SIM_ALL_FEATURES = INT32_MAX
 } sim_feature;
 
 typedef struct sim_shape {
@@ -57,12 +77,15 @@ typedef struct sim_shape {
     uint32_t files;
     uint32_t file_blocks;
     uint32_t moves; /* of each random program before it idles; a move is one call or a few */
+    uint32_t workers;
+    uint32_t worker_queue;
     wr_method method;
+    bool local;
 } sim_shape;
 
 typedef struct sim_options {
     sim_shape shape;  /* the seed chooses each field that is zero */
-    bool small;       /* it chooses one file, and sizes that a model checker can follow */
+    bool small;       /* one file, and sizes and calls that a model checker can follow */
     uint32_t with;    /* features that every seed has */
     uint32_t without; /* features that none has */
     bool lenient;     /* overlooks SIM_STAGED and SIM_BLOCKED, to show what they lead to */
@@ -84,8 +107,12 @@ typedef enum sim_operation {
     SIM_FUTEX_WAIT,
     SIM_FUTEX_WAKE,
     SIM_BACK_OFF,
-    SIM_PREADV,
+    SIM_PERFORM,
     SIM_FSTAT,
+    SIM_JOIN,
+    SIM_RAISE_EVENT,
+    SIM_POLL,
+    SIM_HOST_WORK, /* in a hook, or between two calls */
     SIM_RING_SUBMIT,
     SIM_RING_WAIT,
     SIM_RING_PEEK,
@@ -102,16 +129,17 @@ typedef struct sim_step {
     uint32_t width; /* of the word at `address`, or 0 if that is no word */
 } sim_step;
 
-/* One read as the kernel sees it. */
-typedef struct sim_read {
+/* One IO as the kernel sees it. */
+typedef struct sim_io {
+    wr_io_op op;
     sim_actor issuer;
     uint32_t handle;
     wr_file file;
-    uint64_t position; /* in the file: block * SIM_BLOCK_SIZE, or more if an inline read resumes */
+    uint64_t position; /* in the file: block * SIM_BLOCK_SIZE, or more if a system call resumes */
     uint64_t wanted;
     uint64_t available; /* less than `wanted` where the file ends */
-    bool in_ring;
-} sim_read;
+    bool once;          /* its result is the completion: nobody resumes it */
+} sim_io;
 
 /*
  * Every callback is optional. Each runs at the instant of its event, with switching suspended, so
@@ -128,17 +156,17 @@ typedef struct sim_observer {
     void (*cleaning_up)(void *context);
 
     void (*submitted)(void *context, sim_actor actor, uint32_t offered, uint32_t taken);
-    void (*device_read)(void *context, const sim_read *read, int64_t result);
-    void (*inline_read)(void *context, const sim_read *read, int64_t result);
+    void (*device_io)(void *context, const sim_io *io, int64_t result);
+    void (*inline_io)(void *context, const sim_io *io, int64_t result);
     void (*futex_wait)(void *context, sim_actor actor, const void *word, bool asleep);
     void (*futex_wake)(void *context, sim_actor actor, const void *word, uint32_t woken_mask);
     void (*spurious_wake)(void *context, sim_actor sleeper);
 
     /* These direct the run. Bit a of the mask is actor a; SIM_NOBODY leaves it to the seed. */
     sim_actor (*choose_actor)(void *context, uint32_t runnable_mask);
-    /* Which of the reads in flight the device now finishes, as an index. */
-    uint32_t (*choose_read)(void *context, const uint32_t *handles, uint32_t count);
-    int64_t (*choose_result)(void *context, const sim_read *read, int64_t proposed);
+    /* Which of the IOs in flight the device now finishes, as an index. */
+    uint32_t (*choose_io)(void *context, const uint32_t *handles, uint32_t count);
+    int64_t (*choose_result)(void *context, const sim_io *io, int64_t proposed);
     uint32_t (*choose_taken)(void *context, uint32_t offered, uint32_t proposed);
 } sim_observer;
 
@@ -149,12 +177,20 @@ typedef enum sim_failure {
     SIM_WRONG_PAGE,   /* another block, a stale version, a wrong length, or a change under a pin */
     SIM_WRONG_ERROR,  /* an error with no cause, or with the wrong details */
     SIM_WRONG_ANSWER, /* any other result that waitref.h rules out */
-    SIM_STRAY_WRITE,  /* a read into a frame that is not claimed for it */
+    SIM_STRAY_WRITE,  /* an IO on a frame that is not claimed for it */
     SIM_STAGED,       /* a sleep, a callback or a return with IO unsubmitted */
     SIM_BLOCKED,      /* a sleep in a call that must not, or under a claim of the library's */
     SIM_RING_MISUSE,
     SIM_UNBALANCED, /* pins, claims, handles or rings */
     SIM_STATISTICS,
+    SIM_UNVERIFIED,      /* the verify hook has not run once, before the page is visible */
+    SIM_NOT_LOCAL,       /* a read-modify-write or a futex call in a local pool */
+    SIM_EARLY_WRITE,     /* a page goes out before its log is durable */
+    SIM_LOST_UPDATE,     /* a change is neither in the pool nor in the file */
+    SIM_UNSTABLE_PAGE,   /* a page could change under a write, or under another's lock */
+    SIM_NOT_DURABLE,     /* a crash just after a checkpoint would lose what it covers */
+    SIM_UNREPORTED_SYNC, /* a checkpoint succeeds after a failed sync */
+    SIM_LATE_WRITE,      /* a write lands after a truncation has returned */
     SIM_CRASH,
     SIM_MISDIRECTED, /* the options or an observer asked for the impossible */
     SIM_FAILURE_KINDS
@@ -171,6 +207,9 @@ typedef struct sim_result {
 sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer *observer);
 
 const char *sim_failure_name(sim_failure failure);
+
+/* "backend 0", "worker 0.1" or "device". The text lasts until the next call. */
+const char *sim_actor_name(sim_actor actor);
 
 /* Writes one line about a step, without a newline. */
 void sim_describe_step(const sim_step *step, char *text, size_t size);
@@ -189,6 +228,8 @@ wr_backend *sim_backend(sim_actor actor);
 const sim_shape *sim_current_shape(void);
 uint32_t sim_features(void);
 const sim_step *sim_next_step(sim_actor actor);
+
+uint32_t sim_durable_log(void);
 
 /* Between these two, which nest, accesses are no steps. */
 void sim_suspend_switching(void);

@@ -1,4 +1,4 @@
-/* Descriptors, where blocks lie, and reads with their faults. Stands in for src/os/file.c. */
+/* Reads, writes and syncs, with their faults. Stands in for src/os/file.c. */
 #include <errno.h>
 #include <string.h>
 
@@ -7,172 +7,162 @@
 #include "monitor.h"
 #include "os/file.h"
 #include "scheduler.h"
+#include "versions.h"
 
 enum {
-    JUNK = 0xDB,
-    UNSEGMENTED = 1 << 20,
     /* The library may give a block up once O_DIRECT has made it start again this often. */
-    HOPELESS_RESTARTS = 8
+    HOPELESS_RESTARTS = 8,
+    FAULTS_KEPT = 256
 };
 
-/* Each backend is a process, with descriptors of its own. */
-typedef struct process {
-    wr_file open_files[SIM_MAX_FILES]; /* by descriptor; the lowest free one is reused */
-    sim_fault last_fault;
-    bool cut_for_ever; /* each inline read gets one byte, until the next call */
+/* What has happened to a thread's system calls since its host's last call. */
+typedef struct history {
+    uint32_t fault_count;
+    bool cut_for_ever; /* each moves one byte */
     uint32_t restarts;
-    bool made_progress; /* in its last inline read */
-} process;
+    bool made_progress; /* in the last */
+} history;
 
-static process processes[SIM_MAX_BACKENDS];
+static history histories[SIM_DEVICE];
+static sim_fault faults[SIM_DEVICE][FAULTS_KEPT];
+static sim_scratch scratches[SIM_MAX_BACKENDS][SIM_SCRATCH_FILES];
 
-/* On disk, a block of something else comes before each segment. */
-static uint64_t segment_blocks;
-
-void sim_storage_reset(sim_random *random)
+void sim_storage_reset(void)
 {
-    segment_blocks = sim_has(SIM_SEGMENTS) ? sim_between(random, 1, 4) : UNSEGMENTED;
-    memset(processes, 0, sizeof processes);
-    for (sim_actor actor = 0; actor < SIM_MAX_BACKENDS; actor++) {
-        for (uint32_t fd = 0; fd < SIM_MAX_FILES; fd++) {
-            processes[actor].open_files[fd] = WR_NO_FILE;
-        }
-    }
+    memset(histories, 0, sizeof histories);
 }
 
 void sim_forget_faults(sim_actor actor)
 {
-    processes[actor].last_fault.status = WR_OK;
-    processes[actor].cut_for_ever = false;
-    processes[actor].restarts = 0;
+    histories[actor] = (history){0};
 }
 
-const sim_fault *sim_last_fault(sim_actor actor)
+void sim_note_fault(sim_fault fault)
 {
-    return &processes[actor].last_fault;
+    faults[sim.current][histories[sim.current].fault_count++ % FAULTS_KEPT] = fault;
 }
 
-static int descriptor_of(sim_actor actor, wr_file file)
+bool sim_had_fault(const wr_error *error)
 {
-    for (int fd = 0; fd < SIM_MAX_FILES; fd++) {
-        if (processes[actor].open_files[fd] == file) {
-            return fd;
+    for (uint32_t i = 0; i < histories[sim.current].fault_count && i < FAULTS_KEPT; i++) {
+        const sim_fault *fault = &faults[sim.current][i];
+
+        if (fault->status == error->status && fault->system_error == error->system_error &&
+            (fault->status == WR_ERR_LOG ||
+             (fault->file == error->file && fault->block == error->block))) {
+            return true;
         }
     }
-    return -1;
+    return false;
 }
 
-void sim_close_file(sim_actor actor, wr_file file)
+sim_scratch *sim_scratch_of(sim_actor actor, int fd)
 {
-    const int fd = descriptor_of(actor, file);
+    return fd >= SIM_SCRATCH_FD ? &scratches[actor][fd - SIM_SCRATCH_FD] : NULL;
+}
 
-    if (fd >= 0) {
-        processes[actor].open_files[fd] = WR_NO_FILE;
+sim_request sim_request_of(const wr_io *io)
+{
+    sim_request request = {.op = io->op,
+                           .piece_count = io->piece_count,
+                           .offset = io->offset,
+                           .fd = io->fd,
+                           .issuer = sim_owner_of(sim.current),
+                           .handle = UINT32_MAX};
+    const wr_file file = sim_file_behind(request.issuer, io->fd);
+
+    SIM_REQUIRE((io->piece_count > 0) == (io->op < WR_OP_SYNC) &&
+                    io->piece_count <= sim.shape.combine,
+                SIM_STRAY_WRITE, "an IO has %u pieces", io->piece_count);
+    for (uint32_t i = 0; i < io->piece_count; i++) {
+        request.pieces[i] = io->pieces[i];
     }
-}
-
-/* The number of a closed descriptor has gone to a file that the pool knows nothing of. */
-static wr_file file_behind(sim_actor actor, int fd)
-{
-    return fd >= 0 && fd < SIM_MAX_FILES ? processes[actor].open_files[fd] : WR_NO_FILE;
-}
-
-static wr_block block_at(uint64_t offset)
-{
-    const uint64_t place = offset / SIM_BLOCK_SIZE;
-
-    return place % (segment_blocks + 1) == 0 ? WR_NO_BLOCK
-                                             : place - place / (segment_blocks + 1) - 1;
-}
-
-static int spoil_location(wr_file file, wr_block block, wr_extent *extent)
-{
-    sim_fault *fault = &processes[sim.current].last_fault;
-
-    *fault = (sim_fault){WR_ERR_LOCATE, 0, file, block};
-    switch (sim_below(&sim.faults, 6)) {
-    case 0:
-        extent->fd = -1;
-        break;
-    case 1:
-        extent->blocks = 0;
-        break;
-    case 2:
-        extent->offset = (uint64_t)INT64_MAX - SIM_BLOCK_SIZE + 1 + sim_below(&sim.faults, 1024);
-        fault->status = WR_ERR_END_OF_FILE;
-        break;
-    default:
-        fault->system_error = EMFILE;
+    for (wr_block block = 0; io->op == WR_OP_SYNC && block < sim.shape.file_blocks; block++) {
+        if (sim_is_behind(request.issuer, io->fd, block)) {
+            request.covered[block] = sim_cached_version(file, block);
+        }
     }
-    return fault->system_error;
-}
-
-int sim_locate(void *context, wr_file file, wr_block block, wr_extent *extent)
-{
-    (void)context;
-    sim_monitor_callback("the locate hook");
-    SIM_REQUIRE(file < sim.shape.files, SIM_WRONG_ANSWER, "the hook is asked for file %u", file);
-    if (descriptor_of(sim.current, file) < 0) {
-        processes[sim.current].open_files[descriptor_of(sim.current, WR_NO_FILE)] = file;
-    }
-    extent->fd = descriptor_of(sim.current, file);
-    extent->offset = (block + block / segment_blocks + 1) * SIM_BLOCK_SIZE;
-    if (segment_blocks != UNSEGMENTED) {
-        extent->blocks = segment_blocks - block % segment_blocks;
-    }
-    return sim_injects(SIM_FAILED_LOCATES) ? spoil_location(file, block, extent) : 0;
-}
-
-sim_request sim_request_of(int fd, const struct iovec *pieces, uint32_t count, uint64_t offset)
-{
-    sim_request request = {.piece_count = count, .offset = offset, .fd = fd, .issuer = sim.current};
-
-    SIM_REQUIRE(count > 0 && count <= sim.shape.combine, SIM_STRAY_WRITE, "a read has %u pieces",
-                count);
-    memcpy(request.pieces, pieces, count * sizeof *pieces);
     return request;
 }
 
-/* Writes the first `good` bytes from the file and junk after them, and describes the read. */
-static sim_read transfer(const sim_request *request, uint64_t good)
+static void move_scratch(const sim_request *request, sim_scratch *scratch, uint64_t good)
 {
-    sim_read read = {.issuer = request->issuer,
-                     .handle = request->in_ring ? request->handle : UINT32_MAX,
-                     .file = file_behind(request->issuer, request->fd),
-                     .position = block_at(request->offset) * SIM_BLOCK_SIZE +
-                                 request->offset % SIM_BLOCK_SIZE,
-                     .in_ring = request->in_ring};
+    char *memory = request->pieces[0].iov_base;
+    char *stored = scratch->bytes + request->offset;
 
-    for (uint32_t i = 0; i < request->piece_count; i++) {
-        char *to = request->pieces[i].iov_base;
-
-        for (uint64_t left = request->pieces[i].iov_len; left > 0;) {
-            const uint64_t offset = request->offset + read.wanted;
-            const uint32_t into_block = offset % SIM_BLOCK_SIZE;
-            const uint32_t room = SIM_BLOCK_SIZE - into_block;
-            const uint32_t bytes = left < room ? (uint32_t)left : room;
-            const uint32_t copied = good < bytes ? (uint32_t)good : bytes;
-
-            sim_monitor_frame(to - into_block, read.file, block_at(offset), &read.handle,
-                              copied == room);
-            if (copied > 0) {
-                sim_copy_contents(to, read.file, read.position + read.wanted, copied);
-            }
-            memset(to + copied, JUNK, bytes - copied);
-            to += bytes;
-            left -= bytes;
-            good -= copied;
-            read.wanted += bytes;
-        }
-    }
-    SIM_REQUIRE(read.wanted > 0 && read.wanted <= (uint64_t)sim.shape.combine * SIM_BLOCK_SIZE,
-                SIM_STRAY_WRITE, "a read is empty, or longer than the pool's `combine`");
-    return read;
+    SIM_REQUIRE(request->offset + request->pieces[0].iov_len <= sizeof scratch->bytes,
+                SIM_STRAY_WRITE, "a transfer goes beyond what was asked for");
+    memcpy(request->op == WR_OP_READ ? memory : stored, request->op == WR_OP_READ ? stored : memory,
+           good);
 }
 
-void sim_storage_scribble(const sim_request *request)
+/* The stretch lies in one block. A read leaves junk after the `good` bytes. */
+static void move_stretch(const sim_request *request, sim_io *io, char *memory, uint32_t bytes,
+                         uint32_t good)
 {
-    (void)transfer(request, 0);
+    const uint64_t offset = request->offset + io->wanted;
+    const uint32_t into_block = offset % SIM_BLOCK_SIZE;
+    const wr_block block = sim_block_at(offset);
+
+    SIM_REQUIRE(sim_is_behind(request->issuer, request->fd, block), SIM_STRAY_WRITE,
+                "an IO goes through a closed descriptor, or another segment's");
+    if (request->op != WR_OP_READ) {
+        sim_check_outgoing(memory - into_block, io->file, block);
+    }
+    sim_monitor_frame(io, memory - into_block, block, into_block + good == SIM_BLOCK_SIZE);
+    if (request->op != WR_OP_READ) {
+        sim_write_to_cache(io->file, block, into_block, good);
+        return;
+    }
+    if (good > 0) {
+        sim_copy_contents(memory, io->file, io->position + io->wanted, good);
+    }
+    memset(memory + good, SIM_JUNK, bytes - good);
+}
+
+/* Moves the first `good` bytes, and describes the IO. */
+static sim_io move_bytes(const sim_request *request, uint64_t good)
+{
+    sim_scratch *scratch = sim_scratch_of(request->issuer, request->fd);
+    sim_io io = {.op = request->op,
+                 .issuer = request->issuer,
+                 .handle = request->handle,
+                 .file = sim_file_behind(request->issuer, request->fd),
+                 .once = request->once};
+
+    if (request->piece_count == 0) {
+        return io;
+    }
+    if (scratch != NULL) {
+        move_scratch(request, scratch, good);
+        io.position = request->offset;
+        io.wanted = request->pieces[0].iov_len;
+        return io;
+    }
+    io.position = sim_block_at(request->offset) * SIM_BLOCK_SIZE + request->offset % SIM_BLOCK_SIZE;
+    for (uint32_t i = 0; i < request->piece_count; i++) {
+        char *memory = request->pieces[i].iov_base;
+
+        for (uint64_t left = request->pieces[i].iov_len; left > 0;) {
+            const uint32_t room = SIM_BLOCK_SIZE - (request->offset + io.wanted) % SIM_BLOCK_SIZE;
+            const uint32_t bytes = left < room ? (uint32_t)left : room;
+            const uint32_t moved = good < bytes ? (uint32_t)good : bytes;
+
+            move_stretch(request, &io, memory, bytes, moved);
+            memory += bytes;
+            left -= bytes;
+            good -= moved;
+            io.wanted += bytes;
+        }
+    }
+    SIM_REQUIRE(io.wanted > 0 && io.wanted <= (uint64_t)sim.shape.combine * SIM_BLOCK_SIZE,
+                SIM_STRAY_WRITE, "an IO is empty, or longer than the pool's `combine`");
+    return io;
+}
+
+void sim_storage_begin(const sim_request *request)
+{
+    (void)move_bytes(request, 0);
 }
 
 /* At least one byte, since none would mean the end of the file. */
@@ -184,92 +174,140 @@ static int64_t cut_short(uint64_t available)
                                                                 : bytes;
 }
 
-static int64_t draw_result(const sim_read *read)
+static int64_t draw_result(const sim_io *io)
 {
-    static const int errors[] = {EIO, ENOMEM, EAGAIN, EINVAL};
-    process *issuer = &processes[read->issuer];
-    const bool aligned = read->position % SIM_BLOCK_SIZE == 0;
+    static const int errors[] = {EIO, ENOSPC, EAGAIN, EINVAL};
+    const bool aligned = io->position % SIM_BLOCK_SIZE == 0;
+    const bool direct = sim_has(SIM_DIRECT) && io->file != WR_NO_FILE;
 
-    if (sim_has(SIM_DIRECT) && !aligned) {
+    if (direct && !aligned) {
         return -EINVAL;
     }
-    if (!read->in_ring && issuer->cut_for_ever && read->available > 1) {
+    if (direct && !io->once && histories[sim.current].cut_for_ever && io->available > 1) {
         return 1;
     }
     if (sim_injects(SIM_INTERRUPTS)) {
         return -EINTR;
     }
-    if (sim_injects(SIM_FAILED_READS)) {
+    if (io->op == WR_OP_SYNC) {
+        return sim_injects(SIM_FAILED_SYNCS) ? -EIO : 0;
+    }
+    if (sim_injects(SIM_FAILED_IO)) {
         return -errors[sim_below(&sim.faults, aligned ? 4 : 3)];
     }
-    if (read->available > 0 && sim_injects(SIM_SHORT_READS)) {
-        issuer->cut_for_ever |=
-            sim_has(SIM_DIRECT) && sim.options.program == NULL && sim_one_in(&sim.faults, 16);
-        return cut_short(read->available);
+    if (io->available > 0 && sim_injects(SIM_SHORT_IO)) {
+        if (direct && !io->once && sim.options.program == NULL && sim_one_in(&sim.faults, 16)) {
+            histories[sim.current].cut_for_ever = true;
+        }
+        return cut_short(io->available);
     }
-    return (int64_t)read->available;
+    return (int64_t)io->available;
 }
 
-int64_t sim_storage_read(const sim_request *request, sim_read *read)
+static uint64_t available_for(const sim_io *io)
 {
-    *read = transfer(request, 0);
-    const uint64_t size = sim_file_size(read->file, sim_file_version(read->file));
-    const uint64_t left = size > read->position ? size - read->position : 0;
-
-    read->available = left < read->wanted ? left : read->wanted;
-    int64_t result = draw_result(read);
-
-    SIM_CONSULT(result, choose_result, read, result);
-    SIM_REQUIRE(result <= (int64_t)read->available, SIM_MISDIRECTED, "the file has not that much");
-    if (result > 0) {
-        (void)transfer(request, (uint64_t)result);
+    if (io->op != WR_OP_READ || io->file == WR_NO_FILE) {
+        return io->wanted;
     }
-    sim_totals.read_errors += read->in_ring && result < 0;
+    const uint64_t size = sim_file_size(io->file, sim_file_version(io->file));
+    const uint64_t left = size > io->position ? size - io->position : 0;
+
+    return left < io->wanted ? left : io->wanted;
+}
+
+int64_t sim_storage_finish(const sim_request *request, sim_io *io)
+{
+    sim_scratch *scratch = sim_scratch_of(request->issuer, request->fd);
+
+    *io = move_bytes(request, 0);
+    SIM_REQUIRE(scratch != NULL || io->file != WR_NO_FILE, SIM_STRAY_WRITE,
+                "an IO goes through a closed descriptor");
+    io->available = available_for(io);
+    int64_t result = draw_result(io);
+
+    SIM_CONSULT(result, choose_result, io, result);
+    SIM_REQUIRE(result <= (int64_t)io->available, SIM_MISDIRECTED, "the file has not that much");
+    if (result > 0) {
+        (void)move_bytes(request, (uint64_t)result);
+    }
+    if (scratch != NULL && result < 0 && result != -EINTR) {
+        scratch->last_errno = (int)-result;
+    } else if (scratch == NULL && io->op == WR_OP_SYNC && result != -EINTR) {
+        sim_sync_file(io->issuer, io->file, request->covered, result == 0);
+    }
+    sim_totals.io_errors += io->once && result < 0;
+    sim_record_value((uint64_t)io->handle << 32 | (uint32_t)result);
     return result;
 }
 
-/* Notes what an inline read entitles its caller to report. */
-static void note_fault(const sim_read *read, int64_t result)
+/* Notes what a system call entitles its caller to report. */
+static void note_result(const sim_io *io, int64_t result)
 {
-    process *issuer = &processes[read->issuer];
-    const bool aligned = read->position % SIM_BLOCK_SIZE == 0;
-    sim_fault fault = {WR_ERR_IO, (int)-result, read->file, read->position / SIM_BLOCK_SIZE};
+    history *caller = &histories[sim.current];
+    sim_fault fault = {WR_ERR_IO, (int)-result, io->file, io->position / SIM_BLOCK_SIZE};
 
-    if (result == -EINVAL && !aligned) {
-        issuer->restarts += issuer->made_progress;
-        if (issuer->restarts >= HOPELESS_RESTARTS) {
+    if (result == -EINVAL && io->position % SIM_BLOCK_SIZE != 0) {
+        caller->restarts += caller->made_progress;
+        if (caller->restarts >= HOPELESS_RESTARTS) {
             fault.system_error = EIO;
-            issuer->last_fault = fault;
+            sim_note_fault(fault);
             sim_totals.hopeless_restarts++;
         }
     } else if (result < 0 && result != -EINTR) {
-        issuer->last_fault = fault;
-        sim_totals.read_errors++;
+        sim_note_fault(fault);
+        sim_totals.io_errors++;
     } else if (result >= SIM_BLOCK_SIZE) {
-        issuer->restarts = 0;
+        caller->restarts = 0;
     }
-    issuer->made_progress = result > 0;
+    caller->made_progress = result > 0;
 }
 
-int64_t wr_os_read(int fd, const struct iovec *pieces, uint32_t count, uint64_t offset)
+/* Allocation and advice change nothing that is modelled, but must name blocks of one segment. */
+static int64_t perform_on_extent(const wr_io *io)
 {
-    sim_system_call(SIM_PREADV, NULL);
-    sim_monitor_inline_read();
-    const sim_request request = sim_request_of(fd, pieces, count, offset);
-    sim_read read;
-    const int64_t result = sim_storage_read(&request, &read);
+    const wr_block first = sim_block_at(io->offset);
+    const wr_block last = sim_block_at(io->offset + io->length - 1);
 
-    note_fault(&read, result);
-    sim_record_value((uint64_t)read.handle << 32 | (uint32_t)result);
-    SIM_NOTIFY(inline_read, &read, result);
+    SIM_REQUIRE(io->length > 0 && sim_is_behind(sim.current, io->fd, first) &&
+                    (last - first + 1) * SIM_BLOCK_SIZE == io->length,
+                SIM_STRAY_WRITE, "advice or an allocation is not for blocks of one segment");
+    if (!sim_injects(SIM_FAILED_IO)) {
+        return 0;
+    }
+    sim_note_fault((sim_fault){WR_ERR_IO, ENOSPC, sim_file_behind(sim.current, io->fd), first});
+    return -ENOSPC;
+}
+
+int64_t wr_os_perform(const wr_io *io)
+{
+    sim_system_call(SIM_PERFORM, NULL);
+    sim_monitor_inline_io(io->op);
+    if (io->op > WR_OP_SYNC) {
+        return perform_on_extent(io);
+    }
+    const sim_request request = sim_request_of(io);
+    sim_io done;
+    const int64_t result = sim_storage_finish(&request, &done);
+
+    note_result(&done, result);
+    SIM_NOTIFY(inline_io, &done, result);
     return result;
 }
 
 bool wr_os_file_ends_by(int fd, uint64_t offset)
 {
     sim_system_call(SIM_FSTAT, NULL);
-    const wr_file file = file_behind(sim.current, fd);
+    const wr_file file = sim_file_behind(sim_owner_of(sim.current), fd);
 
-    return file != WR_NO_FILE && sim_file_size(file, sim_file_version(file)) <=
-                                     block_at(offset) * SIM_BLOCK_SIZE + offset % SIM_BLOCK_SIZE;
+    return file != WR_NO_FILE &&
+           sim_file_size(file, sim_file_version(file)) <=
+               sim_block_at(offset) * SIM_BLOCK_SIZE + offset % SIM_BLOCK_SIZE;
+}
+
+int wr_os_alignment(int fd, wr_alignment *alignment)
+{
+    (void)fd;
+    alignment->memory = sim_has(SIM_DIRECT) ? SIM_BLOCK_SIZE : 1;
+    alignment->offset = alignment->memory;
+    return 0;
 }

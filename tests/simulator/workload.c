@@ -3,12 +3,11 @@
 #include <inttypes.h>
 
 #include "host.h"
-#include "kernel.h"
 #include "scheduler.h"
 
 static const struct {
     void (*make)(sim_host *host);
-    uint32_t feature; /* or 0 */
+    uint32_t features; /* that it needs */
     uint32_t weight;
 } moves[] = {
     {sim_move_read, 0, 4},
@@ -25,6 +24,21 @@ static const struct {
     {sim_move_reattach, SIM_REATTACH, 1},
     {sim_move_inspect, SIM_INSPECT, 1},
     {sim_move_misuse, SIM_MISUSE, 1},
+    {sim_move_prefetch, SIM_PREFETCH, 3},
+    {sim_move_pin_if_present, SIM_PREFETCH, 1},
+    {sim_move_ring, SIM_BUFFER_RINGS, 2},
+    {sim_move_deadline, SIM_DEADLINES, 4},
+    {sim_move_transfer, SIM_TRANSFERS, 3},
+    {sim_move_lock, SIM_WRITES, 24},
+    {sim_move_new_page, SIM_WRITES, 8},
+    {sim_move_load, SIM_WRITES, 6},
+    {sim_move_write, SIM_WRITES, 3},
+    {sim_move_clean, SIM_WRITES, 2},
+    {sim_move_checkpoint, SIM_WRITES, 5},
+    {sim_move_write_stream, SIM_WRITES, 5},
+    {sim_move_invalidate_clean, SIM_WRITES | SIM_OUTDATING, 2},
+    {sim_move_truncate, SIM_WRITES | SIM_OUTDATING, 3},
+    {sim_move_extend, SIM_WRITES | SIM_OUTDATING, 1},
 };
 
 enum {
@@ -38,7 +52,7 @@ void sim_workload_reset(sim_random *random)
     uint32_t total = 0;
 
     for (uint32_t i = 0; i < MOVE_KINDS; i++) {
-        if (moves[i].feature == 0 || sim_has(moves[i].feature)) {
+        if ((moves[i].features & ~sim.features) == 0) {
             total += moves[i].weight * sim_between(random, 1, 4);
         }
         weights_up_to[i] = total;
@@ -66,7 +80,17 @@ static void make_move(sim_host *host)
     while (drawn >= weights_up_to[kind]) {
         kind++;
     }
+    host->timed_out = false;
     moves[kind].make(host);
+    if (host->backend == NULL) {
+        return;
+    }
+    if (host->timed_out && sim_has(SIM_EVENT_LOOPS) && sim_one_in(&host->random, 2)) {
+        sim_run_event_loop(host);
+    }
+    if (host->locks > 0 && sim_one_in(&host->random, 3)) {
+        sim_end_locks(host);
+    }
     if (host->claims > 0 && sim_one_in(&host->random, 2)) {
         sim_end_claims(host);
     }
@@ -83,11 +107,33 @@ void sim_random_program(sim_actor actor)
 
     for (uint32_t i = 0; i < count; i++) {
         make_move(host);
+        if (host->backend == NULL) {
+            return;
+        }
     }
     sim_end_claims(host);
+    sim_end_locks(host);
     sim_end_batch(host);
     sim_block(SIM_IDLE);
     sim_leave(host);
+}
+
+/* wr_invalidate_file goes by these counts. */
+static void check_dirty_counts(void)
+{
+    const wr_file_state *files = wr_pool_at(sim.pool, sim.pool->layout.files);
+    uint64_t dirty[SIM_MAX_FILES] = {0};
+
+    for (wr_buffer buffer = 0; buffer < sim.shape.buffers; buffer++) {
+        if ((sim_header_word(buffer).flags & WR_FLAG_DIRTY) != 0) {
+            dirty[sim_header_tag(buffer).file]++;
+        }
+    }
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        SIM_REQUIRE(files[file].dirtied.unsafe_value - files[file].cleaned.unsafe_value ==
+                        dirty[file],
+                    SIM_UNBALANCED, "file %u's count of dirty pages is wrong", file);
+    }
 }
 
 void sim_check_balance(void)
@@ -117,15 +163,18 @@ void sim_check_balance(void)
         expected.valid += (word.flags & WR_FLAG_VALID) != 0;
         expected.pinned += word.pins > 0;
         expected.in_progress += busy;
+        expected.dirty += (word.flags & WR_FLAG_DIRTY) != 0;
     }
     SIM_REQUIRE(unexplained == ahead, SIM_UNBALANCED, "%u pins are left for a look-ahead of %u",
                 unexplained, ahead);
+    check_dirty_counts();
     wr_pool_census(sim.pool, &census);
+    SIM_REQUIRE(census.locked == 0, SIM_UNBALANCED, "a content lock is left");
     SIM_REQUIRE(census.backends == expected.backends && census.valid == expected.valid &&
                     census.pinned == expected.pinned &&
-                    census.in_progress == expected.in_progress &&
-                    census.busy_handles <= census.in_progress &&
-                    (census.busy_handles > 0) == (census.in_progress > 0),
+                    census.in_progress == expected.in_progress && census.dirty == expected.dirty &&
+                    (census.busy_handles <= census.in_progress || sim_has(SIM_TRANSFERS)) &&
+                    (census.busy_handles > 0 || census.in_progress == 0),
                 SIM_STATISTICS, "the census is wrong");
 }
 
@@ -153,9 +202,20 @@ void sim_check_statistics(void)
     check_total("reads", stats.reads, real->sure_reads, real->pages_read);
     check_total("blocks_read", stats.blocks_read, real->pages_read, real->pages_read);
     check_total("ios", stats.ios, real->reads_finished, real->reads_finished);
+    check_total("rejected", stats.rejected, real->pages_rejected, real->pages_rejected);
+    check_total("dirtied", stats.dirtied, real->pages_dirtied, real->pages_dirtied);
+    check_total("blocks_written", stats.blocks_written, real->pages_written, real->pages_written);
+    check_total("writes", stats.writes, real->writes_finished, real->writes_finished);
+    check_total("log_flushes", stats.log_flushes, real->log_flushes, real->log_flushes);
+    check_total("syncs + transfers", stats.syncs + stats.transfers, real->transfers_finished,
+                real->transfers_finished);
+    check_total("prefetches used and wasted", stats.prefetches_used + stats.prefetches_wasted, 0,
+                stats.prefetches);
     check_total("submissions", stats.submissions, real->submit_calls,
-                has_rings ? real->submit_calls : stats.ios);
-    check_total("retries", stats.retries, real->sure_retries, real->claims_failed);
-    check_total("io_errors", stats.io_errors, real->read_errors,
-                real->read_errors + real->hopeless_restarts);
+                has_rings ? real->submit_calls
+                          : stats.ios + stats.writes + real->transfers_finished);
+    check_total("retries", stats.retries, real->sure_retries,
+                real->claims_failed + real->transfers_finished);
+    check_total("io_errors", stats.io_errors, real->io_errors,
+                real->io_errors + real->hopeless_restarts);
 }

@@ -6,6 +6,10 @@
 #include "random.h"
 #include "simulator.h"
 
+enum {
+    SIM_JUNK = 0xDB
+};
+
 typedef struct sim_world {
     uint64_t seed;
     sim_options options;
@@ -22,6 +26,10 @@ typedef struct sim_world {
     char *pages;
 
     sim_actor current;
+    sim_actor attaching; /* during set-up */
+    sim_actor killed;    /* or SIM_NOBODY */
+    bool poisoned;
+    uint64_t now; /* in nanoseconds */
     uint64_t steps;
     uint64_t digest;
 } sim_world;
@@ -75,6 +83,26 @@ static inline wr_tag sim_header_tag(wr_buffer buffer)
 
     return (wr_tag){header->block.unsafe_value, header->epoch.unsafe_value,
                     header->file.unsafe_value};
+}
+
+/* No new pin can find it. */
+static inline bool sim_is_outdated(wr_buffer buffer)
+{
+    const wr_atomic64 *epochs = wr_pool_at(sim.pool, sim.pool->layout.epochs);
+    const wr_tag tag = sim_header_tag(buffer);
+
+    return (sim_header_word(buffer).flags & WR_FLAG_OUTDATED) != 0 ||
+           tag.epoch != epochs[tag.file].unsafe_value;
+}
+
+static inline void *sim_frame_of(wr_buffer buffer)
+{
+    return sim.pages + (size_t)buffer * SIM_BLOCK_SIZE;
+}
+
+static inline wr_lock_word sim_lock_word(wr_buffer buffer)
+{
+    return wr_unpack_lock(sim.headers[buffer].content_lock.unsafe_value);
 }
 
 static inline uint64_t sim_word_at(const void *word, uint32_t width)

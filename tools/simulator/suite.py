@@ -12,7 +12,9 @@ from tools.simulator.run import run_seeds
 
 SEEDS = 10_000
 DEEP_SEEDS = 1_000_000
-CLAIM = "The library delivers the right pages and never hangs, under faults and idle issuers"
+# A search ends at its first catch. This is far more than any needs, so that none depends on luck.
+SEARCHED_SEEDS = 100_000
+CLAIM = "The library delivers the right pages, loses no change and never hangs, under faults"
 
 Finding = tuple[Status, str, str]  # with its outcome and its detail
 
@@ -32,7 +34,7 @@ def _catch(bug: seeded.SeededBug) -> Finding:
         program = build(root)
     found = []
     for kind in bug.caught:
-        outcome = run_seeds(program, SEEDS, seek=kind)
+        outcome = run_seeds(program, SEARCHED_SEEDS, seek=kind)
         if outcome.kind is None:
             return Status.FAILED, f"no seed ends in {kind}", outcome.report
         found.append(f"{kind} at seed {outcome.seed}")

@@ -47,10 +47,10 @@ static sim_actor choose_actor(void *context, uint32_t runnable)
     return (sim_actor)__builtin_ctz(runnable);
 }
 
-static int64_t choose_result(void *context, const sim_read *read, int64_t proposed)
+static int64_t choose_result(void *context, const sim_io *read, int64_t proposed)
 {
     (void)context;
-    return read->in_ring ? FIRST_READ_BYTES : proposed;
+    return read->once ? FIRST_READ_BYTES : proposed;
 }
 
 static void futex_wait(void *context, sim_actor actor, const void *word, bool asleep)
@@ -79,7 +79,7 @@ static void submitted(void *context, sim_actor actor, uint32_t offered, uint32_t
     printf("%u submits %u of %u\n", actor, taken, offered);
 }
 
-static void read_finished(void *context, const sim_read *read, int64_t result)
+static void read_finished(void *context, const sim_io *read, int64_t result)
 {
     (void)context;
     printf("%s reads %" PRId64 " bytes for handle %u\n",
@@ -95,8 +95,8 @@ int main(void)
         .program = program};
     const sim_observer observer = {.context = &so_far,
                                    .submitted = submitted,
-                                   .device_read = read_finished,
-                                   .inline_read = read_finished,
+                                   .device_io = read_finished,
+                                   .inline_io = read_finished,
                                    .futex_wait = futex_wait,
                                    .futex_wake = futex_wake,
                                    .spurious_wake = spurious_wake,

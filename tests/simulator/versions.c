@@ -1,0 +1,251 @@
+#include "versions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "contents.h"
+
+#define BLOCK_OF_FILE "block %" PRIu64 " of file %u"
+
+typedef struct block_state {
+    uint32_t latest;
+    uint32_t cached; /* the last that was written whole */
+    uint32_t durable;
+    uint32_t dropped; /* by a failed sync: the kernel calls it clean, and no later sync saves it */
+    uint32_t waived;  /* by truncation: no version up to this one is owed to anybody */
+    uint32_t written; /* leading bytes of the write under way */
+} block_state;
+
+typedef struct file_state {
+    block_state blocks[SIM_MAX_BLOCKS];
+    uint32_t changers;
+    wr_block truncated_from; /* or WR_NO_BLOCK */
+    bool shortened;
+    bool forgetting;
+    uint64_t first_failed_sync; /* steps, or 0; this one since the file was last forgotten */
+    uint64_t last_failed_sync[SIM_MAX_BACKENDS];
+    uint64_t forgotten;
+} file_state;
+
+static file_state files[SIM_MAX_FILES];
+static uint32_t log_end;
+static uint32_t durable_log;
+
+void sim_versions_reset(void)
+{
+    memset(files, 0, sizeof files);
+    for (wr_file file = 0; file < SIM_MAX_FILES; file++) {
+        files[file].truncated_from = WR_NO_BLOCK;
+    }
+    log_end = 0;
+    durable_log = 0;
+}
+
+uint32_t sim_durable_log(void)
+{
+    return durable_log;
+}
+
+uint32_t sim_log_end(void)
+{
+    return log_end;
+}
+
+void sim_flush_log(uint32_t position)
+{
+    durable_log = position > durable_log ? position : durable_log;
+}
+
+uint32_t sim_latest_version(wr_file file, wr_block block)
+{
+    return files[file].blocks[block].latest;
+}
+
+uint32_t sim_cached_version(wr_file file, wr_block block)
+{
+    return files[file].blocks[block].cached;
+}
+
+uint32_t sim_change_page(wr_buffer buffer)
+{
+    const wr_tag tag = sim_header_tag(buffer);
+
+    files[tag.file].blocks[tag.block].latest = ++log_end;
+    sim_make_page(sim_frame_of(buffer), tag.file, tag.block, log_end);
+    return log_end;
+}
+
+static bool is_latest(const void *page, wr_file file, wr_block block)
+{
+    uint64_t expected[SIM_BLOCK_SIZE / sizeof(uint64_t)];
+
+    sim_make_page(expected, file, block, sim_latest_version(file, block));
+    return memcmp(page, expected, SIM_BLOCK_SIZE) == 0;
+}
+
+static bool is_current(wr_buffer buffer)
+{
+    const wr_tag tag = sim_header_tag(buffer);
+
+    return !sim_is_outdated(buffer) && tag.block < files[tag.file].truncated_from;
+}
+
+void sim_check_latest(wr_buffer buffer)
+{
+    const wr_tag tag = sim_header_tag(buffer);
+
+    SIM_REQUIRE(!is_current(buffer) || is_latest(sim_frame_of(buffer), tag.file, tag.block),
+                SIM_LOST_UPDATE, "buffer %u lacks the last change to " BLOCK_OF_FILE, buffer,
+                tag.block, tag.file);
+}
+
+void sim_check_saved(wr_buffer buffer, const char *how)
+{
+    const wr_tag tag = sim_header_tag(buffer);
+    const block_state *state = &files[tag.file].blocks[tag.block];
+
+    SIM_REQUIRE(tag.block >= files[tag.file].truncated_from || state->cached == state->latest,
+                SIM_LOST_UPDATE, BLOCK_OF_FILE " is %s at version %u, and the file has version %u",
+                tag.block, tag.file, how, state->latest, state->cached);
+}
+
+bool sim_begin_change(wr_file file, wr_block block)
+{
+    files[file].changers += block < files[file].truncated_from;
+    return block < files[file].truncated_from;
+}
+
+void sim_end_change(wr_file file)
+{
+    files[file].changers--;
+}
+
+bool sim_begin_truncation(wr_file file, wr_block first, bool forgetting)
+{
+    file_state *state = &files[file];
+
+    if (state->changers > 0 || state->truncated_from != WR_NO_BLOCK) {
+        return false;
+    }
+    state->truncated_from = first;
+    state->forgetting = forgetting;
+    for (wr_block block = first; block < sim.shape.file_blocks; block++) {
+        state->blocks[block].waived = log_end;
+    }
+    return true;
+}
+
+void sim_shorten_file(wr_file file)
+{
+    file_state *state = &files[file];
+
+    state->shortened = true;
+    for (wr_block block = state->truncated_from; block < sim.shape.file_blocks; block++) {
+        state->blocks[block].latest = SIM_HOLE;
+        state->blocks[block].cached = SIM_HOLE;
+    }
+}
+
+void sim_end_truncation(wr_file file)
+{
+    file_state *state = &files[file];
+
+    if (state->forgetting) {
+        state->first_failed_sync = 0;
+        state->forgotten = sim.steps;
+    }
+    state->truncated_from = WR_NO_BLOCK;
+    state->shortened = false;
+    state->forgetting = false;
+}
+
+static bool is_owed(const block_state *state, uint32_t version)
+{
+    return version != SIM_HOLE && version > state->waived;
+}
+
+void sim_check_written(wr_file file, wr_block block, uint32_t version, const char *function)
+{
+    const block_state *state = &files[file].blocks[block];
+
+    SIM_REQUIRE(!is_owed(state, version) || (state->cached != SIM_HOLE && state->cached >= version),
+                SIM_LOST_UPDATE, "%s has not written version %u of " BLOCK_OF_FILE, function,
+                version, block, file);
+}
+
+void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
+{
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        const file_state *state = &files[file];
+        const bool failed = (state->first_failed_sync != 0 && state->first_failed_sync < began) ||
+                            state->last_failed_sync[sim.current] > began;
+
+        SIM_REQUIRE(!failed || (state->forgetting && state->first_failed_sync < began),
+                    SIM_UNREPORTED_SYNC, "a checkpoint succeeds after a sync of file %u has failed",
+                    file);
+        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+            const uint32_t version = promise->versions[file][block];
+
+            SIM_REQUIRE(
+                !is_owed(&state->blocks[block], version) || state->blocks[block].durable >= version,
+                SIM_NOT_DURABLE, "a crash after the checkpoint loses version %u of " BLOCK_OF_FILE,
+                version, block, file);
+        }
+    }
+}
+
+bool sim_has_sync_failed(wr_file file, uint64_t since)
+{
+    return file < sim.shape.files &&
+           (files[file].first_failed_sync != 0 || files[file].forgotten >= since);
+}
+
+/* The kernel may write a page back the moment that it has it. */
+void sim_check_outgoing(const void *page, wr_file file, wr_block block)
+{
+    SIM_REQUIRE(sim_has(SIM_WRITES) && block < sim.shape.file_blocks, SIM_STRAY_WRITE,
+                BLOCK_OF_FILE " is written, and was never changed", block, file);
+    const uint32_t version = sim_latest_version(file, block);
+
+    SIM_REQUIRE(!files[file].shortened || block < files[file].truncated_from, SIM_LATE_WRITE,
+                BLOCK_OF_FILE " is written after its truncation has returned", block, file);
+    SIM_REQUIRE(version != SIM_HOLE, SIM_LATE_WRITE, BLOCK_OF_FILE " is written into a hole", block,
+                file);
+    SIM_REQUIRE(is_latest(page, file, block), SIM_UNSTABLE_PAGE,
+                BLOCK_OF_FILE " goes out with other bytes than its last change left", block, file);
+    SIM_REQUIRE(!sim_has(SIM_LOG) || version <= durable_log, SIM_EARLY_WRITE,
+                BLOCK_OF_FILE " goes out at position %u, and the log is durable up to %u", block,
+                file, version, durable_log);
+}
+
+void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes)
+{
+    block_state *state = &files[file].blocks[block];
+
+    if (bytes > 0) {
+        SIM_REQUIRE(into_block <= state->written, SIM_STRAY_WRITE,
+                    "a write of " BLOCK_OF_FILE " resumes after a gap", block, file);
+        state->written = (into_block + bytes) % SIM_BLOCK_SIZE;
+        state->cached = state->written == 0 ? state->latest : state->cached;
+    }
+}
+
+void sim_sync_file(sim_actor issuer, wr_file file, const uint32_t *covered, bool good)
+{
+    file_state *state = &files[file];
+
+    if (!good) {
+        state->last_failed_sync[issuer] = sim.steps;
+        if (state->first_failed_sync == 0) {
+            state->first_failed_sync = sim.steps;
+        }
+    }
+    for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+        block_state *synced = &state->blocks[block];
+
+        if (covered[block] != SIM_HOLE && covered[block] > synced->durable &&
+            covered[block] != synced->dropped) {
+            *(good ? &synced->durable : &synced->dropped) = covered[block];
+        }
+    }
+}

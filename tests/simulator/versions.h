@@ -1,0 +1,56 @@
+/*
+ * Files that are changed through the pool, under SIM_WRITES. A page's version is the log position
+ * of its last change. Each block has one in the pool, one in the kernel's cache and one on the
+ * disk, and the last of these is what a crash at that instant would leave.
+ */
+#ifndef SIM_VERSIONS_H
+#define SIM_VERSIONS_H
+
+#include "world.h"
+
+/* For each block, the version that a call has promised to write. */
+typedef struct sim_promise {
+    uint32_t versions[SIM_MAX_FILES][SIM_MAX_BLOCKS];
+} sim_promise;
+
+void sim_versions_reset(void);
+
+/* ---- The log ---- */
+
+uint32_t sim_log_end(void);
+void sim_flush_log(uint32_t position);
+
+/* ---- The hosts ---- */
+
+uint32_t sim_latest_version(wr_file file, wr_block block);
+/* Logs a change and makes it. Returns its position. */
+uint32_t sim_change_page(wr_buffer buffer);
+/* Unless it is outdated or being truncated, the buffer must hold its block's latest version. */
+void sim_check_latest(wr_buffer buffer);
+
+/* Hosts agree among themselves not to change blocks that one of them is truncating. */
+bool sim_begin_change(wr_file file, wr_block block);
+void sim_end_change(wr_file file);
+bool sim_begin_truncation(wr_file file, wr_block first, bool forgetting);
+/* The blocks become a hole. */
+void sim_shorten_file(wr_file file);
+void sim_end_truncation(wr_file file);
+
+void sim_check_written(wr_file file, wr_block block, uint32_t version, const char *function);
+/* A checkpoint that began at that step has returned, and the machine crashes. */
+void sim_check_checkpoint(const sim_promise *promise, uint64_t began);
+bool sim_has_sync_failed(wr_file file, uint64_t since);
+
+/* ---- The monitor ---- */
+
+/* The pool is giving up its copy of the page, or calling it clean. */
+void sim_check_saved(wr_buffer buffer, const char *how);
+
+/* ---- The kernel ---- */
+
+uint32_t sim_cached_version(wr_file file, wr_block block);
+void sim_check_outgoing(const void *page, wr_file file, wr_block block);
+void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes);
+void sim_sync_file(sim_actor issuer, wr_file file, const uint32_t *covered, bool good);
+
+#endif
