@@ -113,8 +113,7 @@ static void open_files(bool create)
         }
         (void)usleep(LOCK_PAUSE_US);
     }
-    /* These two are the open files': a dead engine's last child, or last write, still holds them.
-     */
+    /* A dead engine's last child, or its last write in flight, still holds these two. */
     must_work(flock(engine.files[LOG_FILE], LOCK_EX), "locking");
     must_work(flock(engine.files[PAGES_FILE], LOCK_EX), "locking");
     if (create) {
@@ -203,8 +202,7 @@ wr_backend *open_ledger(bool create, uint64_t backends)
     engine.shared->serial = engine.control.serial;
     wr_backend *backend = attach();
 
-    /* A killed engine's last records may be in a cache. No page must get to the disk before them.
-     */
+    /* A killed engine's last records may be in a cache, and must reach the disk before pages. */
     transfer_to_log(backend, (wr_transfer){.op = WR_OP_SYNC});
     return backend;
 }

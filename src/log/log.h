@@ -1,5 +1,4 @@
-/* A write-ahead log's region: this struct, and after it the ring of bytes. See spec/LogFlush.tla.
- */
+/* A write-ahead log's region: this struct, and then the ring of bytes. See spec/LogFlush.tla. */
 #ifndef WR_LOG_LOG_H
 #define WR_LOG_LOG_H
 

@@ -17,6 +17,7 @@ enum {
 
 static wr_log *the_log;
 static bool locating_fails;
+static bool some_flushes_time_out;
 
 /* The log is in segments, each followed by a block that is not the log's. */
 static int locate_log(void *context, wr_file file, wr_block block, wr_extent *extent)
@@ -149,7 +150,8 @@ static void commit_at_random(wr_backend *backend, uint64_t seed)
     for (int i = 0; i < COMMITS; i++) {
         uint32_t length = 1 + next_random(&seed) % LONGEST_RECORD;
         wr_log_position end = append(backend, length);
-        wr_set_deadline(backend, next_random(&seed) % 2 ? WR_NEVER_WAIT : WR_NO_DEADLINE);
+        bool hasty = some_flushes_time_out && next_random(&seed) % 2 == 0;
+        wr_set_deadline(backend, hasty ? WR_NEVER_WAIT : WR_NO_DEADLINE);
         wr_status status = wr_log_flush(the_log, backend, end);
         CHECK(status == WR_OK || status == WR_ERR_TIMEOUT);
         wr_set_deadline(backend, WR_NO_DEADLINE);
@@ -159,19 +161,33 @@ static void commit_at_random(wr_backend *backend, uint64_t seed)
     }
 }
 
-CASE(threads_and_processes_commit_together)
+CASE(threads_commit_together)
 {
     LOG_OPEN(RIG_OPEN, .buffer_size = 3 * BLOCK);
     test_task tasks[COMMITTERS];
-    pid_t process = process_start(commit_at_random, COMMITTERS);
+    some_flushes_time_out = true;
     for (uint64_t i = 0; i < COMMITTERS; i++) {
         task_start(&tasks[i], commit_at_random, i);
     }
     for (uint64_t i = 0; i < COMMITTERS; i++) {
         task_join(&tasks[i]);
     }
-    process_join(process);
-    EQUAL(log_stats().records, (COMMITTERS + 1) * COMMITS);
+    EQUAL(log_stats().records, COMMITTERS * COMMITS);
+    log_close();
+}
+
+/* One thread each, since ThreadSanitizer cannot see an order that runs through another process. */
+CASE(processes_commit_together)
+{
+    LOG_OPEN(RIG_OPEN, .buffer_size = 3 * BLOCK);
+    pid_t processes[COMMITTERS];
+    for (uint64_t i = 0; i < COMMITTERS; i++) {
+        processes[i] = process_start(commit_at_random, i);
+    }
+    for (uint64_t i = 0; i < COMMITTERS; i++) {
+        process_join(processes[i]);
+    }
+    EQUAL(log_stats().records, COMMITTERS * COMMITS);
     log_close();
 }
 
