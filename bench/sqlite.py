@@ -7,6 +7,7 @@ gives medians. The databases take 1.5 GB, and are kept in the build folder for t
 import argparse
 import ctypes
 import os
+import signal
 import sqlite3
 import statistics
 import sys
@@ -22,6 +23,7 @@ from tools.sqlite.extension import drop_from_kernel_cache, load, sqlite_library
 
 READ_WRITE_URI = 0x42
 MEMORY_LIMIT = 64 << 20
+PATIENCE = 12  # seconds, after which a run under the memory limit is given up
 ROWS = 1_200_000
 VARIANTS = {
     "stock": ("", ""),
@@ -79,7 +81,7 @@ class Case:
 CASES = [
     Case("cold scan, fragmented", "fragmented", SCAN, 3),
     Case("cold scan, a sixth of the file", "shared", SCAN, 3),
-    Case("cold scan, 64 MB of memory", "shared", SCAN, 1, limited=True),
+    Case("cold scan, 64 MB of memory", "fragmented", SCAN, 1, limited=True),
     Case("cold index scan", "indexed", INDEX_SCAN, 3),
     Case("cold blobs, fragmented", "shared", f"{BLOBS} WHERE k < 400000000", 3),
     Case("cold scan backwards, vacuumed", "vacuumed", BACKWARDS.replace("-1", "300000"), 3),
@@ -155,6 +157,7 @@ def time_once(case: Case, path: Path, variant: str, group: Path | None) -> float
         try:
             if group:
                 (group / "cgroup.procs").write_text("0")
+                signal.alarm(PATIENCE)
             uri = f"file:{quote(str(path))}?{parameters}"
             # A new process's first call faults in its memory, whichever the variant.
             execute(f"file::memory:?{parameters}", f"{TABLE}; {SCAN}", 1)
@@ -166,7 +169,8 @@ def time_once(case: Case, path: Path, variant: str, group: Path | None) -> float
     os.close(report)
     with os.fdopen(answer) as pipe:
         seconds = pipe.read()
-    os.waitpid(child, 0)
+    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGALRM:
+        return PATIENCE
     if not seconds:
         raise ToolError(f"{case.name}: the run under {variant} failed")
     return float(seconds)
@@ -188,8 +192,9 @@ def row(case: Case, path: Path) -> str:
             times = measure(case, path, group)
     else:
         times = measure(case, path)
-    cells = [f"{seconds * 1000:,.{0 if seconds > 0.1 else 2}f}" for seconds in times.values()]
-    cells += [f"{times[other] / times['waitref']:.2f}x" for other in ("stock", "mmap")]
+    over = {variant: "> " * (seconds == PATIENCE) for variant, seconds in times.items()}
+    cells = [f"{over[v]}{t * 1000:,.{0 if t > 0.1 else 2}f}" for v, t in times.items()]
+    cells += [f"{over[v]}{times[v] / times['waitref']:.2f}x" for v in ("stock", "mmap")]
     return " | ".join(cells)
 
 

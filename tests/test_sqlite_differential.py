@@ -110,7 +110,7 @@ def rows_until_error(connection, sql):
     rows = []
     try:
         for row in connection.execute(sql):
-            rows.append(row)  # noqa: PERF402
+            rows.append(row)
     except sqlite3.Error as error:
         return rows, error.sqlite_errorname
     return rows, None
@@ -152,7 +152,7 @@ def test_a_failed_read_is_stocks_error(database, method, prefetch):
             os.close(unreadable)
             with pytest.raises(sqlite3.OperationalError) as failure:
                 for row in cursor:
-                    rows.append(row)  # noqa: PERF402
+                    rows.append(row)
         assert [row[0] for row in rows] == list(range(len(rows)))
         return failure.value.sqlite_errorname
 

@@ -187,6 +187,30 @@ def test_a_vacuumed_file_is_left_to_the_kernel_unless_read_backwards(database):
     assert stats_after(database, SCANS["table backwards"], cold=True)["prefetched"] > 0
 
 
+@pytest.mark.parametrize(("filler", "read_around"), [(0, True), (4000, False)])
+def test_the_file_is_read_around_only_if_the_scan_needs_most(extension, disk, filler, read_around):
+    with Stock(disk / "db") as stock:
+        stock(
+            "PRAGMA page_size = 2048",
+            "PRAGMA synchronous = OFF",
+            "CREATE TABLE t(k INTEGER PRIMARY KEY, v, pad)",
+            "CREATE TABLE other(pad)",
+            f"CREATE TRIGGER grow AFTER INSERT ON t BEGIN INSERT INTO other VALUES "
+            f"(zeroblob({filler})); END",
+            "WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 12000) "
+            "INSERT OR IGNORE INTO t SELECT i * i * 48271 % 1000003, 0, zeroblob(900) FROM n",
+        )
+    totals = stats_after(disk / "db", SCAN, cold=True)
+    assert totals["prefetch_hits"] > 500
+    assert (totals["bytes_read_around"] > 0) == read_around
+
+
+def test_chains_in_the_order_of_the_file_are_left_to_the_kernel(database):
+    with Stock(database) as stock:
+        stock("VACUUM")
+    assert stats_after(database, SCANS["overflow"], cold=True)["prefetched"] < 150
+
+
 @pytest.mark.parametrize(
     ("setup", "parameters"),
     [("PRAGMA mmap_size = 100000000", EAGER), ("", {"waitref_prefetch": "off"})],

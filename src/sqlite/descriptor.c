@@ -18,7 +18,8 @@ struct unix_file {
 static bool is_open_on(int fd, const struct stat *file)
 {
     struct stat found;
-    return fstat(fd, &found) == 0 && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+    return fd >= 0 && fstat(fd, &found) == 0 && found.st_dev == file->st_dev &&
+           found.st_ino == file->st_ino;
 }
 
 int descriptor_borrow(const sqlite3_vfs *unix_vfs, const sqlite3_file *file, const char *name)

@@ -60,6 +60,10 @@ static int read_from_anywhere(sqlite3_file *base, void *bytes, uint32_t amount, 
         *source = FROM_POOL;
         return SQLITE_OK;
     }
+    if (!always && kernel_cache_skip(&store->kernel)) {
+        *source = FROM_KERNEL_CACHE;
+        return FORWARD(base, xRead, bytes, (int)amount, (sqlite3_int64)offset);
+    }
     if (!always && kernel_cache_read(&store->kernel, bytes, amount, offset)) {
         *source = FROM_KERNEL_CACHE;
         return SQLITE_OK;
@@ -139,7 +143,7 @@ static int pragma_stats(struct file *file, char **words)
 
 static int file_control(sqlite3_file *base, int op, void *argument)
 {
-    char **words = argument;
+    char **words = (char **)argument;
     if (op == SQLITE_FCNTL_PRAGMA && sqlite3_stricmp(words[1], "waitref_stats") == 0) {
         return pragma_stats((struct file *)base, words);
     }

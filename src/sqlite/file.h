@@ -9,7 +9,7 @@
 int file_size_in_memory(const sqlite3_vfs *unix_vfs);
 
 /* As xOpen. */
-int file_open(sqlite3_vfs *unix_vfs, const char *name, sqlite3_file *file, int flags,
+int file_open(sqlite3_vfs *unix_vfs, const char *name, sqlite3_file *base, int flags,
               int *out_flags);
 
 #endif

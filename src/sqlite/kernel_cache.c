@@ -28,9 +28,13 @@ uint64_t kernel_cache_before(const struct kernel_cache *cache)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-bool kernel_cache_missed(const struct kernel_cache *cache, uint64_t before, uint32_t amount)
+bool kernel_cache_missed(struct kernel_cache *cache, uint64_t before, uint32_t amount)
 {
-    return !cache->must_time || kernel_cache_before(cache) - before > SLOW_READ_NS + amount / 2;
+    if (cache->must_time && kernel_cache_before(cache) - before <= SLOW_READ_NS + amount / 2) {
+        return false;
+    }
+    cache->warm_streak = 0;
+    return true;
 }
 
 bool kernel_cache_holds(struct kernel_cache *cache, uint64_t offset)

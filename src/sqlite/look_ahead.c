@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sqlite/overflow.h"
+#include "sqlite/sweep.h"
 
 #define WARM_REACH 4U
 
@@ -10,6 +11,7 @@ struct followers {
     struct tree tree;
     struct scans scans;
     struct overflow overflow;
+    struct sweep sweep;
     uint32_t tree_memory[];
 };
 
@@ -20,6 +22,7 @@ static struct followers *make_followers(struct look_ahead *ahead)
         tree_init(&made->tree, ahead->store, &ahead->sightings, made->tree_memory);
         scans_init(&made->scans, &made->tree);
         overflow_init(&made->overflow, &made->scans);
+        made->sweep = (struct sweep){0};
     }
     return made;
 }
@@ -33,11 +36,17 @@ void look_ahead_free(struct look_ahead *ahead)
     }
 }
 
+static void stop_following(struct followers *followers)
+{
+    scans_end(&followers->scans);
+    overflow_end(&followers->overflow);
+}
+
 void look_ahead_restart(struct look_ahead *ahead)
 {
     if (ahead->followers) {
-        scans_end(&ahead->followers->scans);
-        overflow_end(&ahead->followers->overflow);
+        stop_following(ahead->followers);
+        ahead->followers->sweep = (struct sweep){0};
     }
 }
 
@@ -76,6 +85,11 @@ static bool follow(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes
                    enum page_kind kind, bool cold)
 {
     struct followers *followers = ahead->followers;
+    if (kind != PAGE_INTERIOR && store_trusts_kernel(ahead->store) &&
+        sweep_continues(&followers->sweep, page, kind == PAGE_LEAF)) {
+        stop_following(followers);
+        return false;
+    }
     if (kind == PAGE_OTHER) {
         return overflow_follow(&followers->overflow, page, page_link(bytes), ahead->last_leaf,
                                cold);
@@ -115,7 +129,10 @@ void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t am
     }
     bool cold = source != FROM_KERNEL_CACHE;
     ahead->warm_reads += !cold;
-    if (!ahead->followers && !(cold && (ahead->followers = make_followers(ahead)))) {
+    if (cold && !ahead->followers) {
+        ahead->followers = make_followers(ahead);
+    }
+    if (!ahead->followers) {
         return;
     }
     bool was_asked = follow(ahead, page, bytes, kind, cold);

@@ -8,8 +8,8 @@
 #define UNSEEN_GAP 1U
 #define MAX_WARM_GAP 16U
 /* Reading a sighted page again costs about a fortieth of a wait for the disk. */
-#define WAITS_PER_TRY 4U
-#define MAX_CREDIT (8U * WAITS_PER_TRY)
+#define WAITS_PER_TRY 8U
+#define MAX_CREDIT (4U * WAITS_PER_TRY)
 
 void scans_init(struct scans *scans, struct tree *tree)
 {
@@ -93,8 +93,26 @@ static uint32_t next_leaf(struct tree *tree, struct scan *scan)
     return node ? node->children[level->index] : 0;
 }
 
+/* As if every node were as full as the one on the path at its level. */
+static uint64_t leaves_to_come(struct tree *tree, struct scan *scan)
+{
+    uint64_t leaves = 0;
+    uint64_t under_a_child = 1;
+    for (uint32_t height = 0; height < scan->levels || climb(tree, scan); height++) {
+        const struct node *node = tree_node(tree, scan->path[height].page);
+        if (!node || under_a_child > UINT32_MAX) {
+            break;
+        }
+        int32_t last = first_child(node, -scan->direction);
+        leaves += under_a_child * (uint64_t)abs(last - scan->path[height].index);
+        under_a_child *= (uint64_t)node->count;
+    }
+    return leaves;
+}
+
 static void refill(struct scans *scans, struct scan *scan)
 {
+    struct store *store = scans->tree->store;
     scan->last_used = ++scans->clock;
     if (!pace_is_due(&scan->pace, scan->asked - scan->taken)) {
         return;
@@ -103,8 +121,11 @@ static void refill(struct scans *scans, struct scan *scan)
         uint32_t leaf = next_leaf(scans->tree, scan);
         if (leaf == 0) {
             scan->at_end = true;
-        } else if (pace_ask(&scan->pace, scans->tree->store, leaf)) {
+        } else if (pace_ask(&scan->pace, store, leaf)) {
             scan->leaves[scan->asked++ % MAX_WINDOW] = leaf;
+            if (read_around_step(&scan->around, store, leaf)) {
+                read_around_consider(&scan->around, store, leaves_to_come(scans->tree, scan));
+            }
         } else {
             scan->pace.window = 0;
             scan->at_end = true;
@@ -139,7 +160,7 @@ uint32_t scan_open_next(struct scan *scan)
     return more ? scan->leaves[scan->opened++ % MAX_WINDOW] : 0;
 }
 
-/* The kernel's own read-ahead does as well here, with one copy less. */
+/* Leaves that lie in order are known for a sweep before it starts: see sweep.h. */
 static bool kernel_reads_ahead(const struct store *store, const struct node *node, int32_t index,
                                int32_t direction)
 {
@@ -149,8 +170,7 @@ static bool kernel_reads_ahead(const struct store *store, const struct node *nod
     for (int32_t i = first; i < last; i++) {
         adjacent += node->children[i + 1] - node->children[i] == 1;
     }
-    return direction > 0 && 8 * adjacent >= 7 * (last - first) && !store->settings.direct &&
-           store->settings.prefetch == PREFETCH_AUTO;
+    return direction > 0 && 8 * adjacent >= 7 * (last - first) && store_trusts_kernel(store);
 }
 
 static void begin(struct scans *scans, struct scan *scan, const struct node *node, int32_t index,
@@ -167,6 +187,7 @@ static void begin(struct scans *scans, struct scan *scan, const struct node *nod
     scan->pace = pace_start(store, window);
     scan->path[0] = (struct level){.page = node->page, .index = index};
     scan->levels = 1;
+    scan->around = (struct read_around){0};
     refill(scans, scan);
 }
 
@@ -186,8 +207,9 @@ static bool resume(struct scans *scans, const struct node *node, int32_t index)
 
 static struct scan *least_used(struct scans *scans)
 {
-    if (!scans->all && !(scans->all = calloc(MAX_SCANS, sizeof *scans->all))) {
-        return NULL;
+    if (!scans->all) {
+        scans->all = calloc(MAX_SCANS, sizeof *scans->all);
+        return scans->all;
     }
     struct scan *least = scans->all;
     for (struct scan *scan = least; scan < scans->all + MAX_SCANS; scan++) {

@@ -3,6 +3,7 @@
 #define WAITREF_SQLITE_SCAN_H
 
 #include "sqlite/pace.h"
+#include "sqlite/read_around.h"
 #include "sqlite/tree.h"
 
 #define MAX_SCANS 4U
@@ -24,6 +25,7 @@ struct scan {
     uint32_t levels;
     uint64_t last_used;
     struct pace pace;
+    struct read_around around;
     struct level path[MAX_LEVELS]; /* to the last leaf asked for, from its parent upwards */
     uint32_t leaves[MAX_WINDOW];   /* a ring, from `taken` to `asked` */
 };

@@ -26,12 +26,26 @@ char *stats_json(const struct look_ahead *ahead)
         wr_format_error(&error, why, sizeof why);
     }
     make_safe_for_json(why);
-    typedef unsigned long long count;
-    return sqlite3_mprintf("{\"method\":\"%s\",\"prefetched\":%llu,\"prefetch_hits\":%llu,"
-                           "\"misses\":%llu,\"ios\":%llu,\"bytes_read\":%llu,\"io_errors\":%llu,"
-                           "\"io_wait_ns\":%llu,\"pool_size\":%u,\"direct\":%s,\"why\":\"%s\"}",
-                           method, (count)store->prefetched, (count)ahead->hits,
-                           (count)ahead->misses, (count)pool.ios, (count)pool.bytes_read,
-                           (count)pool.io_errors, (count)pool.io_wait_ns, store->settings.pool_size,
-                           store->settings.direct ? "true" : "false", why);
+    const struct {
+        const char *name;
+        unsigned long long value;
+    } counts[] = {
+        {"prefetched", store->prefetched},
+        {"prefetch_hits", ahead->hits},
+        {"misses", ahead->misses},
+        {"ios", pool.ios},
+        {"bytes_read", pool.bytes_read},
+        {"io_errors", pool.io_errors},
+        {"io_wait_ns", pool.io_wait_ns},
+        {"bytes_read_around", store->advised},
+        {"pool_size", store->settings.pool_size},
+    };
+    sqlite3_str *json = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(json, "{\"method\":\"%s\"", method);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        sqlite3_str_appendf(json, ",\"%s\":%llu", counts[i].name, counts[i].value);
+    }
+    const char *direct = store->settings.direct ? "true" : "false";
+    sqlite3_str_appendf(json, ",\"direct\":%s,\"why\":\"%s\"}", direct, why);
+    return sqlite3_str_finish(json);
 }

@@ -1,6 +1,7 @@
 #include "sqlite/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -234,4 +235,10 @@ bool store_load(struct store *store, uint32_t page, uint8_t *bytes)
 bool store_kernel_holds(struct store *store, uint32_t page)
 {
     return kernel_cache_holds(&store->kernel, offset_of(store, page));
+}
+
+void store_advise(struct store *store, uint32_t amount, uint64_t offset)
+{
+    posix_fadvise(store->kernel.fd, (off_t)offset, amount, POSIX_FADV_WILLNEED);
+    store->advised += amount;
 }

@@ -24,7 +24,14 @@ struct store {
     struct running *running; /* or NULL */
     size_t running_size;
     uint64_t prefetched; /* pages */
+    uint64_t advised;    /* bytes */
 };
+
+/* Whether reads in the order of the file are left to the kernel's own read-ahead. */
+static inline bool store_trusts_kernel(const struct store *store)
+{
+    return store->settings.prefetch == PREFETCH_AUTO && !store->settings.direct;
+}
 
 /* Makes the pool if there is none. */
 bool store_start(struct store *store, wr_error *error);
@@ -54,5 +61,8 @@ void store_submit(struct store *store);
 bool store_load(struct store *store, uint32_t page, uint8_t *bytes);
 
 bool store_kernel_holds(struct store *store, uint32_t page);
+
+/* Has the kernel start reading these bytes into its own cache. */
+void store_advise(struct store *store, uint32_t amount, uint64_t offset);
 
 #endif

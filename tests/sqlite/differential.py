@@ -36,7 +36,7 @@ class Workload:
         self.page_size = page_size
         self.stamp = 0
         self.keys = min(KEYS, KEYS * 4096 // page_size)
-        row = page_size // 12
+        row = page_size // (12 if page_size <= 8192 else 3)
         self.sizes = {"t": f"{row} + k % 7 * 8", "w": f"{row}", "b": f"{page_size} * (1 + k % 9)"}
 
     def text(self, table, stamp):
@@ -46,7 +46,7 @@ class Workload:
         span = self.span(table)
         keys = json.dumps(self.random.sample(range(span), max(1, span * count // 100)))
         return (
-            f"INSERT OR REPLACE INTO {table} SELECT k, {self.stamp}, {self.text(table, self.stamp)} "
+            f"REPLACE INTO {table} SELECT k, {self.stamp}, {self.text(table, self.stamp)} "
             f"FROM (SELECT value AS k FROM json_each('{keys}'))"
         )
 
@@ -119,7 +119,7 @@ def must(step, statements, result):
 
 
 def interleave(ours, stock, workload, steps):
-    """A scan runs ahead into pages that have just changed, or are about to, and stops short of them."""
+    """A scan stops short of prefetched pages that have just changed, or are about to."""
 
     def read(sql):
         expect(step, sql, outcome(ours, sql), stock(sql))

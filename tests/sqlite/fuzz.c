@@ -4,10 +4,12 @@
  * It stands in for store.c. Each seed damages some pages, and then reads as a cursor would have
  * read the intact file, with jumps, writes and lock calls, while further pages tear.
  */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "sqlite/look_ahead.h"
@@ -83,6 +85,12 @@ bool store_kernel_holds(struct store *store, uint32_t page)
 {
     (void)store, (void)page;
     return seed % 8 == 0;
+}
+
+void store_advise(struct store *store, uint32_t amount, uint64_t offset)
+{
+    (void)amount, (void)offset;
+    store_ask(store, 0);
 }
 
 static void put(uint8_t *page, uint32_t at, uint32_t value, uint32_t length)
@@ -211,11 +219,11 @@ static void walk(uint32_t page, bool *seen)
 static void read_image(const char *path)
 {
     struct stat file_status;
-    FILE *file = fopen(path, "rb");
-    require(file && fstat(fileno(file), &file_status) == 0, "cannot open a database");
+    int fd = open(path, O_RDONLY);
+    require(fd >= 0 && fstat(fd, &file_status) == 0, "cannot open a database");
     size_t size = (size_t)file_status.st_size;
-    image->bytes = malloc(size);
-    require(fread(image->bytes, size, 1, file) == 1 && fclose(file) == 0, "cannot read a database");
+    image->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    require(image->bytes != MAP_FAILED, "cannot map a database");
     image->geometry = page_geometry(image->bytes);
     image->pages = (uint32_t)(size / image->geometry.page_size);
     image->order = calloc(image->pages, sizeof *image->order);

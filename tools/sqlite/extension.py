@@ -55,7 +55,7 @@ def libraries(build: Path) -> list[str]:
 def build_from(root: Path, library: Path, target: Path) -> Path:
     """The extension of another source tree, with the archive `library` in it."""
     sources = sorted((root / "src/sqlite").glob("*.c"))
-    link = (library, *libraries(library.parent))
+    link = (str(library), *libraries(library.parent))
     run(*COMPILE, "-shared", "-fPIC", f"-I{root}/src", *sources, *link, "-o", target)
     return target
 

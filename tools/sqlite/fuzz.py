@@ -12,10 +12,10 @@ from tools.paths import ROOT
 from tools.sqlite.extension import COMPILE, run
 
 HARNESS = ROOT / "tests/sqlite/fuzz.c"
-FUZZED = ("page", "tree", "pace", "scan", "overflow", "look_ahead")
+FUZZED = ("page", "tree", "pace", "scan", "read_around", "overflow", "look_ahead")
 SANITIZE = ("-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # Page size, rows, and the longest key and value. Long keys make a deep tree.
-SHAPES = ((512, 1500, 90, 60), (512, 300, 200, 3000), (4096, 300, 1200, 9000))
+SHAPES = ((512, 4000, 90, 60), (512, 300, 200, 3000), (4096, 300, 1200, 9000))
 LARGE_PAGES = (65536, 60, 20000, 200000)
 
 

@@ -1,4 +1,4 @@
-"""Runs SQLite's own mptest and speedtest1 through the VFS. They come from Debian's source package."""
+"""Runs SQLite's own mptest and speedtest1, from Debian's source package, through the VFS."""
 
 import json
 import re
