@@ -26,15 +26,27 @@ static uint32_t default_blocks(uint64_t file_blocks)
     return file_blocks < MOST_DEFAULT_BLOCKS ? (uint32_t)file_blocks : MOST_DEFAULT_BLOCKS;
 }
 
-/* Shared memory seldom gets transparent huge pages, so it first tries the reserved ones. */
+/* Transparent huge pages need an aligned address, which the kernel does not pick for shared memory.
+ */
+static void *map_aligned(size_t size, int flags)
+{
+    char *room = mmap(NULL, size + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) {
+        return MAP_FAILED;
+    }
+    size_t before = HUGE_PAGE - ((uintptr_t)room % HUGE_PAGE);
+    (void)munmap(room, before);
+    (void)munmap(room + before + size, HUGE_PAGE - before);
+    return mmap(room + before, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, -1, 0);
+}
+
+/* Shared memory is often denied transparent huge pages, so it first tries the reserved ones. */
 static void *map_region(size_t size, bool shared)
 {
-    int protection = PROT_READ | PROT_WRITE;
     int flags = MAP_ANONYMOUS | (shared ? MAP_SHARED : MAP_PRIVATE);
-    void *region =
-        shared ? mmap(NULL, size, protection, flags | MAP_HUGETLB | (int)MAP_HUGE_2MB, -1, 0)
-               : MAP_FAILED;
-    return region != MAP_FAILED ? region : mmap(NULL, size, protection, flags, -1, 0);
+    int reserved = flags | MAP_HUGETLB | (int)MAP_HUGE_2MB;
+    void *region = shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, reserved, -1, 0) : MAP_FAILED;
+    return region != MAP_FAILED ? region : map_aligned(size, flags);
 }
 
 /* All of it is advice: a kernel that refuses any is only slower. */
@@ -69,7 +81,6 @@ bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint6
     if (size == 0) {
         return complain_of_pool(&error);
     }
-    /* The kernel aligns a mapping for huge pages only if its size is a multiple of theirs. */
     mapped->region_size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     mapped->region = map_region(mapped->region_size, common->processes);
     if (mapped->region == MAP_FAILED) {
