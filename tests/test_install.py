@@ -29,6 +29,7 @@ if not subprocess.call(
 ):
     INSTALLED |= {"include/waitref_vfs.h", "lib/waitref_vfs.so", "lib/libwaitref_vfs.a"}
 BLOCKS = 37
+ON_A_HIT = ("origin", "packing", "queue", "usage")
 
 
 def run(*command, cwd=None, **environment):
@@ -112,8 +113,12 @@ def test_the_archive_defines_only_wr_symbols(launcher):
     assert {name for name in defined if not name.startswith("wr_")} == set()
 
 
-def test_core_functions_are_inlined(launcher):
-    core = {n for file in sources.core_files(ROOT, "*.c") for n in sources.definitions(ROOT, file)}
+def test_the_core_functions_of_a_hit_are_inlined(launcher):
+    """Elsewhere the compiler decides."""
+    files = [file for file in sources.core_files(ROOT, "*.c") if Path(file).stem in ON_A_HIT]
+    assert len(files) == len(ON_A_HIT)
+    core = {name for file in files for name in sources.definitions(ROOT, file)}
+    core |= {"wr_header_pin", "wr_header_unpin"}
     code = run("objdump", "--disassemble", *launcher("plain", "libwaitref.so"))
     called = set(re.findall(r"\t(?:call|jmp|bl?)\s+\w+ <(wr_\w+)[>.@]", code))
     assert called

@@ -121,7 +121,7 @@ SYNC_CASE(an_io_may_be_finished_inside_the_hook_or_by_any_thread)
             task_join(&scanners[i]);
         }
         CHECK(stats().blocks_read == FILE_BLOCKS && stats().retries == 0);
-        rig_close(); /* a host may free the pool while its threads are still on their way out */
+        rig_close(); /* the backends are freed while the finishers may be on their way out */
         for (size_t i = 0; i < finisher_count; i++) {
             EQUAL(pthread_join(finishers[i], NULL), 0);
         }

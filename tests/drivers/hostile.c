@@ -132,6 +132,8 @@ static void live_a_pools_life(void)
     }
     wr_census left = census();
     CHECK(left.backends + left.pinned + left.in_progress + left.busy_handles == 0);
+    /* A read that the kernel refused must not also be taken later. */
+    AT_MOST(stats().blocks_read, left.valid + stats().evictions);
     OK(wr_pool_destroy(rig.pool, NULL));
 }
 

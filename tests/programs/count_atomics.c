@@ -13,6 +13,7 @@
 
 static unsigned long updates;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): types cannot be put in parentheses
 #define NAMED(type, name, size, parameters)                                                        \
     type name##size parameters __asm__("__atomic_" #name "_" #size);                               \
     type name##size parameters
@@ -46,6 +47,7 @@ static unsigned long updates;
     }                                                                                              \
     UPDATE(type, exchange, size, given)                                                            \
     UPDATE(type, fetch_add, size, old + given)
+// NOLINTEND(bugprone-macro-parentheses)
 
 OPERATIONS(uint32_t, 4)
 OPERATIONS(uint64_t, 8)
