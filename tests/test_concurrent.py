@@ -19,6 +19,7 @@ from tools.proofs.seeded import edit
 
 HARNESSES = {each.name: each for each in harnesses()}
 UNPIN = HARNESSES["wr_unpin_buffer"]
+UNPIN_FILE = "src/buffer/buffers.c"
 LAST_STEP = "    backend->pins--;\n"
 FACTS = "abcde"
 
@@ -31,7 +32,7 @@ def tree(tmp_path):
 
 
 def problems_with(tree, last_step):
-    edit(tree / "src/buffer/pin.c", LAST_STEP, last_step)
+    edit(tree / UNPIN_FILE, LAST_STEP, last_step)
     return cbmc.prove(tree, UNPIN, tree.parent / "out").problems
 
 
@@ -62,15 +63,24 @@ def test_each_harness_has_a_seeded_bug():
     assert {bug.harness for bug in seeded.bugs()} == usual
 
 
-def test_the_actions_named_are_the_specifications():
-    named = {action for each in HARNESSES.values() for action in each.actions}
-    assert named <= modules.definitions("Protocol").keys()
+@pytest.mark.parametrize(
+    ("key", "module"), [("actions", "Protocol"), ("write_actions", "WritePath")]
+)
+def test_the_actions_named_are_the_specifications(key, module):
+    named = {action for each in HARNESSES.values() for action in getattr(each, key)}
+    assert named
+    assert named - modules.definitions(module).keys() == set()
 
 
 @pytest.mark.parametrize("cut", cuts(), ids=lambda cut: cut.name)
 def test_each_cut_has_a_loop_and_a_reason(cut):
-    assert re.search(cut.line, (ROOT / cut.file).read_text())
+    assert all(re.search(cut.line, (ROOT / file).read_text()) for file in cut.files)
     assert cut.why
+
+
+def test_each_harness_overrides_only_cuts_that_exist():
+    overridden = {name for each in HARNESSES.values() for name in each.rounds}
+    assert overridden <= {cut.name for cut in cuts()}
 
 
 @pytest.mark.parametrize("bug", seeded.bugs(), ids=lambda bug: bug.name)
@@ -81,9 +91,9 @@ def test_each_seeded_bug_still_fits_the_sources(bug):
 def test_a_failure_names_the_property_and_the_librarys_line(tree):
     store = "    wr_store64(&backend->headers[buffer].state, 0, WR_RELAXED);\n"
     first = problems_with(tree, store + LAST_STEP)[0]
-    line = (tree / "src/buffer/pin.c").read_text().splitlines(keepends=True).index(store) + 1
+    line = (tree / UNPIN_FILE).read_text().splitlines(keepends=True).index(store) + 1
     assert first.name == "a header's word changes only by compare-and-swap"
-    assert first.place == f"src/buffer/pin.c:{line}"
+    assert first.place == f"{UNPIN_FILE}:{line}"
 
 
 def test_a_new_loop_is_not_cut_silently_and_its_probe_is_missed(tree):

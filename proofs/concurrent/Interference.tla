@@ -12,8 +12,9 @@
 (* Define until the method takes the IO; whoever reads or reaps it has it  *)
 (* until CompleteShared.                                                   *)
 (*                                                                         *)
-(* InterferenceTables prints all this for CBMC, and InterferenceCheck ties *)
-(* it to Protocol.                                                         *)
+(* LockInterference adds the content locks.  InterferenceTables prints all *)
+(* this for CBMC; InterferenceCheck ties it to Protocol, and               *)
+(* WriteInterferenceCheck to WritePath.                                    *)
 (***************************************************************************)
 EXTENDS Integers, BufferHeader, IoHandle
 
@@ -25,20 +26,26 @@ Taking(entitled, step, held) ==
 
 Facts(record) == {name \in DOMAIN record: record[name]}
 
+\* A word that stays as it was needs no look: each rely is reflexive, and stuttering is a move.
+EachChange(before, after, Admits(_, _)) ==
+    \A x \in DOMAIN before: before[x] = after[x] \/ Admits(before[x], after[x])
+
 -----------------------------------------------------------------------------
 (* A buffer.  `held` has pins, claimed (and not yet published) and custody. *)
 
 BufferView(w, held) ==
     [tagValid |-> w.tagValid, valid |-> w.valid, dirty |-> w.dirty, inProgress |-> w.inProgress,
-     error |-> w.error, published |-> w.published, waiters |-> w.waiters,
+     error |-> w.error, published |-> w.published, waiters |-> w.waiters, outdated |-> w.outdated,
      pinned |-> held.pins > 0, claimed |-> held.claimed, custody |-> held.custody,
      counted |-> w.pins >= held.pins, shared |-> w.pins > held.pins,
      anyPin |-> w.pins > 0, manyPins |-> w.pins > 1, allPins |-> w.pins = MaxPins]
 
 BufferOk(v) ==
-    /\ v.counted /\ ~v.dirty
-    /\ v.valid \/ v.error \/ v.inProgress \/ v.manyPins => v.tagValid
-    /\ v.valid => ~v.error /\ ~v.inProgress
+    /\ v.counted
+    /\ v.valid \/ v.error \/ v.inProgress \/ v.outdated \/ v.manyPins => v.tagValid
+    /\ v.dirty => v.valid /\ ~v.outdated
+    /\ v.valid /\ v.inProgress => v.dirty
+    /\ v.valid /\ v.error => v.dirty \/ v.outdated
     /\ v.published => v.inProgress
     /\ v.waiters => v.inProgress /\ ~v.published
     /\ v.claimed => v.pinned /\ v.inProgress /\ ~v.published
@@ -49,30 +56,47 @@ BufferOk(v) ==
 BufferRely(v, u, kept) ==
     /\ BufferOk(u)
     /\ u.pinned = v.pinned /\ u.claimed = v.claimed /\ u.custody = v.custody
-    /\ v.pinned \/ v.custody => "sameTag" \in kept /\ u.tagValid = v.tagValid /\ (v.valid => u.valid)
-    /\ v.claimed \/ v.custody => "sameRef" \in kept
+    /\ v.pinned \/ v.custody => /\ "sameTag" \in kept /\ u.tagValid = v.tagValid
+                                /\ (v.valid => u.valid) /\ (v.outdated => u.outdated)
+    /\ v.claimed \/ v.custody => "sameRef" \in kept /\ u.valid = v.valid
 
 BufferMoves(w, held) ==
     LET more == [held EXCEPT !.pins = @ + 1]
         ended == [held EXCEPT !.claimed = FALSE, !.custody = FALSE]
+        tagged == held.pins > 0 /\ w.tagValid
     IN UNION {
         {Move(w, held), Move(w, [held EXCEPT !.custody = FALSE])},
         Taking(TRUE, HeaderPin(w), more),
         Taking(held.pins > (IF held.claimed THEN 1 ELSE 0), HeaderUnpin(w), [held EXCEPT !.pins = @ - 1]),
         Taking(TRUE, HeaderEvict(w), more),
         Taking(held.pins > 0, HeaderInstall(w), held),
-        Taking(held.pins > 0 /\ w.tagValid, HeaderStartIo(w, FALSE, FALSE, FALSE),
-               [held EXCEPT !.claimed = TRUE]),
+        UNION {Taking(tagged, HeaderStartIo(w, output, FALSE, FALSE), [held EXCEPT !.claimed = TRUE]):
+               output \in BOOLEAN},
+        Taking(tagged, HeaderMarkDirty(w), held),
+        Taking(tagged, HeaderOutdate(w, TRUE), held),
         Taking(held.claimed, HeaderPublish(w), [ended EXCEPT !.custody = TRUE]),
         Taking(held.claimed \/ held.custody, HeaderTerminate(w, TRUE), ended),
         Taking(held.claimed \/ held.custody, HeaderTerminate(w, FALSE), ended),
-        Taking(held.pins > 0 /\ ~held.claimed, HeaderAwait(w), held),
+        \* It needs no pin: an evictor, or whoever confirms a write, has none.
+        Taking(~held.claimed, HeaderAwait(w), held),
         \* Reaping the IO that holds it.
         IF w.published THEN {Move(w, [held EXCEPT !.custody = TRUE])} ELSE {}}
 
 \* The C stores a tag or a reference first, and then the word that makes it count.
 BufferMayRetag(v) == v.pinned /\ ~v.tagValid
 BufferMaySetRef(v) == v.claimed
+
+\* A step from s to t, each of which has a word, a tag, a ref and what is held.
+SeeBuffer(s) == BufferView(s.word, s.held)
+
+BufferRelied(s, t) ==
+    /\ t.held = s.held
+    /\ BufferRely(SeeBuffer(s), SeeBuffer(t), Facts([sameTag |-> t.tag = s.tag, sameRef |-> t.ref = s.ref]))
+
+BufferStepped(s, t, noTag, noRef) ==
+    /\ Move(t.word, t.held) \in BufferMoves(s.word, s.held) /\ BufferOk(SeeBuffer(t))
+    /\ t.tag \notin {s.tag, noTag} => BufferMayRetag(SeeBuffer(s))
+    /\ t.ref \notin {s.ref, noRef} => BufferMaySetRef(SeeBuffer(s))
 
 -----------------------------------------------------------------------------
 (* A handle.  `held` has own, custody, reaping (the lock of its owner's    *)

@@ -31,10 +31,6 @@ Side(p) ==
                              reaping |-> Owner(h) \in reaping, ringed |-> Method = "io_uring"])],
         rings |-> [q \in Backends |-> Move(ring[q], [mine |-> q \in reaping])]]
 
-\* A word that stays as it was needs no look: each rely is reflexive, and stuttering is a move.
-EachChange(before, after, Admits(_, _)) ==
-    \A x \in DOMAIN before: before[x] = after[x] \/ Admits(before[x], after[x])
-
 EachKind(p, OfBuffer(_, _), OfHandle(_, _), OfRing(_, _)) ==
     LET before == Side(p)
         after == Side(p)'
@@ -42,23 +38,16 @@ EachKind(p, OfBuffer(_, _), OfHandle(_, _), OfRing(_, _)) ==
        /\ EachChange(before.handles, after.handles, OfHandle)
        /\ EachChange(before.rings, after.rings, OfRing)
 
-SeeBuffer(s) == BufferView(s.word, s.held)
 SeeHandle(s) == HandleView(s.word, s.held)
 SeeRing(s) == RingView(s.word, s.held)
 
-BufferRelied(s, t) ==
-    /\ t.held = s.held
-    /\ BufferRely(SeeBuffer(s), SeeBuffer(t), Facts([sameTag |-> t.tag = s.tag, sameRef |-> t.ref = s.ref]))
 HandleRelied(s, t) ==
     HandleRely(SeeHandle(s), SeeHandle(t),
                Facts([sameGeneration |-> t.word.generation = s.word.generation,
                       noEarlier |-> t.word.generation >= s.word.generation]))
 RingRelied(s, t) == RingRely(SeeRing(s), SeeRing(t), {})
 
-BufferGuaranteed(s, t) ==
-    /\ Move(t.word, t.held) \in BufferMoves(s.word, s.held) /\ BufferOk(SeeBuffer(t))
-    /\ t.tag \notin {s.tag, NoTag} => BufferMayRetag(SeeBuffer(s))
-    /\ t.ref \notin {s.ref, NoRef} => BufferMaySetRef(SeeBuffer(s))
+BufferGuaranteed(s, t) == BufferStepped(s, t, NoTag, NoRef)
 HandleGuaranteed(s, t) == t \in HandleMoves(s.word, s.held) /\ HandleOk(SeeHandle(t))
 RingGuaranteed(s, t) == t \in RingMoves(s.word, s.held) /\ RingOk(SeeRing(t))
 

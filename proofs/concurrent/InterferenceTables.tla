@@ -1,6 +1,6 @@
 ------------------------- MODULE InterferenceTables -------------------------
-(* Prints Interference for tools/concurrent/tables.py.  Set MaxPins to 5.  *)
-EXTENDS Interference, TLC
+(* Prints Interference for tools/concurrent/tables.py.                     *)
+EXTENDS LockInterference, TLC
 
 BufferChange(s, t) ==
     Facts([samePins |-> t.word.pins = s.word.pins, pinMore |-> t.word.pins = s.word.pins + 1,
@@ -28,14 +28,30 @@ Ring == INSTANCE WordTables WITH
     Words <- [held: BOOLEAN, waiters: BOOLEAN], Holdings <- [mine: BOOLEAN], Kept <- {{}},
     View <- RingView, Ok <- RingOk, Rely <- RingRely, Moves <- RingMoves, Change <- NoChange
 
+LockChange(s, t) ==
+    Facts([sameSharers |-> t.word.sharers = s.word.sharers, sharerMore |-> t.word.sharers = s.word.sharers + 1,
+           sharerLess |-> t.word.sharers = s.word.sharers - 1])
+
+Lock == INSTANCE WordTables WITH
+    Words <- LockWords, Holdings <- [shares: BOOLEAN, owns: BOOLEAN], Kept <- {{}},
+    View <- LockView, Ok <- LockOk, Rely <- LockRely, Moves <- LockMoves, Change <- LockChange
+
+Page == INSTANCE WordTables WITH
+    Words <- PageWords, Holdings <- PageHoldings, Kept <- SUBSET {"samePosition"},
+    View <- PageView, Ok <- PageOk, Rely <- PageRely, Moves <- PageMoves, Change <- NoChange
+
+Where(tables, Holds(_)) == {i \in DOMAIN tables.views: Holds(tables.views[i])}
+
 \* As strings, because TLC takes far longer to lay a large value out than to compute it.
 Show(kind, tables) == PrintT(ToString(<<kind, tables>>))
 
 ASSUME LET tables == Buffer!Tables
-           Where(Holds(_)) == {i \in DOMAIN tables.views: Holds(tables.views[i])}
-       IN Show("buffer", tables @@ [tests |-> [mayRetag |-> Where(BufferMayRetag),
-                                               maySetRef |-> Where(BufferMaySetRef)]])
+       IN Show("buffer", tables @@ [tests |-> [mayRetag |-> Where(tables, BufferMayRetag),
+                                               maySetRef |-> Where(tables, BufferMaySetRef)]])
 ASSUME Show("handle", Handle!Tables)
 ASSUME Show("ring", Ring!Tables)
+ASSUME Show("lock", Lock!Tables)
+ASSUME LET tables == Page!Tables
+       IN Show("page", tables @@ [tests |-> [maySetPosition |-> Where(tables, PageMaySetPosition)]])
 
 =============================================================================

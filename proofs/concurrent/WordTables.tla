@@ -23,6 +23,8 @@ Tables ==
         ids == DOMAIN views
         id == TLCEval([s \in states |-> CHOOSE i \in ids: views[i] = See(s)])
         after == TLCEval([i \in ids |-> TLCEval({n \in ids \X Kept: Rely(views[i], views[n[1]], n[2])})])
+        \* Where a second step leads, after a first that ended in m.  Many views share these sets.
+        onward == TLCEval([m \in ids \X Kept |-> TLCEval({<<n[1], m[2] \cap n[2]>>: n \in after[m[1]]})])
         Row(s, t) == <<id[s], id[t], Change(s, t)>>
         guarantee == TLCEval(UNION {{Row(s, t): t \in Moves(s.word, s.held) \cap states}: s \in states})
     IN [views |-> views,
@@ -30,8 +32,8 @@ Tables ==
         guarantee |-> guarantee,
         laws |->
             [reflexive |-> \A i \in ids: <<i, UNION Kept>> \in after[i],
-             transitive |-> \A i \in ids: \A m \in after[i]: \A n \in after[m[1]]:
-                                <<n[1], m[2] \cap n[2]>> \in after[i],
+             transitive |-> \A first \in {after[i]: i \in ids}:
+                                \A second \in {onward[m]: m \in first}: second \subseteq first,
              \* Views lose the counters, and yet no row stands for anything but moves.
              faithful |-> \A s \in states:
                  LET moves == TLCEval(Moves(s.word, s.held))

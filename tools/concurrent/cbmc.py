@@ -43,16 +43,18 @@ class Prepared:
 
     def _bounds(self) -> Iterator[str]:
         known_cuts = cuts()
-        for loop in _listing(self._binary, "--show-loops", "loops"):
+        for loop in program.loops(self._binary):
             name, place = loop["name"], loop["sourceLocation"]
             if not place["file"].startswith("src/"):
                 continue
             line = (
                 (self._root / place["file"]).read_text("utf-8").splitlines()[int(place["line"]) - 1]
             )
-            bound = max(self._harness.sizes.values()) + 1
+            bound = self._harness.loops.get(
+                place["function"], max(self._harness.sizes.values()) + 1
+            )
             for cut in known_cuts:
-                if place["file"] == cut.file and re.search(cut.line, line):
+                if place["file"] in cut.files and re.search(cut.line, line):
                     bound = self._harness.rounds.get(cut.name, cut.rounds)
                     self._cut.add(f"{place['function']}.unwind.{name.rpartition('.')[2]}")
             yield f"{name}:{bound}"

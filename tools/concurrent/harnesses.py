@@ -9,7 +9,12 @@ from tools.concurrent.store import FOLDER
 from tools.paths import ROOT
 
 CATALOG = FOLDER / "harnesses.toml"
-_SIZES = {"BUFFERS": "buffers", "DEPTH": "handles a backend", "COMBINE": "blocks an IO"}
+_SIZES = {
+    "BUFFERS": "buffers",
+    "DEPTH": "handles a backend",
+    "COMBINE": "blocks an IO",
+    "WORKERS": "workers",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,14 +22,17 @@ class Harness:
     name: str
     claim: str
     file: str
-    actions: Sequence[str]  # of the specification
+    actions: Sequence[str]  # of Protocol
+    write_actions: Sequence[str] = ()  # of WritePath
     functions: Sequence[str]  # that it calls itself; mutants.functions_reached has all that run
     words: Sequence[str] = ()
     stubs: Sequence[str] = ()
     sizes: Mapping[str, int] = field(default_factory=dict)
     rounds: Mapping[str, int] = field(default_factory=dict)  # by cut, where not the cut's own
+    loops: Mapping[str, int] = field(default_factory=dict)  # by function; these are not cut
     one_order: bool = False  # of the buffers of a run, instead of all
     deep_sizes: Mapping[str, int] = field(default_factory=dict)
+    also_local: bool = False
     cost: float = 5
     deep: bool = False
 
@@ -35,22 +43,26 @@ class Harness:
     @property
     def bound(self) -> str:
         sizes = [f"{value} {_SIZES[size]}" for size, value in self.sizes.items()]
-        return ", ".join(sizes + ["frames in one order"] * self.one_order)
+        return ", ".join(
+            sizes
+            + ["frames in one order"] * self.one_order
+            + ["a local pool"] * ("local" in self.words)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cut:
-    """The loops of `file` whose line matches `line` are begun at most `rounds` times."""
+    """The loops of `files` whose line matches `line` are begun at most `rounds` times."""
 
     name: str
-    file: str
+    files: Sequence[str]
     line: str
     rounds: int
     why: str
 
 
 def harnesses() -> list[Harness]:
-    """One with `deep_sizes` comes twice, the second time larger and deep."""
+    """`deep_sizes` and `also_local` each make a harness come again, as a deep one."""
     entries = tomllib.loads((ROOT / CATALOG).read_text("utf-8"))["harness"]
     usual = [Harness(name=name, **entry) for name, entry in entries.items()]
     larger = [
@@ -65,7 +77,12 @@ def harnesses() -> list[Harness]:
         for each in usual
         if each.deep_sizes
     ]
-    return usual + larger
+    local = [
+        replace(each, name=f"{each.name}-local", words=[*each.words, "local"], deep=True)
+        for each in usual
+        if each.also_local
+    ]
+    return usual + larger + local
 
 
 def cuts() -> list[Cut]:

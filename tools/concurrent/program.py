@@ -3,11 +3,13 @@
 Only src/ is taken from that root. The harnesses and the specification are this tree's.
 """
 
+import json
 import os
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from tools import toolchain
 from tools.concurrent import tables
@@ -19,6 +21,7 @@ from tools.paths import ROOT
 LAYERS = ("core", "aio", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
 _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
+_SEEN_BY_LIBRARY = ("shim.h", "model/access.h", "environment/liburing.h")
 
 
 def run_tool(name: str, arguments: Iterable[str | Path], cwd: Path) -> str:
@@ -47,19 +50,23 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
 
     Paths are relative: CBMC puts them into a shell line, and a copy shares what is built.
     """
-    base = root if sources[0].is_relative_to(root / "src") else ROOT
+    in_library = sources[0].is_relative_to(root / "src")
+    base = root if in_library else ROOT
     folders = (root / "src", ROOT / FOLDER, ROOT / FOLDER / "environment")
     includes = [f"-I{os.path.relpath(folder, base)}" for folder in folders]
-    names = [os.path.relpath(source, base) for source in sources]
-    headers = [f for f in (*library_files(root), *model_files()) if f.suffix == ".h"]
+    names = [os.path.relpath(source, folders[0 if in_library else 1]) for source in sources]
+    seen = [ROOT / FOLDER / name for name in _SEEN_BY_LIBRARY] if in_library else model_files()
+    headers = [file for file in (*library_files(root), *seen) if file.suffix == ".h"]
     inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]
     inputs += [file.read_bytes() for file in (*sources, *headers)]
 
     def build(target: Path) -> None:
-        units = [*(part for name in names[:-1] for part in ("-include", name)), names[-1]]
-        run_tool("goto-cc", [*includes, *_FLAGS, _SHIM, *defines, *units, "-o", target], base)
+        unit = target.with_name("unit.c")
+        unit.write_text("".join(f'#include "{name}"\n' for name in names), "utf-8")
+        arguments = [*includes, *_FLAGS, _SHIM, *defines, os.path.relpath(unit, base)]
+        run_tool("goto-cc", [*arguments, "-o", target], base)
 
-    return stored(f"{sources[-1].stem}.goto", inputs, build)
+    return stored("library.goto" if in_library else f"{sources[-1].stem}.goto", inputs, build)
 
 
 def link(root: Path, harness: Harness, workdir: Path) -> Path:
@@ -68,15 +75,22 @@ def link(root: Path, harness: Harness, workdir: Path) -> Path:
     defines.append(f"-DWITH_ONE_ORDER={harness.one_order:d}")
     model = [file for file in model_files() if file.suffix == ".c"]
     parts = [_compile(ROOT, [*model, tables.generated_c(ROOT), ROOT / harness.source], defines)]
-    parts += [_compile(root, [file]) for file in library_files(root) if file.suffix == ".c"]
+    parts.append(_compile(root, [file for file in library_files(root) if file.suffix == ".c"]))
 
     workdir.mkdir(parents=True, exist_ok=True)
     program = workdir / "program.goto"
     run_tool("goto-cc", [*parts, "-o", program], workdir)
     stubs = [part for name in harness.stubs for part in ("--replace-calls", f"{name}:stub_{name}")]
-    run_tool("goto-instrument", [*stubs, program, program], workdir)
+    if stubs:
+        run_tool("goto-instrument", [*stubs, program, program], workdir)
     run_tool("goto-instrument", ["--drop-unused-functions", program, program], workdir)
     return program
+
+
+def loops(program: Path) -> list[Any]:
+    """cbmc can list them too, but takes three times as long."""
+    listing = run_tool("goto-instrument", ["--show-loops", "--json-ui", program], program.parent)
+    return [loop for message in json.loads(listing) for loop in message.get("loops", ())]
 
 
 def reached(root: Path, harness: Harness, workdir: Path) -> set[str]:

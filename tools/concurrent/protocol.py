@@ -1,6 +1,6 @@
-"""Has TLC check the rely and the guarantee against the protocol, on the model's own instances."""
+"""Has TLC check the rely and the guarantee against the specifications, on their own instances."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,55 +13,85 @@ from tools.paths import ROOT
 from tools.proofs.verdict import Problem, Verdict
 from tools.tla.tlc import run_tlc
 
-MODULE = FOLDER / "InterferenceCheck.tla"
 PROPERTIES = ("RelyAdmitsOthers", "GuaranteeAdmitsOwn")
-# `make verify-deep` takes waitref's other instances.
-QUICK_INSTANCES = ("own-join", "eviction", "host-claims", "recycling")
-MISTAKES = {
-    "TooStrongRely": "a rely that lets no IO finish under a pin",
-    "TooNarrowGuarantee": "a guarantee that lets only the owner complete",
-}
-MISTAKES_INSTANCE = "own-join"
+
+
+@dataclass(frozen=True)
+class Specification:
+    module: Path  # that ties the rely to it
+    tag: str  # of its instances
+    model: str
+    quick: tuple[str, ...]  # `make verify-deep` takes its other instances
+    mistakes: Mapping[str, str]  # that the first of them must reject
+
+    def inputs(self) -> list[Path]:
+        own = [self.module, FOLDER / "Interference.tla", FOLDER / "LockInterference.tla"]
+        catalogs = sorted(catalog.catalog_file().parent.rglob("checks.toml"))
+        return [*(ROOT / file for file in own), *catalogs, *modules.closure(self.model)]
+
+
+SPECIFICATIONS = (
+    Specification(
+        FOLDER / "InterferenceCheck.tla",
+        "waitref",
+        "Bugs",
+        ("own-join", "eviction", "host-claims", "recycling"),
+        {
+            "TooStrongRely": "a rely that lets no IO finish under a pin",
+            "TooNarrowGuarantee": "a guarantee that lets only the owner complete",
+        },
+    ),
+    Specification(
+        FOLDER / "WriteInterferenceCheck.tla",
+        "write",
+        "WriteBugs",
+        ("write-idle", "write-truncation"),
+        {"TooStrongLock": "a rely that lets no write finish under a lock"},
+    ),
+)
 
 
 @dataclass(frozen=True)
 class Instance:
+    specification: Specification
     check: ModelCheck
-    deep: bool
+
+    @property
+    def deep(self) -> bool:
+        return self.check.name not in self.specification.quick
+
+    @property
+    def mistakes(self) -> Mapping[str, str]:
+        return self.specification.mistakes if self.check.name == self.specification.quick[0] else {}
 
 
 def instances() -> Iterator[Instance]:
-    known = {
-        check.name: check
-        for check in catalog.load().tlc
-        if "waitref" in check.tags and not (check.violates or check.simulate or check.deep)
-    }
-    if missing := sorted({*QUICK_INSTANCES, MISTAKES_INSTANCE} - known.keys()):
-        raise ToolError(f"model/checks.toml no longer has {' or '.join(missing)}")
-    for name, check in known.items():
-        yield Instance(check, name not in QUICK_INSTANCES)
+    passing = [c for c in catalog.load().tlc if not (c.violates or c.simulate or c.deep)]
+    for specification in SPECIFICATIONS:
+        known = [
+            check
+            for check in passing
+            if specification.tag in check.tags and check.module == specification.model
+        ]
+        if missing := sorted(set(specification.quick) - {check.name for check in known}):
+            raise ToolError(f"model/ no longer has the check {' or '.join(missing)}")
+        yield from (Instance(specification, check) for check in known)
 
 
-def inputs() -> list[Path]:
-    own = [ROOT / MODULE, ROOT / FOLDER / "Interference.tla", catalog.catalog_file()]
-    return [*own, *modules.closure("Bugs")]
-
-
-def verify(instance: ModelCheck, mistake: str | None, workdir: Path) -> Verdict:
+def verify(instance: Instance, mistake: str | None, workdir: Path) -> Verdict:
     """With a `mistake`, that property is checked instead, and must be violated."""
     wanted = replace(
-        instance,
+        instance.check,
         specification="Steps",
         invariants=(),
         properties=[mistake] if mistake else ["BeginsOk", *PROPERTIES],
     )
-    tlc = run_tlc(
-        ROOT / MODULE, config_text(wanted), workdir, quick=instance.name in QUICK_INSTANCES
-    )
+    module = instance.specification.module
+    tlc = run_tlc(ROOT / module, config_text(wanted), workdir, quick=not instance.deep)
     if mistake and tlc.violated == mistake:
         return Verdict(f"rejected after {len(tlc.trace.steps) - 1} steps", [])
     if tlc.passed and not mistake:
         return Verdict(f"{tlc.distinct:,} states", [])
     reason = "holds, but should be violated" if tlc.passed else tlc.summary()
     name = mistake or tlc.violated or "TLC"
-    return Verdict("", [Problem(str(MODULE), name, f"{reason}; see {tlc.log}")])
+    return Verdict("", [Problem(str(module), name, f"{reason}; see {tlc.log}")])

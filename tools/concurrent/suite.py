@@ -74,16 +74,14 @@ def _tlc_checks() -> Iterator[Check]:
     row = _Row("rely-laws", claim, "TLC", "every view of a word")
     yield row.check(_laws, tables.inputs(ROOT), 1000, deep=False)
 
-    inputs = protocol.inputs()
     for instance in protocol.instances():
-        model = instance.check
+        model, inputs = instance.check, instance.specification.inputs()
         claim = f"The rely admits others' steps, and the guarantee one's own: {model.name}"
         row = _Row(f"rely-{model.name}", claim, "TLC", model.bound)
-        yield row.check(partial(protocol.verify, model, None), inputs, 15, instance.deep)
-        if model.name == protocol.MISTAKES_INSTANCE:
-            for mistake, claim in protocol.MISTAKES.items():
-                row = _Row(f"rely-seeded-{mistake}", f"Seeded bug: {claim}", "TLC", "must fail")
-                yield row.check(partial(protocol.verify, model, mistake), inputs, 4, deep=False)
+        yield row.check(partial(protocol.verify, instance, None), inputs, 15, instance.deep)
+        for mistake, claim in instance.mistakes.items():
+            row = _Row(f"rely-seeded-{mistake}", f"Seeded bug: {claim}", "TLC", "must fail")
+            yield row.check(partial(protocol.verify, instance, mistake), inputs, 4, deep=False)
 
 
 def checks() -> list[Check]:

@@ -10,8 +10,10 @@ from tools.proofs.words import KINDS, snake_case
 from tools.tla.tlc import run_tlc
 from tools.tla.values import Value, parse_value
 
-MODULES = [FOLDER / f"{name}.tla" for name in ("InterferenceTables", "WordTables", "Interference")]
-_CONFIG = "CONSTANT MaxPins = 5\n"
+_NAMES = ("InterferenceTables", "WordTables", "LockInterference", "Interference")
+MODULES = [FOLDER / f"{name}.tla" for name in _NAMES]
+# Enough for every class of count that a view tells apart, and for a step within the widest.
+_CONFIG = "CONSTANTS MaxPins = 5 MaxSharers = 4\n"
 
 
 def _tests(argument: str, kind: str, names: Iterable[str]) -> frozenset[str]:

@@ -3,6 +3,7 @@
 #define WR_PROOFS_ENVIRONMENT_H
 
 #include "../model/world.h"
+#include "core/run.h"
 
 #ifndef __CPROVER__
 void __CPROVER_assume(bool condition);
@@ -17,11 +18,21 @@ uint32_t nondet_uint32(void);
 void others_change_buffer(uint8_t buffer);
 void others_change_handle(uint8_t handle);
 void others_change_ring(uint8_t ring);
+void others_change_lock(uint8_t buffer);
+
+/* For a word that only rises. */
+uint64_t others_raise(uint64_t value);
 
 /* Fills in the chain of the bucket that has just been locked. */
 void others_left_a_chain(void);
 
+/* Fills in the workers' queue, which has just been locked. */
+void others_left_a_queue(void);
+
 uint32_t any_other_claimant(void);
+
+/* Whether the pool is poisoned by now. */
+bool poison_may_come(void);
 
 /* ---- start.c: the states in which a call can begin ---- */
 
@@ -41,6 +52,9 @@ void any_state(uint32_t hands);
 /* Whether each own handle is where its state says that it should be. */
 bool supply_is_sound(void);
 
+/* Whether the backend lists exactly the content locks that it holds, each on a valid page. */
+bool locks_are_listed(void);
+
 uint32_t pins_held(void);
 uint32_t count_of(set members);
 
@@ -54,13 +68,38 @@ uint32_t any_pinned_run(wr_buffer *buffers);
 /* Takes custody of any handle whose IO has been read or reaped, and returns it. */
 uint8_t any_io_to_complete(void);
 
-/* Gives that IO any distinct buffers, published and in custody. */
-void any_targets(uint8_t handle);
+/* Gives that IO any distinct buffers of one file, published for a read or a write, and in custody.
+ */
+void any_targets(uint8_t handle, wr_target_kind kind);
 
-/* ---- host.c: the locate hook ---- */
+/* An item for any page, which the buffer may or may not hold by now. */
+wr_page_item any_item(wr_buffer buffer);
 
-/* Installs the hook, and any answer that the backend may remember. */
+/* ---- host.c: the hooks ---- */
+
+/* Installs the locate hook, and any answer that the backend may remember. */
 void any_host(void);
+
+/* Each of these installs its hooks, or leaves them out. */
+void any_verifier(void);
+void any_log(void);
+
+/* What the hooks were given, and said. */
+typedef struct hook_record {
+    set verified;
+    int verdicts[BUFFERS];
+    set prepared; /* by before_write */
+    uint8_t durable;
+    uint8_t flushes;
+    int flush_error;
+} hook_record;
+
+extern hook_record hooked;
+
+bool is_durable(uint64_t position);
+
+/* A harness that has a verifier supplies this, to check the page that the hook is shown. */
+void page_was_shown(uint8_t buffer, uint32_t length);
 
 /* One that wr_locate may give. */
 wr_extent any_extent(void);
@@ -72,22 +111,24 @@ bool is_located(wr_file file, wr_block block, const wr_extent *extent);
 
 /* ---- method.c: an IO method, by its contract ---- */
 
-extern const wr_io_method any_method;
+extern wr_io_method any_method;
+extern bool ring_was_searched; /* since the last wait in the kernel */
 extern bool completion_ready;
 extern wr_io_completion last_reaped;
 extern uint8_t handed_over;
 extern uint8_t kernel_waits;
 
-/* ---- contracts.c ---- */
+/* ---- aio_stubs.c ---- */
 
-/* The read that wr_aio_define's stub was last given. */
-typedef struct read_record {
+/* The IO that wr_aio_define's stub was last given. */
+typedef struct io_record {
     uint8_t ref;
     set buffers;
     uint32_t count;
     uint32_t ios;
-} read_record;
+    bool ran_inline;
+} io_record;
 
-extern read_record defined_read;
+extern io_record defined_io;
 
 #endif

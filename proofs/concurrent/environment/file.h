@@ -1,4 +1,4 @@
-/* In place of os/file.c: a file from which one request is being read. */
+/* In place of os/file.c: a file on which one request is being done. */
 #ifndef WR_PROOFS_FILE_H
 #define WR_PROOFS_FILE_H
 
@@ -10,11 +10,12 @@ typedef struct file_progress {
     uint64_t end;    /* where the file was last said to end */
     int error;       /* the last */
     bool restarted;
+    bool synced;
 } file_progress;
 
 extern file_progress file;
 
-/* Makes it a read of whole blocks, in one piece or two, and returns its length. */
+/* Makes it a sync, or a read or a write of whole blocks in one piece or two. Returns its length. */
 uint64_t any_request(wr_io_request *request);
 
 #endif

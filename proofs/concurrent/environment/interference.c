@@ -1,4 +1,5 @@
 /* The other backends: before each access, they do to that word whatever the rely admits. */
+#include "../model/queue.h"
 #include "../model/table.h"
 #include "environment.h"
 
@@ -14,11 +15,20 @@ static bool agrees_with_locked_chain(uint8_t buffer)
     return me.pins[buffer] > 0 ? member == (here && HAS(table.linked, buffer)) : !member || here;
 }
 
+static void change_page(uint8_t buffer, uint64_t state)
+{
+    const uint8_t position = nondet_byte();
+
+    __CPROVER_assume(page_rely(page_view(buffer, shared.state[buffer]), page_view(buffer, state),
+                               FACT(position == shared.position[buffer], PAGE_SAME_POSITION)));
+    shared.position[buffer] = position;
+}
+
 static void change_header(uint8_t buffer)
 {
     const uint64_t state = nondet_word();
     const uint8_t ref = nondet_byte();
-    const uint8_t tag = WITH_TABLE ? nondet_byte() % TAGS : 0;
+    const uint8_t tag = WITH_TAGS ? nondet_byte() & (TAGS - 1) : shared.tag[buffer];
     const uint32_t after = buffer_view(buffer, state);
     const uint32_t kept = FACT(tag == shared.tag[buffer], BUFFER_SAME_TAG) |
                           FACT(ref == shared.ref[buffer], BUFFER_SAME_REF);
@@ -26,19 +36,23 @@ static void change_header(uint8_t buffer)
     __CPROVER_assume(buffer_rely(buffer_view(buffer, shared.state[buffer]), after, kept));
     /* A header never has the same reference twice, so they can be numbered as they come. */
     __CPROVER_assume(ref >= shared.ref[buffer] && (ref != 0 || (after & BUFFER_PUBLISHED) == 0));
+    if (WITH_LOCKS) {
+        change_page(buffer, state);
+    }
     shared.state[buffer] = state;
     shared.ref[buffer] = ref;
     shared.tag[buffer] = tag;
 }
 
-/* A member of the locked chain may be evicted, but not retagged or installed. */
+/* A member of the locked chain may be evicted or outdated, but not retagged or installed. */
 static void change_header_with_table(uint8_t buffer)
 {
     const uint64_t state = shared.state[buffer];
     const uint8_t tag = shared.tag[buffer];
 
     change_header(buffer);
-    const bool installed = (FLAGS_OF(shared.state[buffer] & ~state) & WR_FLAG_TAG_VALID) != 0;
+    const bool installed = (FLAGS_OF(shared.state[buffer] & ~state) & WR_FLAG_TAG_VALID) != 0 ||
+                           (can_be_found(shared.state[buffer]) && !can_be_found(state));
     const bool kept = !HAS(table.chain, buffer) || (shared.tag[buffer] == tag && !installed);
 
     __CPROVER_assume(!table.locked || (agrees_with_locked_chain(buffer) && kept));
@@ -67,6 +81,39 @@ void others_left_a_chain(void)
     }
 }
 
+/* Only the backend's own thread stops the workers, and only a worker itself goes idle. */
+void others_left_a_queue(void)
+{
+    crew.head = any_up_to(DEPTH - 1);
+    crew.queued = any_up_to(DEPTH);
+    crew.stopping |= own_worker != 0 && nondet_bool();
+    for (uint32_t i = 0; i < DEPTH; i++) {
+        crew_queue[i] = &requests[any_up_to(DEPTH - 1)];
+    }
+    idle_workers = nondet_byte() & (ONLY(crew.started) - 1) & (idle_workers | ~own_worker);
+}
+
+uint64_t others_raise(uint64_t value)
+{
+    const uint64_t raised = nondet_word();
+
+    __CPROVER_assume(raised >= value);
+    return raised;
+}
+
+bool poison_may_come(void)
+{
+    return shared.poisoned |= nondet_bool();
+}
+
+uint64_t wr_os_now(void)
+{
+    const uint8_t now = nondet_byte();
+
+    __CPROVER_assume(now >= shared.now);
+    return shared.now = now;
+}
+
 uint32_t any_other_claimant(void)
 {
     const uint32_t claimant = nondet_uint32();
@@ -89,8 +136,16 @@ void others_change_handle(uint8_t handle)
 
 void others_change_ring(uint8_t ring)
 {
-    const uint8_t word = nondet_byte() % RING_MINE;
+    const uint8_t word = nondet_byte() & (RING_HELD | RING_WAITERS);
 
     __CPROVER_assume(ring_rely(ring_view(ring, shared.ring[ring]), ring_view(ring, word), 0));
     shared.ring[ring] = word;
+}
+
+void others_change_lock(uint8_t buffer)
+{
+    const uint64_t word = wr_pack_lock(wr_unpack_lock(nondet_word()));
+
+    __CPROVER_assume(lock_rely(lock_view(buffer, shared.lock[buffer]), lock_view(buffer, word), 0));
+    shared.lock[buffer] = word;
 }

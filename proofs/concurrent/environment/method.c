@@ -2,6 +2,7 @@
 #include "environment.h"
 
 bool completion_ready;
+bool ring_was_searched;
 wr_io_completion last_reaped;
 uint8_t handed_over;
 uint8_t kernel_waits;
@@ -31,7 +32,7 @@ static uint8_t locked_ring(const wr_ring *ring)
     return index;
 }
 
-static void wait(wr_ring *ring)
+static bool wait(wr_ring *ring, uint64_t longest_ns)
 {
     const uint8_t first = locked_ring(ring) * DEPTH;
     bool promised = false;
@@ -42,15 +43,20 @@ static void wait(wr_ring *ring)
         promised |= wr_unpack_handle(shared.handle[first + i]).in_ring;
     }
     CHECK(promised, "a wait in the kernel is for a completion that will come");
-    completion_ready = true;
-    kernel_waits++;
+    if (longest_ns != 0) {
+        check_time_limit(longest_ns);
+        kernel_waits++;
+    }
+    ring_was_searched = false;
+    return completion_ready = nondet_bool();
 }
 
 static bool take(wr_ring *ring, wr_io_completion *completion)
 {
     const uint8_t handle = locked_ring(ring) * DEPTH + any_up_to(DEPTH - 1);
 
-    if (!completion_ready && nondet_bool()) {
+    ring_was_searched = true;
+    if (!any_method.has_ring || (!completion_ready && nondet_bool())) {
         return false;
     }
     /* A completion is for an IO that was handed over, and that nobody has reaped. */
@@ -64,4 +70,4 @@ static bool take(wr_ring *ring, wr_io_completion *completion)
     return true;
 }
 
-const wr_io_method any_method = {.submit = submit, .wait = wait, .take = take};
+wr_io_method any_method = {.submit = submit, .wait = wait, .take = take};

@@ -1,5 +1,6 @@
 /* The states in which a call can begin. `leave` checks that each call ends in one of them. */
 #include "../model/table.h"
+#include "buffer/write.h"
 #include "environment.h"
 
 enum {
@@ -11,20 +12,23 @@ uint8_t any_up_to(uint8_t most)
     const uint8_t value = nondet_byte();
 
     __CPROVER_assume(value <= most);
-    return value;
+    return most == 0 ? 0 : value; /* which CBMC can fold */
 }
 
 uint8_t any_member(set members)
 {
-    const uint8_t member = nondet_byte() % 8;
+    const uint8_t member = nondet_byte() & 7;
 
     __CPROVER_assume(HAS(members, member));
-    return member;
+    return members == 1 ? 0 : member;
 }
 
 int any_errno(void)
 {
-    return 1 + (int)(nondet_uint32() % MOST_ERRNO);
+    const uint32_t error = nondet_uint32() & WR_LARGEST_ERRNO;
+
+    __CPROVER_assume(error != 0);
+    return (int)error;
 }
 
 uint32_t count_of(set members)
@@ -46,7 +50,8 @@ static void any_header(uint8_t buffer)
 {
     shared.state[buffer] = nondet_word();
     shared.ref[buffer] = nondet_byte();
-    shared.tag[buffer] = WITH_TABLE ? nondet_byte() % TAGS : 0;
+    shared.tag[buffer] = nondet_byte() & (TAGS - 1);
+    shared.position[buffer] = nondet_byte();
     const uint32_t view = buffer_view(buffer, shared.state[buffer]);
 
     /* No call returns with a victim in hand. */
@@ -55,9 +60,9 @@ static void any_header(uint8_t buffer)
 
 static void any_buffers(void)
 {
-    me.claims = me.host_claims = nondet_byte() % ONLY(BUFFERS);
+    me.claims = me.host_claims = nondet_byte() & ALL_BUFFERS;
     me.buffer_custody =
-        !WITH_HANDLES && backend.aio.staged_count > 0 ? nondet_byte() % ONLY(BUFFERS) : 0;
+        !WITH_HANDLES && backend.aio.staged_count > 0 ? nondet_byte() & ALL_BUFFERS : 0;
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
         me.pins[buffer] = any_up_to(MOST_OWN_PINS);
         any_header(buffer);
@@ -66,6 +71,37 @@ static void any_buffers(void)
     backend.host_claims = count_of(me.host_claims);
     backend.clock_next = any_up_to(BUFFERS - 1);
     backend.clock_left = nondet_byte();
+}
+
+bool locks_are_listed(void)
+{
+    bool sound = backend.lock_count == count_of(me.locks) && (me.sole_locks & ~me.locks) == 0;
+    set found = 0;
+
+    for (uint8_t i = 0; WITH_LOCKS && i < BUFFERS; i++) {
+        const wr_held_lock held = backend.locks[i];
+
+        if (i < backend.lock_count) {
+            sound &= held.buffer < BUFFERS && held.exclusive == HAS(me.sole_locks, held.buffer & 7);
+            found |= ONLY(held.buffer & 7);
+        }
+        sound &= !HAS(me.locks, i) ||
+                 (me.pins[i] > 0 && (FLAGS_OF(shared.state[i]) & WR_FLAG_VALID) != 0);
+    }
+    return sound && found == me.locks;
+}
+
+static void any_locks(void)
+{
+    me.locks = nondet_byte() & ALL_BUFFERS;
+    me.sole_locks = nondet_byte() & me.locks;
+    backend.lock_count = count_of(me.locks);
+    for (uint8_t i = 0; i < BUFFERS; i++) {
+        backend.locks[i] = (wr_held_lock){nondet_byte(), nondet_bool()};
+        shared.lock[i] = wr_pack_lock(wr_unpack_lock(nondet_word()));
+        __CPROVER_assume(lock_ok(lock_view(i, shared.lock[i])));
+    }
+    __CPROVER_assume(locks_are_listed());
 }
 
 /* Adds a request's handle to *found, if it is in one of `states`. */
@@ -109,7 +145,6 @@ static void any_handles(void)
 {
     wr_aio *aio = &backend.aio;
 
-    aio->idle_count = any_up_to(DEPTH);
     aio->busy_count = any_up_to(DEPTH);
     for (uint8_t i = 0; i < DEPTH; i++) {
         aio->idle[i] = &requests[any_up_to(DEPTH - 1)];
@@ -130,6 +165,10 @@ void any_state(uint32_t hands)
 
     build_world();
     aio->method = &any_method;
+    any_method.has_ring = nondet_bool();
+    aio->events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
+    aio->deadline = nondet_byte();
+    aio->idle_count = any_up_to(DEPTH);
     aio->batch = nondet_bool();
     aio->staged_count = aio->batch ? any_up_to(DEPTH) : 0;
     aio->handed_out =
@@ -140,6 +179,9 @@ void any_state(uint32_t hands)
     }
     if (WITH_HEADERS) {
         any_buffers();
+    }
+    if (WITH_LOCKS) {
+        any_locks();
     }
     if (WITH_HANDLES) {
         any_handles();
@@ -160,9 +202,10 @@ wr_buffer any_buffer_to_unpin(void)
 {
     const wr_buffer buffer = any_named_buffer();
 
-    /* For the same reason, it cannot always tell that a pin is the one that a claim needs. */
-    __CPROVER_assume(buffer >= BUFFERS || me.pins[buffer] > HAS(me.claims, buffer) ||
-                     backend.pins <= backend.host_claims);
+    /* For the same reason, it cannot always tell that a pin is the one that a claim or a lock
+     * needs. */
+    __CPROVER_assume(buffer >= BUFFERS || me.pins[buffer] > HAS(me.claims | me.locks, buffer) ||
+                     backend.pins <= backend.host_claims || backend.pins <= backend.lock_count);
     return buffer;
 }
 
@@ -170,7 +213,7 @@ wr_buffer any_buffer_to_unpin(void)
  */
 static void any_order(wr_buffer *buffers)
 {
-    set left = ONLY(BUFFERS) - 1;
+    set left = ALL_BUFFERS;
 
     for (uint32_t i = 0; i < BUFFERS; i++) {
         buffers[i] = WITH_ONE_ORDER ? (i + BUFFERS / 2) % BUFFERS : any_member(left);
@@ -193,18 +236,23 @@ uint8_t any_io_to_complete(void)
 {
     const uint8_t handle = any_up_to(HANDLES - 1);
 
-    me.rings = (set)FACT(nondet_bool(), ONLY(handle / DEPTH));
+    any_method.has_ring = nondet_bool();
+    backend.aio.events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
+    me.rings = (set)FACT(any_method.has_ring && nondet_bool(), ONLY(SLOT_OF(handle)));
     me.handle_custody = ONLY(handle);
     shared.handle[handle] = wr_pack_handle(wr_unpack_handle(nondet_word()));
     __CPROVER_assume(handle_ok(handle_view(handle, shared.handle[handle])));
     return handle;
 }
 
-void any_targets(uint8_t handle)
+void any_targets(uint8_t handle, wr_target_kind kind)
 {
     wr_buffer buffers[BUFFERS];
 
     any_order(buffers);
+    for (uint32_t i = 0; i < HANDLES; i++) {
+        handles[i].kind = kind;
+    }
     handles[handle].target_count = 1 + any_up_to(BUFFERS - 1);
     for (uint32_t i = 0; i < BUFFERS; i++) {
         targets[handle * COMBINE + i] = buffers[i];
@@ -213,4 +261,16 @@ void any_targets(uint8_t handle)
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
         any_header(buffer);
     }
+    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
+        const bool valid = (FLAGS_OF(shared.state[buffer]) & WR_FLAG_VALID) != 0;
+
+        __CPROVER_assume(
+            !HAS(me.buffer_custody, buffer) ||
+            (valid == (kind == WR_TARGET_PAGES_WRITTEN) && FILE_OF(buffer) == FILE_OF(buffers[0])));
+    }
+}
+
+wr_page_item any_item(wr_buffer buffer)
+{
+    return (wr_page_item){nondet_bool(), nondet_bool(), buffer, any_up_to(WR_PAGE_DROPPED)};
 }

@@ -11,9 +11,12 @@ static void check_define(void)
     for (uint32_t k = 0; k < COMBINE; k++) {
         buffers[k] = nondet_uint32();
     }
-    const uint64_t ref = wr_aio_define(&backend.aio, buffers, count);
+    const wr_io_subject subject = {(wr_target_kind)any_up_to(WR_TARGET_OUTCOME), buffers, count,
+                                   nondet_uint32(), nondet_word()};
+    const uint64_t ref = wr_aio_define(&backend.aio, subject);
 
-    CHECK(handles[handle].target_count == count && targets[handle * COMBINE + i] == buffers[i],
+    CHECK(handles[handle].kind == subject.kind && handles[handle].target_count == count &&
+              targets[handle * COMBINE + i] == buffers[i],
           "a defined IO has its targets");
     CHECK(ref != WR_NO_REF && wr_ref_handle(ref) == handle && ref_was_published(ref) &&
               !ref_has_finished(ref),
@@ -37,18 +40,19 @@ int main(void)
     } else if (choice == 1) {
         wr_aio_stage(&backend.aio);
     } else if (choice == 2) {
-        const wr_io_result result = wr_aio_run_inline(&backend.aio);
+        const wr_inline_result result = wr_aio_run_inline(&backend.aio);
 
-        CHECK(handed_over == 0 && result.bytes == last_result.bytes &&
-                  result.error == last_result.error,
-              "a waiter's own read is done inline");
+        CHECK(handed_over == 0 && result.io.bytes == last_result.io.bytes &&
+                  result.io.error == last_result.io.error &&
+                  result.rejection == last_result.rejection,
+              "a waiter's own IO is done inline");
         PROBE("an IO is run inline");
     } else {
         wr_aio_submit_staged(&backend.aio);
     }
     CHECK(handed_over + completions + backend.aio.staged_count == unsubmitted,
-          "each IO is taken by the method, read inline or still staged");
-    if (handed_over > 0 && completions > 0 && wakes > 0) {
+          "each IO is taken by the method, done inline or still staged");
+    if (handed_over > 0 && completions > 0 && HAS_WOKEN) {
         PROBE("the method takes part of a batch, and a sleeper is woken");
     }
     leave(call);

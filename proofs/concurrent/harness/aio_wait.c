@@ -5,19 +5,26 @@ int main(void)
 {
     const uint64_t ref = nondet_word();
 
-    enter(SUBMITS);
+    enter(WAIT_ON_REF);
     const bool published = ref_was_published(ref);
-    const bool accepted = wr_aio_wait(&backend.aio, ref);
+    const wr_outcome outcome = wr_aio_wait(&backend.aio, ref);
 
-    CHECK(!published || (accepted && ref_has_finished(ref)), "a wait ends only when its IO has");
+    abandoned = outcome == WR_STEP_ABANDONED;
+    CHECK(!published || abandoned || (outcome == WR_STEP_FINISHED && ref_has_finished(ref)),
+          "a wait ends only when its IO has");
+    if (abandoned) {
+        CHECK(left_waiters_flag() || ring_was_searched,
+              "a waiter gives up only once it has set the waiters flag, or looked in the ring");
+        PROBE("the wait is abandoned");
+    }
     if (published && completions == DEPTH) {
         PROBE("the waiter reaps a whole ring");
     }
     if (published && sleeps > 0) {
         PROBE("the waiter sleeps");
     }
-    if (!accepted) {
+    if (outcome == WR_STEP_REFUSED) {
         PROBE("a reference is refused");
     }
-    leave(published ? SUBMITS : POLLS);
+    leave(published ? WAIT_ON_REF : POLLS);
 }

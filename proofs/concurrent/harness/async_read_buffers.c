@@ -27,7 +27,7 @@ int main(void)
     const wr_status status = wr_async_read_buffers(&backend, &range);
     const uint32_t skipped_to = starts > 0 ? start_index : range.started;
 
-    CHECK(status != WR_OK || has_advanced(started, &range), "a start advances");
+    CHECK(status != WR_OK || (!abandoned && has_advanced(started, &range)), "a start advances");
     CHECK(starts == (status == WR_OK && skipped_to < range.count) &&
               range.started == skipped_to + last_settled && range.started <= range.count,
           "a call starts one run, and reports what that settled");
@@ -40,7 +40,8 @@ int main(void)
         PROBE("the last block is started, after valid ones");
     }
     if (status != WR_OK) {
-        PROBE("the hook fails");
+        CHECK(!abandoned || reports_abandonment(status), "an abandoned wait is reported as one");
+        PROBE("the hook fails, or the wait for a handle is abandoned");
     }
     CHECK(remembers_a_sound_location(), "only a sound location is remembered");
     leave(STARTS_READS);

@@ -1,30 +1,27 @@
 /* Eviction: the clock, and the search that finishes IO before it calls the pool full. */
-#include "../environment/contracts.h"
-#include "buffer/victim.h"
+#include "victims.h"
 
 int main(void)
 {
-    const bool wait = nondet_bool();
-    const contract call = wait ? MAY_WAIT_ON_IO : NEVER_BLOCKS;
+    const wr_pin_mode mode = nondet_bool()   ? WR_PIN_NOW
+                             : nondet_bool() ? WR_PIN_AHEAD
+                                             : WR_PIN_HINT;
+    wr_buffer victim = 0;
 
-    enter(call);
-    const wr_buffer victim = wr_find_victim(&backend, wait);
+    enter(PINS(mode));
+    const wr_status status = check_find_victim(mode, &victim);
 
-    if (victim != WR_NO_BUFFER) {
-        CHECK(is_victim(victim), "a victim is evicted, and pinned once");
-        expected_pins[victim]++;
-        if (reference_waits > 0) {
-            PROBE("a victim is found by finishing an IO");
-        }
-    } else if (wait) {
-        for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
-            const wr_header_word seen = wr_unpack_header(me.seen_state[buffer]);
-
-            CHECK(seen.pins > ((seen.flags & WR_FLAG_PUBLISHED) != 0),
-                  "a pool is full only if each buffer was seen pinned by a backend");
-        }
+    if (status == WR_OK && reference_waits > 0) {
+        PROBE("a victim is found by finishing an IO");
+    }
+    if (status == WR_OK && HAS(victims_written, victim)) {
+        PROBE("a victim is written first");
+    }
+    if (status == WR_ERR_POOL_FULL && mode == WR_PIN_NOW) {
         PROBE("the pool is full");
     }
-    CHECK(backend.clock_next < BUFFERS, "the clock stays inside the pool");
-    leave(call);
+    if (abandoned) {
+        PROBE("a wait is abandoned");
+    }
+    leave(PINS(mode));
 }

@@ -4,11 +4,11 @@
 
 int main(void)
 {
-    const wr_file file = nondet_uint32();
+    const wr_file file = any_up_to(FILES - 1);
     const wr_block block = nondet_word();
     wr_extent extent;
 
-    enter(MAY_WAIT_ON_IO);
+    enter(LOCATE);
     any_host();
     if (wr_locate(&backend, file, block, &extent, nondet_bool() ? &backend.error : NULL) == WR_OK) {
         CHECK(is_located(file, block, &extent) && extent.blocks >= 1 && extent.blocks <= COMBINE,
@@ -20,5 +20,5 @@ int main(void)
         PROBE("the hook fails");
     }
     CHECK(remembers_a_sound_location(), "only a sound location is remembered");
-    leave(MAY_WAIT_ON_IO);
+    leave(LOCATE);
 }

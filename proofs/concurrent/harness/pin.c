@@ -7,21 +7,23 @@ int main(void)
 {
     const wr_file file = any_up_to(FILES);
     const wr_block block = nondet_bool() ? WR_NO_BLOCK : any_up_to(1);
-    const bool ahead = nondet_bool();
-    const contract call = ahead ? NEVER_BLOCKS : MAY_WAIT_ON_IO;
+    const wr_pin_mode mode = (wr_pin_mode)any_up_to(WR_PIN_HINT);
     wr_pinned pinned = {WR_NO_BUFFER, 0};
 
-    enter(call);
-    const wr_status status = wr_pin(&backend, file, block, ahead, &pinned);
+    enter(PINS(mode));
+    const wr_status status = wr_pin(&backend, file, block, mode, &pinned);
 
+    CHECK(status <= WR_OK || (status == WR_ABSENT && mode == WR_PIN_PRESENT),
+          "a block is absent only for a pin that may not evict");
     if (status == WR_OK) {
-        CHECK(is_pinned_block(pinned.buffer) && file < FILES && block <= 1 &&
-                  shared.tag[pinned.buffer] == (FACT(block, TAG_BLOCK) | FACT(file, TAG_FILE) |
-                                                FACT(shared.epoch[file], TAG_EPOCH)),
+        CHECK(is_pin_of(pinned.buffer, file, block),
               "a pin is of the block that was asked for, in its file's epoch");
         CHECK((pinned.flags & WR_FLAG_VALID) == 0 || is_deliverable(pinned.buffer),
               "a pin reports a page as valid only if it is");
         expected_pins[pinned.buffer]++;
+    }
+    if (status == WR_ERR_POISONED && last_victim != WR_NO_BUFFER) {
+        PROBE("the pool is poisoned, and the victim goes back");
     }
     if (status == WR_OK && last_victim != WR_NO_BUFFER) {
         if (pinned.buffer == last_victim) {
@@ -34,6 +36,7 @@ int main(void)
         PROBE("the buffer has too many pins");
     }
     CHECK(backend.pins == pins_held(), "the backend counts its pins");
-    CHECK(!ahead || backend.error.status == WR_OK, "look-ahead leaves the last error alone");
-    leave(call);
+    CHECK(mode <= WR_PIN_PRESENT || backend.error.status == WR_OK,
+          "look-ahead leaves the last error alone");
+    leave(PINS(mode));
 }

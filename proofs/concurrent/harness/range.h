@@ -11,7 +11,7 @@ static wr_buffer range_buffers[BUFFERS];
 static void any_range(void)
 {
     range.first = nondet_word();
-    range.file = nondet_uint32();
+    range.file = any_up_to(FILES - 1);
     range.count = any_pinned_run(range_buffers);
     range.started = any_up_to((uint8_t)range.count);
     range.done = any_up_to((uint8_t)range.started);

@@ -3,8 +3,25 @@
 
 static bool last_read_brought_nothing(void)
 {
-    return defined_read.ios > 0 && last_result.bytes < BLOCK_SIZE &&
-           (last_result.bytes == 0 || !last_result.at_end);
+    return defined_io.ran_inline && last_result.io.bytes < BLOCK_SIZE &&
+           (last_result.io.bytes == 0 || !last_result.io.at_end);
+}
+
+static void check_own_error(wr_status status)
+{
+    const int error = last_result.io.error;
+
+    if (last_result.rejection != 0) {
+        CHECK(status == WR_ERR_CORRUPT && backend.error.system_error == last_result.rejection,
+              "a page that the hook rejects is an error");
+        PROBE("the page is rejected");
+    } else {
+        CHECK(last_read_brought_nothing() && defined_io.count == 1 &&
+                  backend.error.system_error == error &&
+                  status == (error != 0 ? WR_ERR_IO : WR_ERR_END_OF_FILE),
+              "an error is that of the waiter's own read of one block");
+        PROBE("the retry fails");
+    }
 }
 
 void block_was_located(wr_file file, wr_block block, const wr_extent *extent)
@@ -25,18 +42,20 @@ int main(void)
                                 shared.counts[WR_COUNT_READS];
 
     CHECK(deliveries == (status == WR_OK), "a delivered block is counted once");
-    if (status == WR_OK) {
+    CHECK(defined_io.ios == 0 || defined_io.ran_inline || backend.aio.deadline != WR_NO_DEADLINE,
+          "a waiter reads in the background only under a deadline");
+    CHECK(backend.error.status == WR_OK || backend.error.block == given.first,
+          "an error names the block");
+    if (abandoned) {
+        CHECK(reports_abandonment(status), "an abandoned wait is reported as one");
+        PROBE("a wait is abandoned");
+    } else if (status == WR_OK) {
         CHECK(is_deliverable(run_buffers[0]), "only a valid page is delivered");
-        if (defined_read.count == BUFFERS) {
+        if (defined_io.count == BUFFERS) {
             PROBE("a page is delivered after a retry of the whole run");
         }
     } else if (backend.error.status != WR_OK) {
-        CHECK(last_read_brought_nothing() && defined_read.count == 1 &&
-                  backend.error.block == given.first &&
-                  backend.error.system_error == last_result.error &&
-                  status == (last_result.error != 0 ? WR_ERR_IO : WR_ERR_END_OF_FILE),
-              "an error is that of the waiter's own read of one block");
-        PROBE("the retry fails");
+        check_own_error(status);
     }
     leave(MAY_WAIT_ON_CLAIMS);
 }

@@ -32,15 +32,19 @@ int main(void)
     given_extent = any_extent();
     const uint32_t settled = wr_run_start(&backend, given, &given_extent, flags, &ref);
 
-    CHECK(may_settle(given, &given_extent, settled), "a start settles blocks of its run");
+    CHECK(abandoned ? settled == 0 && defined_io.ios == 0
+                    : may_settle(given, &given_extent, settled),
+          "a start settles blocks of its run, unless it is abandoned");
     CHECK((flags & WR_IO_JOIN) == 0 || reference_waits == 0,
           "a start that can join waits for no IO (B15)");
-    if (defined_read.ios == 0) {
+    if (abandoned) {
+        PROBE("a wait is abandoned");
+    } else if (defined_io.ios == 0) {
         check_no_read(flags, settled, ref);
     } else {
-        CHECK(defined_read.ios == 1 && ref == defined_read.ref && settled == defined_read.count,
+        CHECK(defined_io.ios == 1 && ref == defined_io.ref && settled == defined_io.count,
               "a start reports the one IO that it made");
-        if (settled == BUFFERS && backend.aio.staged_count > 1 && wakes > 0) {
+        if (settled == BUFFERS && backend.aio.staged_count > 1 && HAS_WOKEN) {
             PROBE("a whole run is staged behind another IO, and a sleeper is woken");
         }
     }

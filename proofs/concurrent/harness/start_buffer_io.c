@@ -5,16 +5,21 @@ static void check_outcome(wr_buffer buffer, uint32_t flags, const wr_wait_ref *r
                           wr_start_result result)
 {
     const uint32_t seen = FLAGS_OF(me.seen_state[buffer]);
+    const bool output = (flags & WR_IO_OUTPUT) != 0;
     const bool busy = (seen & WR_FLAG_IN_PROGRESS) != 0;
     const bool joined = result == WR_IN_PROGRESS && ref != NULL && (seen & WR_FLAG_PUBLISHED) != 0;
 
     if (result == WR_READY_FOR_IO) {
-        CHECK(!HAS(expected_claims, buffer) && (flags & WR_IO_OUTPUT) == 0,
-              "READY is a new claim, and a clean page needs none for output");
+        CHECK(!HAS(expected_claims, buffer) && output == ((seen & WR_FLAG_DIRTY) != 0),
+              "READY is a new claim, for output exactly if the page is dirty");
         expected_claims |= ONLY(buffer);
-        PROBE("the buffer is claimed");
+        if (output) {
+            PROBE("the buffer is claimed for output");
+        } else {
+            PROBE("the buffer is claimed for input");
+        }
     } else if (result == WR_ALREADY_DONE) {
-        CHECK(!busy && ((flags & WR_IO_OUTPUT) != 0 || (seen & WR_FLAG_VALID) != 0),
+        CHECK(!busy && (output ? (seen & WR_FLAG_DIRTY) == 0 : (seen & WR_FLAG_VALID) != 0),
               "ALREADY_DONE is for a buffer that needs no IO");
         PROBE("it is already done");
     } else {
@@ -42,8 +47,12 @@ int main(void)
                          (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) == 0 &&
                          ((flags & WR_IO_WAIT) == 0 || me.claims == 0);
     const wr_status status = wr_start_buffer_io(&backend, buffer, flags, ref, &result);
+    const bool needs_lock =
+        allowed && (flags & WR_IO_OUTPUT) != 0 && !HAS(me.locks, buffer) &&
+        (FLAGS_OF(me.seen_state[buffer]) & (WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS)) == WR_FLAG_DIRTY;
 
-    CHECK((status == WR_OK) == allowed, "a start is refused exactly when it is misused");
+    CHECK(abandoned ? reports_abandonment(status) : (status == WR_OK) == (allowed && !needs_lock),
+          "a start is refused exactly when it is misused");
     CHECK(ref == NULL || reference_waits == 0, "a start that can join waits for no IO (B15)");
     if (status == WR_OK) {
         check_outcome(buffer, flags, ref, result);

@@ -44,7 +44,7 @@ static void check_read(void)
 int main(void)
 {
     const bool whole_range = nondet_bool();
-    const contract call = whole_range ? STARTS_READS : MAY_WAIT_ON_CLAIMS;
+    const contract call = whole_range ? SEARCHES_POOL(STAGED_ANY) : MAY_WAIT_ON_CLAIMS;
 
     enter(call);
     if (whole_range) {

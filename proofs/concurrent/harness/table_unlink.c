@@ -8,7 +8,11 @@ int main(void)
     enter(NEVER_BLOCKS);
     const wr_buffer victim = enter_with_linked_victim();
 
-    wr_table_unlink(&backend, victim);
+    if (!wr_table_unlink(&backend, victim)) {
+        strand_victim();
+        expected_pins[victim]--;
+        PROBE("the bucket stays locked in a poisoned pool");
+    }
     CHECK(is_victim(victim), "an unlinked buffer is still a victim");
     if (count_of(table.chain) == BUFFERS && table.next[victim] == 0) {
         PROBE("the last of a full chain is unlinked");

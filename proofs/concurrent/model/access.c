@@ -1,6 +1,18 @@
 /* Sends each shared access to the model of the word that it names. */
 #include "../environment/environment.h"
+#include "queue.h"
 #include "table.h"
+
+typedef enum word_kind {
+    HEADER_FIELD,
+    CONTENT_LOCK,
+    HANDLE_WORD,
+    LEAF_LOCK, /* of a ring, or of the workers' queue */
+    BUCKET,
+    OTHER_WORD
+} word_kind;
+
+size_t header_field;
 
 static uint64_t unknown_word(void)
 {
@@ -8,54 +20,141 @@ static uint64_t unknown_word(void)
     return 0;
 }
 
+#define IF_SPELT(field) spelling == SPELLING(->field) ? offsetof(wr_header, field)
+
+/* A word that this cannot place is OTHER_WORD, and an access to one that is not then fails. */
+static word_kind kind_of(const void *word, uint64_t spelling)
+{
+    /* clang-format off */
+    header_field = IF_SPELT(state) : IF_SPELT(ref) : IF_SPELT(block) : IF_SPELT(epoch) :
+                   IF_SPELT(file) : IF_SPELT(next) : IF_SPELT(host_claimant) :
+                   IF_SPELT(log_position) : sizeof(wr_header);
+    /* clang-format on */
+    if (WITH_HEADERS && header_field < sizeof(wr_header)) {
+        CHECK(IS_IN(word, headers) && FIELD_OF(word, headers) == header_field,
+              "a shared word is what its name says");
+        return HEADER_FIELD;
+    }
+    if (WITH_LOCKS && spelling == SPELLING(lock)) {
+        CHECK(IS_IN(word, headers) && IS_AT(word, content_lock),
+              "a shared word is what its name says");
+        return CONTENT_LOCK;
+    }
+    if (WITH_HANDLES && spelling == SPELLING(->word)) {
+        CHECK(IS_IN(word, handles) && FIELD_OF(word, handles) == offsetof(wr_io_handle, word),
+              "a shared word is what its name says");
+        return HANDLE_WORD;
+    }
+    if ((WITH_RINGS || WITH_QUEUE) && spelling == SPELLING(->lock)) {
+        CHECK(WITH_RINGS ? IS_IN(word, rings) : word == &crew.lock,
+              "a shared word is what its name says");
+        return LEAF_LOCK;
+    }
+    if (WITH_TABLE && spelling == SPELLING(bucket)) {
+        CHECK(IS_IN(word, buckets), "a shared word is what its name says");
+        return BUCKET;
+    }
+    return OTHER_WORD;
+}
+
+static void check_pool_is_shared(void)
+{
+    CHECK(!WITH_LOCAL, "a local pool needs no read-modify-write");
+}
+
 static uint8_t counter_at(const wr_atomic64 *word)
 {
     return INDEX_OF(word, counters.values);
 }
 
-uint64_t model_load64(const wr_atomic64 *word)
+static bool is_file_word(const wr_atomic64 *word)
+{
+    return WITH_FILES && (IS_IN(word, files) || word == &pool.files_changed);
+}
+
+static uint64_t other_load(const wr_atomic64 *word)
 {
     if (IS_IN(word, counters)) {
         return shared.counts[counter_at(word)];
     }
-    if (WITH_TABLE && IS_IN(word, epochs)) {
+    if (IS_IN(word, epochs)) {
         return shared.epoch[INDEX_OF(word, epochs)] |= nondet_bool();
     }
-    if (WITH_HEADERS && IS_IN(word, headers)) {
-        return header_load(word);
+    if (is_file_word(word)) {
+        return file_load(word);
     }
-    return WITH_HANDLES && IS_IN(word, handles) ? handle_load(word) : unknown_word();
+    return WITH_QUEUE && IS_IN(word, crew) ? idle_load(word) : unknown_word();
 }
 
-void model_store64(wr_atomic64 *word, uint64_t value)
+static void other_store(const wr_atomic64 *word, uint64_t value)
 {
     if (IS_IN(word, counters)) {
         shared.counts[counter_at(word)] = value;
-    } else if (WITH_HEADERS && IS_IN(word, headers)) {
-        header_store(word, value);
+    } else if (is_file_word(word)) {
+        file_store(word, value);
+    } else if (WITH_QUEUE && IS_IN(word, crew)) {
+        idle_store(word, value);
+    } else if (WITH_HANDLES && IS_IN(word, handles)) {
+        listing_store(word);
     } else {
         (void)unknown_word();
     }
 }
 
-uint64_t model_cas64(wr_atomic64 *word, uint64_t expected, uint64_t value)
+uint64_t model_load64(const wr_atomic64 *word, uint64_t spelling)
 {
+    switch (kind_of(word, spelling)) {
+    case HEADER_FIELD:
+        return header_load(word);
+    case CONTENT_LOCK:
+        return lock_load(word);
+    case HANDLE_WORD:
+        return handle_load(word);
+    default:
+        return other_load(word);
+    }
+}
+
+void model_store64(wr_atomic64 *word, uint64_t spelling, uint64_t value)
+{
+    const word_kind kind = kind_of(word, spelling);
+
+    if (kind == HEADER_FIELD) {
+        header_store(word, value);
+    } else if (WITH_LOCAL && kind == CONTENT_LOCK) {
+        lock_store(word, value);
+    } else if (WITH_LOCAL && kind == HANDLE_WORD) {
+        handle_store(word, value);
+    } else {
+        other_store(word, value);
+    }
+}
+
+uint64_t model_cas64(wr_atomic64 *word, uint64_t spelling, uint64_t expected, uint64_t value)
+{
+    const word_kind kind = kind_of(word, spelling);
     uint64_t found = 0;
 
-    if (WITH_HEADERS && IS_IN(word, headers)) {
+    check_pool_is_shared();
+    if (kind == HEADER_FIELD) {
         found = header_cas(word, expected, value);
-    } else if (WITH_HANDLES && IS_IN(word, handles)) {
+    } else if (kind == CONTENT_LOCK) {
+        found = lock_load(word);
+        if (found == expected) {
+            lock_store(word, value);
+        }
+    } else if (kind == HANDLE_WORD) {
         found = handle_load(word);
         if (found == expected) {
             handle_store(word, value);
         }
-    } else if (WITH_RINGS && IS_IN(word, rings)) {
+    } else if (WITH_RINGS && kind == LEAF_LOCK) {
         found = ring_load(word);
         if (found == expected) {
             ring_store(word, value);
         }
     } else {
-        (void)unknown_word();
+        found = is_file_word(word) ? file_cas(word, expected, value) : unknown_word();
     }
     return found;
 }
@@ -73,24 +172,39 @@ uint64_t model_exchange64(wr_atomic64 *word, uint64_t value)
 
 uint64_t model_fetch_add64(wr_atomic64 *word, uint64_t amount)
 {
-    (void)amount;
-    return word == &pool.clock_hand ? nondet_word() : unknown_word();
-}
-
-uint32_t model_load32(const wr_atomic32 *word)
-{
-    if (WITH_TABLE && IS_IN(word, buckets)) {
-        return bucket_load(INDEX_OF(word, buckets));
+    check_pool_is_shared();
+    if (IS_IN(word, counters)) {
+        shared.counts[counter_at(word)] += amount;
+    } else if (is_file_word(word)) {
+        file_add(word, amount);
+    } else if (word != &pool.clock_hand) {
+        return unknown_word();
     }
-    return WITH_HEADERS && IS_IN(word, headers) ? header_load32(word) : (uint32_t)unknown_word();
+    return nondet_word();
 }
 
-void model_store32(wr_atomic32 *word, uint32_t value)
+uint32_t model_load32(const wr_atomic32 *word, uint64_t spelling)
 {
-    if (WITH_TABLE && IS_IN(word, buckets)) {
-        bucket_store(INDEX_OF(word, buckets), value);
-    } else if (WITH_HEADERS && IS_IN(word, headers)) {
+    switch (kind_of(word, spelling)) {
+    case HEADER_FIELD:
+        return header_load32(word);
+    case BUCKET:
+        return bucket_load(INDEX_OF(word, buckets));
+    default:
+        return word == &pool.poisoned ? poison_may_come() : (uint32_t)unknown_word();
+    }
+}
+
+void model_store32(wr_atomic32 *word, uint64_t spelling, uint32_t value)
+{
+    const word_kind kind = kind_of(word, spelling);
+
+    if (kind == HEADER_FIELD) {
         header_store32(word, value);
+    } else if (kind == BUCKET) {
+        bucket_store(INDEX_OF(word, buckets), value);
+    } else if (WITH_QUEUE && kind == LEAF_LOCK) {
+        queue_unlock(value);
     } else {
         (void)unknown_word();
     }
@@ -98,6 +212,9 @@ void model_store32(wr_atomic32 *word, uint32_t value)
 
 uint32_t model_cas32(wr_atomic32 *word, uint32_t expected, uint32_t value)
 {
+    if (WITH_QUEUE && word == &crew.lock) {
+        return queue_try_lock(expected, value);
+    }
     return WITH_TABLE && IS_IN(word, buckets) ? bucket_cas(INDEX_OF(word, buckets), expected, value)
                                               : (uint32_t)unknown_word();
 }

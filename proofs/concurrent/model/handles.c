@@ -9,7 +9,8 @@ uint32_t handle_view(uint8_t handle, uint64_t word)
     return 1U << unpacked.state | FACT(unpacked.in_ring, HANDLE_IN_RING) |
            FACT(unpacked.waiters, HANDLE_WAITERS) | FACT(IS_OWN(handle), HANDLE_OWN) |
            FACT(HAS(me.handle_custody, handle), HANDLE_CUSTODY) |
-           FACT(HAS(me.rings, handle / DEPTH), HANDLE_REAPING) | HANDLE_RINGED;
+           FACT(HAS(me.rings, SLOT_OF(handle)), HANDLE_REAPING) |
+           FACT(any_method.has_ring, HANDLE_RINGED);
 }
 
 wr_handle_state state_of(uint8_t handle)
@@ -47,8 +48,18 @@ void handle_store(const wr_atomic64 *word, uint64_t value)
           "a store to a handle is a step of the specification");
     CHECK(new.state != WR_HANDLE_COMPLETED_SHARED || me.buffer_custody == 0,
           "an IO finishes only once its buffers are terminated");
-    me.handle_wakes |= FACT(old.waiters && !new.waiters, ONLY(handle));
+    me.handle_wakes |= WAKE_OWED(old.waiters && !new.waiters, handle);
     shared.handle[handle] = me.last_value = value;
+}
+
+void listing_store(const wr_atomic64 *word)
+{
+    const uint8_t handle = INDEX_OF(word, handles);
+
+    CHECK(FIELD_OF(word, handles) >= offsetof(wr_io_handle, listed),
+          "a handle's word changes only by compare-and-swap");
+    CHECK(IS_OWN(handle) && state_of(handle) == WR_HANDLE_HANDED_OUT,
+          "an IO is listed by its owner, before it is defined");
 }
 
 bool move_custody(uint8_t handle, bool custody)

@@ -21,6 +21,11 @@ bool hashes_to_locked_bucket(uint8_t buffer)
     return HAS(table.tags_of_bucket_one, shared.tag[buffer]) == (table.bucket == 1);
 }
 
+bool can_be_found(uint64_t state)
+{
+    return (FLAGS_OF(state) & (WR_FLAG_TAG_VALID | WR_FLAG_OUTDATED)) == WR_FLAG_TAG_VALID;
+}
+
 set walk_chain(bool *sound)
 {
     set members = 0;
@@ -101,7 +106,7 @@ static void check_install(uint8_t buffer)
     /* While the lock is held no buffer can come to have this tag, so the last sight will do. */
     for (uint8_t other = 0; other < BUFFERS; other++) {
         CHECK(other == buffer || shared.tag[other] != shared.tag[buffer] ||
-                  (FLAGS_OF(shared.state[other]) & WR_FLAG_TAG_VALID) == 0,
+                  !can_be_found(shared.state[other]),
               "a block has at most one buffer");
     }
 }

@@ -20,6 +20,9 @@ extern table_holdings table;
 void build_table(void);
 bool hashes_to_locked_bucket(uint8_t buffer);
 
+/* An outdated buffer keeps its tag and its place in the chain, but stands for no block. */
+bool can_be_found(uint64_t state);
+
 /* The members of the locked chain. Clears *sound if it loops or leaves the pool. */
 set walk_chain(bool *sound);
 

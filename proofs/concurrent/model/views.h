@@ -12,8 +12,9 @@ enum buffer_view {
     BUFFER_ERROR = WR_FLAG_ERROR,
     BUFFER_PUBLISHED = WR_FLAG_PUBLISHED,
     BUFFER_WAITERS = WR_FLAG_WAITERS,
+    BUFFER_OUTDATED = WR_FLAG_OUTDATED,
     BUFFER_FLAGS = BUFFER_TAG_VALID | BUFFER_VALID | BUFFER_DIRTY | BUFFER_IN_PROGRESS |
-                   BUFFER_ERROR | BUFFER_PUBLISHED | BUFFER_WAITERS,
+                   BUFFER_ERROR | BUFFER_PUBLISHED | BUFFER_WAITERS | BUFFER_OUTDATED,
     BUFFER_PINNED = 1 << 16,
     BUFFER_CLAIMED = 1 << 17,
     BUFFER_CUSTODY = 1 << 18,
@@ -64,6 +65,36 @@ enum ring_view {
     RING_MINE = 1 << 2
 };
 
+enum lock_view {
+    LOCK_EXCLUSIVE = 1 << 0,
+    LOCK_WAITERS = 1 << 1,
+    LOCK_SHARES = 1 << 2,
+    LOCK_OWNS = 1 << 3,
+    LOCK_ANY_SHARER = 1 << 4,
+    LOCK_MANY_SHARERS = 1 << 5,
+    LOCK_ALL_SHARERS = 1 << 6
+};
+
+enum lock_change {
+    LOCK_SAME_SHARERS = 1 << 0,
+    LOCK_SHARER_MORE = 1 << 1,
+    LOCK_SHARER_LESS = 1 << 2
+};
+
+enum page_view {
+    PAGE_VALID = WR_FLAG_VALID,
+    PAGE_DIRTY = WR_FLAG_DIRTY,
+    PAGE_IN_PROGRESS = WR_FLAG_IN_PROGRESS,
+    PAGE_FLAGS = PAGE_VALID | PAGE_DIRTY | PAGE_IN_PROGRESS,
+    PAGE_LOCKED = 1 << 16,
+    PAGE_ALONE = 1 << 17,
+    PAGE_IO = 1 << 18
+};
+
+enum page_change {
+    PAGE_SAME_POSITION = 1 << 0
+};
+
 bool buffer_ok(uint32_t view);
 bool buffer_may_retag(uint32_t view);
 bool buffer_may_set_ref(uint32_t view);
@@ -77,5 +108,14 @@ bool handle_guarantee(uint32_t before, uint32_t after, uint32_t change);
 bool ring_ok(uint32_t view);
 bool ring_rely(uint32_t before, uint32_t after, uint32_t change);
 bool ring_guarantee(uint32_t before, uint32_t after, uint32_t change);
+
+bool lock_ok(uint32_t view);
+bool lock_rely(uint32_t before, uint32_t after, uint32_t change);
+bool lock_guarantee(uint32_t before, uint32_t after, uint32_t change);
+
+bool page_ok(uint32_t view);
+bool page_may_set_position(uint32_t view);
+bool page_rely(uint32_t before, uint32_t after, uint32_t change);
+bool page_guarantee(uint32_t before, uint32_t after, uint32_t change);
 
 #endif

@@ -1,6 +1,7 @@
 #include "world.h"
 
 #include "os/error.h"
+#include "os/event.h"
 
 shared_words shared;
 holdings me;
@@ -11,6 +12,7 @@ wr_header headers[BUFFERS];
 char pages[BUFFERS * BLOCK_SIZE];
 wr_atomic32 buckets[BUCKETS];
 wr_atomic64 epochs[FILES];
+wr_file_state files[FILES];
 wr_io_handle handles[HANDLES];
 uint32_t targets[HANDLES * COMBINE];
 wr_ring rings[SLOTS];
@@ -24,26 +26,33 @@ static wr_io_request *busy[DEPTH];
 
 void build_world(void)
 {
-    backend.aio = (wr_aio){.handles = handles,
+    backend.aio = (wr_aio){.hooks = &backend.hooks,
+                           .handles = handles,
                            .targets = targets,
                            .rings = rings,
                            .counters = &counters,
+                           .poisoned = &pool.poisoned,
                            .handle_count = HANDLES,
                            .depth = DEPTH,
                            .combine = COMBINE,
                            .block_size = BLOCK_SIZE,
                            .slot = MY_SLOT,
+                           .events = WR_NO_EVENTS,
+                           .local = WITH_LOCAL,
+                           .max_ios = DEPTH,
                            .idle = idle,
                            .busy = busy};
     for (uint32_t i = 0; i < DEPTH; i++) {
         requests[i].handle = MY_SLOT * DEPTH + i;
         requests[i].pieces = pieces;
+        requests[i].aio = &backend.aio;
     }
     backend.pool = &pool;
     backend.headers = headers;
     backend.pages = pages;
     backend.buckets = buckets;
     backend.epochs = epochs;
+    backend.files = files;
     backend.blocks = BUFFERS;
     backend.max_files = FILES;
     backend.bucket_bits = 1;
@@ -52,8 +61,20 @@ void build_world(void)
 
 uint8_t element_of(const void *address, uint16_t element_size, size_t array_size)
 {
+    const uint16_t offset = (uint16_t)__CPROVER_POINTER_OFFSET(address);
+    uint8_t index = 0;
+
     CHECK((size_t)__CPROVER_POINTER_OFFSET(address) < array_size, "a shared access is in bounds");
-    return (uint8_t)((uint16_t)__CPROVER_POINTER_OFFSET(address) / (uint32_t)element_size);
+    if (element_size == WR_CACHE_LINE) {
+        return (uint8_t)(offset >> 6);
+    }
+    if (element_size == sizeof(wr_atomic64)) {
+        return (uint8_t)(offset >> 3);
+    }
+    for (size_t start = element_size; start < array_size; start += element_size) {
+        index += offset >= start;
+    }
+    return index;
 }
 
 /* In place of os/error.c, whose memset would hide the backend's constants from CBMC. */
@@ -61,9 +82,10 @@ wr_status wr_fail(wr_error *error, wr_status status, const char *operation, cons
 {
     (void)operation;
     (void)reason;
-    CHECK(error == NULL || error == &backend.error, "an error goes to the backend, or nowhere");
     if (error != NULL) {
-        backend.error.status = status;
+        error->status = status;
+        error->system_error = 0;
+        error->block = WR_NO_BLOCK;
     }
     return status;
 }
@@ -71,14 +93,22 @@ wr_status wr_fail(wr_error *error, wr_status status, const char *operation, cons
 void wr_error_add_block(wr_error *error, wr_file file, wr_block block)
 {
     if (error != NULL) {
-        backend.error.file = file;
-        backend.error.block = block;
+        error->block = block;
+        error->file = file;
     }
 }
 
 void wr_error_add_errno(wr_error *error, int system_error)
 {
     if (error != NULL) {
-        backend.error.system_error = system_error;
+        error->system_error = system_error;
     }
+}
+
+wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
+                        const char *reason, int system_error)
+{
+    status = wr_fail(error, status, operation, reason);
+    wr_error_add_errno(error, system_error);
+    return status;
 }

@@ -1,0 +1,292 @@
+/* The stubs of the buffer layer. */
+#include "../model/table.h"
+#include "buffer/write.h"
+#include "contracts.h"
+#include "os/error.h"
+
+wr_buffer last_victim = WR_NO_BUFFER;
+set victims_written;
+set found_by_lookup;
+
+bool stub_wr_wait_io(wr_backend *self, wr_buffer buffer, bool join)
+{
+    (void)self;
+    reference_waits += !join;
+    CHECK(me.pins[buffer] > 0 || (me.ever_set[buffer] & WR_FLAG_DIRTY) != 0,
+          "a buffer that is waited for is pinned, or was seen dirty");
+    return stand_in_patiently(WAIT_IO);
+}
+
+static bool has_flag(wr_buffer buffer, uint32_t flag)
+{
+    return buffer < BUFFERS && me.pins[buffer] > 0 && (FLAGS_OF(shared.state[buffer]) & flag) != 0;
+}
+
+bool is_victim(wr_buffer buffer)
+{
+    return buffer < BUFFERS && buffer_may_retag(buffer_view((uint8_t)buffer, shared.state[buffer]));
+}
+
+bool is_pinned_block(wr_buffer buffer)
+{
+    return has_flag(buffer, WR_FLAG_TAG_VALID);
+}
+
+bool is_pin_of(wr_buffer buffer, wr_file file, wr_block block)
+{
+    return is_pinned_block(buffer) && file < FILES && block <= 1 &&
+           shared.tag[buffer] == (FACT(block, TAG_BLOCK) | FACT(file, TAG_FILE) |
+                                  FACT(shared.epoch[file], TAG_EPOCH));
+}
+
+bool is_deliverable(wr_buffer buffer)
+{
+    return has_flag(buffer, WR_FLAG_VALID);
+}
+
+bool may_settle(wr_run run, const wr_extent *extent, uint32_t settled)
+{
+    return settled >= 1 && settled <= run.count && settled <= extent->blocks;
+}
+
+bool has_advanced(uint32_t started, const wr_read *read)
+{
+    return read->started <= read->count && (read->started > started || started == read->count);
+}
+
+/* One more pin on any buffer. Unless it was held already, its header is then any that can be. */
+static wr_buffer take_any_pin(void)
+{
+    const uint8_t buffer = any_up_to(BUFFERS - 1);
+    const bool frozen = me.pins[buffer] > 0;
+    const bool was_valid = is_deliverable(buffer);
+
+    me.pins[buffer]++;
+    shared.state[buffer] = nondet_word();
+    shared.tag[buffer] = frozen ? shared.tag[buffer] : nondet_byte() & (TAGS - 1);
+    __CPROVER_assume(buffer_ok(buffer_view(buffer, shared.state[buffer])));
+    __CPROVER_assume(!was_valid || is_deliverable(buffer));
+    return buffer;
+}
+
+static wr_status any_error(void)
+{
+    return (wr_status)(-1 - any_up_to(-WR_ERR_SYNC - 1));
+}
+
+wr_status stub_wr_find_victim(wr_backend *self, wr_pin_mode mode, wr_buffer *victim,
+                              wr_error *error)
+{
+    (void)self;
+    CHECK(!table.locked && mode != WR_PIN_PRESENT,
+          "a victim is sought with no bucket locked, for a pin that may evict");
+    stand_in(PINS(mode));
+    *victim = WR_NO_BUFFER;
+    if (nondet_bool()) {
+        return wr_fail(error, any_error(), "", "");
+    }
+    *victim = last_victim = take_any_pin();
+    __CPROVER_assume(is_victim(last_victim));
+    return WR_OK;
+}
+
+wr_buffer enter_with_linked_victim(void)
+{
+    const wr_buffer victim = take_any_pin();
+
+    __CPROVER_assume(is_victim(victim));
+    expected_pins[victim]++;
+    table.linked = ONLY(victim);
+    return victim;
+}
+
+void strand_victim(void)
+{
+    CHECK(shared.poisoned, "a victim is left in its chain only in a poisoned pool");
+    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
+        expected_pins[buffer] += HAS(table.linked, buffer);
+    }
+    table.linked = 0;
+}
+
+bool stub_wr_table_unlink(wr_backend *self, wr_buffer buffer)
+{
+    (void)self;
+    CHECK(is_victim(buffer) && table.linked == ONLY(buffer) && !table.locked,
+          "only a victim that is still in its chain is unlinked");
+    stand_in(NEVER_BLOCKS);
+    if (poison_may_come() && nondet_bool()) {
+        strand_victim();
+        return false;
+    }
+    table.linked = 0;
+    return true;
+}
+
+wr_status stub_wr_pin_listed(wr_backend *self, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    (void)self;
+    CHECK(file < FILES, "a file's number is checked before it is used");
+    stand_in(NEVER_BLOCKS);
+    *buffer = nondet_uint32();
+    if (nondet_bool()) {
+        return nondet_bool() ? WR_ABSENT : WR_ERR_LIMIT;
+    }
+    *buffer = take_any_pin();
+    __CPROVER_assume(is_pin_of(*buffer, file, block));
+    found_by_lookup |= ONLY(*buffer);
+    return WR_OK;
+}
+
+wr_status stub_wr_pin(wr_backend *self, wr_file file, wr_block block, wr_pin_mode mode,
+                      wr_pinned *pinned)
+{
+    (void)block;
+    stand_in(PINS(mode));
+    *pinned = (wr_pinned){nondet_uint32(), nondet_uint32()};
+    if (file >= FILES || nondet_bool()) {
+        return mode == WR_PIN_PRESENT && nondet_bool() ? WR_ABSENT : any_error();
+    }
+    pinned->buffer = take_any_pin();
+    __CPROVER_assume(is_pinned_block(pinned->buffer));
+    self->pins++;
+    return WR_OK;
+}
+
+wr_status stub_wr_locate(wr_backend *self, wr_file file, wr_block block, wr_extent *extent,
+                         wr_error *error)
+{
+    (void)self;
+    (void)error;
+    CHECK(file < FILES, "a file's number is checked before it is used");
+    stand_in(LOCATE);
+    if (nondet_bool()) {
+        return any_error();
+    }
+    *extent = any_extent();
+    block_was_located(file, block, extent);
+    return WR_OK;
+}
+
+uint32_t stub_wr_run_start(wr_backend *self, wr_run run, const wr_extent *extent, uint32_t flags,
+                           uint64_t *ref)
+{
+    const uint32_t settled = nondet_byte();
+
+    (void)self;
+    CHECK(run.count >= 1 && extent->blocks >= 1 && extent->blocks <= COMBINE,
+          "a run that is started has a block, and an extent that one IO may cover");
+    if (!stand_in_patiently(RUN_START(flags))) {
+        return 0;
+    }
+    __CPROVER_assume(may_settle(run, extent, settled));
+    *ref = nondet_word();
+    run_was_started(run, extent, settled, *ref);
+    return settled;
+}
+
+wr_status stub_wr_run_finish_first(wr_backend *self, wr_run run)
+{
+    const wr_buffer first = run.buffers[0];
+
+    (void)self;
+    CHECK(run.count >= 1 && run.file < FILES && me.pins[first] > 0,
+          "a run that is waited for is pinned");
+    run_was_awaited(run);
+    stand_in(MAY_WAIT_ON_CLAIMS);
+    if (nondet_bool()) {
+        return any_error();
+    }
+    others_change_buffer((uint8_t)first);
+    __CPROVER_assume(is_deliverable(first));
+    return WR_OK;
+}
+
+wr_status stub_wr_async_read_buffers(wr_backend *self, wr_read *read)
+{
+    const uint32_t started = read->started;
+
+    (void)self;
+    CHECK(read->file < FILES, "a file's number is checked before it is used");
+    stand_in(STARTS_READS);
+    read->started = any_up_to((uint8_t)read->count);
+    if (nondet_bool()) {
+        return any_error();
+    }
+    __CPROVER_assume(has_advanced(started, read));
+    return WR_OK;
+}
+
+/* ---- Writing ---- */
+
+void enter_with_unpinned(wr_buffer buffer)
+{
+    __CPROVER_assume(me.pins[buffer] == 0);
+}
+
+void enter_with_unlocked(wr_buffer buffer)
+{
+    __CPROVER_assume(!HAS(me.locks, buffer));
+}
+
+wr_status stub_wr_write_victim(wr_backend *self, wr_buffer victim, const wr_buffer_ring *ring,
+                               wr_error *error)
+{
+    CHECK(victim < BUFFERS && me.pins[victim] == 0 && (ring == NULL || ring == self->ring),
+          "a victim that is written is none of this backend's pages");
+    stand_in(MAY_WAIT_ON_IO);
+    victims_written |= ONLY(victim);
+    if (nondet_bool()) {
+        return WR_OK;
+    }
+    const wr_status status = any_error();
+
+    __CPROVER_assume(is_write_error(status));
+    return wr_fail(error, status, "", "");
+}
+
+bool is_write_error(wr_status status)
+{
+    return status < WR_OK && status != WR_ERR_POOL_FULL;
+}
+
+static void check_may_write(const wr_page_item *page)
+{
+    CHECK(page->buffer < BUFFERS && page->file < FILES && !HAS(me.locks, page->buffer),
+          "a page that is written is not one that this backend has locked");
+}
+
+uint32_t stub_wr_start_writes(wr_backend *self, wr_page_item *listed, uint32_t count,
+                              wr_log_position durable, uint32_t max_ios)
+{
+    const uint32_t dealt_with = nondet_byte();
+
+    (void)self;
+    CHECK(count >= 1 && count <= BUFFERS && max_ios >= 1,
+          "a window has a page, and may have an IO");
+    CHECK(is_durable(durable), "a window is told no more than the log covers");
+    if (!stand_in_patiently(STARTS_WRITES)) {
+        return 0;
+    }
+    __CPROVER_assume(dealt_with >= 1 && dealt_with <= count);
+    for (uint32_t i = 0; i < BUFFERS; i++) {
+        if (i < dealt_with) {
+            check_may_write(&listed[i]);
+            listed[i].note = any_up_to(WR_PAGE_LEADS);
+            write_was_started(&listed[i]);
+        }
+    }
+    return dealt_with;
+}
+
+wr_status stub_wr_confirm_write(wr_backend *self, const wr_page_item *page, bool wait,
+                                wr_error *error)
+{
+    const wr_status status = any_error();
+
+    (void)self;
+    check_may_write(page);
+    write_was_confirmed(page);
+    stand_in(CONFIRMS(wait));
+    return is_write_error(status) && nondet_bool() ? wr_fail(error, status, "", "") : WR_OK;
+}

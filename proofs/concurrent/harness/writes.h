@@ -1,0 +1,36 @@
+/* For the harnesses whose code defines writes: what must be true of each page that goes out. */
+#ifndef WR_PROOFS_WRITES_H
+#define WR_PROOFS_WRITES_H
+
+#include "buffer/write.h"
+#include "pieces.h"
+
+static wr_extent located_at[FILES][2];
+static set written;
+static set leading;
+
+void block_was_located(wr_file file, wr_block block, const wr_extent *extent)
+{
+    located_at[file][block] = *extent;
+}
+
+void io_was_defined(wr_io_subject subject)
+{
+    CHECK(subject.kind == WR_TARGET_PAGES_WRITTEN, "a write is completed as one");
+    for (uint32_t i = 0; i < BUFFERS; i++) {
+        if (i < subject.count) {
+            const wr_buffer buffer = subject.targets[i];
+
+            CHECK(FILE_OF(buffer) == subject.file && BLOCK_OF(buffer) == subject.first + i,
+                  "each page is written to its own block");
+            CHECK(is_durable(shared.position[buffer]), "no page is written before its log");
+            CHECK(backend.hooks.before_write == NULL || HAS(hooked.prepared, buffer),
+                  "the write hook has seen each page that is written");
+            written |= ONLY(buffer);
+        }
+    }
+    leading |= ONLY(subject.targets[0]);
+    check_pieces(subject, WR_OP_WRITE, located_at[subject.file][subject.first]);
+}
+
+#endif
