@@ -146,9 +146,10 @@ WR_API wr_status wr_pool_create(const wr_pool_config *config, void *region, size
                                 wr_pool **pool, wr_error *error);
 
 /*
- * Closes the pool's descriptors; the region is the host's again. Call it once, in one process. It
- * is WR_ERR_STATE while a backend is attached, unless the pool is poisoned. Then call it when every
- * other process has ended: it blocks until the kernel has finished all that they submitted.
+ * Closes the pool's descriptors; the region is the host's again. Call it once, in one process, when
+ * every wr_finish_io has returned. It is WR_ERR_STATE while a backend is attached, unless the pool
+ * is poisoned. Then call it when every other process has ended: it blocks until the kernel has
+ * finished all that they submitted.
  */
 WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
 
@@ -636,9 +637,10 @@ typedef struct wr_transfer {
 WR_API wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer);
 
 /*
- * Blocks until this backend's transfer has finished, and does inline what it left undone. A sync or
- * a durable write that failed is not tried again. After WR_ERR_TIMEOUT it is still in flight; after
- * WR_ERR_POISONED its memory may be, until wr_pool_destroy.
+ * Blocks until this backend's transfer has finished, and does inline what it left undone. A sync
+ * that failed (WR_ERR_SYNC) or a durable write that did (WR_ERR_IO) is not tried again. After
+ * WR_ERR_TIMEOUT it is still in flight; after WR_ERR_POISONED its memory may be, until
+ * wr_pool_destroy.
  */
 WR_API wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer);
 
