@@ -744,7 +744,9 @@ typedef struct wr_stream_config {
      * blocks / 2 / max_backends, so that look-ahead never takes more than half of the pool.
      */
     uint32_t max_look_ahead;
-    uint32_t max_ios;     /* reads in flight; default, and at most, the backend's */
+    /* Reads in flight, besides one of the block being waited for; default, and at most, the
+     * backend's. */
+    uint32_t max_ios;
     wr_buffer_ring *ring; /* or NULL; look-ahead stays within half of it */
 } wr_stream_config;
 
