@@ -149,7 +149,10 @@ CASE(a_range_may_be_longer_than_the_ring_and_the_pool_smaller_than_four)
         scan_through(ring, 0);
         wr_use_buffer_ring(rig.backend, ring);
         wr_read read = start_read(rig.backend, 0, blocks);
+        wr_buffer buffer = WR_NO_BUFFER;
+        FAILS(rig.backend, wr_pin_buffer(rig.backend, 0, 100, &buffer), WR_ERR_POOL_FULL);
         finish_read(rig.backend, &read);
+        read_and_check(rig.backend, 0, 100);
         rig_close();
     }
 }

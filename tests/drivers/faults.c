@@ -195,6 +195,24 @@ RINGLESS_CASE(a_read_that_can_never_get_on_is_an_error)
     rig_close();
 }
 
+static int64_t refuse_part_of_a_sector(void *context, const wr_io *io)
+{
+    (void)context;
+    return io->offset % 512 != 0 ? -EINVAL : wr_perform_io(io);
+}
+
+/* Some file systems check O_DIRECT's alignment before they look for the end of the file. */
+CASE(a_partial_last_block_is_found_even_if_its_end_cannot_be_read)
+{
+    rig_hooks.perform = refuse_part_of_a_sector;
+    RIG_OPEN(.blocks = 2);
+    file_rewrite(&rig.files[0], BLOCK + 100, 1);
+    wr_read read = start_read(rig.backend, 0, 2);
+    finish_read(rig.backend, &read);
+    EQUAL(stats().io_errors, 0);
+    rig_close();
+}
+
 RINGLESS_CASE(an_interrupted_read_is_no_error)
 {
     FAULTY_RIG_OPEN(.blocks = 4);

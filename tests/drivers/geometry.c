@@ -1,6 +1,8 @@
 /* Block sizes, far offsets, and what O_DIRECT asks of them. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/script.h"
@@ -29,6 +31,42 @@ CASE(a_descriptor_is_accepted_exactly_if_its_blocks_can_be_read)
         }
         rig_close();
     }
+}
+
+static const struct statx *pretended_disk;
+
+/* Takes the C library's place in this program, to stand for disks that this machine lacks. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int statx(int fd, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    if (pretended_disk == NULL) {
+        return (int)syscall(SYS_statx, fd, path, flags, mask, status);
+    }
+    *status = *pretended_disk;
+    return 0;
+}
+
+SYNC_CASE(each_demand_of_a_disk_is_named)
+{
+    const struct {
+        uint32_t sector, memory;
+        const char *cause;
+    } disks[] = {
+        {0, 0, "file system"}, {4096, 512, "block size"}, {512, 2048, "memory"}, {1024, 4, NULL}};
+    RIG_OPEN(.blocks = 1, .block_size = 1024);
+    for (size_t i = 0; i < COUNT_OF(disks); i++) {
+        const struct statx disk = {.stx_mask = STATX_DIOALIGN,
+                                   .stx_dio_offset_align = disks[i].sector,
+                                   .stx_dio_mem_align = disks[i].memory};
+        const bool refused = setting.direct && disks[i].cause != NULL;
+        wr_error error = {0};
+        pretended_disk = &disk;
+        EQUAL(wr_check_descriptor(rig.pool, rig.files[0].fd, 0, &error),
+              refused ? WR_ERR_ARGUMENT : WR_OK);
+        pretended_disk = NULL;
+        CHECK(!refused || strstr(error.reason, disks[i].cause) != NULL);
+    }
+    rig_close();
 }
 
 CASE(a_descriptor_that_is_not_open_is_refused)

@@ -292,6 +292,41 @@ SYNC_CASE(io_in_flight_reaches_the_lowest_of_three_limits_and_no_more)
     }
 }
 
+static int locate_in_single_blocks(void *context, wr_file file, wr_block block, wr_extent *extent)
+{
+    extent->blocks = 1;
+    return rig_locate(context, file, block, extent);
+}
+
+/* The stream cannot know beforehand how many IOs its neighbouring blocks will take. */
+SYNC_CASE(a_streams_limit_is_its_own_and_holds_when_segments_split_its_reads)
+{
+    rig_hooks.locate = locate_in_single_blocks;
+    DEVICE_OPEN(.blocks = 256, .max_backends = 1);
+    wr_read other = start_read(rig.backend, 150, 1);
+    test_script script = {.count = 60, .max_ios = 2};
+    script_begin(&script, rig.backend);
+    uint32_t deepest = 0;
+    while (script.position < script.count) {
+        wr_status status = script_next(&script, NULL);
+        uint32_t ahead = 0; /* the block being waited for never queues behind these */
+        for (uint32_t i = 1; i < held_device.count; i++) {
+            ahead += held_device.held[i]->offset > script.position * BLOCK;
+        }
+        deepest = ahead > deepest ? ahead : deepest;
+        AT_MOST(held_device.count, 1 + 2 + 1);
+        if (status != WR_OK) {
+            EQUAL(status, WR_ERR_TIMEOUT);
+            device_finish(1, DEVICE_WHOLE);
+        }
+    }
+    script_finish(&script);
+    EQUAL(deepest, 2);
+    device_finish_all();
+    finish_read(rig.backend, &other);
+    rig_close();
+}
+
 SYNC_CASE(a_backends_limit_holds_for_ranges_and_prefetches_too)
 {
     rig_hooks.max_ios = 2;

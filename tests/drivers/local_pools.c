@@ -78,6 +78,9 @@ LOCAL_CASE(a_local_pool_recovers_from_failed_and_dropped_reads)
     file_rewrite(&rig.files[0], rig.files[0].bytes, 2);
     OK(wr_invalidate_range(rig.backend, 0, 30, 4));
     read_and_check(rig.backend, 0, 31);
+    file_rewrite(&rig.files[0], rig.files[0].bytes, 3);
+    OK(wr_invalidate_file(rig.backend, 0));
+    read_and_check(rig.backend, 0, 31);
     rig_close();
 }
 

@@ -160,6 +160,7 @@ CASE(the_region_must_be_aligned_and_large_enough)
         EQUAL(open_descriptors() > descriptors, setting.method == WR_METHOD_IO_URING);
         OK(wr_pool_destroy(pool, NULL));
         EQUAL(open_descriptors(), descriptors);
+        EQUAL(wr_pool_destroy(pool, NULL), WR_ERR_STATE);
         wr_backend *late = NULL;
         EQUAL(wr_backend_attach(pool, &rig_hooks, &late, NULL), WR_ERR_STATE);
     }

@@ -240,9 +240,14 @@ CASE(poison_ends_every_kind_of_wait_for_a_killed_process)
     rig_close_poisoned();
 }
 
-static void read_the_stalled_file(wr_backend *backend, uint64_t by_ref)
+static void read_the_stalled_file(wr_backend *backend, uint64_t way)
 {
     wr_buffer buffer = WR_NO_BUFFER;
+    const bool by_ref = way == 1;
+    if (way >= 2) { /* the second of these waits for the first */
+        FAILS(backend, wr_forget_file(backend, 1), WR_ERR_POISONED);
+        return;
+    }
     FAILS(backend,
           by_ref ? wr_wait_on_ref(backend, victims->in_flight)
                  : wr_read_buffer(backend, 1, 0, &buffer),
@@ -253,7 +258,7 @@ static void read_the_stalled_file(wr_backend *backend, uint64_t by_ref)
 ASYNC_CASE(poison_ends_waits_for_a_read_that_never_finishes)
 {
     pid_t victim = start_the_victim();
-    test_task waiters[2];
+    test_task waiters[4];
     for (size_t i = 0; i < COUNT_OF(waiters); i++) {
         task_start_blocked(&waiters[i], read_the_stalled_file, i);
     }
@@ -359,6 +364,7 @@ IO_URING_CASE(destroying_a_poisoned_pool_waits_for_the_kernel)
     file_stall(&rig.files[0]);
     drop_a_read(rig.backend, 0);
     wr_pool_poison(rig.pool);
+    FAILS(rig.backend, wr_release_file(rig.backend, 0), WR_ERR_POISONED);
     OK(wr_backend_detach(rig.backend));
     pthread_t supervisor;
     EQUAL(pthread_create(&supervisor, NULL, destroy_the_pool, NULL), 0);

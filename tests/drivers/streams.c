@@ -458,6 +458,8 @@ CASE(a_streams_settings_and_memory_are_checked)
     FAILS(backend, wr_stream_begin(backend, &good, NULL, size, &stream), WR_ERR_ARGUMENT);
 
     wr_stream_config other = good;
+    other.max_ios = 129; /* only the backend knows that this is too many */
+    FAILS(backend, wr_stream_begin(backend, &other, memory, size, &stream), WR_ERR_ARGUMENT);
     other.max_look_ahead = 1024;
     EQUAL(wr_stream_size(&other, NULL), size);
     other.max_look_ahead = WR_MAX_LOOK_AHEAD;
