@@ -1,6 +1,7 @@
 """Runs one scenario of proofs/memory/, and reads what Relacy found."""
 
 import re
+import signal
 import subprocess
 import tomllib
 from collections.abc import Sequence
@@ -13,7 +14,12 @@ from tools.paths import ROOT
 
 SCENARIOS = HARNESS / "scenarios.toml"
 FOUND = 3  # the checker's exit status for a counterexample
+CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 TIMEOUT_SECONDS = 1800
+
+
+class CrashError(ToolError):
+    """The checker died of a signal, as it does when the library follows a wild pointer."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def run(
     )
     count = re.search(r"(?m)^(?:executions|iteration): (\d+)", done.stdout)
     if done.returncode not in (0, FOUND) or not count:
-        raise ToolError(
+        raise (CrashError if -done.returncode in CRASHES else ToolError)(
             f"{scenario.name}: the checker ended with status {done.returncode}\n"
             f"{' '.join(command)}\n{done.stderr}"
         )

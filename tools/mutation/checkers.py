@@ -89,7 +89,10 @@ def _harness_reach(harness: Harness, root: Path) -> set[str]:
 def _search(root: Path) -> str:
     built = relacy.build(root)
     failures = (search.run(built, each, RELACY_SEARCH).failure for each in search.scenarios())
-    return next(filter(None, failures), SURVIVED)
+    try:
+        return next(filter(None, failures), SURVIVED)
+    except search.CrashError as error:
+        return str(error).partition("\n")[0]
 
 
 def _relacy_functions(root: Path) -> set[str]:
