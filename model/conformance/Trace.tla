@@ -2,33 +2,18 @@
 (***************************************************************************)
 (* Follows recorded runs of the C through Protocol.  Each event must be the *)
 (* action that it names, by the backend that it names, and must leave every*)
-(* header, tag, reference, handle and ring lock as the C left it.  The walk*)
-(* is deterministic; where it stops, it prints how far it got.             *)
+(* header, tag, reference, handle and ring lock as the C left it.          *)
 (***************************************************************************)
-EXTENDS Protocol, TLC
+EXTENDS Protocol, Recording
 
-CONSTANTS
-    EventCount,
-    \* <<action, slot, subject, detail, buffers, options, state>>.  Buffers and
-    \* handles count from 0, as in C.  An empty state means "unchanged".
-    EventAt(_)
+\* Of the StartBufferIO table, that have been used.
+VARIABLE rows
 
-VARIABLES
-    position,
-    taken,  \* how often each action has been
-    rows,   \* of the StartBufferIO table, that have been used
-    stopped
-
-Names == <<"A", "B", "C", "D">>
-NumberOf(p) == CHOOSE slot \in 0..3: Names[slot + 1] = p
+NumberOf(p) == CHOOSE slot \in 0..11: Names[slot + 1] = p
 HandleAt(index) == <<Names[index \div Depth + 1], (index % Depth) + 1>>
 IndexOf(h) == IF h = NoHandle THEN -1 ELSE NumberOf(Owner(h)) * Depth + h[2] - 1
-NoQueues == [a \in Actors |-> "none"]
+OwnQueues == [a \in Actors |-> IF a \in Backends THEN a ELSE Names[NumberOf(a) \div 2 - 1]]
 
-Event == EventAt(position)
-Subject == Event[3]
-Detail == Event[4]
-TheBuffer == Subject + 1
 TheHandle == HandleAt(Subject)
 
 \* The one call that the event stands for, among all that the application could make.
@@ -41,26 +26,18 @@ RecordedCalls(p, name) ==
 -----------------------------------------------------------------------------
 (* The shared state, as tests/conformance/recorder.c writes it *)
 
-Bit(flag, value) == IF flag THEN value ELSE 0
 StateNumber == [IDLE |-> 0, HANDED_OUT |-> 1, DEFINED |-> 2, STAGED |-> 3, SUBMITTED |-> 4,
                 COMPLETED_IO |-> 5, COMPLETED_SHARED |-> 6]
 
 BufferWords(buf) ==
-    LET w == header[buf]
-    IN <<w.pins,
-         Bit(w.tagValid, 1) + Bit(w.valid, 2) + Bit(w.dirty, 4) + Bit(w.inProgress, 8)
-             + Bit(w.error, 16) + Bit(w.published, 32) + Bit(w.waiters, 64),
-         frame[buf].tag.block, frame[buf].tag.epoch,
-         IndexOf(frame[buf].ref.handle), frame[buf].ref.generation>>
+    PinsAndFlags(header[buf])
+        \o <<frame[buf].tag.block, frame[buf].tag.epoch, IndexOf(frame[buf].ref.handle), frame[buf].ref.generation>>
 
 HandleWords(index) ==
     LET w == handle[HandleAt(index - 1)]
     IN <<StateNumber[w.state], w.generation, Bit(w.inRing, 1) + Bit(w.waiters, 2)>>
 
 RingWords(slot) == <<Bit(ring[Names[slot]].held, 1) + Bit(ring[Names[slot]].waiters, 2)>>
-
-Joined(Words(_), count) ==
-    LET upTo[i \in 0..count] == IF i = 0 THEN <<>> ELSE upTo[i - 1] \o Words(i) IN upTo[count]
 
 Observed ==
     Joined(BufferWords, PoolSize) \o Joined(HandleWords, Cardinality(Handles))
@@ -75,6 +52,11 @@ AsRecorded ==
 (* Events as actions.  What follows an action only picks among its choices. *)
 
 Pushed(p, op) == CHOOSE t \in Elements(actor'[p].todo): t.op = op
+
+\* The detail is the worker chosen for a wake-up, counted from 1, or 0.
+Rouses(a) ==
+    LET q == QueueOf[a]
+    IN (queue[q].idle \ queue'[q].idle) \ {a} = IF Detail = 0 THEN {} ELSE {Names[4 + 2 * NumberOf(q) + Detail]}
 
 Perform(name, p) ==
     CASE name = "CallPin" -> CallPin(p)
@@ -108,7 +90,11 @@ Perform(name, p) ==
       [] name = "CallSubmit" -> CallSubmit(p)
       [] name = "SubmitStaged" ->
             /\ SubmitStaged(p)
-            /\ Cardinality({h \in Elements(actor[p].staged): io'[h].place = "kernel"}) = Subject
+            /\ Cardinality({h \in Elements(actor[p].staged): io'[h].place # "actor"}) = Subject
+            /\ Method = "worker" => Rouses(p)
+      [] name = "Dequeue" -> Dequeue(p) /\ Pushed(p, "ReadInline").handles = <<TheHandle>> /\ Rouses(p)
+      [] name = "GoIdle" -> GoIdle(p)
+      [] name = "Retire" -> Retire(p)
       [] name = "NoteSubmitted" -> NoteSubmitted(p) /\ TaskHandle(p) = TheHandle
       [] name = "DeviceRead" -> DeviceRead(TheHandle) /\ io'[TheHandle].read = Detail
       [] name = "ReadInline" -> ReadInline(p) /\ TaskHandle(p) = TheHandle /\ io'[TheHandle].read = Detail
@@ -119,7 +105,8 @@ Perform(name, p) ==
       [] name = "CallWaitRead" -> CallWaitRead(p)
       [] name = "Deliver" -> Deliver(p) /\ TaskBuffer(p) = TheBuffer
       [] name = "AwaitRead" -> AwaitRead(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "RetryRead" -> RetryRead(p) /\ Len(Pushed(p, "StartBufferIO").buffers) = Detail
+      [] name = "RetryRead" -> /\ RetryRead(p) /\ Len(Pushed(p, "StartBufferIO").buffers) = Subject
+                               /\ Pushed(p, "StartBufferIO").options = Event[6]
       [] name = "WaitIO" -> WaitIO(p) /\ TaskBuffer(p) = TheBuffer
       [] name = "CallWaitRef" -> CallWaitRef(p)
       [] name = "CallPoll" -> CallPoll(p)
@@ -127,6 +114,7 @@ Perform(name, p) ==
       [] name = "LockRing" -> LockRing(p)
       [] name = "FindRingLocked" -> FindRingLocked(p)
       [] name = "TakeCompletion" -> TakeCompletion(p) /\ Pushed(p, "CompleteIo").handles = <<TheHandle>>
+      [] name = "WaitTimesOut" -> WaitTimesOut(p)
       [] name = "UnlockRing" -> UnlockRing(p)
       [] name = "Sleep" -> Sleep(p)
       [] name = "Wake" -> Wake(p)
@@ -139,8 +127,6 @@ Perform(name, p) ==
       [] name = "DropPins" -> DropPins(p)
       [] name = "Attach" -> Attach(p)
       [] OTHER -> FALSE
-
-Who == Names[Event[2] + 1]
 
 \* One function of the C is three actions, by who called it.
 Meant ==
@@ -157,6 +143,9 @@ Implied ==
 \* A sleep that a Wake has ended, or that never began, has nothing left to do.
 AlreadyAwake == Event[1] = "WakeSpuriously" /\ actor[Who].asleep = NoChannel
 
+\* The wake-ups that stop a detached backend's workers.  To the specification those wake spuriously.
+Stopping == Event[1] = "Wake" /\ ~InCall(Who) /\ Method = "worker" /\ Drained(QueueOf[Who])
+
 Row(w, options) ==
     IF w.inProgress
     THEN <<IF w.published THEN "published" ELSE "claimed", options \cap {"wait", "join"}>>
@@ -167,7 +156,7 @@ AllRows == {Row(w, options): w \in [inProgress: BOOLEAN, published: BOOLEAN, val
 
 Take(name) ==
     /\ Perform(name, Who)
-    /\ taken' = (name :> (IF name \in DOMAIN taken THEN taken[name] + 1 ELSE 1)) @@ taken
+    /\ Count(name)
     /\ rows' = IF name = "StartBufferIO" THEN rows \cup {Row(header[TheBuffer], Task(Who).options)} ELSE rows
 
 NextRun ==
@@ -175,8 +164,8 @@ NextRun ==
     /\ frame' = [buf \in Buffers |-> [tag |-> NoTag, ref |-> NoRef, page |-> Junk]]
     /\ handle' = [h \in Handles |-> FreshHandle] /\ io' = [h \in Handles |-> NoIo]
     /\ ring' = [p \in Backends |-> [held |-> FALSE, waiters |-> FALSE]]
-    /\ actor' = [a \in Actors |-> NewActor(<<>>)]
-    /\ epoch' = 0 /\ UNCHANGED queue
+    /\ actor' = [a \in Actors |-> NewActor(When(a \in Workers, <<Do("Dequeue")>>))]
+    /\ epoch' = 0 /\ queue' = [q \in Queues |-> [entries |-> <<>>, idle |-> {}]]
     /\ Init'
 
 Consume == AsRecorded /\ position' = position + 1
@@ -184,12 +173,12 @@ Consume == AsRecorded /\ position' = position + 1
 Advance ==
     /\ position <= EventCount
     /\ CASE Event[1] = "NextRun" -> NextRun /\ UNCHANGED <<taken, rows>> /\ Consume
-         [] AlreadyAwake -> UNCHANGED <<vars, taken, rows>> /\ Consume
+         [] AlreadyAwake \/ Stopping -> UNCHANGED <<vars, taken, rows>> /\ Consume
          [] Implied # "" -> Take(Implied) /\ UNCHANGED position
          [] OTHER -> Take(Meant) /\ Consume
 
 Report ==
-    [position |-> position, taken |-> taken, missingRows |-> AllRows \ rows, observed |-> Observed,
+    [position |-> position, taken |-> taken, missingRows |-> AllRows \ rows, observed |-> Observed, broken |-> {},
      possible |-> position <= EventCount /\ ENABLED (Perform(Meant, Who)),
      tasks |-> IF position > EventCount THEN <<>>
                ELSE [i \in DOMAIN actor[Who].todo |-> actor[Who].todo[i].op]]

@@ -9,8 +9,8 @@
 
 enum {
     MOST_WORDS = 256,
-    REMEMBERED_ACCESSES = 8,
-    SPEC_FLAGS = 0x7F
+    REMEMBERED_ACCESSES = 32,
+    SPEC_FLAGS = 0xFF
 };
 
 typedef struct access {
@@ -32,6 +32,7 @@ typedef struct snapshot {
 
 static struct {
     const wr_pool *pool;
+    uint32_t (*durable_log)(void); /* NULL unless the write path is recorded */
     uint64_t clock;
     snapshot last;
     thread_log threads[RECORDER_MAX_THREADS];
@@ -52,6 +53,16 @@ static void add_word(snapshot *state, int64_t word)
 }
 
 /* A tag and a reference count only under their flags, and the usage count not at all. */
+static void add_header(snapshot *state, const wr_header *header)
+{
+    const wr_header_word word = wr_unpack_header(header->state.unsafe_value);
+
+    add_word(state, word.pins);
+    add_word(state, word.flags & SPEC_FLAGS);
+    add_word(state,
+             (word.flags & WR_FLAG_TAG_VALID) != 0 ? (int64_t)header->block.unsafe_value : -1);
+}
+
 static void add_buffer(snapshot *state, const wr_header *header)
 {
     const wr_header_word word = wr_unpack_header(header->state.unsafe_value);
@@ -59,9 +70,7 @@ static void add_buffer(snapshot *state, const wr_header *header)
     const bool published = (word.flags & WR_FLAG_PUBLISHED) != 0;
     const uint64_t ref = header->ref.unsafe_value;
 
-    add_word(state, word.pins);
-    add_word(state, word.flags & SPEC_FLAGS);
-    add_word(state, tagged ? (int64_t)header->block.unsafe_value : -1);
+    add_header(state, header);
     add_word(state, tagged ? (int64_t)header->epoch.unsafe_value : 0);
     add_word(state, published ? (int64_t)wr_ref_handle(ref) : -1);
     add_word(state, published ? (int64_t)wr_ref_generation(ref) : 0);
@@ -92,12 +101,35 @@ static void take_snapshot(snapshot *state)
     add_word(state, (int64_t)epochs[0].unsafe_value);
 }
 
+static int64_t lock_number(const wr_atomic64 *lock)
+{
+    const wr_lock_word word = wr_unpack_lock(lock->unsafe_value);
+
+    return word.waiters + 2 * word.exclusive + 4 * (int64_t)word.sharers;
+}
+
+/* In the order of Observed, in model/conformance/WriteTrace.tla, and then the log's position. */
+static void take_write_snapshot(snapshot *state)
+{
+    const wr_pool *pool = recorder.pool;
+    const wr_header *headers = wr_pool_at(pool, pool->layout.headers);
+    const wr_file_state *file = wr_pool_at(pool, pool->layout.files);
+
+    for (uint32_t i = 0; i < pool->config.blocks; i++) {
+        add_header(state, &headers[i]);
+        add_word(state, lock_number(&headers[i].content_lock));
+    }
+    add_word(state, lock_number(&pool->checkpoint_lock));
+    add_word(state, (int64_t)file->cleaned.unsafe_value);
+    add_word(state, recorder.durable_log());
+}
+
 /* Whatever has changed was changed by the latest access. */
 static void write_state_if_changed(void)
 {
     snapshot now = {.count = 0};
 
-    take_snapshot(&now);
+    (recorder.durable_log != NULL ? take_write_snapshot : take_snapshot)(&now);
     if (memcmp(&now, &recorder.last, sizeof now) != 0) {
         printf("state %" PRIu64, recorder.clock);
         for (size_t i = 0; i < now.count; i++) {
@@ -108,16 +140,25 @@ static void write_state_if_changed(void)
     }
 }
 
-void recorder_begin(const wr_pool *pool)
+void recorder_begin_writes(const wr_pool *pool, uint32_t (*durable_log)(void))
 {
+    const wr_pool_config *config = &pool->config;
+
     memset(&recorder, 0, sizeof recorder);
     recorder.pool = pool;
+    recorder.durable_log = durable_log;
     for (uint32_t i = 0; i < RECORDER_MAX_THREADS; i++) {
         recorder.threads[i].slot = i;
     }
-    printf("run %u %u %u %s\n", pool->config.max_backends, pool->config.blocks, pool->config.depth,
-           wr_method_name(pool->config.method));
+    printf("run %s %u %u %u %u %u\n", wr_method_name(config->method), config->max_backends,
+           config->blocks, config->depth, config->worker_queue,
+           durable_log != NULL ? config->combine : 0);
     write_state_if_changed();
+}
+
+void recorder_begin(const wr_pool *pool)
+{
+    recorder_begin_writes(pool, NULL);
 }
 
 void recorder_end(void)
@@ -163,12 +204,24 @@ static uint64_t clock_of_latest_access(const thread_log *log, const void *word)
     give_up("a trace point names a word that its backend has not just accessed");
 }
 
+/* A backend that attaches again may get another slot, and its workers go with it. */
+static uint32_t slot_of(const thread_log *log)
+{
+    if (log->slot < RECORDER_MAX_BACKENDS) {
+        return log->slot;
+    }
+    const uint32_t worker = log->slot - RECORDER_MAX_BACKENDS;
+
+    return RECORDER_MAX_BACKENDS + worker % RECORDER_WORKERS +
+           recorder.threads[worker / RECORDER_WORKERS].slot * RECORDER_WORKERS;
+}
+
 static void write_action(thread_log *log, const char *action, const void *word, uint64_t subject,
                          uint64_t detail)
 {
     log->actions += strncmp(action, "Wake", strlen("Wake")) != 0;
     printf("action %" PRIu64 " %u %s %" PRIu64 " %" PRIu64,
-           word != NULL ? clock_of_latest_access(log, word) : recorder.clock, log->slot, action,
+           word != NULL ? clock_of_latest_access(log, word) : recorder.clock, slot_of(log), action,
            subject, detail);
 }
 
@@ -182,6 +235,13 @@ void wr_trace(const char *action, const void *word, uint64_t subject, uint64_t d
         }
         write_action(log, action, word, subject, detail);
         printf("\n");
+    }
+}
+
+void wr_trace_write(const char *action, const void *word, uint64_t subject, uint64_t detail)
+{
+    if (recorder.durable_log != NULL) {
+        wr_trace(action, word, subject, detail);
     }
 }
 

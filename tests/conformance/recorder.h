@@ -2,7 +2,7 @@
  * Writes a run to standard output, for tools/conformance/ to put before TLC. The caller makes sure
  * that one thread runs at a time, and that each runs on from a shared access to its next.
  *
- *   run BACKENDS BUFFERS DEPTH METHOD
+ *   run METHOD BACKENDS BUFFERS DEPTH QUEUE COMBINE
  *   state CLOCK WORD...                      the pool after access number CLOCK, if it has changed
  *   action CLOCK SLOT NAME SUBJECT DETAIL [BUFFER...]
  */
@@ -12,11 +12,15 @@
 #include "waitref.h"
 
 enum {
-    RECORDER_MAX_THREADS = 4
+    RECORDER_MAX_BACKENDS = 4,
+    RECORDER_WORKERS = 2, /* of each; they are numbered after the backends, as in the simulator */
+    RECORDER_MAX_THREADS = RECORDER_MAX_BACKENDS * (1 + RECORDER_WORKERS)
 };
 
 /* Threads 0, 1, ... are attached in the slots of the same numbers, and have done nothing else. */
 void recorder_begin(const wr_pool *pool);
+/* The same for spec/WritePath.tla, which has a state of its own and more actions. */
+void recorder_begin_writes(const wr_pool *pool, uint32_t (*durable_log)(void));
 void recorder_end(void);
 
 /* The current thread is about to make a shared access, or a system call if `word` is NULL. */

@@ -1,8 +1,10 @@
 /*
  * Records runs of the simulator.
  *
- *   simulated seeds METHOD BACKENDS BUFFERS DEPTH SEED...
+ *   simulated seeds METHOD BACKENDS BUFFERS DEPTH QUEUE COMBINE SEED...
  *   simulated schedule TURNS
+ *
+ * A COMBINE other than 0 records the write path.
  *
  * TURNS is a string of 0s and 1s: who takes each action, in the script `Stranded` of
  * model/Scripts.tla. After it the seed takes over. Each run ends in a line "end OUTCOME".
@@ -12,7 +14,16 @@
 #include <string.h>
 
 #include "../simulator/simulator.h"
+#include "os/trace.h"
 #include "recorder.h"
+
+enum {
+    NOT_IN_PROTOCOL =
+        SIM_MISUSE | SIM_KILL | SIM_VERIFY | SIM_OUTDATING | SIM_TRANSFERS | SIM_WRITES,
+    NOT_IN_WRITE_TRACES = SIM_MISUSE | SIM_KILL | SIM_VERIFY | SIM_CLAIMS | SIM_STREAMS |
+                          SIM_PREFETCH | SIM_SEGMENTS | SIM_DEADLINES,
+    WRITE_MOVES = 8
+};
 
 uint32_t recorder_current_thread(void)
 {
@@ -23,6 +34,20 @@ static void on_start(void *context)
 {
     (void)context;
     recorder_begin(sim_pool());
+}
+
+static void on_start_of_writes(void *context)
+{
+    (void)context;
+    recorder_begin_writes(sim_pool(), sim_durable_log);
+}
+
+static void on_return(void *context, sim_actor actor, const char *function)
+{
+    (void)context;
+    (void)actor;
+    (void)function;
+    WR_TRACE_WRITE(Return, NULL, 0, 0);
 }
 
 static void on_step(void *context, sim_actor actor, const sim_step *step)
@@ -48,15 +73,29 @@ static uint32_t number(const char *text)
 
 static void record_seeds(int count, char **words)
 {
-    const sim_observer observer = {.started = on_start, .stepping = on_step};
-    /* A forged reference is no call of the specification's. */
-    sim_options options = {.small = true, .without = SIM_MISUSE};
+    sim_observer observer = {.started = on_start, .stepping = on_step};
+    sim_options options = {.small = true, .without = NOT_IN_PROTOCOL};
 
-    options.shape.method = strcmp(words[0], "sync") == 0 ? WR_METHOD_SYNC : WR_METHOD_IO_URING;
+    while (strcmp(wr_method_name(options.shape.method), words[0]) != 0) {
+        options.shape.method++;
+    }
+    options.shape.workers = RECORDER_WORKERS;
     options.shape.backends = number(words[1]);
     options.shape.buffers = number(words[2]);
     options.shape.depth = number(words[3]);
-    for (int i = 4; i < count; i++) {
+    options.shape.worker_queue = number(words[4]);
+    options.shape.combine = number(words[5]);
+    if (options.shape.combine != 0) {
+        observer.started = on_start_of_writes;
+        observer.call_ended = on_return;
+        options.shape.file_blocks = options.shape.buffers + 1;
+        options.shape.moves = WRITE_MOVES;
+        options.with = SIM_WRITES | SIM_LOG;
+        /* WritePath reads one block at a time. */
+        options.without = NOT_IN_WRITE_TRACES | (options.shape.combine > 1 ? SIM_RANGES : 0);
+    }
+    for (int i = 6; i < count; i++) {
+        options.stalls = number(words[i]) % 3 == 0;
         record_run(number(words[i]), &options, &observer);
     }
 }
@@ -114,7 +153,7 @@ static void record_schedule(char *turns)
 int main(int argc, char **argv)
 {
     sim_catch_signals();
-    if (argc >= 7 && strcmp(argv[1], "seeds") == 0) {
+    if (argc >= 9 && strcmp(argv[1], "seeds") == 0) {
         record_seeds(argc - 2, argv + 2);
     } else if (argc == 3 && strcmp(argv[1], "schedule") == 0) {
         record_schedule(argv[2]);

@@ -84,13 +84,13 @@ static void resume(void)
     recorder_access(NULL);
 }
 
-void __real_wr_os_sleep(wr_atomic64 *word, uint64_t seen);
+void __real_wr_os_sleep(wr_atomic64 *word, uint64_t seen, uint64_t longest_ns);
 void __real_wr_os_wake_all(wr_atomic64 *word);
 
-void __wrap_wr_os_sleep(wr_atomic64 *word, uint64_t seen)
+void __wrap_wr_os_sleep(wr_atomic64 *word, uint64_t seen, uint64_t longest_ns)
 {
     give_token();
-    __real_wr_os_sleep(word, seen);
+    __real_wr_os_sleep(word, seen, longest_ns);
     resume();
 }
 
@@ -100,11 +100,13 @@ void __wrap_wr_os_wake_all(wr_atomic64 *word)
     __real_wr_os_wake_all(word);
 }
 
-static void wait_without_token(wr_ring *ring)
+static bool wait_without_token(wr_ring *ring, uint64_t longest_ns)
 {
     give_token();
-    wr_io_uring_method()->wait(ring);
+    const bool ready = wr_io_uring_method()->wait(ring, longest_ns);
+
     resume();
+    return ready;
 }
 
 static void require(bool holds, const char *what)
@@ -206,8 +208,14 @@ static void write_data_file(const char *path)
 
 int main(int argc, char **argv)
 {
-    const wr_pool_config config = {sizeof config, BUFFERS, BLOCK_SIZE,        THREADS, 1,
-                                   DEPTH,         3,       WR_METHOD_IO_URING};
+    const wr_pool_config config = {.size = sizeof config,
+                                   .blocks = BUFFERS,
+                                   .block_size = BLOCK_SIZE,
+                                   .max_backends = THREADS,
+                                   .max_files = 1,
+                                   .depth = DEPTH,
+                                   .combine = 3,
+                                   .method = WR_METHOD_IO_URING};
     const wr_hooks hooks = {.size = sizeof hooks, .locate = locate};
     const size_t size = wr_pool_size(&config, NULL);
     void *region = aligned_alloc(WR_REGION_ALIGNMENT, size);

@@ -122,14 +122,6 @@ void sim_monitor_end_flush(void)
     monitor.calls[sim.current].flushing = false;
 }
 
-/* Returns the number of buffers if the word is in no header. */
-static wr_buffer buffer_holding(const void *word)
-{
-    const uintptr_t buffer = ((uintptr_t)word - (uintptr_t)sim.headers) / sizeof(wr_header);
-
-    return buffer < sim.shape.buffers ? (wr_buffer)buffer : sim.shape.buffers;
-}
-
 static bool may_sleep(const sim_call *call, uint64_t longest_ns)
 {
     if (call->deadline != WR_NO_DEADLINE && !call->flushing &&
@@ -149,7 +141,7 @@ void sim_monitor_sleep(const void *word, uint64_t longest_ns)
     }
     const sim_call *call = &monitor.calls[sim.current];
     const char *how = word != NULL ? "sleeps" : "waits in the kernel";
-    const bool for_io = buffer_holding(word) == sim.shape.buffers;
+    const bool for_io = sim_buffer_holding(word) == sim.shape.buffers;
 
     SIM_REQUIRE(!has_staged_io(), SIM_STAGED, "backend %u %s with IO staged", sim.current, how);
     SIM_REQUIRE(!has_unpublished_claim(for_io ? ~monitor.dirty : UINT64_MAX), SIM_BLOCKED,
@@ -373,7 +365,7 @@ void sim_monitor_store(const void *word, uint64_t before)
     if (sim.current >= SIM_DEVICE) {
         return;
     }
-    const wr_buffer buffer = buffer_holding(word);
+    const wr_buffer buffer = sim_buffer_holding(word);
     const uintptr_t handle = ((uintptr_t)word - (uintptr_t)sim.handles) / sizeof(wr_io_handle);
 
     if (buffer < sim.shape.buffers && word == &sim.headers[buffer].state) {

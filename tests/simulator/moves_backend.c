@@ -171,6 +171,7 @@ static void misuse_arguments(sim_host *host)
     const wr_file no_file = sim.shape.files;
     const wr_wait_ref no_ref = {wr_pack_ref(sim.shape.backends * sim.shape.depth, 1)};
     wr_buffer buffer = 0;
+    wr_transfer transfer = {0};
     wr_read read;
 
     sim_expect(wr_pin_buffer(backend, no_file, 0, &buffer), WR_ERR_ARGUMENT, "pinning in no file");
@@ -184,6 +185,11 @@ static void misuse_arguments(sim_host *host)
     sim_expect(wr_invalidate_file(backend, no_file), WR_ERR_ARGUMENT, "invalidating no file");
     sim_expect(wr_unlock_buffer(backend, sim.shape.buffers), WR_ERR_STATE, "unlocking no buffer");
     sim_expect(wr_mark_dirty(backend, sim.shape.buffers, 0), WR_ERR_STATE, "dirtying no buffer");
+    sim_expect(wr_invalidate_range(backend, no_file, 0, 1), WR_ERR_ARGUMENT, "a range of no file");
+    sim_expect(wr_forget_file(backend, no_file), WR_ERR_ARGUMENT, "forgetting no file");
+    sim_expect(wr_extend_file(backend, no_file, 0, 1), WR_ERR_ARGUMENT, "extending no file");
+    sim_expect(wr_start_transfer(backend, &transfer), WR_ERR_ARGUMENT, "a transfer of nothing");
+    sim_expect(wr_wait_transfer(backend, &transfer), WR_ERR_STATE, "a transfer never started");
     sim_expect(wr_wait_on_ref(backend, no_ref), WR_ERR_ARGUMENT, "waiting on no handle");
 }
 
@@ -198,6 +204,7 @@ static void misuse_pin(sim_host *host, const sim_pin *pin)
     }
     sim_expect(wr_start_buffer_io(backend, pin->buffer, 0x80, NULL, &result), WR_ERR_ARGUMENT,
                "an unknown flag");
+    sim_expect(wr_lock_buffer(backend, pin->buffer, 0x80), WR_ERR_ARGUMENT, "an unknown mode");
     sim_expect(wr_terminate_buffer_io(backend, pin->buffer, SIM_BLOCK_SIZE + 1),
                claimed ? WR_ERR_ARGUMENT : WR_ERR_STATE, "terminating wrongly");
     if (claimed && backend->pins == host->claims) {

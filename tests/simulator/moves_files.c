@@ -50,6 +50,17 @@ void sim_move_invalidate(sim_host *host)
     }
 }
 
+static void invalidate_if_clean(sim_host *host, wr_file file)
+{
+    wr_status status = WR_OK;
+
+    if (sim_pause_changes(file)) {
+        SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_invalidate_file, host->backend, file);
+        sim_expect(status, status == WR_ERR_STATE ? status : WR_OK, "wr_invalidate_file");
+        sim_resume_changes(file);
+    }
+}
+
 /* The file has not changed, so this is harmless as long as it spares the dirty pages. */
 void sim_move_invalidate_clean(sim_host *host)
 {
@@ -57,6 +68,10 @@ void sim_move_invalidate_clean(sim_host *host)
     const uint64_t count = sim_between(&host->random, 1, 3);
     wr_status status = WR_OK;
 
+    if (!sim.options.small && sim_one_in(&host->random, 3)) {
+        invalidate_if_clean(host, wish.file);
+        return;
+    }
     SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_invalidate_range, host->backend, wish.file,
              wish.block, count);
     if (status == WR_ERR_STATE) {

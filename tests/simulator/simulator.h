@@ -88,6 +88,7 @@ typedef struct sim_options {
     bool small;       /* one file, and sizes and calls that a model checker can follow */
     uint32_t with;    /* features that every seed has */
     uint32_t without; /* features that none has */
+    bool stalls;      /* the schedule is of the kind that best races lookups against evictions */
     bool lenient;     /* overlooks SIM_STAGED and SIM_BLOCKED, to show what they lead to */
     /*
      * Replaces the random programs, and leaves only the features in `with`. A backend whose program

@@ -174,6 +174,12 @@ static int64_t cut_short(uint64_t available)
                                                                 : bytes;
 }
 
+/* A system call that writes nothing is taken to mean a full disk. */
+static int64_t as_understood(const sim_io *io, int64_t result)
+{
+    return result == 0 && io->wanted > 0 && io->op != WR_OP_READ && !io->once ? -ENOSPC : result;
+}
+
 static int64_t draw_result(const sim_io *io)
 {
     static const int errors[] = {EIO, ENOSPC, EAGAIN, EINVAL};
@@ -193,7 +199,9 @@ static int64_t draw_result(const sim_io *io)
         return sim_injects(SIM_FAILED_SYNCS) ? -EIO : 0;
     }
     if (sim_injects(SIM_FAILED_IO)) {
-        return -errors[sim_below(&sim.faults, aligned ? 4 : 3)];
+        const bool stalls = io->op != WR_OP_READ && sim_one_in(&sim.faults, 8);
+
+        return stalls ? 0 : -errors[sim_below(&sim.faults, aligned ? 4 : 3)];
     }
     if (io->available > 0 && sim_injects(SIM_SHORT_IO)) {
         if (direct && !io->once && sim.options.program == NULL && sim_one_in(&sim.faults, 16)) {
@@ -230,8 +238,8 @@ int64_t sim_storage_finish(const sim_request *request, sim_io *io)
     if (result > 0) {
         (void)move_bytes(request, (uint64_t)result);
     }
-    if (scratch != NULL && result < 0 && result != -EINTR) {
-        scratch->last_errno = (int)-result;
+    if (scratch != NULL && as_understood(io, result) < 0 && result != -EINTR) {
+        scratch->last_errno = (int)-as_understood(io, result);
     } else if (scratch == NULL && io->op == WR_OP_SYNC && result != -EINTR) {
         sim_sync_file(io->issuer, io->file, request->covered, result == 0);
     }
@@ -289,7 +297,7 @@ int64_t wr_os_perform(const wr_io *io)
     sim_io done;
     const int64_t result = sim_storage_finish(&request, &done);
 
-    note_result(&done, result);
+    note_result(&done, as_understood(&done, result));
     SIM_NOTIFY(inline_io, &done, result);
     return result;
 }

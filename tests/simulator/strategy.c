@@ -5,13 +5,15 @@ typedef enum strategy_kind {
     BURSTS,     /* one actor runs on for a while */
     PRIORITIES, /* the highest runs, and now and then drops to the bottom, as in PCT */
     AMBUSH,     /* the same, but it drops at a few lines of the source: their windows stay open */
+    STALLS, /* bursts, but one on its way to an unpinned buffer is held until that is retagged */
     STRATEGY_KINDS
 } strategy_kind;
 
 /* After this many steps every strategy is fair, so that a run without end is the library's fault.
  */
 enum {
-    UNFAIR_STEPS = 100000
+    UNFAIR_STEPS = 100000,
+    LONGEST_STALL = 500
 };
 
 static struct {
@@ -22,16 +24,23 @@ static struct {
     uint64_t ambush_salt;
     int64_t priorities[SIM_NOBODY];
     int64_t lowest;
+    sim_actor stalled; /* or SIM_NOBODY */
+    uint64_t stalled_at;
+    wr_tag stalled_for;
 } strategy;
 
 void sim_strategy_reset(sim_random *random)
 {
     strategy.random = sim_split(random);
     strategy.kind = (strategy_kind)sim_below(random, STRATEGY_KINDS);
+    if (sim.options.stalls) {
+        strategy.kind = STALLS;
+    }
     strategy.patience = 4U << sim_below(random, 7);
     strategy.device_odds = 1U << 2 * sim_below(random, 4);
     strategy.ambush_salt = sim_draw(random);
     strategy.lowest = 0;
+    strategy.stalled = SIM_NOBODY;
     for (sim_actor actor = 0; actor < SIM_NOBODY; actor++) {
         strategy.priorities[actor] = sim_below(random, 1000);
     }
@@ -39,7 +48,7 @@ void sim_strategy_reset(sim_random *random)
 
 const char *sim_strategy_name(void)
 {
-    static const char *const names[] = {"uniform", "bursts", "priorities", "ambush"};
+    static const char *const names[] = {"uniform", "bursts", "priorities", "ambush", "stalls"};
 
     return names[strategy.kind];
 }
@@ -72,6 +81,41 @@ static sim_actor highest_of(uint32_t runnable)
     return best;
 }
 
+static bool is_unpinned_state(const void *word)
+{
+    const wr_buffer buffer = sim_buffer_holding(word);
+
+    return buffer < sim.shape.buffers && word == &sim.headers[buffer].state &&
+           sim_header_word(buffer).pins == 0 &&
+           (sim_header_word(buffer).flags & WR_FLAG_TAG_VALID) != 0;
+}
+
+static bool stall_goes_on(void)
+{
+    const wr_buffer buffer = sim_buffer_holding(sim_next_step(strategy.stalled)->address);
+    const wr_tag tag = sim_header_tag(buffer);
+
+    return sim.steps < strategy.stalled_at + LONGEST_STALL &&
+           ((sim_header_word(buffer).flags & WR_FLAG_TAG_VALID) == 0 ||
+            (tag.block == strategy.stalled_for.block && tag.file == strategy.stalled_for.file));
+}
+
+/* Returns who else may run. */
+static uint32_t without_stalled(uint32_t runnable, sim_actor last)
+{
+    if (strategy.stalled == SIM_NOBODY && (runnable >> last & 1) != 0 &&
+        is_unpinned_state(sim_next_step(last)->address) && sim_one_in(&strategy.random, 2)) {
+        strategy.stalled = last;
+        strategy.stalled_at = sim.steps;
+        strategy.stalled_for = sim_header_tag(sim_buffer_holding(sim_next_step(last)->address));
+    }
+    if (strategy.stalled != SIM_NOBODY &&
+        (runnable == 1U << strategy.stalled || !stall_goes_on())) {
+        strategy.stalled = SIM_NOBODY;
+    }
+    return runnable & ~(1U << strategy.stalled);
+}
+
 static bool is_preempted(sim_actor actor)
 {
     const sim_step *step = sim_next_step(actor);
@@ -92,10 +136,13 @@ sim_actor sim_strategy_choose(uint32_t runnable, sim_actor last)
     if (strategy.kind == UNIFORM || sim.steps > UNFAIR_STEPS) {
         return any_of(runnable);
     }
+    if (strategy.kind == STALLS) {
+        runnable = without_stalled(runnable, last);
+    }
     const bool can_go_on = (runnable >> last & 1) != 0;
     const bool preempted = can_go_on && is_preempted(last);
 
-    if (strategy.kind == BURSTS) {
+    if (strategy.kind == BURSTS || strategy.kind == STALLS) {
         return can_go_on && !preempted ? last : any_of(runnable);
     }
     if (preempted) {

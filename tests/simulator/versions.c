@@ -19,6 +19,7 @@ typedef struct block_state {
 typedef struct file_state {
     block_state blocks[SIM_MAX_BLOCKS];
     uint32_t changers;
+    uint32_t pausers;
     wr_block truncated_from; /* or WR_NO_BLOCK */
     bool shortened;
     bool forgetting;
@@ -104,15 +105,30 @@ void sim_check_saved(wr_buffer buffer, const char *how)
     const wr_tag tag = sim_header_tag(buffer);
     const block_state *state = &files[tag.file].blocks[tag.block];
 
-    SIM_REQUIRE(tag.block >= files[tag.file].truncated_from || state->cached == state->latest,
+    /* A file can be invalidated between the counting of its last write and that write's end. */
+    SIM_REQUIRE(tag.epoch != sim_epoch_of(tag.file) ||
+                    tag.block >= files[tag.file].truncated_from || state->cached == state->latest,
                 SIM_LOST_UPDATE, BLOCK_OF_FILE " is %s at version %u, and the file has version %u",
                 tag.block, tag.file, how, state->latest, state->cached);
 }
 
 bool sim_begin_change(wr_file file, wr_block block)
 {
-    files[file].changers += block < files[file].truncated_from;
-    return block < files[file].truncated_from;
+    const bool allowed = block < files[file].truncated_from && files[file].pausers == 0;
+
+    files[file].changers += allowed;
+    return allowed;
+}
+
+bool sim_pause_changes(wr_file file)
+{
+    files[file].pausers += files[file].changers == 0;
+    return files[file].changers == 0;
+}
+
+void sim_resume_changes(wr_file file)
+{
+    files[file].pausers--;
 }
 
 void sim_end_change(wr_file file)

@@ -31,6 +31,9 @@ void sim_check_latest(wr_buffer buffer);
 /* Hosts agree among themselves not to change blocks that one of them is truncating. */
 bool sim_begin_change(wr_file file, wr_block block);
 void sim_end_change(wr_file file);
+/* The same for a whole file, which keeps its pages. */
+bool sim_pause_changes(wr_file file);
+void sim_resume_changes(wr_file file);
 bool sim_begin_truncation(wr_file file, wr_block first, bool forgetting);
 /* The blocks become a hole. */
 void sim_shorten_file(wr_file file);

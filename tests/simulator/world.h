@@ -85,14 +85,26 @@ static inline wr_tag sim_header_tag(wr_buffer buffer)
                     header->file.unsafe_value};
 }
 
+/* Returns the number of buffers if the word is in no header. */
+static inline wr_buffer sim_buffer_holding(const void *word)
+{
+    const uintptr_t buffer = ((uintptr_t)word - (uintptr_t)sim.headers) / sizeof(wr_header);
+
+    return buffer < sim.shape.buffers ? (wr_buffer)buffer : sim.shape.buffers;
+}
+
+static inline uint64_t sim_epoch_of(wr_file file)
+{
+    return ((const wr_atomic64 *)wr_pool_at(sim.pool, sim.pool->layout.epochs))[file].unsafe_value;
+}
+
 /* No new pin can find it. */
 static inline bool sim_is_outdated(wr_buffer buffer)
 {
-    const wr_atomic64 *epochs = wr_pool_at(sim.pool, sim.pool->layout.epochs);
     const wr_tag tag = sim_header_tag(buffer);
 
     return (sim_header_word(buffer).flags & WR_FLAG_OUTDATED) != 0 ||
-           tag.epoch != epochs[tag.file].unsafe_value;
+           tag.epoch != sim_epoch_of(tag.file);
 }
 
 static inline void *sim_frame_of(wr_buffer buffer)

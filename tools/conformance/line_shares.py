@@ -9,15 +9,15 @@ from tools.concurrent import program
 from tools.concurrent.harnesses import harnesses
 from tools.concurrent.store import WORK
 from tools.paths import ROOT
-from tools.simulator.build import LAYERS
+from tools.simulator.build import LAYERS, REPLACED
 
 PAGE = ROOT / "docs/soundness.md"
 PROVED = "Proved for all inputs: `src/core/`"
 BOUNDED = "Checked within bounds: functions that a CBMC harness runs"
 TESTED = "Tested only: streams, set-up, statistics, error texts"
-TRUSTED = "Trusted, and tested: atomics, futexes and system calls in `src/os/`"
+TRUSTED = "Trusted, and tested: atomics, futexes, threads and system calls in `src/os/`"
 
-_TRUSTED_FILES = ("atomic.h", "file.c", "sleep.c")
+_TRUSTED_FILES = ("atomic.h", *(path.name for path in REPLACED))
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _FUNCTION = re.compile(r"(\w+)\([^;{}]*\)\n\{\n(.*?)^\}", re.DOTALL | re.MULTILINE)
 _MARKED = re.compile("(<!-- begin shares -->).*?(<!-- end shares -->)", re.DOTALL)
@@ -35,8 +35,8 @@ def _kind(path: Path, function: str, in_harness: Collection[str]) -> str:
         return PROVED
     if path.parent.name == "os" and path.name in _TRUSTED_FILES:
         return TRUSTED
-    # A call through a pointer counts as reaching every method, but no harness uses this one.
-    return BOUNDED if function in in_harness and path.name != "method_sync.c" else TESTED
+    # A call through a pointer counts as reaching every method, but no harness uses these.
+    return BOUNDED if function in in_harness and path.name != "method_ringless.c" else TESTED
 
 
 def update() -> None:

@@ -30,7 +30,14 @@ def _simulator(root: Path) -> Path:
 
 
 def seeds(shape: Shape, chosen: Iterable[int], root: Path = ROOT) -> list[Run]:
-    numbers = (shape.backends, shape.buffers, shape.depth, *chosen)
+    numbers = (
+        shape.backends,
+        shape.buffers,
+        shape.depth,
+        shape.queue,
+        shape.write_combine,
+        *chosen,
+    )
     return _record([_simulator(root), "seeds", shape.method, *map(str, numbers)])
 
 

@@ -6,10 +6,11 @@ from tools.conformance.traces import Run
 
 _WORDS_PER_BUFFER = 6
 _FLAGS = 1
+_WITH_RESULT = frozenset({"Device", "Inline", "FlushLog", "EndSync", "EndCheckpoint"})
 
 
 def _features(run: Run) -> Iterator[Hashable]:
-    """What a backend did after what, and each start with its options and the flags that it met."""
+    """What a backend did after what, with what result, and the flags that each start met."""
     previous: dict[int, str] = {}
     options: dict[int, frozenset[str]] = {}
     for before, event in zip(run.events, run.events[1:], strict=False):
@@ -17,16 +18,19 @@ def _features(run: Run) -> Iterator[Hashable]:
         previous[event.slot] = event.action
         if event.action == "CallStart":
             options[event.slot] = event.options
+        elif event.action in _WITH_RESULT:
+            yield event.action, len(event.buffers), event.detail
         elif event.action == "StartBufferIO":
             yield options.get(event.slot), before.state[event.subject * _WORDS_PER_BUFFER + _FLAGS]
 
 
 def novel(runs: Sequence[Run]) -> list[Run]:
-    """Each run that shows something that no earlier one does."""
-    seen: set[Hashable] = set()
+    """Runs that together show all that any does, picked for the most news in the fewest events."""
+    news = {index: set(_features(run)) for index, run in enumerate(runs)}
     chosen = []
-    for run in runs:
-        if new := set(_features(run)) - seen:
-            seen |= new
-            chosen.append(run)
-    return chosen
+    while news:
+        best = max(news, key=lambda index: len(news[index]) / len(runs[index].events))
+        chosen.append(best)
+        shown = news[best]
+        news = {index: rest for index, features in news.items() if (rest := features - shown)}
+    return [runs[index] for index in sorted(chosen)]

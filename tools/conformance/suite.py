@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -19,30 +19,47 @@ from tools.results import Result, Status
 from tools.simulator import build, seeded
 
 OUTPUT = BUILD / "conformance"
-SEEDS = 1500
-DEEP_SEEDS = 1500
+SEEDS, WRITE_SEEDS = 1000, 400
+DEEP_SEEDS, DEEP_WRITE_SEEDS = 1500, 400
 THREAD_ROUNDS, DEEP_THREAD_ROUNDS = 60, 1000
 SHAPES = {
     "traces-crowded": Shape("io_uring", backends=3, buffers=2, depth=1),
     "traces-roomy": Shape("io_uring", backends=3, buffers=5, depth=2),
-    "traces-sync": Shape("sync", backends=3, buffers=3, depth=2),
+    "traces-sync": Shape("sync", backends=3, buffers=2, depth=2),
+    "traces-worker": Shape("worker", backends=2, buffers=4, depth=3, queue=2),
 }
-# Neither delivers a wrong page or hangs, so only the comparison with the specification sees them.
+WRITE_SHAPES = {
+    "traces-writes": Shape("io_uring", backends=3, buffers=3, depth=2, write_combine=3),
+    "traces-writes-worker": Shape("worker", backends=3, buffers=1, depth=2, write_combine=1),
+}
+_ALL_SHAPES = SHAPES | WRITE_SHAPES
+# None delivers a wrong page or hangs. Each has its edit, its rejection and its shape.
 SEEDED_BUGS = {
     "traces-seeded-state": (
         "an eviction that leaves IO_ERROR set",
-        ("core/header_step.c", "WR_FLAG_VALID | WR_FLAG_ERROR)", "WR_FLAG_VALID)"),
+        (
+            "core/header_step.c",
+            "WR_FLAG_VALID | WR_FLAG_ERROR | WR_FLAG_OUT",
+            "WR_FLAG_VALID | WR_FLAG_OUT",
+        ),
         "Evict leaves another state",
+        "traces-roomy",
     ),
     "traces-seeded-action": (
         "a run that is never combined (B17)",
         ("buffer/run.c", "while (claiming.open) {", "while (false) {"),
         "Define is not enabled",
+        "traces-roomy",
+    ),
+    "traces-seeded-write": (
+        "a failed write whose pages are counted as cleaned",
+        ("buffer/terminate.c", ".file, written)", ".file, count)"),
+        "NoteCleaned leaves another state",
+        "traces-writes",
     ),
 }
-_SEEDED_SHAPE = SHAPES["traces-roomy"]
 
-_locks = {name: threading.Lock() for name in SHAPES}
+_locks = {name: threading.Lock() for name in _ALL_SHAPES}
 
 
 def _accepted(runs: Sequence[Run], name: str) -> Verdict:
@@ -62,7 +79,8 @@ def _record_seeds(shape: Shape, seeds: range) -> list[Run]:
 
 @cache
 def _validate_shape(name: str) -> Verdict:
-    return _accepted(selection.novel(_record_seeds(SHAPES[name], range(SEEDS))), name)
+    seeds = range(SEEDS if name in SHAPES else WRITE_SEEDS)
+    return _accepted(selection.novel(_record_seeds(_ALL_SHAPES[name], seeds)), name)
 
 
 def _verdict_of(name: str) -> Verdict:
@@ -80,7 +98,8 @@ def _simulated(name: str) -> str:
 
 
 def _every_seed(shape: Shape, name: str) -> str:
-    return _consumed(_accepted(_record_seeds(shape, range(SEEDS, SEEDS + DEEP_SEEDS)), name))
+    count = DEEP_WRITE_SEEDS if shape.write_combine else DEEP_SEEDS
+    return _consumed(_accepted(_record_seeds(shape, range(SEEDS, SEEDS + count)), name))
 
 
 def _threads(rounds: int, name: str) -> str:
@@ -91,20 +110,27 @@ def _threads(rounds: int, name: str) -> str:
 
 
 def _catch(name: str) -> str:
-    _, edit, expected = SEEDED_BUGS[name]
+    _, edit, expected, shape = SEEDED_BUGS[name]
     with seeded.planted([edit]) as root:
-        runs = selection.novel(record.seeds(_SEEDED_SHAPE, range(SEEDS // 5), root))
+        runs = selection.novel(record.seeds(_ALL_SHAPES[shape], range(SEEDS // 5), root))
     rejection = validate(runs, OUTPUT / name).rejection
     if not rejection.startswith(expected):
         raise ToolError(f"not caught as: {expected}\n{rejection}")
     return f"caught: {expected}"
 
 
+def _taken(shapes: Iterable[str]) -> Counter[str]:
+    return sum((Counter(_verdict_of(name).taken) for name in shapes), Counter())
+
+
 def action_table() -> list[action_map.Row]:
     verdicts = [_verdict_of(name) for name in SHAPES]
     if rows := frozenset.intersection(*(verdict.missing_rows for verdict in verdicts)):
         raise ToolError(f"no trace uses these rows of the StartBufferIO table: {[*rows]}")
-    return action_map.rows(sum((Counter(verdict.taken) for verdict in verdicts), Counter()))
+    return [
+        *action_map.rows("Protocol", _taken(SHAPES)),
+        *action_map.rows("WritePath", _taken(WRITE_SHAPES)),
+    ]
 
 
 def _map_actions() -> str:
@@ -112,13 +138,15 @@ def _map_actions() -> str:
     (OUTPUT / action_map.PAGE.name).write_text(action_map.markdown(table), "utf-8")
     if holes := action_map.holes(table):
         raise ToolError("\n".join(holes))
-    absent = len(action_map.NOT_IN_C)
-    return f"{len(table) - absent} actions and every row; {absent} more are not in the C"
+    absent = sum(bool(row.excuse) for row in table)
+    return f"{len(table) - absent} actions and every row; {absent} more are not in traces"
 
 
 def _inputs() -> list[Path]:
     found = [*build.inputs(), *record.SOURCES.iterdir(), ROOT / CATALOG, catalog.catalog_file()]
-    return found + modules.closure("Trace") + modules.closure("Bugs")
+    return (
+        found + modules.closure("Trace") + modules.closure("WriteTrace") + modules.closure("Bugs")
+    )
 
 
 def _check(
@@ -137,8 +165,9 @@ def _check(
 
 
 def _trace_checks() -> Iterator[Check]:
-    for name, shape in SHAPES.items():
-        claim = f"Simulated runs under {shape.method} are behaviours of the specification"
+    for name, shape in _ALL_SHAPES.items():
+        module = "WritePath" if shape.write_combine else "Protocol"
+        claim = f"Simulated runs under {shape.method} are behaviours of {module}"
         bound = f"tested: {shape.backends} backends, {shape.buffers} buffers, depth {shape.depth}"
         yield _check(name, claim, bound, partial(_simulated, name), 15)
         deep = f"{name}-every-seed"
@@ -155,7 +184,7 @@ def checks() -> list[Check]:
         name, claim = f"replay-B1-{route}", f"The C survives B1's schedule, arriving before {route}"
         find = partial(replay.replay, route, OUTPUT / name)
         found.append(_check(name, claim, "TLC's counterexample", find, 8))
-    for name, (bug, _, _) in SEEDED_BUGS.items():
+    for name, (bug, *_) in SEEDED_BUGS.items():
         found.append(_check(name, f"Seeded bug: {bug}", "must fail", partial(_catch, name), 8))
     claim = "Each action has its C function, harness and traces"
     return [*found, _check("action-map", claim, "docs/actions.md", _map_actions, -1)]

@@ -4,6 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from tools.conformance import write_events
+from tools.conformance.events import Event
+
 # The flags of wr_claim. A start that takes no handle is the host's own.
 _OPTIONS = {0x1: "output", 0x2: "wait", 0x100: "join"}
 _WITH_HANDLE = 0x200
@@ -15,23 +18,8 @@ class Shape:
     backends: int
     buffers: int
     depth: int
-
-
-@dataclass(frozen=True)
-class Event:
-    action: str
-    slot: int
-    subject: int = 0
-    detail: int = 0
-    buffers: tuple[int, ...] = ()
-    state: tuple[int, ...] = ()  # Of the pool, just after the action.
-
-    @property
-    def options(self) -> frozenset[str]:
-        if self.action != "CallStart":
-            return frozenset()
-        named = {name for flag, name in _OPTIONS.items() if self.detail & flag}
-        return frozenset(named if self.detail & _WITH_HANDLE else {*named, "host"})
+    queue: int = 1  # Of the worker method.
+    write_combine: int = 0  # The most blocks in an IO, for runs of the write path alone.
 
 
 @dataclass(frozen=True)
@@ -72,7 +60,13 @@ def _completed(events: Sequence[Event]) -> Iterator[Event]:
             # Nothing can tell when the device read, so it is placed as late as it can have been.
             yield replace(event, action="DeviceRead")
         if event.action == "RetryRead":
-            yield replace(event, detail=_retry_length(events[index + 1 :], event.slot))
+            options = frozenset(() if event.detail else {"retry"})
+            length = _retry_length(events[index + 1 :], event.slot)
+            yield replace(event, subject=length, options=options)
+        elif event.action == "CallStart":
+            named = {name for flag, name in _OPTIONS.items() if event.detail & flag}
+            host = () if event.detail & _WITH_HANDLE else ("host",)
+            yield replace(event, options=frozenset({*named, *host}))
         else:
             yield event
 
@@ -82,8 +76,8 @@ def parse(text: str) -> list[Run]:
     recording = _Recording(Shape("", 0, 0, 0))
     for line in text.splitlines():
         match line.split():
-            case ["run", backends, buffers, depth, method]:
-                recording = _Recording(Shape(method, int(backends), int(buffers), int(depth)))
+            case ["run", method, *sizes]:
+                recording = _Recording(Shape(method, *map(int, sizes)))
             case ["state", clock, *words]:
                 recording.clocks.append(int(clock))
                 recording.states.append(tuple(map(int, words)))
@@ -92,7 +86,8 @@ def parse(text: str) -> list[Run]:
                 recording.actions.append((int(clock), event))
             case ["end", outcome]:
                 start = Event("NextRun", 0, state=recording.states[0])
-                events = [start, *_completed(recording.in_order())]
+                adapt = write_events.translated if recording.shape.write_combine else _completed
+                events = [*adapt([start, *recording.in_order()])]
                 runs.append(Run(recording.shape, events, outcome))
             case _:
                 raise ValueError(f"not a line of a trace: {line!r}")

@@ -1,10 +1,11 @@
-"""Puts runs of one shape before TLC, as events for model/conformance/Trace.tla."""
+"""Puts runs of one shape before TLC, as events for a trace specification of model/conformance/."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.conformance.traces import Event, Run, Shape
+from tools.conformance.events import Event
+from tools.conformance.traces import Run, Shape
 from tools.errors import ToolError
 from tools.model.runs import write_module
 from tools.tla.tlc import run_tlc
@@ -13,7 +14,7 @@ from tools.tla.values import Value, format_value
 _CHUNK = 1000  # SANY slows down on a longer tuple.
 _QUICK_EVENTS = 30_000
 _CONTEXT_EVENTS = 12
-_NAMES = "ABCD"
+_NAMES = [*"ABCD", *(f"{owner}{number}" for owner in "ABCD" for number in "12")]
 
 
 @dataclass(frozen=True)
@@ -25,21 +26,39 @@ class Verdict:
 
 
 def _config(shape: Shape) -> str:
-    return f"""SPECIFICATION TraceSpec
-CONSTANTS
-    Backends = {format_value(frozenset(_NAMES[: shape.backends]))}
-    PoolSize = {shape.buffers}
+    backends = _NAMES[: shape.backends]
+    workers = [name for name in _NAMES[4:] if name[0] in backends and shape.method == "worker"]
+    if shape.write_combine:
+        own = f"""
+    Backends = {format_value(frozenset(backends + workers))}
+    MaxSharers = 1000000
+    Precedes <- ByBuffer
+    FlushedTo <- RecordedFlush
+    LogAdvances <- RecordedAdvance"""
+    else:
+        own = f"""
+    Backends = {format_value(frozenset(backends))}
     Depth = {shape.depth}
     Method = {format_value(shape.method)}
+    Workers = {format_value(frozenset(workers))}
+    QueueSize = {shape.queue}
+    QueueOf <- OwnQueues"""
+    return f"""SPECIFICATION TraceSpec
+CONSTANTS{own}
+    PoolSize = {shape.buffers}
     MaxPins = 1000000
-    Workers = {{}}
-    QueueSize = 1
-    QueueOf <- NoQueues
     Blocks <- SeenBlocks
     Calls <- RecordedCalls
     EventCount <- RecordedCount
     EventAt <- RecordedEvent
 """
+
+
+def _blocks(events: Sequence[Event]) -> frozenset[int]:
+    ranges = (
+        range(e.subject, e.subject + e.detail) for e in events if e.action == "CallInvalidate"
+    )
+    return frozenset(e.subject for e in events if e.action == "CallPin").union(*ranges)
 
 
 def _rows(events: Sequence[Event]) -> Iterator[str]:
@@ -50,7 +69,7 @@ def _rows(events: Sequence[Event]) -> Iterator[str]:
         yield format_value((e.action, e.slot, e.subject, e.detail, e.buffers, e.options, state))
 
 
-def _module(events: Sequence[Event], workdir: Path) -> Path:
+def _module(events: Sequence[Event], base: str, workdir: Path) -> Path:
     rows = list(_rows(events))
     chunks = [",\n".join(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
     lines = [f"Chunk{number} == <<\n{chunk}>>" for number, chunk in enumerate(chunks)]
@@ -59,10 +78,9 @@ def _module(events: Sequence[Event], workdir: Path) -> Path:
         f"ASSUME TLCSet(1, <<{', '.join(f'Chunk{number}' for number in range(len(chunks)))}>>)",
         f"RecordedCount == {len(rows)}",
         f"RecordedEvent(i) == TLCGet(1)[(i - 1) \\div {_CHUNK} + 1][((i - 1) % {_CHUNK}) + 1]",
-        "SeenBlocks == "
-        + format_value(frozenset(e.subject for e in events if e.action == "CallPin")),
+        f"SeenBlocks == {format_value(_blocks(events))}",
     ]
-    return write_module(workdir, "Recorded", ["Trace"], lines)
+    return write_module(workdir, "Recorded", [base], lines)
 
 
 def _describe(event: Event) -> str:
@@ -70,7 +88,7 @@ def _describe(event: Event) -> str:
 
 
 def _rejection(events: Sequence[Event], report: Value) -> str:
-    index = report["position"] - 1
+    index = min(report["position"], len(events)) - 1
     starts = [i for i in range(index + 1) if events[i].action == "NextRun"]
     event = events[index]
     why = (
@@ -79,7 +97,7 @@ def _rejection(events: Sequence[Event], report: Value) -> str:
     recent = events[max(starts[-1] + 1, index - _CONTEXT_EVENTS) : index + 1]
     return "\n".join(
         [
-            f"{event.action} {why}",
+            f"{min(report['broken'])} is violated" if report["broken"] else f"{event.action} {why}",
             f"Run {len(starts)}, event {index - starts[-1]}. The last events, as backend, action,"
             " subject, detail and buffers:",
             *(f"  {_describe(each)}" for each in recent),
@@ -93,10 +111,11 @@ def _rejection(events: Sequence[Event], report: Value) -> str:
 def validate(runs: Sequence[Run], workdir: Path) -> Verdict:
     events = [event for run in runs for event in run.events]
     (shape,) = {run.shape for run in runs}
-    module = _module(events, workdir)
+    module = _module(events, "WriteTrace" if shape.write_combine else "Trace", workdir)
     tlc = run_tlc(module, _config(shape), workdir, quick=len(events) <= _QUICK_EVENTS)
     if not tlc.passed or len(tlc.printed) != 1:
         raise ToolError(f"TLC did not follow the trace to one end: {tlc.summary()}\nSee {tlc.log}")
     (report,) = tlc.printed
-    rejection = "" if report["position"] == len(events) + 1 else _rejection(events, report)
+    whole = report["position"] == len(events) + 1 and not report["broken"]
+    rejection = "" if whole else _rejection(events, report)
     return Verdict(len(events), dict(report["taken"]), report["missingRows"], rejection)

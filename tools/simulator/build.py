@@ -16,7 +16,9 @@ SIMULATOR = ROOT / "tests/simulator"
 MAIN = SIMULATOR / "main.c"
 OUTPUT = BUILD / "simulator"
 LAYERS = ("core", "os", "aio", "buffer", "stream")
-REPLACED = tuple(Path(f"src/os/{name}.c") for name in ("event", "file", "process", "sleep", "thread"))
+REPLACED = tuple(
+    Path(f"src/os/{name}.c") for name in ("event", "file", "process", "sleep", "thread")
+)
 FLAGS = (
     *("-std=c11", "-O1", "-Wall", "-Wextra", "-Wshadow", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING"),
     *("-Isrc", f"-I{SIMULATOR}", f"-I{SIMULATOR / 'seams'}", '-DWR_ATOMIC_SHIM="atomic_shim.h"'),
