@@ -298,6 +298,9 @@ typedef struct wr_hooks {
      * issues the IO. The answer must hold, and the descriptor stay open, until this backend calls
      * wr_release_file or detaches, or any calls wr_forget_file. A host that is out of descriptors
      * returns EMFILE, releases and closes some, and repeats the call that failed.
+     *
+     * It may be asked about a segment that was never made or has just been dropped. Then it creates
+     * nothing, sets extent->blocks as usual and returns ENOENT, and a checkpoint passes over it.
      */
     int (*locate)(void *context, wr_file file, wr_block block, wr_extent *extent);
     /*
@@ -330,6 +333,11 @@ typedef struct wr_hooks {
     int64_t (*perform)(void *context, const wr_io *io);
     uint32_t max_ios; /* in flight for this backend; default, and at most, the pool's depth */
     uint32_t reserved;
+    /*
+     * For a host with fewer descriptors than a checkpoint has to sync. It runs there when `locate`
+     * returns EMFILE, with every file released by this backend, and closes some.
+     */
+    void (*close_descriptors)(void *context);
 } wr_hooks;
 
 /* Makes the system call, and blocks for it. Returns the bytes moved, or a negative errno. */
@@ -363,8 +371,9 @@ WR_API wr_status wr_backend_detach(wr_backend *backend);
 
 /*
  * From now on a call that would wait beyond this time, in nanoseconds of CLOCK_MONOTONIC, is
- * WR_ERR_TIMEOUT; its IO goes on. IO that is done inline (all of it under the sync method, and a
- * retry under any) and the host's hooks are not cut short. Detaching, releasing or forgetting a
+ * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
+ * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
+ * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
  * file, and checkpoints ignore the deadline.
  */
 WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
@@ -534,7 +543,8 @@ WR_API wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buff
 
 /*
  * Gives a block a page of zeros without reading it, in place of whatever it had: pinned, dirty and
- * exclusively locked. Blocks as wr_pin_buffer and wr_lock_buffer do.
+ * exclusively locked. Blocks as wr_pin_buffer and wr_lock_buffer do. Nobody may invalidate or
+ * truncate that block meanwhile.
  */
 WR_API wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block,
                                wr_buffer *buffer);

@@ -211,3 +211,4 @@ def test_a_source_that_is_shorter_than_it_says(waitref, old):
     if not source.exists():
         pytest.skip("there is no /sys here")
     assert "ends before its stated size" in waitref.complaint("copy", source, old)
+    assert old.stat().st_size == 0  # and not zeros of the right size

@@ -26,13 +26,16 @@ wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block,
     return WR_ERR_IO;
 }
 
-static wr_status ask_host(wr_backend *backend, wr_file file, wr_block block, wr_error *error)
+/* *extent is the hook's answer, even after an error. */
+static wr_status ask_host(wr_backend *backend, wr_file file, wr_block block, wr_extent *extent,
+                          wr_error *error)
 {
     wr_location found = {{-1, 0, UINT64_MAX}, block, wr_file_epoch(backend, file), file};
 
     wr_aio_submit_staged(&backend->aio);
     const int refusal = backend->hooks.locate(backend->hooks.context, file, block, &found.extent);
 
+    *extent = found.extent;
     if (refusal != 0 || found.extent.fd < 0 || found.extent.blocks == 0) {
         (void)wr_fail(error, WR_ERR_LOCATE, "locating",
                       refusal != 0 ? "the host's hook failed"
@@ -68,7 +71,7 @@ wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent
     /* The last answer is reused only where asking again would cut a batch short. */
     if (backend->aio.staged_count == 0 || known_reach(backend, file, block) == 0 ||
         last->epoch != wr_file_epoch(backend, file)) {
-        const wr_status status = ask_host(backend, file, block, error);
+        const wr_status status = ask_host(backend, file, block, extent, error);
 
         if (status != WR_OK) {
             return status;
@@ -83,10 +86,12 @@ wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent
 wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
                          wr_extent *extent, wr_error *error)
 {
-    const wr_status status = ask_host(backend, file, first, error);
+    const wr_status status = ask_host(backend, file, first, extent, error);
+    const uint64_t together = backend->last_location.extent.blocks;
 
-    *extent = backend->last_location.extent;
-    extent->blocks = extent->blocks < count ? extent->blocks : count;
+    if (status == WR_OK) {
+        extent->blocks = together < count ? together : count;
+    }
     return status;
 }
 

@@ -17,7 +17,8 @@ static inline uint64_t wr_file_epoch(const wr_backend *backend, wr_file file)
 wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent *extent,
                     wr_error *error);
 
-/* The same, for as many of `count` blocks as lie together. It always runs the hook. */
+/* The same, for as many of `count` blocks as lie together. It always runs the hook, and an error
+ * leaves that hook's answer in *extent. */
 wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
                          wr_extent *extent, wr_error *error);
 

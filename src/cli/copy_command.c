@@ -97,6 +97,8 @@ static bool copy_through(copy_job *job, const cli_options *options, wr_pool *poo
         bool is_stdout =
             fstat(STDOUT_FILENO, &standard) == 0 && same_storage(&standard, &output->identity);
         summary_print(is_stdout ? stderr : stdout, options, pool, &result);
+    } else {
+        destination_abandon(&job->to);
     }
     destination_close(&job->to);
     return ok;

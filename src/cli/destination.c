@@ -157,6 +157,14 @@ bool destination_finish(const destination *to)
     return !to->created || sync_directory(to);
 }
 
+void destination_abandon(const destination *to)
+{
+    if (to->begun) {
+        int ignored = ftruncate(to->file->fd, 0);
+        (void)ignored;
+    }
+}
+
 void destination_close(const destination *to)
 {
     if (to->created && !to->begun) {

@@ -24,6 +24,9 @@ bool destination_write_tail(const destination *to, const void *tail);
 /* After the checkpoint: cuts the padding off, and makes the size and a new name durable. */
 bool destination_finish(const destination *to);
 
+/* Empties a copy that has failed, which has its full size and could pass for whole. */
+void destination_abandon(const destination *to);
+
 /* A file that was created for a copy that never began is removed. */
 void destination_close(const destination *to);
 

@@ -1,4 +1,5 @@
 /* A checkpoint: write all that is dirty, and then sync all that has been written. */
+#include <errno.h>
 #include <string.h>
 
 #include "buffer/content_lock.h"
@@ -85,24 +86,60 @@ static void start_sync(sync_batch *batch, wr_file file, int fd)
     keep_first_failure(batch, status);
 }
 
-static void sync_segments(sync_batch *batch, wr_file file)
+static bool hook_refused(const wr_backend *backend, wr_status status, int system_error)
+{
+    return status == WR_ERR_LOCATE && backend->error.system_error == system_error;
+}
+
+/* Ends all IO on the descriptors that the host has given out, and lets it close some. */
+static bool free_descriptors(sync_batch *batch, wr_file file)
 {
     wr_backend *backend = batch->backend;
-    const wr_file_state *state = &backend->files[file];
-    const wr_block end = wr_load64(&state->end, WR_RELAXED);
-    wr_extent extent = {-1, 0, 0};
 
-    for (wr_block block = WR_NO_BLOCK - wr_load64(&state->below_top, WR_RELAXED);
-         block < end && batch->status == WR_OK; block += extent.blocks) {
-        const int previous = extent.fd;
-
-        keep_first_failure(
-            batch, wr_locate_span(backend, file, block, end - block, &extent, &backend->error));
-        if (batch->status == WR_OK && extent.fd != previous) {
-            start_sync(batch, file, extent.fd);
-        }
+    await_syncs(batch);
+    if (wr_release_file(backend, file) != WR_OK) {
+        return false;
     }
-    WR_TRACE_WRITE_IF(batch->status == WR_OK && extent.fd < 0, StartSync, NULL, file, 1);
+    backend->hooks.close_descriptors(backend->hooks.context);
+    return true;
+}
+
+/* Returns how many blocks that settles. *synced_fd is the descriptor of the segment before. */
+static uint64_t sync_segment(sync_batch *batch, wr_file file, wr_block first, uint64_t count,
+                             int *synced_fd)
+{
+    wr_backend *backend = batch->backend;
+    wr_extent extent = {-1, 0, 0};
+    wr_status status = wr_locate_span(backend, file, first, count, &extent, &backend->error);
+
+    if (hook_refused(backend, status, EMFILE) && backend->hooks.close_descriptors != NULL) {
+        *synced_fd = -1;
+        status = free_descriptors(batch, file)
+                     ? wr_locate_span(backend, file, first, count, &extent, &backend->error)
+                     : WR_ERR_POISONED;
+    }
+    if (hook_refused(backend, status, ENOENT) && extent.blocks != 0 &&
+        extent.blocks != UINT64_MAX) {
+        return extent.blocks < count ? extent.blocks : count;
+    }
+    keep_first_failure(batch, status);
+    if (status == WR_OK && extent.fd != *synced_fd) {
+        *synced_fd = extent.fd;
+        start_sync(batch, file, extent.fd);
+    }
+    return extent.blocks;
+}
+
+static void sync_segments(sync_batch *batch, wr_file file)
+{
+    const wr_file_state *state = &batch->backend->files[file];
+    const wr_block end = wr_load64(&state->end, WR_RELAXED);
+    wr_block block = WR_NO_BLOCK - wr_load64(&state->below_top, WR_RELAXED);
+    int synced_fd = -1;
+
+    while (block < end && batch->status == WR_OK) {
+        block += sync_segment(batch, file, block, end - block, &synced_fd);
+    }
 }
 
 static wr_status sync_files(wr_backend *backend)

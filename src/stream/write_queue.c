@@ -41,23 +41,30 @@ static void ask_for_write_back(wr_write_queue *queue)
 {
     wr_unpaced *unpaced = &queue->unpaced;
 
-    (void)wr_perform_on_blocks(queue->backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
-                               unpaced->last - unpaced->first + 1, NULL);
+    if (unpaced->epoch == wr_file_epoch(queue->backend, unpaced->file)) {
+        (void)wr_perform_on_blocks(queue->backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
+                                   unpaced->last - unpaced->first + 1, NULL);
+    }
     unpaced->count = 0;
 }
 
 /* Left to itself, the kernel would gather all the pages, and stall other IO at the sync. */
 static void pace(wr_write_queue *queue, const wr_page_item *page)
 {
+    const wr_header *header = &queue->backend->headers[page->buffer];
     wr_unpaced *unpaced = &queue->unpaced;
 
-    if (queue->config.write_back_after == UINT32_MAX) {
+    /* A page that has left the pool may have gone with its file. */
+    if (queue->config.write_back_after == UINT32_MAX ||
+        !wr_header_holds(header, page->file, page->block) ||
+        (wr_header_load(header).flags & WR_FLAG_OUTDATED) != 0) {
         return;
     }
     if (unpaced->count != 0 && unpaced->file != page->file) {
         ask_for_write_back(queue);
     }
     if (unpaced->count++ == 0) {
+        unpaced->epoch = wr_file_epoch(queue->backend, page->file);
         unpaced->file = page->file;
         unpaced->first = page->block;
         unpaced->last = page->block;

@@ -8,6 +8,7 @@
 typedef struct wr_unpaced {
     wr_block first;
     wr_block last;
+    uint64_t epoch; /* of the file, which may be forgotten meanwhile */
     wr_file file;
     uint32_t count;
 } wr_unpaced;

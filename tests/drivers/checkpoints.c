@@ -172,6 +172,105 @@ CASE(writes_stop_at_a_segments_end_and_each_segment_written_is_synced)
     rig_close();
 }
 
+static struct {
+    wr_block missing; /* a segment */
+    uint32_t open;    /* a bit for each segment */
+    uint32_t closings;
+    bool scarce;
+} segments;
+
+/* With `scarce`, only one segment can be open at a time. */
+static int locate_awkwardly(void *context, wr_file file, wr_block block, wr_extent *extent)
+{
+    uint32_t bit = 1U << (block / SEGMENT);
+    int refusal = locate_segment(context, file, block, extent);
+    if (block / SEGMENT == segments.missing) {
+        return ENOENT;
+    }
+    if (segments.scarce && (segments.open & ~bit) != 0) {
+        return EMFILE;
+    }
+    segments.open = bit;
+    return refusal;
+}
+
+static void close_segments(void *context)
+{
+    (void)context;
+    EQUAL(census().busy_handles, 0);
+    segments.open = 0;
+    segments.closings++;
+}
+
+/* The first and the last of three segments have been written, and not synced. */
+static wr_backend *write_outer_segments(void)
+{
+    WRITE_RIG_OPEN(.blocks = 64);
+    add_file(1);
+    add_file(2);
+    rig_hooks.perform = NULL;
+    rig_hooks.close_descriptors = close_segments;
+    segments.missing = 1;
+    wr_backend *backend = rig_attach_with(locate_awkwardly, NULL);
+    for (wr_block block = 5; block < 3 * (wr_block)SEGMENT; block += 2 * (wr_block)SEGMENT) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        load(backend, block, 1);
+        OK(wr_pin_buffer(backend, 0, block, &buffer));
+        OK(wr_write_buffer(backend, buffer));
+        OK(wr_unpin_buffer(backend, buffer));
+    }
+    return backend;
+}
+
+CASE(it_passes_over_a_segment_that_does_not_exist)
+{
+    wr_backend *backend = write_outer_segments();
+    OK(wr_checkpoint(backend, NULL));
+    EQUAL(stats().syncs, 2);
+    OK(wr_backend_detach(backend));
+    rig_close();
+}
+
+CASE(it_syncs_more_segments_than_the_host_can_have_open)
+{
+    wr_backend *backend = write_outer_segments();
+    segments.scarce = true;
+    OK(wr_checkpoint(backend, NULL));
+    EQUAL(stats().syncs, 2);
+    EQUAL(segments.closings, 2);
+    OK(wr_backend_detach(backend));
+    rig_close();
+}
+
+static int locate_all_but_file_0(void *forgotten, wr_file file, wr_block block, wr_extent *extent)
+{
+    CHECK(file != 0 || !*(bool *)forgotten);
+    return rig_locate(NULL, file, block, extent);
+}
+
+CASE(pacing_does_not_ask_for_a_file_that_has_been_forgotten)
+{
+    bool forgotten = false;
+    wr_buffer buffer = WR_NO_BUFFER;
+    WRITE_RIG_OPEN(.blocks = 64);
+    add_file(1);
+    wr_backend *backend = rig_attach_with(locate_all_but_file_0, &forgotten);
+    test_writer writer = writer_begin(backend, 0);
+    change(backend, 0, 3);
+    OK(writer_add(&writer, 3));
+    OK(wr_write_stream_finish(writer.stream));
+    OK(wr_forget_file(backend, 0));
+    forgotten = true;
+    buffer = change_and_keep(backend, 1, 3);
+    OK(wr_write_stream_add(writer.stream, buffer));
+    OK(wr_unpin_buffer(backend, buffer));
+    OK(wr_write_stream_finish(writer.stream));
+    EQUAL(stats().blocks_written, 2);
+    writer_end(&writer);
+    OK(wr_backend_detach(backend));
+    rig_close();
+}
+
 CASE(it_paces_the_kernels_write_back_unless_told_not_to)
 {
     WRITE_RIG_OPEN(.blocks = 256, .combine = 8, .depth = 2);
