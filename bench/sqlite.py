@@ -1,7 +1,7 @@
 """Times the SQLite extension against stock SQLite, and against stock SQLite with mmap_size.
 
-Each run is a new process that calls SQLite's C interface. The variants take turns, and the table
-gives medians. The databases take 1.5 GB, and are kept in the build folder for the next run.
+Each run opens a connection through SQLite's C interface. The variants take turns; the table gives
+median times, and the median of each round's ratio. The databases take 1.4 GB, and are kept.
 """
 
 import argparse
@@ -9,13 +9,15 @@ import ctypes
 import os
 import signal
 import sqlite3
-import statistics
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import permutations
+from operator import truediv
 from pathlib import Path
+from statistics import median
 from urllib.parse import quote
 
 from tools.errors import ToolError, Unavailable
@@ -30,6 +32,7 @@ VARIANTS = {
     "mmap": ("", "PRAGMA mmap_size = 2000000000"),
     "waitref": ("vfs=waitref", ""),
 }
+ORDERS = list(permutations(VARIANTS))
 
 
 def series(count: int) -> str:
@@ -54,13 +57,14 @@ RECIPES = {
         {series(1000)} INSERT INTO documents SELECT i, zeroblob(100000) FROM n""",
 }
 SCAN = "SELECT sum(v) FROM t"
-BACKWARDS = "SELECT sum(v) FROM (SELECT v FROM t ORDER BY k DESC LIMIT -1)"
+TENTH = f"{SCAN} WHERE k < {2**31 // 10}"
+BACKWARDS = "SELECT sum(v) FROM (SELECT v FROM t ORDER BY k DESC LIMIT 300000)"
 INDEX_SCAN = "SELECT count(*) FROM t INDEXED BY by_name WHERE name > ''"
 BLOBS = "SELECT sum(length(substr(body, -1))) FROM documents"
 FIRST_ROWS = "SELECT * FROM t WHERE k > {} LIMIT 10;"
-RANGES = "".join(FIRST_ROWS.format(i * 1327217885 % 2**31) for i in range(2000))
+RANGES = "".join(FIRST_ROWS.format(i * 1327217885 % 2**31) for i in range(300))
 # It leaves the table as it was.
-UPDATE = "PRAGMA synchronous = OFF;" + "UPDATE t SET v = -v WHERE k < 20000000;" * 2
+UPDATE = "PRAGMA synchronous = OFF;" + "UPDATE t SET v = -v WHERE k < 5000000;" * 2
 
 
 def lookups(count: int) -> str:
@@ -75,7 +79,6 @@ class Case:
     rounds: int
     cold: bool = True
     limited: bool = False
-    connections: int = 1
 
 
 CASES = [
@@ -84,16 +87,17 @@ CASES = [
     Case("cold scan, 64 MB of memory", "fragmented", SCAN, 1, limited=True),
     Case("cold index scan", "indexed", INDEX_SCAN, 3),
     Case("cold blobs, fragmented", "shared", f"{BLOBS} WHERE k < 400000000", 3),
-    Case("cold scan backwards, vacuumed", "vacuumed", BACKWARDS.replace("-1", "300000"), 3),
-    Case("cold scan, vacuumed", "vacuumed", SCAN, 5),
-    Case("cold blobs, in order", "blobs", BLOBS, 5),
-    Case("cold point lookups", "fragmented", lookups(1000), 7),
-    Case("cold open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 41),
-    Case("warm scan, fragmented", "fragmented", SCAN, 7, cold=False),
-    Case("warm point lookups", "fragmented", lookups(20_000), 11, cold=False),
-    Case("warm LIMIT 10", "fragmented", RANGES, 11, cold=False),
-    Case("warm open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 11, False, connections=300),
-    Case("warm writes", "fragmented", UPDATE, 11, cold=False),
+    Case("cold scan backwards, vacuumed", "vacuumed", BACKWARDS, 3),
+    # Where no gain is expected, many short rounds resolve a difference of a few percent.
+    Case("cold range scan, vacuumed", "vacuumed", TENTH, 30),
+    Case("cold blobs, in order", "blobs", f"{BLOBS} WHERE k <= 300", 30),
+    Case("cold point lookups", "fragmented", lookups(50), 48),
+    Case("cold open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 120),
+    Case("warm range scan, fragmented", "fragmented", TENTH, 30, cold=False),
+    Case("warm point lookups", "fragmented", lookups(2000), 60, cold=False),
+    Case("warm LIMIT 10", "fragmented", RANGES, 60, cold=False),
+    Case("warm open and LIMIT 10", "fragmented", FIRST_ROWS.format(0), 600, cold=False),
+    Case("warm writes", "fragmented", UPDATE, 60, cold=False),
 ]
 
 
@@ -135,34 +139,26 @@ def memory_limit() -> Iterator[Path]:
         group.rmdir()
 
 
-def execute(uri: str, sql: str, connections: int) -> float:
+def execute(uri: str, sql: str) -> float:
     library, db = sqlite_library(), ctypes.c_void_p()
     name, text = uri.encode(), sql.encode()
     start = time.perf_counter()
-    for _ in range(connections):
-        failed = library.sqlite3_open_v2(name, ctypes.byref(db), READ_WRITE_URI, None)
-        if failed or library.sqlite3_exec(db, text, None, None, None):
-            library.sqlite3_errmsg.restype = ctypes.c_char_p
-            raise ToolError(library.sqlite3_errmsg(db).decode())
-        library.sqlite3_close(db)
+    failed = library.sqlite3_open_v2(name, ctypes.byref(db), READ_WRITE_URI, None)
+    if failed or library.sqlite3_exec(db, text, None, None, None):
+        library.sqlite3_errmsg.restype = ctypes.c_char_p
+        raise ToolError(library.sqlite3_errmsg(db).decode())
+    library.sqlite3_close(db)
     return time.perf_counter() - start
 
 
-def time_once(case: Case, path: Path, variant: str, group: Path | None) -> float:
-    parameters, setup = VARIANTS[variant]
-    if case.cold:
-        drop_from_kernel_cache(path)
+def execute_within(group: Path, uri: str, sql: str) -> float:
     answer, report = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            if group:
-                (group / "cgroup.procs").write_text("0")
-                signal.alarm(PATIENCE)
-            uri = f"file:{quote(str(path))}?{parameters}"
-            # A new process's first call faults in its memory, whichever the variant.
-            execute(f"file::memory:?{parameters}", f"{TABLE}; {SCAN}", 1)
-            os.write(report, str(execute(uri, f"{setup}; {case.sql}", case.connections)).encode())
-        except ToolError as error:
+            (group / "cgroup.procs").write_text("0")
+            signal.alarm(PATIENCE)
+            os.write(report, str(execute(uri, sql)).encode())
+        except (ToolError, OSError) as error:
             print(error, file=sys.stderr)
         finally:
             os._exit(0)
@@ -172,29 +168,32 @@ def time_once(case: Case, path: Path, variant: str, group: Path | None) -> float
     if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGALRM:
         return PATIENCE
     if not seconds:
-        raise ToolError(f"{case.name}: the run under {variant} failed")
+        raise Unavailable("the run under the memory limit failed")
     return float(seconds)
 
 
-def measure(case: Case, path: Path, group: Path | None = None) -> dict[str, float]:
-    if not case.cold:
-        time_once(case, path, "stock", group)
+def measure(case: Case, path: Path, group: Path | None) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    if not case.cold:
+        execute(f"file:{quote(str(path))}", case.sql)
     for turn in range(case.rounds):
-        for variant in list(VARIANTS)[:: -1 if turn % 2 else 1]:
-            times[variant].append(time_once(case, path, variant, group))
-    return {variant: statistics.median(each) for variant, each in times.items()}
+        for variant in ORDERS[turn % len(ORDERS)]:
+            parameters, setup = VARIANTS[variant]
+            uri, sql = f"file:{quote(str(path))}?{parameters}", f"{setup}; {case.sql}"
+            if case.cold:
+                drop_from_kernel_cache(path)
+            times[variant].append(execute_within(group, uri, sql) if group else execute(uri, sql))
+    return times
 
 
 def row(case: Case, path: Path) -> str:
-    if case.limited:
-        with memory_limit() as group:
-            times = measure(case, path, group)
-    else:
-        times = measure(case, path)
-    over = {variant: "> " * (seconds == PATIENCE) for variant, seconds in times.items()}
-    cells = [f"{over[v]}{t * 1000:,.{0 if t > 0.1 else 2}f}" for v, t in times.items()]
-    cells += [f"{over[v]}{times[v] / times['waitref']:.2f}x" for v in ("stock", "mmap")]
+    with memory_limit() if case.limited else nullcontext() as group:
+        times = measure(case, path, group)
+    over = {variant: "> " * (PATIENCE in each) for variant, each in times.items()}
+    medians = {variant: median(each) for variant, each in times.items()}
+    cells = [f"{over[v]}{t * 1000:,.{0 if t > 0.1 else 2}f}" for v, t in medians.items()]
+    for other in ("stock", "mmap"):
+        cells.append(f"{over[other]}{median(map(truediv, times[other], times['waitref'])):.2f}x")
     return " | ".join(cells)
 
 

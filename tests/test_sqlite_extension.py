@@ -137,6 +137,12 @@ def test_a_cold_scan_is_noticed(database, method, caching):
     assert stats_after(database, SCAN, cold=True, **parameters)["prefetch_hits"] > 0
 
 
+def test_a_short_cold_scan_does_without_the_pool(database):
+    totals = stats_after(database, "SELECT * FROM t LIMIT 1000", cold=True)
+    assert totals["prefetch_hits"] > 0
+    assert totals["ios"] == 0
+
+
 def test_a_scan_is_found_under_parents_that_sqlite_has_cached(database):
     lookups = [f"SELECT name FROM t WHERE name = printf('%0200d', {n * 211})" for n in range(28)]
     totals = stats_after(database, *lookups, SCANS["index"], **EAGER)

@@ -136,8 +136,10 @@ void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t am
         return;
     }
     bool was_asked = follow(ahead, page, bytes, kind, cold);
-    ahead->hits += was_asked && (source == FROM_POOL || ahead->store->advises);
-    ahead->misses += source == FROM_DISK && !(was_asked && ahead->store->advises);
+    bool was_advised = was_asked && source != FROM_POOL && ahead->store->in_kernel > 0;
+    ahead->store->in_kernel -= was_advised;
+    ahead->hits += was_advised || (was_asked && source == FROM_POOL);
+    ahead->misses += source == FROM_DISK && !was_advised;
     store_submit(ahead->store);
 }
 

@@ -9,7 +9,7 @@
 void overflow_init(struct overflow *overflow, struct scans *scans)
 {
     overflow->scans = scans;
-    overflow->guess = 1;
+    overflow->guess = UNKNOWN_LENGTH;
     overflow_end(overflow);
 }
 

@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #define FIRST_DECISION 512U /* leaves */
-/* The kernel cuts advice short at the disk's read-ahead size, and this is the usual one. */
-#define CHUNK (128U << 10)
+#define CHUNK STORE_LONGEST_ADVICE
 #define LEAVES_PER_CHUNK 2U
 #define CHUNKS_PER_PROBE 256U
 

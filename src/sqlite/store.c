@@ -8,6 +8,8 @@
 
 #define QUEUE_BLOCKS 4096U
 #define DEPTH 320U /* above the default window, so that a batch is submitted whole */
+/* Making and ending a pool takes as long as several reads, so the first pages are only advised. */
+#define PAGES_WITHOUT_POOL 256U
 #define WORKERS 16U
 
 /*
@@ -160,6 +162,7 @@ void store_forget_all(struct store *store)
         stop_unless_ok(store, wr_invalidate_file(backend_of(store), 0));
     }
     store->in_use = false;
+    store->in_kernel = 0;
     store->failed = false;
 }
 
@@ -190,9 +193,35 @@ static uint64_t offset_of(const struct store *store, uint32_t page)
     return (uint64_t)(page - 1) * store->geometry.page_size;
 }
 
+static void give_advice(struct store *store)
+{
+    if (store->advice_length > 0) {
+        posix_fadvise(store->kernel.fd, (off_t)store->advice_offset, store->advice_length,
+                      POSIX_FADV_WILLNEED);
+        store->advice_length = 0;
+    }
+}
+
+static void advise_page(struct store *store, uint32_t page)
+{
+    if (offset_of(store, page) != store->advice_offset + store->advice_length ||
+        store->advice_length >= STORE_LONGEST_ADVICE) {
+        give_advice(store);
+        store->advice_offset = offset_of(store, page);
+    }
+    store->advice_length += store->geometry.page_size;
+    store->in_kernel++;
+    store->prefetched++;
+}
+
 void store_ask(struct store *store, uint32_t page)
 {
     wr_error ignored;
+    if (!store->running && store->prefetched < PAGES_WITHOUT_POOL && store_trusts_kernel(store) &&
+        store->settings.method == WR_METHOD_AUTO) {
+        advise_page(store, page);
+        return;
+    }
     if (store->failed || !store_start(store, &ignored)) {
         return;
     }
@@ -209,12 +238,14 @@ void store_ask(struct store *store, uint32_t page)
         }
     }
     store->in_use = true;
+    store->in_kernel += store->advises;
     store->prefetched++;
 }
 
 void store_submit(struct store *store)
 {
     struct running *running = store->running;
+    give_advice(store);
     if (!running || running->queued == 0) {
         return;
     }

@@ -12,6 +12,8 @@
 
 /* Whatever the page size, which VACUUM can change and O_DIRECT may be unable to read. */
 #define STORE_BLOCK_SIZE 4096U
+/* The kernel cuts advice short at the disk's read-ahead size, and this is the usual one. */
+#define STORE_LONGEST_ADVICE (128U << 10)
 
 struct store {
     struct settings settings;
@@ -23,6 +25,9 @@ struct store {
     bool failed;  /* to start; it is tried again after the next store_forget_all */
     struct running *running; /* or NULL */
     size_t running_size;
+    uint64_t advice_offset; /* of neighbouring pages that the kernel is yet to be told of */
+    uint32_t advice_length;
+    uint64_t in_kernel;  /* pages prefetched into its cache, and not yet read */
     uint64_t prefetched; /* pages */
     uint64_t advised;    /* bytes */
 };
