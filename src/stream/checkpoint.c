@@ -137,6 +137,7 @@ static void sync_segments(sync_batch *batch, wr_file file)
     wr_block block = WR_NO_BLOCK - wr_load64(&state->below_top, WR_RELAXED);
     int synced_fd = -1;
 
+    WR_TRACE_WRITE_IF(block >= end, StartSync, NULL, file, 1); /* all of it is truncated */
     while (block < end && batch->status == WR_OK) {
         block += sync_segment(batch, file, block, end - block, &synced_fd);
     }
