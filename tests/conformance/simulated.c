@@ -14,7 +14,7 @@
 #include <string.h>
 
 #include "../simulator/simulator.h"
-#include "os/trace.h"
+#include "buffer/pool.h"
 #include "recorder.h"
 
 enum {
@@ -42,12 +42,12 @@ static void on_start_of_writes(void *context)
     recorder_begin_writes(sim_pool(), sim_durable_log);
 }
 
+/* The slot of a backend that has detached may be another's already. */
 static void on_return(void *context, sim_actor actor, const char *function)
 {
     (void)context;
-    (void)actor;
     (void)function;
-    WR_TRACE_WRITE(Return, NULL, 0, 0);
+    WR_TRACE_WRITE_IF(sim_backend(actor) != NULL, Return, NULL, 0, 0);
 }
 
 static void on_step(void *context, sim_actor actor, const sim_step *step)
@@ -121,10 +121,14 @@ static sim_actor follow_turns(void *context, uint32_t runnable)
 
     /*
      * The model's sleeper compares only the flag, and may do so late. A futex compares half of the
-     * word, so the same sleep has to begin before anybody else moves.
+     * word, so the same sleep has to begin before anybody else moves. A look for poison comes
+     * first.
      */
     for (sim_actor actor = 0; actor < 2; actor++) {
-        if ((runnable & 1U << actor) != 0 && sim_next_step(actor)->operation == SIM_FUTEX_WAIT) {
+        const sim_step *next = sim_next_step(actor);
+
+        if ((runnable & 1U << actor) != 0 &&
+            (next->operation == SIM_FUTEX_WAIT || next->address == &sim_pool()->poisoned)) {
             return actor;
         }
     }

@@ -64,7 +64,9 @@ void sim_futex_disturb(void)
     if (actor < SIM_DEVICE && sim_thread_of(actor)->state == SIM_ASLEEP) {
         const wr_atomic64 *word = sim_thread_of(actor)->awaited.address;
 
-        if ((uint32_t)word->unsafe_value == slept_on[actor]) {
+        /* Workers sleep most of the time, and would otherwise do little but wake for nothing. */
+        if ((uint32_t)word->unsafe_value == slept_on[actor] &&
+            (actor < SIM_MAX_BACKENDS || sim_one_in(&sim.faults, 16))) {
             sim_wake_spuriously(actor);
         }
     }

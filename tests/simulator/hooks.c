@@ -72,6 +72,16 @@ static int flush_log(void *context, wr_backend *backend, wr_log_position positio
     return 0;
 }
 
+static void close_descriptors(void *context)
+{
+    const sim_host *host = context;
+
+    sim_monitor_callback("the close_descriptors hook");
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        sim_close_file(host->actor, file);
+    }
+}
+
 static int64_t perform(void *context, const wr_io *io)
 {
     (void)context;
@@ -88,5 +98,6 @@ wr_hooks sim_hooks_of(sim_host *host)
                       .durable_log = sim_has(SIM_LOG) ? durable_log : NULL,
                       .flush_log = sim_has(SIM_LOG) ? flush_log : NULL,
                       .submit = sim.shape.method == WR_METHOD_HOST ? sim_submit_hook : NULL,
+                      .close_descriptors = host->actor != 1 ? close_descriptors : NULL,
                       .perform = host->actor % 2 == 1 ? perform : NULL};
 }

@@ -139,9 +139,10 @@ static bool judge_stream(sim_host *host, wr_status status)
 /* Only a full window starts before the stream is finished, and is left to whoever wants it. */
 static void add_page(sim_host *host, const sim_pin *pin)
 {
+    const bool fills_window = !sim.options.small && sim_one_in(&host->random, 64);
     wr_status status = WR_OK;
 
-    for (uint32_t left = sim_one_in(&host->random, 64) ? MORE_THAN_A_WINDOW : 1; left > 0; left--) {
+    for (uint32_t left = fills_window ? MORE_THAN_A_WINDOW : 1; left > 0; left--) {
         const uint32_t version = version_in(pin);
 
         SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_write_stream_add, host->write_stream,
