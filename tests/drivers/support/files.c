@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,11 +30,12 @@ void file_contents(uint64_t seed, uint64_t offset, void *bytes, size_t length)
 
 static void write_contents(int fd, uint64_t seed, uint64_t offset, size_t length)
 {
-    uint64_t *bytes = malloc(length + 8);
-    CHECK(bytes != NULL);
-    generate((seed << 48) + (offset / 8), bytes, (length + 7) / 8);
-    EQUAL(write(fd, bytes, length), length);
-    free(bytes);
+    uint64_t words[8192];
+    for (size_t done = 0; done < length; done += sizeof words) {
+        size_t part = length - done < sizeof words ? length - done : sizeof words;
+        generate((seed << 48) + ((offset + done) / 8), words, (part + 7) / 8);
+        EQUAL(write(fd, words, part), part);
+    }
 }
 
 void file_rewrite(test_file *file, uint64_t bytes, uint64_t seed)
