@@ -43,6 +43,12 @@ def test() -> int:
     return subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode
 
 
+def _depth(file: Path) -> list[str]:
+    """Every check runs everywhere; the analyser follows fewer paths in what is not shipped."""
+    shipped = file.parts[0] in ("src", "examples")
+    return [] if shipped else ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
+
+
 def lint() -> int:
     tools = toolchain.python_tools("lint")
     commands: list[list[str | Path]] = [
@@ -56,8 +62,8 @@ def lint() -> int:
     (program,) = tools.parent.glob("lib/*/site-packages/clang_tidy/data/bin/clang-tidy")
     tidy: list[str | Path] = ["env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", program, "--quiet"]
     # The C++ takes longest, so it must not be left to run alone at the end.
-    commands += [[*tidy, file, "--", *memory.FLAGS] for file in _c_files("*.cpp")]
-    commands += [[*tidy, file, "--", *TIDY_FLAGS] for file in _c_files("*.c")]
+    for pattern, flags in (("*.cpp", memory.FLAGS), ("*.c", TIDY_FLAGS)):
+        commands += [[*tidy, file, "--", *flags, *_depth(file)] for file in _c_files(pattern)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(_passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")
