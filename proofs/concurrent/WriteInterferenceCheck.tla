@@ -10,8 +10,9 @@ CustodyOps == {"Submit", "WriteInline", "ReadInline", "TerminateWrite", "Termina
 
 Side(p) ==
     LET me == actor[p]
-        claims == Elements(me.claims)
-        custody == UNION {Elements(t.run): t \in {t \in Elements(me.todo): t.op \in CustodyOps}} \ claims
+        inHand == UNION {Elements(t.run): t \in {t \in Elements(me.todo): t.op \in CustodyOps}}
+        custody == {buf \in inHand: header[buf].published}
+        claims == Elements(me.claims) \cup me.hostClaims \cup (inHand \ custody)
         Owns(buf) == buf \in me.locks /\ lock[buf].exclusive
     IN [buffers |-> [buf \in Buffers |->
             [word |-> header[buf], tag |-> frame[buf].block, ref |-> 0,
@@ -46,7 +47,7 @@ LockGuaranteed(s, t) == t \in LockMoves(s.word, s.held) /\ LockOk(SeeLock(t))
 
 Steps == WarmInit /\ [][Next]_vars
 
-OwnStep(p) == LibraryStep(p) \/ TakeCompletion(p) \/ Poll(p) \/ CallUnlock(p) \/ ApplicationStep(p)
+OwnStep(p) == LibraryStep(p) \/ TakeCompletion(p) \/ Poll(p) \/ Duty(p) \/ ApplicationStep(p)
 
 Relies(OfPage(_, _)) ==
     \A p \in Backends: IF EachKind(p, BufferRelied, OfPage, LockRelied) THEN TRUE ELSE OwnStep(p) \/ Crash

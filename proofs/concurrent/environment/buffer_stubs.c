@@ -161,7 +161,7 @@ wr_status stub_wr_locate(wr_backend *self, wr_file file, wr_block block, wr_exte
     CHECK(file < FILES, "a file's number is checked before it is used");
     stand_in(LOCATE);
     if (nondet_bool()) {
-        return any_error();
+        return nondet_bool() ? WR_ERR_LOCATE : WR_ERR_END_OF_FILE;
     }
     *extent = any_extent();
     block_was_located(file, block, extent);

@@ -10,13 +10,18 @@ int main(void)
 
     enter(LOCATE);
     any_host();
-    if (wr_locate(&backend, file, block, &extent, nondet_bool() ? &backend.error : NULL) == WR_OK) {
+    const wr_status status =
+        wr_locate(&backend, file, block, &extent, nondet_bool() ? &backend.error : NULL);
+
+    if (status == WR_OK) {
         CHECK(is_located(file, block, &extent) && extent.blocks >= 1 && extent.blocks <= COMBINE,
               "a read is of the place that the host named");
         if (backend.aio.staged_count > 0) {
             PROBE("an answer is reused in a batch");
         }
     } else {
+        CHECK(status == WR_ERR_LOCATE || status == WR_ERR_END_OF_FILE,
+              "a block that cannot be located is the hook's error, or past any file's end");
         PROBE("the hook fails");
     }
     CHECK(remembers_a_sound_location(), "only a sound location is remembered");
