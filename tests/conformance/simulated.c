@@ -47,7 +47,9 @@ static void on_return(void *context, sim_actor actor, const char *function)
 {
     (void)context;
     (void)function;
-    WR_TRACE_WRITE_IF(sim_backend(actor) != NULL, Return, NULL, 0, 0);
+    if (sim_backend(actor) != NULL) {
+        WR_TRACE_WRITE(Return, NULL, 0, 0);
+    }
 }
 
 static void on_step(void *context, sim_actor actor, const sim_step *step)

@@ -216,6 +216,12 @@ static void skip_block(sim_host *host, sim_stream *stream)
     stream->failed = false;
 }
 
+static void reset_stream(sim_host *host, sim_stream *stream)
+{
+    SIM_CALL(host, SIM_NEVER_SLEEPS, (void), wr_stream_reset, stream->stream);
+    start_afresh(stream);
+}
+
 void sim_move_stream(sim_host *host)
 {
     sim_stream *stream = &host->streams[sim_one_in(&host->random, 4)];
@@ -230,8 +236,7 @@ void sim_move_stream(sim_host *host)
     if (choice == 0) {
         sim_end_stream(stream);
     } else if (choice == 1) {
-        SIM_CALL(host, SIM_NEVER_SLEEPS, (void), wr_stream_reset, stream->stream);
-        start_afresh(stream);
+        reset_stream(host, stream);
     } else if (choice == 3 || (stream->answer == WR_NEXT_PAUSE && choice >= 8)) {
         SIM_CALL(host, SIM_NEVER_SLEEPS, (void), wr_stream_resume, stream->stream);
         stream->answer = stream->answer == WR_NEXT_PAUSE ? WR_NEXT_BLOCK : stream->answer;
@@ -242,6 +247,11 @@ void sim_move_stream(sim_host *host)
 
         while (wanted > 0 && take_block(host, stream)) {
             wanted--;
+        }
+        /* The read that was given up on still counts against the stream's limit. */
+        if (host->timed_out && sim_one_in(&host->random, 2)) {
+            reset_stream(host, stream);
+            (void)take_block(host, stream);
         }
     }
 }

@@ -18,13 +18,13 @@ enum {
 };
 
 #define SIZES(a, b, c, d, e, f, g)                                                                 \
-    {.backends = a,                                                                                \
-     .buffers = b,                                                                                 \
-     .depth = c,                                                                                   \
-     .combine = d,                                                                                 \
-     .files = e,                                                                                   \
-     .file_blocks = f,                                                                             \
-     .moves = g}
+    {.backends = (a),                                                                              \
+     .buffers = (b),                                                                               \
+     .depth = (c),                                                                                 \
+     .combine = (d),                                                                               \
+     .files = (e),                                                                                 \
+     .file_blocks = (f),                                                                           \
+     .moves = (g)}
 
 /* The least and the most of each size. */
 static const sim_shape TINY[] = {SIZES(2, 1, 1, 1, 1, 1, 2), SIZES(4, 8, 3, 4, 3, 6, 48)};

@@ -8,7 +8,7 @@
 #define IORING_FEAT_EXT_ARG 0x100U
 #define IORING_FSYNC_DATASYNC 0x1U
 
-struct __kernel_timespec {
+struct __kernel_timespec { /* NOLINT(bugprone-reserved-identifier): the kernel's name */
     long long tv_sec;
     long long tv_nsec;
 };
