@@ -47,8 +47,8 @@ int main(void)
     if (defined_io.count == BUFFERS) {
         PROBE("every page goes out in one write");
     }
-    if (defined_io.ios == 2) {
-        PROBE("two writes are submitted together");
+    if (defined_io.ios == BUFFERS) {
+        PROBE("each page goes out in a write of its own");
     }
     leave(STARTS_WRITES);
 }

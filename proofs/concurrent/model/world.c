@@ -65,6 +65,9 @@ uint8_t element_of(const void *address, uint16_t element_size, size_t array_size
     uint8_t index = 0;
 
     CHECK((size_t)__CPROVER_POINTER_OFFSET(address) < array_size, "a shared access is in bounds");
+    if (element_size == array_size) {
+        return 0;
+    }
     if (element_size == WR_CACHE_LINE) {
         return (uint8_t)(offset >> 6);
     }
