@@ -416,9 +416,9 @@ WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block
 
 /*
  * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them
- * have ended, so none lands after it returns; the host then shortens the file. If others may read
- * those blocks meanwhile, call it again afterwards. It visits every buffer. The caller holds no
- * claim.
+ * have ended, so none lands after it returns; the host then shortens the file. Nobody may dirty
+ * those blocks meanwhile. If others may read them, call it again afterwards. It visits every
+ * buffer. The caller holds no claim.
  */
 WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
 
