@@ -112,7 +112,7 @@ def test_a_rely_that_is_not_transitive_is_refused(tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     one_step = r"Rank[u.state] - Rank[v.state] \in {0, 1}"
     edit(tmp_path / FOLDER / "Interference.tla", "Rank[u.state] >= Rank[v.state]", one_step)
-    largest = "LET tables == Buffer!Tables"
-    edit(tmp_path / FOLDER / "InterferenceTables.tla", largest, rf"TRUE \/ {largest}")
+    # The header's tables are most of the work, and are not what is being tested.
+    edit(tmp_path / FOLDER / "InterferenceTables.tla", "<- HeaderWords", "<- {EmptyHeader}")
     with pytest.raises(ToolError, match="the handle tables are not transitive"):
         tables.print_tables(tmp_path, tmp_path / "out")

@@ -148,7 +148,7 @@ void header_store(const wr_atomic64 *word, uint64_t value)
         store_tag(buffer, IS_FIELD(block) ? TAG_BLOCK : TAG_EPOCH, value);
         return;
     }
-    CHECK(IS_FIELD(ref), "a header's word changes only by compare-and-swap");
+    CHECK(IS_AT(word, ref), "a header's word changes only by compare-and-swap");
     CHECK(buffer_may_set_ref(buffer_view(buffer, shared.state[buffer])),
           "only its claimant sets a buffer's reference");
     CHECK(value == defined_io.ref, "the reference that is set is the defined IO's");
