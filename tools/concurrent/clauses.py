@@ -17,7 +17,7 @@ def exclusions(facts: Sequence[str], rows: Collection[frozenset[str]]) -> list[E
     everything = (1 << len(rows)) - 1
     having: dict[tuple[str, bool], int] = {}
     for fact in facts:
-        having[fact, True] = int("".join("01"[fact in row] for row in rows), 2)
+        having[fact, True] = int("0" + "".join("01"[fact in row] for row in rows), 2)
         having[fact, False] = everything & ~having[fact, True]
     found: list[Exclusion] = []
 
