@@ -1,5 +1,7 @@
 """What is measured, and the target for each figure."""
 
+import os
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -184,7 +186,13 @@ def _checkpoint(stage: Stage) -> Row:
         return stage.program("checkpoint", file(), pages, depth, method)
 
     def fio(setting: str) -> Sample:
-        return stage.fio(file(), pages, f"--end_fsync=1 {setting}")
+        # Synced here, because with --fixedbufs fio's own --end_fsync flushes nothing.
+        writing = stage.fio(file(), pages, setting)["seconds"]
+        with file().open("rb") as written:
+            started = time.perf_counter()
+            os.fdatasync(written)
+            syncing = time.perf_counter() - started
+        return {"seconds": writing + syncing, "sync_seconds": syncing}
 
     single = "one at a time"
     entries = [Entry(OURS, partial(ours, CHECKPOINT_DEPTH, "auto"))]
@@ -193,6 +201,10 @@ def _checkpoint(stage: Stage) -> Row:
     targets = [
         Target("speed-up over one write at a time", _speed_up(single), at_least=3),
         Target("time, over fio's at the same depth", _speed_up(OURS, of="fio"), at_most=1.2),
+        Target(
+            "share of fio's time that is the sync",
+            lambda m: m["fio"]["sync_seconds"] / m["fio"]["seconds"],
+        ),
     ]
     return Row("write/checkpoint", entries, targets)
 
