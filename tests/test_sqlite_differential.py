@@ -184,7 +184,14 @@ def embed(launcher, variant, case, database, method):
 
 @pytest.mark.parametrize("case", ["moves", "forks", "restarts"])
 def test_a_linked_host(launcher, database, method, case):
-    embed(launcher, "asan", case, database, method)
+    # A fork while a worker is starting can leave ASan's own allocator locked in the child.
+    embed(
+        launcher,
+        "plain" if (case, method) == ("forks", "worker") else "asan",
+        case,
+        database,
+        method,
+    )
 
 
 @pytest.mark.parametrize(("variant", "journal"), [("asan", "delete"), ("plain", "wal")])

@@ -89,7 +89,7 @@ int main(void)
     }
     const int refusal = wr_workers_start(&backend.aio, &crew, WORKERS, DEPTH);
 
-    CHECK(refusal == 0 && crew.started == WORKERS && crew.queue == (void *)(&crew + 1),
+    CHECK(refusal == 0 && crew.started == WORKERS && crew.queue == (wr_io_request **)(&crew + 1),
           "each worker is started, and the queue lies after them");
     /* An array of its own, on which CBMC is many times faster. */
     crew.queue = crew_queue;
