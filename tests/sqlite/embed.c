@@ -91,36 +91,45 @@ static void finish(struct cursor *cursor)
     sqlite3_finalize(cursor->rows);
 }
 
-static void *read_snapshots(void *unused)
+/* Scans once before any writer starts: pages that it moves to the WAL are never prefetched. */
+static void *read_snapshots(void *start)
 {
     sqlite3 *db = connect_to_database();
+    if (start != NULL) {
+        struct cursor first = open_cursor(db);
+        finish(&first);
+        pthread_barrier_wait(start);
+    }
     for (int round = 0; round < 4; round++) {
         struct cursor cursor = open_cursor(db);
         finish(&cursor);
         run(db, "SELECT v FROM t LIMIT 900");
     }
     close_after_hits(db);
-    return unused;
+    return NULL;
 }
 
-static void *write_while_they_read(void *unused)
+static void *write_while_they_read(void *start)
 {
     sqlite3 *db = connect_to_database();
+    pthread_barrier_wait(start);
     while (atomic_load(&reading)) {
         run(db, "UPDATE t SET v = -v; PRAGMA wal_checkpoint");
         usleep(5000);
     }
     CHECK(sqlite3_close(db) == SQLITE_OK);
-    return unused;
+    return NULL;
 }
 
 static void threads(void)
 {
     pthread_t writer;
     pthread_t readers[THREADS];
-    CHECK(pthread_create(&writer, NULL, write_while_they_read, NULL) == 0);
+    pthread_barrier_t start;
+    CHECK(pthread_barrier_init(&start, NULL, THREADS + 1) == 0);
+    CHECK(pthread_create(&writer, NULL, write_while_they_read, &start) == 0);
     for (int i = 0; i < THREADS; i++) {
-        CHECK(pthread_create(&readers[i], NULL, read_snapshots, NULL) == 0);
+        CHECK(pthread_create(&readers[i], NULL, read_snapshots, &start) == 0);
     }
     for (int i = 0; i < THREADS; i++) {
         pthread_join(readers[i], NULL);
