@@ -1,5 +1,4 @@
 /* Choosing a method, and the worker method's threads. */
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -182,14 +181,7 @@ CASE(the_explanation_is_one_line_cut_to_fit)
 
 static int threads(void)
 {
-    DIR *listing = opendir("/proc/self/task");
-    CHECK(listing != NULL);
-    int count = 0;
-    while (readdir(listing) != NULL) {
-        count++;
-    }
-    EQUAL(closedir(listing), 0);
-    return count;
+    return count_entries("/proc/self/task");
 }
 
 CASE(workers_live_from_attach_to_detach_and_no_other_method_has_any)

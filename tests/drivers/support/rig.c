@@ -46,9 +46,9 @@ void rig_await_stalls(void)
     }
 }
 
-int open_descriptors(void)
+int count_entries(const char *folder)
 {
-    DIR *listing = opendir("/proc/self/fd");
+    DIR *listing = opendir(folder);
     CHECK(listing != NULL);
     int count = 0;
     while (readdir(listing) != NULL) {
@@ -56,6 +56,11 @@ int open_descriptors(void)
     }
     EQUAL(closedir(listing), 0);
     return count;
+}
+
+int open_descriptors(void)
+{
+    return count_entries("/proc/self/fd");
 }
 
 int rig_locate(void *context, wr_file file, wr_block block, wr_extent *extent)

@@ -49,6 +49,7 @@ void rig_await_stalls(void);
 
 wr_stats stats(void);
 wr_census census(void);
+int count_entries(const char *folder);
 int open_descriptors(void);
 
 /* Checks a pinned buffer's validity, length and every byte against what the file holds now. */
