@@ -6,15 +6,11 @@
 #include "monitor.h"
 
 enum {
-    UNSEGMENTED = 1 << 20,
-    /* A file's segments are behind this many descriptors, in turn. */
-    PARTS = 2,
-    DESCRIPTORS = PARTS * SIM_MAX_FILES,
-    CLOSED = -1
+    UNSEGMENTED = 1 << 20
 };
 
-/* By descriptor: file * PARTS + part. The lowest free one is reused. */
-static int open_parts[SIM_MAX_BACKENDS][DESCRIPTORS];
+/* Of those for the pool's files, the lowest free one is reused. */
+static sim_description *tables[SIM_MAX_BACKENDS][SIM_DESCRIPTORS];
 
 /* On disk, a block of something else comes before each segment. */
 static uint64_t segment_blocks;
@@ -22,45 +18,81 @@ static uint64_t segment_blocks;
 void sim_descriptors_reset(sim_random *random)
 {
     segment_blocks = sim_has(SIM_SEGMENTS) ? sim_between(random, 1, 4) : UNSEGMENTED;
-    memset(open_parts, CLOSED, sizeof open_parts);
-}
-
-static int part_of(wr_file file, wr_block block)
-{
-    return (int)((uint64_t)file * PARTS + block / segment_blocks % PARTS);
-}
-
-static int descriptor_of(sim_actor actor, int part)
-{
-    for (int fd = 0; fd < DESCRIPTORS; fd++) {
-        if (open_parts[actor][fd] == part) {
-            return fd;
-        }
+    memset((void *)tables, 0, sizeof tables);
+    for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
+        tables[actor][SIM_SCRATCH_FD] = sim_open_inode(SIM_SCRATCH_INODE);
+        tables[actor][SIM_HOOK_FD] = sim_hold(tables[actor][SIM_SCRATCH_FD]);
+        tables[actor][SIM_LOG_FD] = sim_open_inode(SIM_LOG_INODE);
     }
-    return -1;
+}
+
+sim_inode sim_inode_of(wr_file file, wr_block block)
+{
+    return file * SIM_PARTS + (sim_inode)(block / segment_blocks % SIM_PARTS);
+}
+
+sim_description *sim_description_of(sim_actor actor, int fd)
+{
+    return fd >= 0 && fd < SIM_DESCRIPTORS ? tables[actor][fd] : NULL;
 }
 
 /* The number of a closed descriptor has gone to a file that the pool knows nothing of. */
 wr_file sim_file_behind(sim_actor actor, int fd)
 {
-    return fd >= 0 && fd < DESCRIPTORS && open_parts[actor][fd] != CLOSED
-               ? (wr_file)open_parts[actor][fd] / PARTS
-               : WR_NO_FILE;
+    const sim_description *description = sim_description_of(actor, fd);
+
+    return fd < SIM_SCRATCH_FD && description != NULL ? description->inode / SIM_PARTS : WR_NO_FILE;
 }
 
 bool sim_is_behind(sim_actor actor, int fd, wr_block block)
 {
     const wr_file file = sim_file_behind(actor, fd);
 
-    return file != WR_NO_FILE && open_parts[actor][fd] == part_of(file, block);
+    return file != WR_NO_FILE && tables[actor][fd]->inode == sim_inode_of(file, block);
+}
+
+int sim_open_block(sim_actor actor, wr_file file, wr_block block)
+{
+    int lowest_free = 0;
+
+    for (int fd = SIM_SCRATCH_FD - 1; fd >= 0; fd--) {
+        if (tables[actor][fd] == NULL) {
+            lowest_free = fd;
+        } else if (tables[actor][fd]->inode == sim_inode_of(file, block)) {
+            return fd;
+        }
+    }
+    tables[actor][lowest_free] = sim_open_inode(sim_inode_of(file, block));
+    return lowest_free;
+}
+
+static void close_descriptor(sim_actor actor, int fd)
+{
+    if (tables[actor][fd] != NULL) {
+        sim_let_go(tables[actor][fd]);
+        tables[actor][fd] = NULL;
+    }
+}
+
+void sim_borrow_descriptor(sim_actor actor, wr_file file, wr_block block)
+{
+    close_descriptor(actor, SIM_BORROWED_FD);
+    tables[actor][SIM_BORROWED_FD] = sim_hold(tables[actor][sim_open_block(actor, file, block)]);
 }
 
 void sim_close_file(sim_actor actor, wr_file file)
 {
-    for (int fd = 0; fd < DESCRIPTORS; fd++) {
+    for (int fd = 0; fd < SIM_SCRATCH_FD; fd++) {
         if (sim_file_behind(actor, fd) == file) {
-            open_parts[actor][fd] = CLOSED;
+            close_descriptor(actor, fd);
         }
+    }
+}
+
+void sim_close_all(sim_actor actor)
+{
+    for (int fd = 0; fd < SIM_DESCRIPTORS; fd++) {
+        close_descriptor(actor, fd);
     }
 }
 
@@ -98,12 +130,15 @@ int sim_locate(void *context, wr_file file, wr_block block, wr_extent *extent)
 {
     (void)context;
     sim_monitor_callback("the locate hook");
-    SIM_REQUIRE(file < sim.shape.files, SIM_WRONG_ANSWER, "the hook is asked for file %u", file);
-    if (descriptor_of(sim.current, part_of(file, block)) < 0) {
-        open_parts[sim.current][descriptor_of(sim.current, CLOSED)] = part_of(file, block);
+    if (file == sim_log_file() && sim_has(SIM_OWN_LOG)) {
+        extent->fd = SIM_LOG_FD;
+        extent->offset = block * SIM_BLOCK_SIZE;
+    } else {
+        SIM_REQUIRE(file < sim.shape.files, SIM_WRONG_ANSWER, "the hook is asked for file %u",
+                    file);
+        extent->fd = sim_open_block(sim.current, file, block);
+        extent->offset = (block + block / segment_blocks + 1) * SIM_BLOCK_SIZE;
     }
-    extent->fd = descriptor_of(sim.current, part_of(file, block));
-    extent->offset = (block + block / segment_blocks + 1) * SIM_BLOCK_SIZE;
     if (segment_blocks != UNSEGMENTED) {
         extent->blocks = segment_blocks - block % segment_blocks;
     }

@@ -3,6 +3,7 @@
 
 #include "host.h"
 #include "kernel.h"
+#include "log_file.h"
 #include "scheduler.h"
 #include "versions.h"
 
@@ -34,6 +35,9 @@ static void before_write(void *context, wr_file file, wr_block block, void *page
 static wr_log_position durable_log(void *context)
 {
     (void)context;
+    if (sim_has(SIM_OWN_LOG)) {
+        return wr_log_durable(sim.log);
+    }
     if (sim_durable_log() < sim_log_end() && sim_one_in(&sim.faults, 8)) {
         sim_flush_log(sim_durable_log() + 1);
     }
@@ -46,22 +50,32 @@ static bool write_log(sim_host *host)
     wr_transfer *transfer = &host->log_write;
 
     *transfer = (wr_transfer){.op = WR_OP_DURABLE_WRITE,
-                              .fd = SIM_SCRATCH_FD + 1,
+                              .fd = SIM_HOOK_FD,
+                              .offset = sim_scratch_offset(host->actor, SIM_HOOK_FD),
                               .memory = records,
                               .length = sizeof records};
     return wr_start_transfer(host->backend, transfer) == WR_OK &&
            wr_wait_transfer(host->backend, transfer) == WR_OK;
 }
 
+static bool make_durable(sim_host *host, wr_log_position position)
+{
+    if (sim_has(SIM_OWN_LOG)) {
+        return sim_judge_log(host, wr_log_flush(sim.log, host->backend, position));
+    }
+    return sim_has(SIM_TRANSFERS) ? write_log(host) : !sim_injects(SIM_FAILED_IO);
+}
+
 static int flush_log(void *context, wr_backend *backend, wr_log_position position)
 {
+    const wr_log_position end = sim_has(SIM_OWN_LOG) ? sim_log_appended() : sim_log_end();
     sim_host *host = context;
 
-    SIM_REQUIRE(backend == host->backend && position <= sim_log_end(), SIM_WRONG_ANSWER,
+    SIM_REQUIRE(backend == host->backend && position <= end, SIM_WRONG_ANSWER,
                 "the log is to be flushed beyond its end, or through another backend");
     sim_monitor_begin_flush();
     sim_system_call(SIM_HOST_WORK, NULL);
-    const bool good = sim_has(SIM_TRANSFERS) ? write_log(host) : !sim_injects(SIM_FAILED_IO);
+    const bool good = make_durable(host, position);
 
     sim_monitor_end_flush();
     if (!good) {

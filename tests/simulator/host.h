@@ -79,6 +79,7 @@ typedef struct sim_host {
     wr_transfer log_write;
     wr_transfer transfer;
     bool transferring;
+    uint32_t before_sync[SIM_INODE_PAGES]; /* the scratch file's versions when it was started */
     char memory[SIM_SCRATCH_BYTES];
 } sim_host;
 
@@ -164,6 +165,13 @@ void sim_move_write_stream(sim_host *host);
 void sim_move_invalidate_clean(sim_host *host);
 void sim_move_truncate(sim_host *host);
 void sim_move_extend(sim_host *host);
+void sim_move_commit(sim_host *host);
+
+void sim_create_log(sim_random *random);
+/* Says whether a call on the log has succeeded. It must have had a reason not to. */
+bool sim_judge_log(sim_host *host, wr_status status);
+/* Returns the record's end, or 0 if that has failed. */
+wr_log_position sim_append_record(sim_host *host);
 
 /* One that it has, or has just read, and that is not locked. NULL if that read fails. */
 sim_pin *sim_any_valid_pin(sim_host *host);

@@ -1,4 +1,6 @@
 /* The accesses behind seams/atomic_shim.h. */
+#include "log/log.h"
+#include "log_file.h"
 #include "monitor.h"
 #include "scheduler.h"
 
@@ -25,5 +27,8 @@ uint64_t sim_access(sim_operation operation, const void *word, uint32_t width, u
     }
     sim_record_value(value);
     sim_monitor_store(word, found);
+    if (sim.log != NULL && word == &sim.log->durable) {
+        sim_check_acknowledged(value);
+    }
     return found;
 }

@@ -356,7 +356,7 @@ static void note_handle_store(uint32_t handle, wr_handle_word before)
         before.state != WR_HANDLE_COMPLETED_SHARED) {
         sim_totals.reads_finished += kind == WR_TARGET_PAGES_READ;
         sim_totals.writes_finished += kind == WR_TARGET_PAGES_WRITTEN;
-        sim_totals.transfers_finished += kind == WR_TARGET_TRANSFER;
+        sim_totals.transfers_finished += kind == WR_TARGET_TRANSFER || kind == WR_TARGET_OUTCOME;
     }
 }
 

@@ -168,7 +168,7 @@ void sim_move_inspect(sim_host *host)
 static void misuse_arguments(sim_host *host)
 {
     wr_backend *backend = host->backend;
-    const wr_file no_file = sim.shape.files;
+    const wr_file no_file = sim_no_file();
     const wr_wait_ref no_ref = {wr_pack_ref(sim.shape.backends * sim.shape.depth, 1)};
     wr_buffer buffer = 0;
     wr_transfer transfer = {0};

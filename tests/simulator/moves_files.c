@@ -1,7 +1,4 @@
-/* Moves on whole files and ranges of them, and transfers. */
-#include <errno.h>
-#include <string.h>
-
+/* Moves on whole files and ranges of them. */
 #include "contents.h"
 #include "host.h"
 #include "scheduler.h"
@@ -135,68 +132,5 @@ void sim_move_extend(sim_host *host)
             sim_check_cause(host, status);
         }
         sim_end_change(wish.file);
-    }
-}
-
-/* ---- Transfers ---- */
-
-static void start_transfer(sim_host *host, sim_scratch *scratch)
-{
-    const wr_io_op op = (wr_io_op)sim_below(&host->random, WR_OP_SYNC + 1);
-    wr_transfer *transfer = &host->transfer;
-    wr_status status = WR_OK;
-
-    *transfer = (wr_transfer){.op = op, .fd = SIM_SCRATCH_FD, .memory = host->memory};
-    transfer->length = sim_between(&host->random, 1, SIM_SCRATCH_BYTES);
-    for (uint32_t i = 0; i < transfer->length; i++) {
-        host->memory[i] = (char)(i / 3);
-        scratch->bytes[i] = (char)~(i / 3);
-    }
-    scratch->last_errno = 0;
-    SIM_CALL(host, SIM_SLEEPS_FOR_HANDLE, status =, wr_start_transfer, host->backend, transfer);
-    if (!sim_gave_up(host, status)) {
-        sim_expect(status, WR_OK, "wr_start_transfer");
-        sim_post_ref(transfer->ref);
-        host->transferring = true;
-    }
-}
-
-static void finish_transfer(sim_host *host, const sim_scratch *scratch)
-{
-    wr_transfer *transfer = &host->transfer;
-    wr_status status = WR_OK;
-
-    SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_wait_transfer, host->backend, transfer);
-    if (sim_gave_up(host, status)) {
-        return;
-    }
-    host->transferring = false;
-    if (status != WR_OK) {
-        sim_expect(status, transfer->op == WR_OP_SYNC ? WR_ERR_SYNC : WR_ERR_IO, "a transfer");
-        SIM_REQUIRE(wr_last_error(host->backend)->system_error == scratch->last_errno,
-                    SIM_WRONG_ERROR, "a transfer fails without cause");
-        return;
-    }
-    SIM_REQUIRE(transfer->op <= WR_OP_WRITE || scratch->last_errno == 0 ||
-                    scratch->last_errno == EAGAIN,
-                SIM_UNREPORTED_SYNC, "a sync or a durable write has failed, and is called good");
-    SIM_REQUIRE(transfer->op == WR_OP_SYNC ||
-                    (transfer->done == transfer->length &&
-                     memcmp(host->memory, scratch->bytes, transfer->length) == 0),
-                SIM_WRONG_ANSWER, "a transfer has not moved its bytes");
-}
-
-void sim_move_transfer(sim_host *host)
-{
-    sim_scratch *scratch = sim_scratch_of(host->actor, SIM_SCRATCH_FD);
-
-    /* Poison may have left its memory to the kernel. */
-    if (sim.poisoned) {
-        return;
-    }
-    if (host->transferring) {
-        finish_transfer(host, scratch);
-    } else {
-        start_transfer(host, scratch);
     }
 }

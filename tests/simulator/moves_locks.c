@@ -58,7 +58,11 @@ static void change_dirty_page(sim_host *host, const sim_pin *pin)
 {
     memset(sim_frame_of(pin->buffer), SIM_JUNK, SIM_BLOCK_SIZE / 2);
     sim_system_call(SIM_HOST_WORK, NULL);
-    sim_expect(mark_dirty(host, pin, sim_change_page(pin->buffer)), WR_OK, "wr_mark_dirty, again,");
+    const wr_log_position position =
+        sim_has(SIM_OWN_LOG) ? sim_append_record(host) : sim_log_end() + 1;
+
+    sim_change_page(pin->buffer, position);
+    sim_expect(mark_dirty(host, pin, position), WR_OK, "wr_mark_dirty, again,");
 }
 
 static void change_page(sim_host *host, const sim_pin *pin)
@@ -80,7 +84,7 @@ static void change_page(sim_host *host, const sim_pin *pin)
 static void write_for_pool(sim_host *host, const sim_pin *pin)
 {
     const sim_wish wish = pin->wish;
-    const uint32_t length = sim_one_in(&host->random, 3) ? 0 : SIM_BLOCK_SIZE;
+    uint32_t length = sim_one_in(&host->random, 3) ? 0 : SIM_BLOCK_SIZE;
     wr_start_result result = WR_ALREADY_DONE;
     wr_log_position position = 0;
     wr_status status = WR_OK;
@@ -93,7 +97,11 @@ static void write_for_pool(sim_host *host, const sim_pin *pin)
     }
     SIM_CALL(host, SIM_NEVER_SLEEPS, position =, wr_buffer_log_position, host->backend,
              pin->buffer);
+    if (sim_has(SIM_OWN_LOG) && position > wr_log_durable(sim.log)) {
+        length = 0;
+    }
     if (length != 0) {
+        (void)sim_open_block(host->actor, wish.file, wish.block);
         sim_flush_log((uint32_t)position);
         sim_check_outgoing(sim_frame_of(pin->buffer), wish.file, wish.block);
         sim_write_to_cache(wish.file, wish.block, 0, length);

@@ -23,7 +23,7 @@ static sim_wish next_wish(sim_stream *stream)
     const uint32_t blocks = sim.shape.file_blocks + sim_has(SIM_FILE_END);
 
     if (sim_has(SIM_MISUSE) && sim_one_in(random, 64)) {
-        return sim_wish_for(sim.shape.files, 0);
+        return sim_wish_for(sim_no_file(), 0);
     }
     if (stream->named_count == 0 || last.file >= sim.shape.files || stream->pattern == SCATTERED ||
         sim_one_in(random, 16)) {

@@ -76,22 +76,14 @@ void sim_move_clean(sim_host *host)
 void sim_move_checkpoint(sim_host *host)
 {
     const wr_write_config config = any_config(host);
-    sim_promise promise;
     wr_status status = WR_OK;
 
     mostly_hold_nothing(host);
+    const sim_promise promise = sim_promise_everything();
     const uint64_t began = sim.steps;
 
-    for (wr_file file = 0; file < sim.shape.files; file++) {
-        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
-            promise.versions[file][block] = sim_latest_version(file, block);
-        }
-    }
     SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_checkpoint, host->backend, &config);
-    if (status == WR_ERR_SYNC) {
-        SIM_REQUIRE(sim_has_sync_failed(wr_last_error(host->backend)->file, began), SIM_WRONG_ERROR,
-                    "a checkpoint reports a failed sync, and there was none");
-    } else if (judge_write(host, status)) {
+    if (judge_write(host, status)) {
         sim_check_checkpoint(&promise, began);
     }
 }

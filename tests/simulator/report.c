@@ -36,11 +36,11 @@ sim_result sim_report_result(void)
 const char *sim_failure_name(sim_failure failure)
 {
     static const char *const names[SIM_FAILURE_KINDS] = {
-        "passed",       "hang",          "livelock",    "wrong-page",      "wrong-error",
-        "wrong-answer", "stray-write",   "staged",      "blocked",         "ring-misuse",
-        "unbalanced",   "statistics",    "unverified",  "not-local",       "early-write",
-        "lost-update",  "unstable-page", "not-durable", "unreported-sync", "late-write",
-        "crash",        "misdirected"};
+        "passed",       "hang",          "livelock",    "wrong-page",  "wrong-error",
+        "wrong-answer", "stray-write",   "staged",      "blocked",     "ring-misuse",
+        "unbalanced",   "statistics",    "unverified",  "not-local",   "early-write",
+        "lost-update",  "unstable-page", "not-durable", "lost-commit", "unreported-sync",
+        "late-write",   "crash",         "misdirected"};
 
     return names[failure];
 }
@@ -132,9 +132,9 @@ static void describe_address(const void *address, char *text, size_t size)
 void sim_describe_step(const sim_step *step, char *text, size_t size)
 {
     static const char *const names[] = {
-        "resume",     "load",     "store",   "cas",     "exchange", "add",         "futex wait",
-        "futex wake", "back off", "perform", "fstat",   "join",     "raise event", "poll",
-        "work",       "submit",   "wait in", "peek at", "consume",  "IO"};
+        "resume",     "load",     "store",   "cas",        "exchange", "add",     "futex wait",
+        "futex wake", "back off", "perform", "await disk", "fstat",    "join",    "raise event",
+        "poll",       "work",     "submit",  "wait in",    "peek at",  "consume", "IO"};
     char place[64];
 
     describe_address(step->address, place, sizeof place);
@@ -184,7 +184,8 @@ static void write_step(FILE *out, const sim_step *step, uint64_t value)
 
     sim_describe_step(step, text, sizeof text);
     (void)fputs(text, out);
-    if (step->operation == SIM_DEVICE_STEP || step->operation == SIM_PERFORM) {
+    if (step->operation == SIM_DEVICE_STEP || step->operation == SIM_PERFORM ||
+        step->operation == SIM_AWAIT_DISK) {
         (void)fprintf(out, " for handle %u: %d", (uint32_t)(value >> 32), (int32_t)value);
     } else if (step->address != NULL) {
         (void)fputs(": ", out);
@@ -231,11 +232,13 @@ static void write_situation(FILE *out)
 
     (void)fprintf(out,
                   "  %s%s%s, %u backends, %u buffers, depth %u, combine %u, %u files of %u blocks, "
-                  "features %#x, %s schedule\n",
+                  "features %#" PRIx64 ", %s schedule\n",
                   wr_method_name(shape->method), shape->local ? ", local" : "",
-                  sim.poisoned ? ", poisoned" : "", shape->backends, shape->buffers, shape->depth,
-                  shape->combine, shape->files, shape->file_blocks, sim.features,
-                  sim_strategy_name());
+                  sim.poisoned         ? ", poisoned"
+                  : sim.generation > 0 ? ", a successor"
+                                       : "",
+                  shape->backends, shape->buffers, shape->depth, shape->combine, shape->files,
+                  shape->file_blocks, sim.features, sim_strategy_name());
     for (sim_actor actor = 0; actor < SIM_DEVICE; actor++) {
         if (actor < shape->backends || sim_thread_of(actor)->state != SIM_FINISHED) {
             write_thread(out, actor);

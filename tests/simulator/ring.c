@@ -234,33 +234,45 @@ void io_uring_cqe_seen(struct io_uring *uring, struct io_uring_cqe *entry)
     *entry = (struct io_uring_cqe){entry->user_data ^ 1, SIM_MAX_COMBINE * SIM_BLOCK_SIZE};
 }
 
+bool sim_rings_have_writes(void)
+{
+    for (uint32_t i = 0; i < kernel.in_flight_count; i++) {
+        if (kernel.in_flight[i].op == WR_OP_WRITE && kernel.in_flight[i].fd < SIM_SCRATCH_FD) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool sim_device_is_busy(void)
 {
-    return kernel.in_flight_count > 0;
+    return kernel.in_flight_count > 0 || sim_has_orphans();
 }
 
 static void finish_io(uint32_t index)
 {
     const sim_request request = kernel.in_flight[index];
     kernel_ring *ring = kernel.ring_of[index];
-    sim_io io;
-    const int64_t result = sim_storage_finish(&request, &io);
 
     kernel.in_flight[index] = kernel.in_flight[--kernel.in_flight_count];
     kernel.ring_of[index] = kernel.ring_of[kernel.in_flight_count];
     SIM_REQUIRE(ring->completion_tail - ring->completion_head < 2 * ring->entries, SIM_RING_MISUSE,
                 "the completion queue overflows");
     ring->completions[ring->completion_tail++ % COMPLETIONS] =
-        (struct io_uring_cqe){request.handle, (int32_t)result};
+        (struct io_uring_cqe){request.handle, (int32_t)request.result};
     (void)sim_unblock_all(SIM_IN_KERNEL, ring->user);
     if (ring->events != WR_NO_EVENTS) {
         sim_raise_event(ring->events);
     }
-    SIM_NOTIFY(device_io, &io, result);
+    SIM_NOTIFY(device_io, &request.io, request.result);
 }
 
 void sim_device_step(void)
 {
+    if (sim_has_orphans() && (kernel.in_flight_count == 0 || sim_one_in(&sim.faults, 2))) {
+        sim_orphan_step();
+        return;
+    }
     uint32_t handles[MOST_IN_FLIGHT];
     uint32_t index = sim_below(&sim.faults, kernel.in_flight_count);
 
@@ -269,5 +281,19 @@ void sim_device_step(void)
     }
     SIM_CONSULT(index, choose_io, handles, kernel.in_flight_count);
     SIM_REQUIRE(index < kernel.in_flight_count, SIM_MISDIRECTED, "no such IO is in flight");
-    finish_io(index);
+    if (sim_storage_step(&kernel.in_flight[index])) {
+        finish_io(index);
+    }
+}
+
+void sim_abandon_rings(void)
+{
+    while (kernel.in_flight_count > 0) {
+        const sim_request *request = &kernel.in_flight[--kernel.in_flight_count];
+
+        if (request->flushing != NULL) {
+            sim_let_go(request->flushing);
+        }
+        sim_adopt_orphan(request);
+    }
 }

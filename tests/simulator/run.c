@@ -5,15 +5,18 @@
 #include "coroutine.h"
 #include "host.h"
 #include "kernel.h"
+#include "log_file.h"
 #include "report.h"
 #include "scheduler.h"
 #include "strategy.h"
+#include "successor.h"
 #include "supervisor.h"
 #include "workload.h"
 
 enum {
     REGION_BYTES = 128 * 1024,
     ROOMY_ODDS = 32,
+    THEME_ODDS = 4,
     LOCAL_ODDS = 16
 };
 
@@ -39,6 +42,15 @@ static const wr_method METHODS[] = {WR_METHOD_IO_URING, WR_METHOD_IO_URING, WR_M
                                     WR_METHOD_IO_URING, WR_METHOD_SYNC,     WR_METHOD_WORKER,
                                     WR_METHOD_WORKER,   WR_METHOD_HOST};
 
+#define FAILING_CACHE (SIM_FAILED_SYNCS | SIM_WRITE_BACK)
+
+/* A lost write needs several features together, so some seeds take one of these and little else. */
+static const uint64_t THEMES[] = {
+    FAILING_CACHE | SIM_WRITES | SIM_RELEASE_FILE | SIM_REATTACH | SIM_SUCCESSOR,
+    FAILING_CACHE | SIM_WRITES | SIM_TRANSFERS | SIM_SHARED_FILES,
+    FAILING_CACHE | SIM_TRANSFERS | SIM_SHARED_FILES, FAILING_CACHE | SIM_OWN_LOG,
+    SIM_WRITES | SIM_KILL | SIM_SUCCESSOR};
+
 sim_world sim;
 
 sim_actor sim_current_actor(void)
@@ -61,7 +73,7 @@ const sim_shape *sim_current_shape(void)
     return &sim.shape;
 }
 
-uint32_t sim_features(void)
+uint64_t sim_features(void)
 {
     return sim.features;
 }
@@ -106,18 +118,31 @@ static void choose_shape(sim_random *random)
 /* Leaving features out lets the rest meet more often than they would in one even mixture. */
 static void choose_features(sim_random *random)
 {
-    uint32_t drawn = (uint32_t)sim_draw(random) & SIM_ALL_FEATURES;
+    uint64_t drawn = sim_draw(random) & SIM_ALL_FEATURES;
 
     if (!sim_one_in(random, 4)) {
         drawn |= SIM_RANGES;
     }
-    if (sim.shape.local || !sim_one_in(random, 4)) {
+    if (!sim_one_in(random, 4)) {
         drawn &= ~SIM_KILL;
+    }
+    if (!sim.options.small && sim_one_in(random, THEME_ODDS)) {
+        drawn &= sim_draw(random) & ~SIM_RANGES;
+        sim.theme = THEMES[sim_below(random, sizeof THEMES / sizeof *THEMES)];
+        drawn |= sim.theme;
+    }
+    if (sim.shape.local) {
+        drawn &= ~SIM_KILL;
+    }
+    if (sim.options.small) {
+        drawn &= ~(SIM_WRITE_BACK | SIM_OWN_LOG | SIM_SUCCESSOR);
     }
     sim.features =
         ((sim.options.program != NULL ? 0 : drawn) | sim.options.with) & ~sim.options.without;
     if (sim_has(SIM_WRITES)) {
         sim.features &= ~(SIM_INVALIDATE | SIM_FILE_END);
+    } else {
+        sim.features &= ~SIM_SUCCESSOR;
     }
     sim.fault_odds = 3U << sim_below(random, 3);
     sim.faults = sim_split(random);
@@ -134,7 +159,7 @@ static void create_pool(sim_random *random)
                                    .blocks = sim.shape.buffers,
                                    .block_size = SIM_BLOCK_SIZE,
                                    .max_backends = sim.shape.backends,
-                                   .max_files = sim.shape.files,
+                                   .max_files = sim_no_file(),
                                    .depth = sim.shape.depth,
                                    .combine = sim.shape.combine,
                                    .method = automatic ? WR_METHOD_AUTO : method,
@@ -183,6 +208,33 @@ static void wind_up(void)
                 "a ring or a descriptor is left open");
 }
 
+static void start_engine(sim_random *random)
+{
+    create_pool(random);
+    if (sim_has(SIM_OWN_LOG)) {
+        sim_create_log(random);
+    }
+    for (sim.attaching = 0; sim.attaching < sim.shape.backends; sim.attaching++) {
+        sim_attach(sim.attaching);
+    }
+    sim_check_slots_are_full();
+}
+
+static void destroy_pool(void)
+{
+    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
+}
+
+static void run_successors(sim_random *random)
+{
+    do {
+        sim_clear_for_successor(random);
+        start_engine(random);
+        sim_schedule(sim_successor_program, when_all_idle);
+        destroy_pool();
+    } while (!sim_has_recovered());
+}
+
 static void run(void)
 {
     sim_random random = {sim_mix(sim.seed)};
@@ -195,18 +247,19 @@ static void run(void)
     sim_supervisor_reset(&random);
     sim_hosts_reset(&random);
     sim_workload_reset(&random);
-    create_pool(&random);
-    for (sim.attaching = 0; sim.attaching < sim.shape.backends; sim.attaching++) {
-        sim_attach(sim.attaching);
-    }
-    sim_check_slots_are_full();
+    start_engine(&random);
     SIM_NOTIFY(started);
     if (sim.options.program != NULL) {
         sim_schedule(callers_program, when_all_idle);
         return;
     }
     sim_schedule(sim_random_program, when_all_idle);
-    wind_up();
+    if (!sim.abandoned) {
+        wind_up();
+    }
+    if (sim_has(SIM_SUCCESSOR)) {
+        run_successors(&random);
+    }
 }
 
 sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer *observer)
@@ -223,6 +276,9 @@ sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer
     sim_memory_reset();
     sim_events_reset();
     sim_storage_reset();
+    sim_page_cache_reset();
+    sim_orphans_reset();
+    sim_log_file_reset();
     sim_versions_reset();
     sim_report_reset();
     sim_coroutine_guard(run);

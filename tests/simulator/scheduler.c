@@ -77,8 +77,9 @@ static uint32_t backends_in(sim_state state)
 static uint32_t runnable_actors(void)
 {
     /* What is in flight when the survivors have left is for wr_pool_destroy to wait for. */
-    const bool deserted = sim.poisoned && (backends_in(SIM_FINISHED) | backends_in(SIM_DEAD)) + 1 ==
-                                              1U << sim.shape.backends;
+    const bool deserted =
+        (sim.poisoned || sim.abandoned) &&
+        (backends_in(SIM_FINISHED) | backends_in(SIM_DEAD)) + 1 == 1U << sim.shape.backends;
 
     return scheduler.runnable | (uint32_t)(sim_device_is_busy() && !deserted) << SIM_DEVICE;
 }
@@ -129,6 +130,9 @@ static sim_actor choose(void)
     }
     if (sim_has(SIM_SPURIOUS_WAKES)) {
         sim_futex_disturb();
+    }
+    if (sim_has(SIM_WRITE_BACK)) {
+        sim_page_cache_disturb();
     }
     SIM_CONSULT(chosen, choose_actor, runnable_actors());
     if (chosen == SIM_NOBODY) {

@@ -50,7 +50,7 @@ typedef enum sim_feature {
     SIM_SEGMENTS = 1 << 12, /* a file's blocks are not all contiguous */
     SIM_SHORT_IO = 1 << 13,
     SIM_FAILED_IO = 1 << 14,
-    SIM_INTERRUPTS = 1 << 15,      /* system calls and waits in the kernel come back early */
+    SIM_INTERRUPTS = 1 << 15,      /* calls and waits come back early, and IO is cancelled */
     SIM_REFUSED_SUBMITS = 1 << 16, /* and threads */
     SIM_DIRECT = 1 << 17,          /* unaligned IO is EINVAL */
     SIM_FAILED_LOCATES = 1 << 18,
@@ -63,11 +63,18 @@ typedef enum sim_feature {
     SIM_VERIFY = 1 << 25,    /* the hook, which rejects some pages under SIM_FAILED_IO */
     SIM_OUTDATING = 1 << 26, /* invalidating ranges, truncating and forgetting */
     SIM_TRANSFERS = 1 << 27,
-    SIM_WRITES = 1 << 28, /* files change through the pool, instead of behind it */
-    SIM_LOG = 1 << 29,    /* the hooks, of which the flush may fail under SIM_FAILED_IO */
-    SIM_FAILED_SYNCS = 1 << 30,
-    SIM_ALL_FEATURES = INT32_MAX
+    SIM_WRITES = 1 << 28,      /* files change through the pool, instead of behind it */
+    SIM_LOG = 1 << 29,         /* the hooks, of which the flush may fail under SIM_FAILED_IO */
+    SIM_FAILED_SYNCS = 1 << 30 /* and failed write-back */
 } sim_feature;
+
+/* These do not fit in an enum. */
+#define SIM_WRITE_BACK (1ULL << 31)   /* in the background; strangers sync, and inodes are evicted \
+                                       */
+#define SIM_SHARED_FILES (1ULL << 32) /* backends share open file descriptions, as threads do */
+#define SIM_OWN_LOG (1ULL << 33)      /* the log is a wr_log, with SIM_LOG's hooks or without */
+#define SIM_SUCCESSOR (1ULL << 34)    /* a new pool recovers; SIM_KILL may take every process */
+#define SIM_ALL_FEATURES ((1ULL << 35) - 1)
 
 typedef struct sim_shape {
     uint32_t backends;
@@ -86,8 +93,8 @@ typedef struct sim_shape {
 typedef struct sim_options {
     sim_shape shape;  /* the seed chooses each field that is zero */
     bool small;       /* one file, and sizes and calls that a model checker can follow */
-    uint32_t with;    /* features that every seed has */
-    uint32_t without; /* features that none has */
+    uint64_t with;    /* features that every seed has */
+    uint64_t without; /* features that none has */
     bool stalls;      /* the schedule is of the kind that best races lookups against evictions */
     bool lenient;     /* overlooks SIM_STAGED and SIM_BLOCKED, to show what they lead to */
     /*
@@ -109,6 +116,7 @@ typedef enum sim_operation {
     SIM_FUTEX_WAKE,
     SIM_BACK_OFF,
     SIM_PERFORM,
+    SIM_AWAIT_DISK, /* between the halves of a flush */
     SIM_FSTAT,
     SIM_JOIN,
     SIM_RAISE_EVENT,
@@ -184,14 +192,15 @@ typedef enum sim_failure {
     SIM_RING_MISUSE,
     SIM_UNBALANCED, /* pins, claims, handles or rings */
     SIM_STATISTICS,
-    SIM_UNVERIFIED,      /* the verify hook has not run once, before the page is visible */
-    SIM_NOT_LOCAL,       /* a read-modify-write or a futex call in a local pool */
-    SIM_EARLY_WRITE,     /* a page goes out before its log is durable */
-    SIM_LOST_UPDATE,     /* a change is neither in the pool nor in the file */
-    SIM_UNSTABLE_PAGE,   /* a page could change under a write, or under another's lock */
-    SIM_NOT_DURABLE,     /* a crash just after a checkpoint would lose what it covers */
+    SIM_UNVERIFIED,    /* the verify hook has not run once, before the page is visible */
+    SIM_NOT_LOCAL,     /* a read-modify-write or a futex call in a local pool */
+    SIM_EARLY_WRITE,   /* a page goes out before its log is durable */
+    SIM_LOST_UPDATE,   /* a change is neither in the pool nor in the file */
+    SIM_UNSTABLE_PAGE, /* a page could change under a write, or under another's lock */
+    SIM_NOT_DURABLE,   /* a crash just after a checkpoint or a transfer would lose what it covers */
+    SIM_LOST_COMMIT,   /* the log acknowledges what is not on the disk */
     SIM_UNREPORTED_SYNC, /* a checkpoint succeeds after a failed sync */
-    SIM_LATE_WRITE,      /* a write lands after a truncation has returned */
+    SIM_LATE_WRITE,      /* a write lands after a truncation, or on a successor's */
     SIM_CRASH,
     SIM_MISDIRECTED, /* the options or an observer asked for the impossible */
     SIM_FAILURE_KINDS
@@ -227,7 +236,7 @@ wr_pool *sim_pool(void);
 wr_backend *sim_backend(sim_actor actor);
 /* As the seed settled them. The method is never WR_METHOD_AUTO. */
 const sim_shape *sim_current_shape(void);
-uint32_t sim_features(void);
+uint64_t sim_features(void);
 const sim_step *sim_next_step(sim_actor actor);
 
 uint32_t sim_durable_log(void);

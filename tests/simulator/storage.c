@@ -4,6 +4,7 @@
 
 #include "contents.h"
 #include "kernel.h"
+#include "log_file.h"
 #include "monitor.h"
 #include "os/file.h"
 #include "scheduler.h"
@@ -12,6 +13,7 @@
 enum {
     /* The library may give a block up once O_DIRECT has made it start again this often. */
     HOPELESS_RESTARTS = 8,
+    MEAN_DISK_STEPS = 8,
     FAULTS_KEPT = 256
 };
 
@@ -25,11 +27,16 @@ typedef struct history {
 
 static history histories[SIM_DEVICE];
 static sim_fault faults[SIM_DEVICE][FAULTS_KEPT];
-static sim_scratch scratches[SIM_MAX_BACKENDS][SIM_SCRATCH_FILES];
+static sim_scratch scratches[SIM_MAX_BACKENDS][2];
+static bool failed_flushes[SIM_INODES];
 
 void sim_storage_reset(void)
 {
     memset(histories, 0, sizeof histories);
+    memset(failed_flushes, 0, sizeof failed_flushes);
+    for (sim_actor actor = 0; actor < SIM_MAX_BACKENDS; actor++) {
+        scratches[actor][0].writes = scratches[actor][1].writes = 0;
+    }
 }
 
 void sim_forget_faults(sim_actor actor)
@@ -42,8 +49,17 @@ void sim_note_fault(sim_fault fault)
     faults[sim.current][histories[sim.current].fault_count++ % FAULTS_KEPT] = fault;
 }
 
+static bool has_lost_writes(wr_file file)
+{
+    return file < sim.shape.files &&
+           (failed_flushes[(size_t)file * SIM_PARTS] || failed_flushes[file * SIM_PARTS + 1]);
+}
+
 bool sim_had_fault(const wr_error *error)
 {
+    if (error->status == WR_ERR_SYNC) {
+        return has_lost_writes(error->file);
+    }
     for (uint32_t i = 0; i < histories[sim.current].fault_count && i < FAULTS_KEPT; i++) {
         const sim_fault *fault = &faults[sim.current][i];
 
@@ -58,7 +74,23 @@ bool sim_had_fault(const wr_error *error)
 
 sim_scratch *sim_scratch_of(sim_actor actor, int fd)
 {
-    return fd >= SIM_SCRATCH_FD ? &scratches[actor][fd - SIM_SCRATCH_FD] : NULL;
+    return fd >= SIM_SCRATCH_FD && fd <= SIM_BORROWED_FD ? &scratches[actor][fd == SIM_HOOK_FD]
+                                                         : NULL;
+}
+
+uint32_t sim_scratch_page(sim_actor actor, int fd)
+{
+    return SIM_MAX_BLOCKS + 2 * actor + (fd == SIM_HOOK_FD);
+}
+
+uint64_t sim_scratch_offset(sim_actor actor, int fd)
+{
+    return (uint64_t)sim_scratch_page(actor, fd) * SIM_SCRATCH_BYTES;
+}
+
+bool sim_flush_has_failed(sim_inode inode)
+{
+    return failed_flushes[inode];
 }
 
 sim_request sim_request_of(const wr_io *io)
@@ -69,7 +101,6 @@ sim_request sim_request_of(const wr_io *io)
                            .fd = io->fd,
                            .issuer = sim_owner_of(sim.current),
                            .handle = UINT32_MAX};
-    const wr_file file = sim_file_behind(request.issuer, io->fd);
 
     SIM_REQUIRE((io->piece_count > 0) == (io->op < WR_OP_SYNC) &&
                     io->piece_count <= sim.shape.combine,
@@ -77,23 +108,24 @@ sim_request sim_request_of(const wr_io *io)
     for (uint32_t i = 0; i < io->piece_count; i++) {
         request.pieces[i] = io->pieces[i];
     }
-    for (wr_block block = 0; io->op == WR_OP_SYNC && block < sim.shape.file_blocks; block++) {
-        if (sim_is_behind(request.issuer, io->fd, block)) {
-            request.covered[block] = sim_cached_version(file, block);
-        }
-    }
     return request;
 }
 
 static void move_scratch(const sim_request *request, sim_scratch *scratch, uint64_t good)
 {
+    const uint64_t into = request->offset - sim_scratch_offset(request->issuer, request->fd);
     char *memory = request->pieces[0].iov_base;
-    char *stored = scratch->bytes + request->offset;
 
-    SIM_REQUIRE(request->offset + request->pieces[0].iov_len <= sizeof scratch->bytes,
+    SIM_REQUIRE(into < sizeof scratch->bytes &&
+                    into + request->pieces[0].iov_len <= sizeof scratch->bytes,
                 SIM_STRAY_WRITE, "a transfer goes beyond what was asked for");
-    memcpy(request->op == WR_OP_READ ? memory : stored, request->op == WR_OP_READ ? stored : memory,
-           good);
+    if (request->op == WR_OP_READ) {
+        memcpy(memory, scratch->bytes + into, good);
+    } else if (good > 0) {
+        memcpy(scratch->bytes + into, memory, good);
+        sim_store_page(sim_description_of(request->issuer, request->fd)->inode,
+                       sim_scratch_page(request->issuer, request->fd), ++scratch->writes);
+    }
 }
 
 /* The stretch lies in one block. A read leaves junk after the `good` bytes. */
@@ -133,8 +165,12 @@ static sim_io move_bytes(const sim_request *request, uint64_t good)
     if (request->piece_count == 0) {
         return io;
     }
-    if (scratch != NULL) {
-        move_scratch(request, scratch, good);
+    if (scratch != NULL || request->fd == SIM_LOG_FD) {
+        if (scratch != NULL) {
+            move_scratch(request, scratch, good);
+        } else {
+            sim_write_log(request->pieces[0].iov_base, request->offset, good);
+        }
         io.position = request->offset;
         io.wanted = request->pieces[0].iov_len;
         return io;
@@ -180,11 +216,10 @@ static int64_t as_understood(const sim_io *io, int64_t result)
     return result == 0 && io->wanted > 0 && io->op != WR_OP_READ && !io->once ? -ENOSPC : result;
 }
 
-static int64_t draw_result(const sim_io *io)
+static int64_t draw_result(const sim_io *io, bool direct)
 {
     static const int errors[] = {EIO, ENOSPC, EAGAIN, EINVAL};
     const bool aligned = io->position % SIM_BLOCK_SIZE == 0;
-    const bool direct = sim_has(SIM_DIRECT) && io->file != WR_NO_FILE;
 
     if (direct && !aligned) {
         return -EINVAL;
@@ -193,10 +228,10 @@ static int64_t draw_result(const sim_io *io)
         return 1;
     }
     if (sim_injects(SIM_INTERRUPTS)) {
-        return -EINTR;
+        return io->once && sim_one_in(&sim.faults, 2) ? -ECANCELED : -EINTR;
     }
     if (io->op == WR_OP_SYNC) {
-        return sim_injects(SIM_FAILED_SYNCS) ? -EIO : 0;
+        return 0;
     }
     if (sim_injects(SIM_FAILED_IO)) {
         const bool stalls = io->op != WR_OP_READ && sim_one_in(&sim.faults, 8);
@@ -223,34 +258,100 @@ static uint64_t available_for(const sim_io *io)
     return left < io->wanted ? left : io->wanted;
 }
 
-int64_t sim_storage_finish(const sim_request *request, sim_io *io)
+static uint64_t pages_flushed_by(const sim_request *request)
 {
-    sim_scratch *scratch = sim_scratch_of(request->issuer, request->fd);
+    if (request->op == WR_OP_SYNC) {
+        return SIM_EVERY_PAGE;
+    }
+    return request->fd == SIM_LOG_FD ? sim_log_pages(request->offset, (uint64_t)request->result)
+                                     : 1ULL << sim_scratch_page(request->issuer, request->fd);
+}
+
+static void do_io(sim_request *request)
+{
+    sim_description *description = sim_description_of(request->issuer, request->fd);
+    sim_io *io = &request->io;
 
     *io = move_bytes(request, 0);
-    SIM_REQUIRE(scratch != NULL || io->file != WR_NO_FILE, SIM_STRAY_WRITE,
-                "an IO goes through a closed descriptor");
+    SIM_REQUIRE(description != NULL, SIM_STRAY_WRITE, "an IO goes through a closed descriptor");
     io->available = available_for(io);
-    int64_t result = draw_result(io);
-
-    SIM_CONSULT(result, choose_result, io, result);
-    SIM_REQUIRE(result <= (int64_t)io->available, SIM_MISDIRECTED, "the file has not that much");
-    if (result > 0) {
-        (void)move_bytes(request, (uint64_t)result);
+    request->result = draw_result(io, sim_is_direct(description->inode));
+    SIM_CONSULT(request->result, choose_result, io, request->result);
+    SIM_REQUIRE(request->result <= (int64_t)io->available, SIM_MISDIRECTED,
+                "the file has not that much");
+    if (request->result > 0) {
+        (void)move_bytes(request, (uint64_t)request->result);
     }
-    if (scratch != NULL && as_understood(io, result) < 0 && result != -EINTR) {
-        scratch->last_errno = (int)-as_understood(io, result);
-    } else if (scratch == NULL && io->op == WR_OP_SYNC && result != -EINTR) {
-        sim_sync_file(io->issuer, io->file, request->covered, result == 0);
+    if (io->op == WR_OP_SYNC ? request->result == 0
+                             : io->op == WR_OP_DURABLE_WRITE && request->result > 0) {
+        const int error = sim_write_back(description->inode, pages_flushed_by(request));
+
+        request->result = error != 0 ? error : request->result;
+        request->flushing = sim_hold(description);
+    }
+}
+
+/* O_DIRECT's refusal to resume in mid-sector is no news of the disk either. */
+static bool is_passing(const sim_request *request, int64_t result)
+{
+    return result >= 0 || result == -EINTR || result == -ECANCELED || result == -EAGAIN ||
+           (result == -EINVAL && request->offset % SIM_BLOCK_SIZE != 0);
+}
+
+static void end_io(const sim_request *request, sim_inode inode)
+{
+    sim_scratch *scratch = sim_scratch_of(request->issuer, request->fd);
+    const sim_io *io = &request->io;
+    const int64_t result = as_understood(io, request->result);
+
+    if (scratch != NULL && result < 0 && result != -EINTR && result != -ECANCELED) {
+        scratch->last_errno = (int)-result;
+    }
+    if (io->op > WR_OP_WRITE && !is_passing(request, result)) {
+        failed_flushes[inode] = true;
+        if (io->file != WR_NO_FILE) {
+            sim_note_failed_sync(io->issuer, io->file);
+        }
     }
     sim_totals.io_errors += io->once && result < 0;
-    sim_record_value((uint64_t)io->handle << 32 | (uint32_t)result);
-    return result;
+    sim_record_value((uint64_t)io->handle << 32 | (uint32_t)request->result);
+}
+
+/* Others may run between the halves of a flush, and take the error that its write-back has left. */
+bool sim_storage_step(sim_request *request)
+{
+    sim_description *description = request->flushing;
+
+    if (description == NULL) {
+        do_io(request);
+        if (request->flushing == NULL) {
+            end_io(request, sim_description_of(request->issuer, request->fd)->inode);
+        }
+        return request->flushing == NULL;
+    }
+    if (sim_has(SIM_WRITE_BACK) && !sim_one_in(&sim.faults, MEAN_DISK_STEPS)) {
+        return false;
+    }
+    const int error = sim_take_error(description);
+
+    request->result = error != 0 ? error : request->result;
+    end_io(request, description->inode);
+    sim_let_go(description);
+    return true;
+}
+
+int64_t sim_storage_finish(sim_request *request)
+{
+    while (!sim_storage_step(request)) {
+        sim_system_call(SIM_AWAIT_DISK, NULL);
+    }
+    return request->result;
 }
 
 /* Notes what a system call entitles its caller to report. */
-static void note_result(const sim_io *io, int64_t result)
+static void note_result(const sim_request *request, int64_t result)
 {
+    const sim_io *io = &request->io;
     history *caller = &histories[sim.current];
     sim_fault fault = {WR_ERR_IO, (int)-result, io->file, io->position / SIM_BLOCK_SIZE};
 
@@ -260,6 +361,7 @@ static void note_result(const sim_io *io, int64_t result)
             fault.system_error = EIO;
             sim_note_fault(fault);
             sim_totals.hopeless_restarts++;
+            failed_flushes[SIM_LOG_INODE] |= request->fd == SIM_LOG_FD;
         }
     } else if (result < 0 && result != -EINTR) {
         sim_note_fault(fault);
@@ -293,12 +395,11 @@ int64_t wr_os_perform(const wr_io *io)
     if (io->op > WR_OP_SYNC) {
         return perform_on_extent(io);
     }
-    const sim_request request = sim_request_of(io);
-    sim_io done;
-    const int64_t result = sim_storage_finish(&request, &done);
+    sim_request request = sim_request_of(io);
+    const int64_t result = sim_storage_finish(&request);
 
-    note_result(&done, as_understood(&done, result));
-    SIM_NOTIFY(inline_io, &done, result);
+    note_result(&request, as_understood(&request.io, result));
+    SIM_NOTIFY(inline_io, &request.io, result);
     return result;
 }
 

@@ -120,7 +120,7 @@ static bool is_preempted(sim_actor actor)
 {
     const sim_step *step = sim_next_step(actor);
 
-    if (step->operation == SIM_BACK_OFF) {
+    if (step->operation == SIM_BACK_OFF || step->operation == SIM_AWAIT_DISK) {
         return true;
     }
     if (strategy.kind != AMBUSH) {

@@ -1,4 +1,7 @@
-/* Under SIM_KILL one process dies, and some steps later its supervisor poisons the pool. */
+/*
+ * Under SIM_KILL one process dies, and some steps later its supervisor poisons the pool. Under
+ * SIM_SUCCESSOR all may die at once instead.
+ */
 #ifndef SIM_SUPERVISOR_H
 #define SIM_SUPERVISOR_H
 

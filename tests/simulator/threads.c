@@ -46,7 +46,9 @@ void wr_os_free(void *memory, size_t size)
 
 int wr_os_process_id(void)
 {
-    return sim.current == SIM_NOBODY ? 0 : (int)sim_owner_of(sim.current) + 1;
+    const uint32_t in_engine = sim.current == SIM_NOBODY ? 0 : sim_owner_of(sim.current) + 1;
+
+    return (int)(sim.generation * (SIM_MAX_BACKENDS + 1) + in_engine);
 }
 
 bool wr_os_is_private(void *page)
@@ -79,11 +81,10 @@ static void *do_for_host(void *argument)
 {
     wr_io *io = argument;
     sim_request request = sim_request_of(io);
-    sim_io done;
 
     request.once = true;
     sim_system_call(SIM_PERFORM, NULL);
-    wr_finish_io(io, sim_storage_finish(&request, &done));
+    wr_finish_io(io, sim_storage_finish(&request));
     return NULL;
 }
 

@@ -4,14 +4,16 @@
 #include <string.h>
 
 #include "contents.h"
+#include "kernel.h"
+#include "log_file.h"
 
 #define BLOCK_OF_FILE "block %" PRIu64 " of file %u"
 
 typedef struct block_state {
     uint32_t latest;
-    uint32_t cached; /* the last that was written whole */
-    uint32_t durable;
-    uint32_t dropped; /* by a failed sync: the kernel calls it clean, and no later sync saves it */
+    wr_log_position position; /* of that change */
+    uint32_t
+        handed_over;  /* the last that was written whole, which the kernel may since have lost */
     uint32_t waived;  /* by truncation: no version up to this one is owed to anybody */
     uint32_t written; /* leading bytes of the write under way */
 } block_state;
@@ -25,7 +27,6 @@ typedef struct file_state {
     bool forgetting;
     uint64_t first_failed_sync; /* steps, or 0; this one since the file was last forgotten */
     uint64_t last_failed_sync[SIM_MAX_BACKENDS];
-    uint64_t forgotten;
 } file_state;
 
 static file_state files[SIM_MAX_FILES];
@@ -40,6 +41,16 @@ void sim_versions_reset(void)
     }
     log_end = 0;
     durable_log = 0;
+}
+
+void sim_versions_outlive_pool(void)
+{
+    for (file_state *state = files; state < files + SIM_MAX_FILES; state++) {
+        state->truncated_from = WR_NO_BLOCK;
+        state->shortened = false;
+        state->forgetting = false;
+        state->first_failed_sync = 0;
+    }
 }
 
 uint32_t sim_durable_log(void)
@@ -64,19 +75,19 @@ uint32_t sim_latest_version(wr_file file, wr_block block)
 
 uint32_t sim_cached_version(wr_file file, wr_block block)
 {
-    return files[file].blocks[block].cached;
+    return sim_page_in_cache(sim_inode_of(file, block), (uint32_t)block);
 }
 
-uint32_t sim_change_page(wr_buffer buffer)
+void sim_change_page(wr_buffer buffer, wr_log_position position)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
     files[tag.file].blocks[tag.block].latest = ++log_end;
     sim_make_page(sim_frame_of(buffer), tag.file, tag.block, log_end);
-    return log_end;
+    files[tag.file].blocks[tag.block].position = position;
 }
 
-static bool is_latest(const void *page, wr_file file, wr_block block)
+bool sim_is_latest(const void *page, wr_file file, wr_block block)
 {
     uint64_t expected[SIM_BLOCK_SIZE / sizeof(uint64_t)];
 
@@ -95,7 +106,7 @@ void sim_check_latest(wr_buffer buffer)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
-    SIM_REQUIRE(!is_current(buffer) || is_latest(sim_frame_of(buffer), tag.file, tag.block),
+    SIM_REQUIRE(!is_current(buffer) || sim_is_latest(sim_frame_of(buffer), tag.file, tag.block),
                 SIM_LOST_UPDATE, "buffer %u lacks the last change to " BLOCK_OF_FILE, buffer,
                 tag.block, tag.file);
 }
@@ -107,9 +118,10 @@ void sim_check_saved(wr_buffer buffer, const char *how)
 
     /* A file can be invalidated between the counting of its last write and that write's end. */
     SIM_REQUIRE(tag.epoch != sim_epoch_of(tag.file) ||
-                    tag.block >= files[tag.file].truncated_from || state->cached == state->latest,
+                    tag.block >= files[tag.file].truncated_from ||
+                    state->handed_over == state->latest,
                 SIM_LOST_UPDATE, BLOCK_OF_FILE " is %s at version %u, and the file has version %u",
-                tag.block, tag.file, how, state->latest, state->cached);
+                tag.block, tag.file, how, state->latest, state->handed_over);
 }
 
 bool sim_begin_change(wr_file file, wr_block block)
@@ -158,7 +170,8 @@ void sim_shorten_file(wr_file file)
     state->shortened = true;
     for (wr_block block = state->truncated_from; block < sim.shape.file_blocks; block++) {
         state->blocks[block].latest = SIM_HOLE;
-        state->blocks[block].cached = SIM_HOLE;
+        state->blocks[block].handed_over = SIM_HOLE;
+        sim_settle_page(sim_inode_of(file, block), (uint32_t)block, SIM_HOLE);
     }
 }
 
@@ -168,7 +181,6 @@ void sim_end_truncation(wr_file file)
 
     if (state->forgetting) {
         state->first_failed_sync = 0;
-        state->forgotten = sim.steps;
     }
     state->truncated_from = WR_NO_BLOCK;
     state->shortened = false;
@@ -180,13 +192,34 @@ static bool is_owed(const block_state *state, uint32_t version)
     return version != SIM_HOLE && version > state->waived;
 }
 
+bool sim_is_owed(wr_file file, wr_block block)
+{
+    return is_owed(&files[file].blocks[block], sim_latest_version(file, block));
+}
+
+static bool includes(uint32_t stored, uint32_t version)
+{
+    return stored != SIM_HOLE && stored >= version;
+}
+
 void sim_check_written(wr_file file, wr_block block, uint32_t version, const char *function)
 {
     const block_state *state = &files[file].blocks[block];
 
-    SIM_REQUIRE(!is_owed(state, version) || (state->cached != SIM_HOLE && state->cached >= version),
-                SIM_LOST_UPDATE, "%s has not written version %u of " BLOCK_OF_FILE, function,
-                version, block, file);
+    SIM_REQUIRE(!is_owed(state, version) || includes(state->handed_over, version), SIM_LOST_UPDATE,
+                "%s has not written version %u of " BLOCK_OF_FILE, function, version, block, file);
+}
+
+sim_promise sim_promise_everything(void)
+{
+    sim_promise promise;
+
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+            promise.versions[file][block] = sim_latest_version(file, block);
+        }
+    }
+    return promise;
 }
 
 void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
@@ -201,19 +234,14 @@ void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
                     file);
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
             const uint32_t version = promise->versions[file][block];
+            const uint32_t durable = sim_page_on_disk(sim_inode_of(file, block), (uint32_t)block);
 
-            SIM_REQUIRE(
-                !is_owed(&state->blocks[block], version) || state->blocks[block].durable >= version,
-                SIM_NOT_DURABLE, "a crash after the checkpoint loses version %u of " BLOCK_OF_FILE,
-                version, block, file);
+            SIM_REQUIRE(!is_owed(&state->blocks[block], version) || includes(durable, version),
+                        SIM_NOT_DURABLE,
+                        "a crash after the checkpoint loses version %u of " BLOCK_OF_FILE, version,
+                        block, file);
         }
     }
-}
-
-bool sim_has_sync_failed(wr_file file, uint64_t since)
-{
-    return file < sim.shape.files &&
-           (files[file].first_failed_sync != 0 || files[file].forgotten >= since);
 }
 
 /* The kernel may write a page back the moment that it has it. */
@@ -227,11 +255,14 @@ void sim_check_outgoing(const void *page, wr_file file, wr_block block)
                 BLOCK_OF_FILE " is written after its truncation has returned", block, file);
     SIM_REQUIRE(version != SIM_HOLE, SIM_LATE_WRITE, BLOCK_OF_FILE " is written into a hole", block,
                 file);
-    SIM_REQUIRE(is_latest(page, file, block), SIM_UNSTABLE_PAGE,
+    SIM_REQUIRE(sim_is_latest(page, file, block), SIM_UNSTABLE_PAGE,
                 BLOCK_OF_FILE " goes out with other bytes than its last change left", block, file);
-    SIM_REQUIRE(!sim_has(SIM_LOG) || version <= durable_log, SIM_EARLY_WRITE,
-                BLOCK_OF_FILE " goes out at position %u, and the log is durable up to %u", block,
-                file, version, durable_log);
+    const wr_log_position position = files[file].blocks[block].position;
+
+    SIM_REQUIRE(sim_has(SIM_OWN_LOG) ? sim_log_is_on_disk(position)
+                                     : !sim_has(SIM_LOG) || position <= durable_log,
+                SIM_EARLY_WRITE, BLOCK_OF_FILE " goes out before its log is durable up to %" PRIu64,
+                block, file, position);
 }
 
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes)
@@ -242,26 +273,19 @@ void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint3
         SIM_REQUIRE(into_block <= state->written, SIM_STRAY_WRITE,
                     "a write of " BLOCK_OF_FILE " resumes after a gap", block, file);
         state->written = (into_block + bytes) % SIM_BLOCK_SIZE;
-        state->cached = state->written == 0 ? state->latest : state->cached;
+        if (state->written == 0) {
+            state->handed_over = state->latest;
+            sim_store_page(sim_inode_of(file, block), (uint32_t)block, state->latest);
+        }
     }
 }
 
-void sim_sync_file(sim_actor issuer, wr_file file, const uint32_t *covered, bool good)
+void sim_note_failed_sync(sim_actor issuer, wr_file file)
 {
     file_state *state = &files[file];
 
-    if (!good) {
-        state->last_failed_sync[issuer] = sim.steps;
-        if (state->first_failed_sync == 0) {
-            state->first_failed_sync = sim.steps;
-        }
-    }
-    for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
-        block_state *synced = &state->blocks[block];
-
-        if (covered[block] != SIM_HOLE && covered[block] > synced->durable &&
-            covered[block] != synced->dropped) {
-            *(good ? &synced->durable : &synced->dropped) = covered[block];
-        }
+    state->last_failed_sync[issuer] = sim.steps;
+    if (state->first_failed_sync == 0) {
+        state->first_failed_sync = sim.steps;
     }
 }

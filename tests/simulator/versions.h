@@ -1,5 +1,5 @@
 /*
- * Files that are changed through the pool, under SIM_WRITES. A page's version is the log position
+ * Files that are changed through the pool, under SIM_WRITES. A page's version is the number
  * of its last change. Each block has one in the pool, one in the kernel's cache and one on the
  * disk, and the last of these is what a crash at that instant would leave.
  */
@@ -15,7 +15,10 @@ typedef struct sim_promise {
 
 void sim_versions_reset(void);
 
-/* ---- The log ---- */
+/* Changes outlive the pool, since the log has them. What hosts had agreed on does not. */
+void sim_versions_outlive_pool(void);
+
+/* ---- The log, unless it is the library's: a change's position is its number ---- */
 
 uint32_t sim_log_end(void);
 void sim_flush_log(uint32_t position);
@@ -23,8 +26,11 @@ void sim_flush_log(uint32_t position);
 /* ---- The hosts ---- */
 
 uint32_t sim_latest_version(wr_file file, wr_block block);
-/* Logs a change and makes it. Returns its position. */
-uint32_t sim_change_page(wr_buffer buffer);
+bool sim_is_latest(const void *page, wr_file file, wr_block block);
+/* Whether the block has a change that no truncation has done away with. */
+bool sim_is_owed(wr_file file, wr_block block);
+/* Makes a change whose record ends at that position. */
+void sim_change_page(wr_buffer buffer, wr_log_position position);
 /* Unless it is outdated or being truncated, the buffer must hold its block's latest version. */
 void sim_check_latest(wr_buffer buffer);
 
@@ -40,9 +46,9 @@ void sim_shorten_file(wr_file file);
 void sim_end_truncation(wr_file file);
 
 void sim_check_written(wr_file file, wr_block block, uint32_t version, const char *function);
+sim_promise sim_promise_everything(void);
 /* A checkpoint that began at that step has returned, and the machine crashes. */
 void sim_check_checkpoint(const sim_promise *promise, uint64_t began);
-bool sim_has_sync_failed(wr_file file, uint64_t since);
 
 /* ---- The monitor ---- */
 
@@ -54,6 +60,6 @@ void sim_check_saved(wr_buffer buffer, const char *how);
 uint32_t sim_cached_version(wr_file file, wr_block block);
 void sim_check_outgoing(const void *page, wr_file file, wr_block block);
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes);
-void sim_sync_file(sim_actor issuer, wr_file file, const uint32_t *covered, bool good);
+void sim_note_failed_sync(sim_actor issuer, wr_file file);
 
 #endif

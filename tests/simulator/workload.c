@@ -7,7 +7,7 @@
 
 static const struct {
     void (*make)(sim_host *host);
-    uint32_t features; /* that it needs */
+    uint64_t features; /* that it needs */
     uint32_t weight;
 } moves[] = {
     {sim_move_read, 0, 4},
@@ -39,6 +39,7 @@ static const struct {
     {sim_move_invalidate_clean, SIM_WRITES | SIM_OUTDATING, 2},
     {sim_move_truncate, SIM_WRITES | SIM_OUTDATING, 3},
     {sim_move_extend, SIM_WRITES | SIM_OUTDATING, 1},
+    {sim_move_commit, SIM_OWN_LOG, 10},
 };
 
 enum {
@@ -53,7 +54,9 @@ void sim_workload_reset(sim_random *random)
 
     for (uint32_t i = 0; i < MOVE_KINDS; i++) {
         if ((moves[i].features & ~sim.features) == 0) {
-            total += moves[i].weight * sim_between(random, 1, 4);
+            const bool favoured = (moves[i].features & sim.theme & ~SIM_WRITES) != 0;
+
+            total += moves[i].weight * sim_between(random, 1, 4) * (favoured ? 8 : 1);
         }
         weights_up_to[i] = total;
     }
@@ -170,12 +173,13 @@ void sim_check_balance(void)
     check_dirty_counts();
     wr_pool_census(sim.pool, &census);
     SIM_REQUIRE(census.locked == 0, SIM_UNBALANCED, "a content lock is left");
-    SIM_REQUIRE(census.backends == expected.backends && census.valid == expected.valid &&
-                    census.pinned == expected.pinned &&
-                    census.in_progress == expected.in_progress && census.dirty == expected.dirty &&
-                    (census.busy_handles <= census.in_progress || sim_has(SIM_TRANSFERS)) &&
-                    (census.busy_handles > 0 || census.in_progress == 0),
-                SIM_STATISTICS, "the census is wrong");
+    SIM_REQUIRE(
+        census.backends == expected.backends && census.valid == expected.valid &&
+            census.pinned == expected.pinned && census.in_progress == expected.in_progress &&
+            census.dirty == expected.dirty &&
+            (census.busy_handles <= census.in_progress || sim_has(SIM_TRANSFERS | SIM_OWN_LOG)) &&
+            (census.busy_handles > 0 || census.in_progress == 0),
+        SIM_STATISTICS, "the census is wrong");
 }
 
 static void check_total(const char *name, uint64_t total, uint64_t least, uint64_t most)

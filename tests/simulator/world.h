@@ -15,11 +15,14 @@ typedef struct sim_world {
     sim_options options;
     sim_observer observer;
     sim_shape shape;
-    uint32_t features;
+    uint64_t features;
+    uint64_t theme;      /* the features whose moves it favours, if any */
     uint32_t fault_odds; /* one in so many chances of a fault is taken */
     sim_random faults;
 
+    uint32_t generation; /* how many pools have come before this one */
     wr_pool *pool;
+    wr_log *log; /* or NULL */
     wr_backend *backends[SIM_MAX_BACKENDS];
     wr_header *headers;
     wr_io_handle *handles;
@@ -29,7 +32,8 @@ typedef struct sim_world {
     sim_actor attaching; /* during set-up */
     sim_actor killed;    /* or SIM_NOBODY */
     bool poisoned;
-    uint64_t now; /* in nanoseconds */
+    bool abandoned; /* every process is dead, and nobody destroys the pool */
+    uint64_t now;   /* in nanoseconds */
     uint64_t steps;
     uint64_t digest;
 } sim_world;
@@ -57,7 +61,7 @@ extern sim_world sim;
 
 #define SIM_REQUIRE(condition, ...) ((condition) ? (void)0 : sim_fail(__VA_ARGS__))
 
-static inline bool sim_has(uint32_t feature)
+static inline bool sim_has(uint64_t feature)
 {
     return (sim.features & feature) != 0;
 }
@@ -65,6 +69,17 @@ static inline bool sim_has(uint32_t feature)
 static inline bool sim_injects(sim_feature fault)
 {
     return sim_has(fault) && sim_one_in(&sim.faults, sim.fault_odds);
+}
+
+/* The pool has one file number more than the shape, for the log. */
+static inline wr_file sim_log_file(void)
+{
+    return sim.shape.files;
+}
+
+static inline wr_file sim_no_file(void)
+{
+    return sim.shape.files + 1;
 }
 
 static inline wr_header_word sim_header_word(wr_buffer buffer)
