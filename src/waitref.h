@@ -13,9 +13,10 @@
  *   - A call blocks only if its comment says so. One that blocks, or runs one of the host's
  *     callbacks, first submits any staged IO. It can end in WR_ERR_TIMEOUT or WR_ERR_POISONED.
  *   - An error leaves pins, locks and claims as they were before the call, unless it says
- * otherwise.
+ *     otherwise.
  *   - Only wr_pool_create and wr_backend_attach acquire resources. The library never aborts, logs,
- *     handles signals, or opens or closes the host's files.
+ *     handles signals, or opens, closes or locks the host's files.
+ *   - The first IO through a descriptor may block, as wr_check_descriptor does.
  *   - Under io_uring, a completion can make the issuing thread's own epoll_wait return EINTR.
  */
 #ifndef WAITREF_H
@@ -61,7 +62,7 @@ typedef enum wr_status {
     WR_BUSY = 4,             /* the lock could not be had without waiting */
     WR_ERR_ARGUMENT = -1,    /* an argument or a setting is out of range */
     WR_ERR_STATE = -2,       /* the call is not allowed now; nothing has changed */
-    WR_ERR_SYSTEM = -3,      /* set-up was refused memory, a thread or an IO method */
+    WR_ERR_SYSTEM = -3,      /* no memory, thread or IO method; or a dead pool has the file */
     WR_ERR_LIMIT = -4,       /* too many backends, locks, or pins on one buffer (2^32 - 2) */
     WR_ERR_POOL_FULL = -5,   /* every buffer is pinned; try again after an unpin */
     WR_ERR_LOCATE = -6,      /* the host's locate hook failed */
@@ -70,7 +71,7 @@ typedef enum wr_status {
     WR_ERR_CORRUPT = -9,     /* the host's verify hook rejected the page */
     WR_ERR_TIMEOUT = -10,    /* the backend's deadline has passed; the call may be repeated */
     WR_ERR_POISONED = -11,   /* see wr_pool_poison */
-    WR_ERR_LOG = -12,        /* the log could not be flushed, so the page was not written */
+    WR_ERR_LOG = -12,        /* the log has failed, or lacks a page's change */
     WR_ERR_SYNC = -13        /* a sync failed, now or earlier: the file may have lost writes */
 } wr_status;
 
@@ -147,9 +148,15 @@ WR_API wr_status wr_pool_create(const wr_pool_config *config, void *region, size
 
 /*
  * Closes the pool's descriptors; the region is the host's again. Call it once, in one process, when
- * every wr_finish_io has returned. It is WR_ERR_STATE while a backend is attached, unless the pool
- * is poisoned. Then call it when every other process has ended: it blocks until the kernel has
- * finished all that they submitted.
+ * every wr_finish_io has returned. It writes nothing, and an error leaves the pool as it was.
+ *
+ * It is WR_ERR_STATE while a backend is attached, or if it would lose a record that was appended,
+ * or a change that no durable record covers. It is WR_ERR_SYNC, once, for a failed sync that no
+ * call has reported. Changes may go if the pool is local, or a call has reported a failed sync or
+ * log.
+ *
+ * A poisoned pool is never refused, so poison one to discard it. Call this when every other process
+ * has ended: it blocks until the kernel has finished all that they submitted.
  */
 WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
 
@@ -173,8 +180,11 @@ WR_API const char *wr_explain_method(const wr_pool *pool, char *text, size_t siz
 WR_API const char *wr_method_name(wr_method method);
 
 /*
- * Call it on opening a file. If `fd` has O_DIRECT, and its device cannot do IO on this pool's
- * blocks from `offset` on, it is WR_ERR_ARGUMENT with the reason.
+ * Call it on opening a file. It is WR_ERR_ARGUMENT, with the reason, if `fd` has O_APPEND, or has
+ * O_DIRECT and its device cannot do IO on this pool's blocks from `offset` on.
+ *
+ * It blocks while a killed process's pool may still have writes to the file in flight, whatever the
+ * deadline. After 10 seconds it is WR_ERR_SYSTEM with EBUSY. It never waits for a healthy pool.
  */
 WR_API wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error);
 
@@ -239,7 +249,7 @@ typedef enum wr_io_op {
     WR_OP_DURABLE_WRITE = 2, /* a write that survives a crash once it has finished (RWF_DSYNC) */
     WR_OP_SYNC = 3,          /* fdatasync */
     /* These three are only ever done inline. The last two are advice, and may be ignored. */
-    WR_OP_ALLOCATE = 4,   /* posix_fallocate */
+    WR_OP_ALLOCATE = 4,   /* fallocate; where there is none, zeros are appended */
     WR_OP_WRITE_BACK = 5, /* sync_file_range, without waiting */
     WR_OP_READ_AHEAD = 6  /* posix_fadvise */
 } wr_io_op;
@@ -288,7 +298,9 @@ typedef struct wr_io {
 
 /*
  * Any backend may complete another's read or write out another's page, so all of a pool's backends
- * need hooks that do the same. A hook must not call the library, except where it says so.
+ * need hooks that do the same. Attaching is refused if they differ in having `verify` or
+ * `before_write`, or if this one lacks the log hooks that others have. A hook must not call the
+ * library, except where it says so.
  */
 typedef struct wr_hooks {
     uint32_t size;
@@ -298,6 +310,10 @@ typedef struct wr_hooks {
      * issues the IO. The answer must hold, and the descriptor stay open, until this backend calls
      * wr_release_file or detaches, or any calls wr_forget_file. A host that is out of descriptors
      * returns EMFILE, releases and closes some, and repeats the call that failed.
+     *
+     * If it leaves extent->blocks alone, it is asked about the later blocks of an IO too, so
+     * setting that saves calls. Within a batch that has IO staged, its last answer is taken as it
+     * stands.
      *
      * It may be asked about a segment that was never made or has just been dropped. Then it creates
      * nothing, sets extent->blocks as usual and returns ENOENT, and a checkpoint passes over it.
@@ -317,10 +333,10 @@ typedef struct wr_hooks {
     /* How far the log is durable. It must not block. Give both log hooks, or neither. */
     wr_log_position (*durable_log)(void *context);
     /*
-     * Makes the log durable up to `position` and returns 0, or returns an errno. It runs at most
-     * once for a combined write, with nothing staged and none of the pool's own locks held. It must
-     * not wait for a thread that is pinning or locking a page. It may use `backend` for transfers,
-     * wait references and wr_log calls.
+     * Makes the log durable up to `position`, as durable_log must then show, and returns 0; or
+     * returns an errno. It runs at most once for a combined write, with nothing staged and none of
+     * the pool's own locks held. It must not wait for a thread that is pinning or locking a page.
+     * It may use `backend` for transfers, wait references and wr_log calls.
      */
     int (*flush_log)(void *context, wr_backend *backend, wr_log_position position);
     /*
@@ -329,7 +345,10 @@ typedef struct wr_hooks {
      * never calls again.
      */
     uint32_t (*submit)(void *context, wr_io *const *ios, uint32_t count);
-    /* Stands in for wr_perform_io, for IO that is done inline or by a worker thread. */
+    /*
+     * Stands in for wr_perform_io. It sees all of this backend's IO that `submit` does not take: in
+     * an io_uring pool such a backend has worker threads instead of a ring.
+     */
     int64_t (*perform)(void *context, const wr_io *io);
     uint32_t max_ios; /* in flight for this backend; default, and at most, the pool's depth */
     uint32_t reserved;
@@ -359,10 +378,20 @@ WR_API wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_back
                                    wr_error *error);
 
 /*
- * Ends any batch, blocks until the backend's IO has finished, and frees it. It is WR_ERR_STATE
- * while the backend holds a pin or has a stream open. Dirty pages stay in the pool.
+ * Ends any batch, releases every file as wr_release_file does, and frees the backend. It is
+ * WR_ERR_STATE while the backend holds a pin or has a stream open. Dirty pages stay in the pool.
  */
 WR_API wr_status wr_backend_detach(wr_backend *backend);
+
+/*
+ * For a host's error path, also after a longjmp. It ends the backend's batch, gives up its claims,
+ * unlocks and unpins all, stops using its ring, and ends its streams, replays and transfers, whose
+ * memory it does not touch. It blocks only until those transfers have finished.
+ *
+ * A change that has no log record yet is backed out as by wr_cancel_change. If it cannot be, and
+ * the pool has a log, the page is spoilt and the call is WR_ERR_LOG. All is released even then.
+ */
+WR_API wr_status wr_release_all(wr_backend *backend);
 
 /* ---- Deadlines and event loops ------------------------------------------------------------ */
 
@@ -394,16 +423,19 @@ WR_API uint32_t wr_reap(wr_backend *backend);
 /*
  * Blocks until this backend has no IO on the file, and forgets where its blocks are. It may wait
  * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
- * closes that descriptor. Pages stay cached, and dirty ones will need the file again.
+ * closes that descriptor. Pages stay cached, and the next checkpoint may need the file again.
+ *
+ * It syncs a buffered descriptor that this backend has written through since the last checkpoint,
+ * since no later one is sure to hear of a lost write. If that fails, the next checkpoint says so.
  */
 WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
 
 /*
  * Call it after the file has changed behind the pool, or has grown from a partial last block. It
  * outdates the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
- * already held keep their pages, which may be torn if they were being read during the change; so
- * does a stream's look-ahead until it is reset. Takes constant time. It is WR_ERR_STATE if the file
- * has a dirty page, and nobody may dirty one meanwhile.
+ * already held keep their pages, which may be torn if they were being read during the change. A
+ * stream reads its look-ahead again. Takes constant time. It is WR_ERR_STATE if the file has a
+ * dirty page, and nobody may dirty one meanwhile.
  */
 WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
 
@@ -415,10 +447,10 @@ WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block
                                      uint64_t count);
 
 /*
- * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them
- * have ended, so none lands after it returns; the host then shortens the file. Nobody may dirty
- * those blocks meanwhile. If others may read them, call it again afterwards. It visits every
- * buffer. The caller holds no claim.
+ * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them,
+ * or of a log in that file, have ended, so none lands after it returns; the host then shortens the
+ * file. Nobody may dirty those blocks meanwhile. If others may read them, call it again afterwards.
+ * It visits every buffer. The caller holds no claim.
  */
 WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
 
@@ -432,6 +464,9 @@ WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
 /*
  * Reserves room on the disk for `count` blocks from `first`, which read as zeros where the file had
  * nothing. Blocks. The next checkpoint makes it durable. An error may leave some of them allocated.
+ *
+ * On a file system without fallocate it appends zeros: holes stay holes, a file that others extend
+ * meanwhile may grow further than was asked, and `first` must be within 1 GiB of its end.
  */
 WR_API wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count);
 
@@ -466,10 +501,8 @@ WR_API uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_b
                                    uint32_t count);
 
 /*
- * Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks.
- *
- * Pins are counted, not listed, so the host must keep track of its own. Dropping one that it does
- * not hold is refused where the counts show it, and otherwise takes another holder's away.
+ * Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks. It is
+ * WR_ERR_STATE for a pin that the host does not hold, or the last under its lock or claim.
  */
 WR_API wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer);
 
@@ -528,15 +561,38 @@ WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
  * the pin while the lock is held, and do not go idle with one.
  */
 WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
+
+/*
+ * If wr_log_append failed during the page's change, and was not repeated with success, the change
+ * is backed out as by wr_cancel_change. If it cannot be, the page is spoilt, and this is WR_ERR_LOG
+ * although the lock is released. So is every later read, lock or write of a spoilt page, and every
+ * checkpoint: recover, in a new pool.
+ */
 WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
 
 /*
  * Under the exclusive lock: the page must be written, but not before the log is durable up to
  * `position`, or up to any higher one given earlier. Call it with 0 before adding the change's
  * record to the log, so that a checkpoint that starts after the record cannot miss the page, and
- * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated.
+ * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated, or is of
+ * a log's file.
  */
 WR_API wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position);
+
+/*
+ * wr_mark_dirty with 0, which also keeps a private copy of the page, so that the change can be
+ * backed out until the page is marked with a position or unlocked. Call it before changing
+ * anything.
+ */
+WR_API wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Gives the page back what it had before wr_begin_change, wr_new_buffer or a replayed image. The
+ * lock and the pin stay. A new page whose block was not in the pool is dropped, so that the file's
+ * is read next; another backend that has pinned it meanwhile has WR_ERR_STATE, and pins the block
+ * again.
+ */
+WR_API wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer);
 
 /* The highest position that a locked page was marked with since it came into the pool. */
 WR_API wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer);
@@ -553,7 +609,7 @@ WR_API wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block
 
 /*
  * The calls of this section block, and their caller holds no claim and no content lock. A page that
- * could not be written stays dirty, and the error names it. Only a checkpoint syncs.
+ * could not be written stays dirty, and the error names it. Only a checkpoint makes it durable.
  */
 
 /* Writes a pinned page as it is now, unless it is clean, or waits for whoever is doing so. */
@@ -575,11 +631,14 @@ typedef struct wr_write_config {
 } wr_write_config;
 
 /*
- * When it returns WR_OK, every page that was dirty at its start, and every earlier write, survives
- * a crash. It writes in file order, waits for writes that others started, and syncs each descriptor
- * that needs it. `config` may be NULL. Checkpoints run one at a time. After a failed sync every
- * checkpoint is WR_ERR_SYNC until that file is forgotten: recover from the log, in a new pool. The
- * kernel reports a lost write once, so the host must not sync the pool's files itself meanwhile.
+ * When it returns WR_OK, every page that was dirty at its start, every earlier write, and whatever
+ * the pool has read from a writable file survives a crash. It writes in file order, waits for
+ * writes that others started, and syncs each descriptor that needs it. `config` may be NULL.
+ * Checkpoints run one at a time.
+ *
+ * After a failed sync every checkpoint, and every read from that file, is WR_ERR_SYNC until the
+ * file is forgotten: recover from the log, in a new pool, which will read what the disk really has.
+ * The kernel reports a lost write once, so the host syncs the pool's files only by transfers.
  */
 WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config);
 
@@ -642,15 +701,21 @@ typedef struct wr_transfer {
     uint64_t reserved[2];
 } wr_transfer;
 
-/* Starts it, or stages it in a batch. Blocks as wr_async_read_buffers does. An error starts
- * nothing. */
+/*
+ * Starts it, or stages it in a batch. Blocks as wr_async_read_buffers does. An error starts
+ * nothing. Wait for it before starting it again: that is WR_ERR_STATE if it could hide a failure.
+ */
 WR_API wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer);
 
 /*
- * Blocks until this backend's transfer has finished, and does inline what it left undone. A sync
- * that failed (WR_ERR_SYNC) or a durable write that did (WR_ERR_IO) is not tried again. After
- * WR_ERR_TIMEOUT it is still in flight; after WR_ERR_POISONED its memory may be, until
+ * Blocks until this backend's transfer has finished, and does inline what it left undone. After
+ * WR_ERR_TIMEOUT, call it again; after WR_ERR_POISONED its memory may be in use until
  * wr_pool_destroy.
+ *
+ * A sync that failed (WR_ERR_SYNC) or a durable write that did (WR_ERR_IO) is not tried again. The
+ * kernel may give the error of one to another, so a sync or a buffered durable write also waits for
+ * those in flight on the same file, and fails if they do. Once a file has lost a write, every sync
+ * of it through this pool fails.
  */
 WR_API wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer);
 
@@ -678,7 +743,8 @@ WR_API wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint3
 /*
  * Ends this backend's claim. Of a claim for input, `length` is how many bytes of the page the host
  * filled: the rest is zeroed and the page becomes valid. Of one for output, the block size says
- * that the host has flushed the log and written the page. 0 gives either up, for another to retry.
+ * that the host has flushed the log and written the page; it is WR_ERR_LOG if the log is not
+ * durable that far. 0 gives either up, for another to retry.
  */
 WR_API wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length);
 
@@ -795,8 +861,8 @@ typedef struct wr_log wr_log;
 #define WR_MAX_FLUSHES 16U /* in flight for one log; a pool's logs together have 64 */
 
 /*
- * The log is a file of the pool's whose pages are never cached: position p is byte p % block_size
- * of block p / block_size, by the pool's block size, and the locate hook says where that is. So the
+ * The log is a file of the pool's whose pages nobody changes: position p is byte p % block_size of
+ * block p / block_size, by the pool's block size, and the locate hook says where that is. So the
  * hook may put it in segments, or in a circle. The records' format is the host's.
  */
 typedef struct wr_log_config {
@@ -819,14 +885,16 @@ WR_API size_t wr_log_size(const wr_pool *pool, const wr_log_config *config, wr_e
 
 /*
  * Sets a log up in `region`, for the backends of that pool. The region is aligned, and shared
- * between processes, as the pool's is. It writes nothing.
+ * between processes, as the pool's is. It writes nothing. It is WR_ERR_STATE if the file has a log
+ * already, or dirty pages.
  */
 WR_API wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region,
                                size_t region_size, wr_log **log, wr_error *error);
 
 /*
- * For a log that nobody uses any more. Blocks until its writes have ended, and starts none; then
- * the region is the host's again. Destroying the pool does as much.
+ * For a log that nobody uses any more. Blocks until all that was appended is durable; then the
+ * region is the host's again. So it is after WR_ERR_LOG, for a failure that no call has reported
+ * before. A log that is wholly durable, or has failed, may be left to wr_pool_destroy.
  */
 WR_API wr_status wr_log_destroy(wr_log *log, wr_backend *backend);
 
@@ -840,7 +908,8 @@ typedef uint32_t wr_log_stamp(void *context, void *record, wr_log_position start
 /*
  * Adds a record of at most buffer_size - write_size bytes, and sets *end to the position after it.
  * `stamp` may be NULL, and runs only if the call succeeds. If the buffer is full it blocks as
- * wr_log_flush does. The caller may hold content locks.
+ * wr_log_flush does. The caller may hold content locks; for their pages after an error, see
+ * wr_unlock_buffer. The first append is WR_ERR_ARGUMENT if the log's descriptor cannot take it.
  */
 WR_API wr_status wr_log_append(wr_log *log, wr_backend *backend, void *record, uint32_t length,
                                wr_log_stamp *stamp, void *context, wr_log_position *end);
@@ -848,8 +917,10 @@ WR_API wr_status wr_log_append(wr_log *log, wr_backend *backend, void *record, u
 /*
  * Blocks until the log is durable up to `position`, sharing others' flushes and completing them if
  * nobody else does. It writes inline, unless the backend has a deadline or the method is the
- * host's. After a write has failed, this and every append are WR_ERR_LOG for good, and what was not
- * durable by then may or may not survive: recover, in a new pool.
+ * host's. A write that was cancelled or fell short is done again; if the kernel will not try it,
+ * that is WR_ERR_IO, and the call may be repeated. After a write has failed, this and every append
+ * are WR_ERR_LOG for good, and what was not durable by then may or may not survive: recover, in a
+ * new pool.
  */
 WR_API wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position);
 
@@ -922,7 +993,8 @@ WR_API wr_status wr_replay_begin(wr_backend *backend, const wr_replay_config *co
 /*
  * Delivers the next record as wr_stream_next delivers a block, errors included. Its page is pinned
  * and exclusively locked, for the caller to change, mark dirty, unlock and unpin. For an image it
- * is zeros; for a record without a block *buffer is WR_NO_BUFFER.
+ * is zeros, and the old page comes back if it is unlocked without being marked. For a record
+ * without a block *buffer is WR_NO_BUFFER.
  */
 WR_API wr_status wr_replay_next(wr_replay *replay, wr_buffer *buffer, void **data);
 

@@ -43,6 +43,8 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     uint32_t target_count;
     wr_target_kind kind;
     wr_io_result result;
+    bool flushes;    /* a sync or a durable write */
+    int flush_error; /* of the last of those; it outlasts the handle's other uses */
     wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */
 } wr_io_handle;
 
@@ -81,10 +83,16 @@ typedef struct wr_aio {
     bool batch;
     bool outlasts_poison;
     uint64_t deadline;
-    const void *issuer;         /* stamped on each request that is acquired */
-    struct wr_workers *workers; /* under that method */
-    wr_io **offered;            /* room for what the submit hook is shown */
+    const void *issuer;             /* stamped on each request that is acquired */
+    const wr_io_method *own_method; /* takes its own IO: the pool's, unless a hook must see it */
+    struct wr_workers *workers;     /* if that is the worker method */
+    wr_io **offered;                /* room for what the submit hook is shown */
 } wr_aio;
+
+static inline bool wr_op_flushes(wr_io_op op)
+{
+    return op == WR_OP_DURABLE_WRITE || op == WR_OP_SYNC;
+}
 
 static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
 {

@@ -8,6 +8,9 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
     if (shared->kind == WR_TARGET_PAGES_READ) {
         return aio->terminate_read(aio, targets, shared->target_count, result);
     }
+    if (shared->flushes) {
+        shared->flush_error = result.error;
+    }
     if (shared->kind == WR_TARGET_PAGES_WRITTEN) {
         aio->terminate_write(aio, targets, shared->target_count, result);
     } else if (shared->kind == WR_TARGET_TRANSFER) {

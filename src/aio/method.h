@@ -32,8 +32,11 @@ typedef struct wr_io_completion {
 typedef struct wr_io_method {
     /* Whether completions wait in the ring to be taken. Otherwise some thread applies each. */
     bool has_ring;
-    /* Returns 0 or an errno. Each completion in the ring is to raise `events`, if there are any. */
-    int (*open)(wr_ring *ring, uint32_t depth, int events);
+    /*
+     * Returns 0 or an errno. Each completion in the ring is to raise `events`, if there are any,
+     * and `guard` is to stay open while the ring has IO in flight, even if its process dies.
+     */
+    int (*open)(wr_ring *ring, uint32_t depth, int events, int guard);
     /* Blocks until the kernel has finished what it took, even from a process that was killed. */
     void (*close)(wr_ring *ring);
     /*

@@ -21,7 +21,7 @@ static struct io_uring *uring_of(wr_ring *ring)
  * No set-up flags: with SINGLE_ISSUER or DEFER_TASKRUN nobody else could reap the ring. It has an
  * entry for each of its owner's handles, so neither of its queues can overflow.
  */
-static int uring_open(wr_ring *ring, uint32_t depth, int events)
+static int uring_open(wr_ring *ring, uint32_t depth, int events, int guard)
 {
     struct io_uring *uring = uring_of(ring);
     int result = io_uring_queue_init(depth, uring, 0);
@@ -31,9 +31,10 @@ static int uring_open(wr_ring *ring, uint32_t depth, int events)
     }
     /* Before Linux 5.11 a wait with a time limit needs the submission queue, which is the owner's.
      */
-    if ((uring->features & IORING_FEAT_EXT_ARG) == 0) {
-        result = -ENOSYS;
-    } else if (events != WR_NO_EVENTS) {
+    result = (uring->features & IORING_FEAT_EXT_ARG) == 0
+                 ? -ENOSYS
+                 : io_uring_register_files(uring, &guard, 1);
+    if (result == 0 && events != WR_NO_EVENTS) {
         result = io_uring_register_eventfd(uring, events);
     }
     if (result < 0) {

@@ -1,11 +1,12 @@
 /* The methods that use no ring. They differ only in who takes a submission. */
 #include "aio/workers.h"
 
-static int no_ring_open(wr_ring *ring, uint32_t depth, int events)
+static int no_ring_open(wr_ring *ring, uint32_t depth, int events, int guard)
 {
     (void)ring;
     (void)depth;
     (void)events;
+    (void)guard;
     return 0;
 }
 

@@ -52,6 +52,7 @@ uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
 
     handle->kind = subject.kind;
     handle->target_count = subject.count;
+    handle->flushes = wr_op_flushes(aio->handed_out->io.op);
     for (uint32_t i = 0; i < subject.count; i++) {
         stored[i] = subject.targets[i];
     }
@@ -116,7 +117,7 @@ WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
         return;
     }
     wr_io_request *const *staged = &aio->busy[aio->busy_count - count];
-    const uint32_t taken = aio->method->submit(&aio->rings[aio->slot], staged, count);
+    const uint32_t taken = aio->own_method->submit(&aio->rings[aio->slot], staged, count);
 
     /* The workers' queue has a trace point of its own, under its lock. */
     WR_TRACE_IF(aio->workers == NULL, SubmitStaged, NULL, taken, 0);
@@ -124,7 +125,7 @@ WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
     wr_count(aio->counters, WR_COUNT_SUBMISSIONS);
     /* Only now, or a waiter might block in the kernel for a read that the kernel refused. */
     for (uint32_t i = 0; i < count; i++) {
-        note_submitted(aio, staged[i], i < taken && aio->method->has_ring);
+        note_submitted(aio, staged[i], i < taken && aio->own_method->has_ring);
     }
     for (uint32_t i = taken; i < count; i++) {
         (void)do_inline_timed(aio, staged[i]);

@@ -153,7 +153,7 @@ bool wr_aio_drain(wr_aio *aio)
     uint32_t kept = 0;
 
     aio->deadline = WR_NO_DEADLINE;
-    aio->outlasts_poison = !aio->method->has_ring;
+    aio->outlasts_poison = !aio->own_method->has_ring;
     for (uint32_t i = 0; i < aio->busy_count; i++) {
         wr_io_request *request = aio->busy[i];
 

@@ -4,8 +4,12 @@
 #include <errno.h>
 
 #include "aio/workers.h"
+#include "buffer/agreement.h"
+#include "buffer/descriptors.h"
+#include "buffer/files.h"
 #include "buffer/guards.h"
 #include "buffer/pool_method.h"
+#include "buffer/release.h"
 #include "buffer/terminate.h"
 #include "os/error.h"
 #include "os/process.h"
@@ -31,13 +35,44 @@ static uint32_t take_slot(wr_pool *pool)
     return slot;
 }
 
-static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot)
+/* Where each part lies in a backend's allocation. Most of the last three is never touched. */
+typedef struct backend_layout {
+    uint64_t crew;
+    uint64_t pins;
+    uint64_t descriptors;
+    uint64_t copies;
+    uint64_t size;
+} backend_layout;
+
+static backend_layout lay_out_backend(const wr_pool_config *config, uint32_t max_ios)
+{
+    backend_layout parts;
+
+    parts.crew = sizeof(wr_backend) + wr_aio_supply_size(max_ios, config->combine);
+    parts.pins = parts.crew + wr_workers_size(config->worker_queue);
+    parts.descriptors = parts.pins + wr_pin_list_size(config->blocks);
+    parts.copies = parts.descriptors + wr_descriptor_table_size(config->max_files);
+    parts.size = parts.copies + (uint64_t)WR_MAX_LOCKS * config->block_size;
+    return parts;
+}
+
+/* A ring would pass the perform hook by. */
+static wr_method own_method_of(const wr_pool_config *config, const wr_hooks *hooks)
+{
+    if (config->method != WR_METHOD_IO_URING || hooks->perform == NULL) {
+        return config->method;
+    }
+    return (config->flags & WR_POOL_LOCAL) != 0 ? WR_METHOD_SYNC : WR_METHOD_WORKER;
+}
+
+static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, backend_layout parts)
 {
     const wr_pool_config *config = &pool->config;
     const wr_layout *layout = &pool->layout;
     wr_aio *aio = &backend->aio;
 
     aio->method = wr_method_of(config->method);
+    aio->own_method = wr_method_of(own_method_of(config, &backend->hooks));
     aio->hooks = &backend->hooks;
     aio->terminate_read = wr_terminate_read;
     aio->terminate_write = wr_terminate_write;
@@ -68,6 +103,14 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot)
     backend->bucket_bits = layout->table.bits;
     backend->last_location.file = WR_NO_FILE;
     backend->watch = WR_NO_EVENTS;
+    backend->enlisted = WR_NOT_ENLISTED;
+    backend->process = wr_os_process_id();
+    backend->last_read_fd = -1;
+    backend->size = (size_t)parts.size;
+    backend->copies = (char *)backend + parts.copies;
+    wr_pin_list_init(&backend->pin_list, config->blocks, (char *)backend + parts.pins);
+    wr_descriptor_table_init(&backend->descriptors, config->max_files,
+                             (char *)backend + parts.descriptors);
 }
 
 static const char *hooks_fault(const wr_hooks *hooks, const wr_pool_config *config)
@@ -87,13 +130,14 @@ static const char *hooks_fault(const wr_hooks *hooks, const wr_pool_config *conf
     return hooks->reserved != 0 ? "the reserved field is not zero" : NULL;
 }
 
-static wr_status check_attachable(wr_pool *pool, const wr_hooks *hooks, wr_error *error)
+/* On success the backend is counted in the agreement on hooks. */
+static wr_status accept_backend(wr_pool *pool, const wr_hooks *hooks, wr_error *error)
 {
     if (pool->stamp != WR_REGION_STAMP) {
         return wr_fail(error, WR_ERR_STATE, ATTACHING,
                        "the pool is destroyed, or was made by another version of the library");
     }
-    if (pool->creator != wr_os_process_id() && wr_os_is_private(pool)) {
+    if (wr_pool_is_copy(pool)) {
         return wr_fail(error, WR_ERR_STATE, ATTACHING,
                        "a fork has copied the pool: to share it, map its region MAP_SHARED");
     }
@@ -102,6 +146,7 @@ static wr_status check_attachable(wr_pool *pool, const wr_hooks *hooks, wr_error
     }
     const char *fault = hooks_fault(hooks, &pool->config);
 
+    fault = fault != NULL ? fault : wr_join_agreement(pool, hooks);
     return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, ATTACHING, fault) : WR_OK;
 }
 
@@ -118,7 +163,16 @@ static wr_status start_helpers(wr_backend *backend, void *crew_memory, wr_error 
         }
         backend->watch = watch;
     }
-    if (pool->config.method == WR_METHOD_WORKER) {
+    if (backend->aio.own_method->has_ring) {
+        const int enlisted = wr_os_enlist(pool->guard, backend->aio.slot);
+
+        if (enlisted < 0) {
+            return wr_fail_errno(error, WR_ERR_SYSTEM, ATTACHING,
+                                 "the kernel refused an eventfd, or a lock on it", -enlisted);
+        }
+        backend->enlisted = enlisted;
+    }
+    if (own_method_of(&pool->config, &backend->hooks) == WR_METHOD_WORKER) {
         const int refusal = wr_workers_start(&backend->aio, crew_memory, pool->config.workers,
                                              pool->config.worker_queue);
 
@@ -139,6 +193,15 @@ static void free_backend(wr_backend *backend)
         wr_workers_stop(backend->aio.workers);
     }
     wr_os_close_events(backend->watch);
+    /*
+     * What poison has left in its ring may still land, so to other pools it stays a dead backend.
+     */
+    if (backend->enlisted != WR_NOT_ENLISTED && backend->aio.busy_count != 0) {
+        wr_os_close_events(backend->enlisted);
+    } else if (backend->enlisted != WR_NOT_ENLISTED) {
+        wr_os_discharge(pool->guard, backend->aio.slot, backend->enlisted);
+    }
+    wr_leave_agreement(pool);
     /* Release, twice: to the slot's next backend, and to wr_pool_destroy. */
     wr_store32(&slots_of(pool)[backend->aio.slot].taken, 0, WR_RELEASE);
     (void)wr_fetch_add64(&pool->attached, UINT64_MAX, WR_RELEASE);
@@ -154,38 +217,48 @@ wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **b
 
     *backend = NULL;
     if (status == WR_OK) {
-        status = check_attachable(pool, &settled, error);
+        status = accept_backend(pool, &settled, error);
     }
     if (status != WR_OK) {
         return status;
     }
     settled.max_ios = settled.max_ios != 0 ? settled.max_ios : pool->config.depth;
-    const size_t crew_at =
-        sizeof(wr_backend) + wr_aio_supply_size(settled.max_ios, pool->config.combine);
-    const size_t size = crew_at + wr_workers_size(pool->config.worker_queue);
-    wr_backend *fresh = (wr_backend *)wr_os_allocate(size);
+    const backend_layout parts = lay_out_backend(&pool->config, settled.max_ios);
+    wr_backend *fresh = (wr_backend *)wr_os_allocate((size_t)parts.size);
 
     if (fresh == NULL) {
+        wr_leave_agreement(pool);
         return wr_fail_errno(error, WR_ERR_SYSTEM, ATTACHING, "there is no memory for it", ENOMEM);
     }
     const uint32_t slot = take_slot(pool);
 
     if (slot == pool->config.max_backends) {
-        wr_os_free(fresh, size);
+        wr_leave_agreement(pool);
+        wr_os_free(fresh, (size_t)parts.size);
         return wr_fail(error, WR_ERR_LIMIT, ATTACHING, "all max_backends slots are taken");
     }
     (void)wr_fetch_add64(&pool->attached, 1, WR_RELAXED);
-    fresh->size = size;
     fresh->hooks = settled;
-    init_backend(fresh, pool, slot);
+    init_backend(fresh, pool, slot, parts);
     WR_TRACE(Attach, NULL, slot, 0);
-    status = start_helpers(fresh, (char *)fresh + crew_at, error);
+    status = start_helpers(fresh, (char *)fresh + parts.crew, error);
     if (status != WR_OK) {
         free_backend(fresh);
         return status;
     }
     *backend = fresh;
     return WR_OK;
+}
+
+/* For wr_pool_destroy, which has no hooks to ask. A log of the library's tells the pool itself. */
+static void leave_durable_position(wr_backend *backend)
+{
+    wr_pool *pool = backend->pool;
+
+    if (backend->hooks.durable_log != NULL && wr_load32(&pool->had_log, WR_RELAXED) == 0 &&
+        wr_has_dirty_pages(pool)) {
+        wr_raise_to(&backend->aio, &pool->log_durable, wr_durable_position(backend));
+    }
 }
 
 wr_status wr_backend_detach(wr_backend *backend)
@@ -202,7 +275,10 @@ wr_status wr_backend_detach(wr_backend *backend)
     WR_TRACE(Exit, NULL, 0, 0);
     wr_aio_submit_staged(&backend->aio);
     /* What poison leaves in a ring needs none of this memory, and wr_pool_destroy waits for it. */
-    (void)wr_aio_drain(&backend->aio);
+    if (wr_aio_drain(&backend->aio) && !wr_aio_is_poisoned(&backend->aio)) {
+        wr_release_drained_files(backend);
+        leave_durable_position(backend);
+    }
     free_backend(backend);
     return WR_OK;
 }

@@ -2,7 +2,9 @@
 #ifndef WR_BUFFER_BACKEND_H
 #define WR_BUFFER_BACKEND_H
 
+#include "buffer/pin_list.h"
 #include "buffer/pool.h"
+#include "os/file.h"
 
 /* The locate hook's answer for `block`. */
 typedef struct wr_location {
@@ -12,9 +14,47 @@ typedef struct wr_location {
     wr_file file;
 } wr_location;
 
+/* A descriptor that the locate hook has given this backend, and that it has not released. */
+typedef struct wr_descriptor {
+    wr_file_facts facts;
+    uint64_t incarnation; /* of the file; one that has been forgotten since may be closed */
+    int fd;               /* or -1, while the entry is free */
+    wr_file file;
+    uint32_t next; /* of that file's, or among the free: an entry plus one, or 0 */
+    bool read;
+    bool marked;  /* it is ready for writes */
+    bool written; /* other than durably */
+} wr_descriptor;
+
+typedef struct wr_descriptor_table {
+    uint32_t *first; /* for each file */
+    wr_descriptor *entries;
+    uint32_t used;
+    uint32_t first_free;
+} wr_descriptor_table;
+
+/* Where a change stands with the log. */
+typedef enum wr_change_state {
+    WR_CHANGE_NONE,    /* none has begun, or the last is logged or cancelled */
+    WR_CHANGE_OFFERED, /* replay has zeroed the page for an image, which the host has not marked */
+    WR_CHANGE_OPEN,    /* the page is marked, and there is no record yet */
+    WR_CHANGE_REFUSED  /* the record could not be appended */
+} wr_change_state;
+
+/* How to get the page back. */
+typedef enum wr_undo {
+    WR_UNDO_NONE,
+    WR_UNDO_COPY,
+    WR_UNDO_DISCARD /* the page was not in the pool, so its file has it */
+} wr_undo;
+
 typedef struct wr_held_lock {
+    wr_log_position record_end; /* of an append that the host has not marked the page with, or 0 */
     wr_buffer buffer;
     bool exclusive;
+    uint8_t change; /* a wr_change_state */
+    uint8_t undo;   /* a wr_undo */
+    uint8_t copy;   /* which of the backend's copies, under WR_UNDO_COPY */
 } wr_held_lock;
 
 /* In a forked child it is all zero, which every check of an argument then fails. */
@@ -35,6 +75,7 @@ struct wr_backend {
     uint32_t host_claims;
     uint32_t streams;
     uint32_t lock_count;
+    uint64_t era;         /* rises at wr_release_all, which ends the streams of the last */
     wr_buffer_ring *ring; /* that pins go through, or NULL */
 
     /* The stretch of the clock that this backend has taken for itself. */
@@ -44,8 +85,17 @@ struct wr_backend {
     wr_hooks hooks;
     wr_location last_location;
     wr_error error;
-    int watch;   /* on the pool's events, or WR_NO_EVENTS */
-    size_t size; /* of its allocation */
+    int watch;    /* on the pool's events, or WR_NO_EVENTS */
+    int enlisted; /* see wr_os_enlist; or WR_NOT_ENLISTED */
+    int process;
+    size_t size;  /* of its allocation */
+    char *copies; /* room for a page for each lock */
+    wr_descriptor_table descriptors;
+    /* So that a series of transfers on one file does not ask the kernel the same again. */
+    uint64_t last_awaited;
+    uint64_t last_marked;
+    int last_read_fd;
+    wr_pin_list pin_list;
     wr_held_lock locks[WR_MAX_LOCKS];
 };
 

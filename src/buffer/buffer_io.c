@@ -1,5 +1,6 @@
 #include "buffer/buffer_io.h"
 
+#include "buffer/agreement.h"
 #include "buffer/content_lock.h"
 #include "buffer/files.h"
 #include "buffer/guards.h"
@@ -145,7 +146,7 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     }
     wr_header *header = &backend->headers[buffer];
 
-    if (wr_load32(&header->host_claimant, WR_RELAXED) != backend->aio.slot + 1) {
+    if (!wr_host_has_claim(backend, buffer)) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
                        "the backend has no claim on the buffer");
     }
@@ -158,6 +159,10 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     if (output && length != 0 && length != backend->aio.block_size) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                        "a page is written whole, or not at all");
+    }
+    if (output && length != 0 && !wr_log_covers(backend, wr_buffer_log_position(backend, buffer))) {
+        return wr_fail(&backend->error, WR_ERR_LOG, operation,
+                       "the page was written ahead of its log: flush the log now");
     }
     wr_store32(&header->host_claimant, 0, WR_RELAXED);
     backend->host_claims--;

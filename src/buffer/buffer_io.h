@@ -13,6 +13,11 @@
 /* The caller may not claim: where the table says READY, it is REFUSED. */
 #define WR_IO_LOOK_ONLY 0x800U
 
+static inline bool wr_host_has_claim(const wr_backend *backend, wr_buffer buffer)
+{
+    return wr_load32(&backend->headers[buffer].host_claimant, WR_RELAXED) == backend->aio.slot + 1;
+}
+
 /*
  * The decision table, for a pinned buffer. Returns READY, ALREADY_DONE, JOINED, IN_PROGRESS or
  * ABANDONED, and sets *ref, to WR_NO_REF unless JOINED. A handle may be left handed out.

@@ -28,6 +28,7 @@ wr_status wr_buffer_ring_begin(wr_backend *backend, uint32_t frames, uint32_t fl
     if (status != WR_OK) {
         return status;
     }
+    fresh->pool = backend->pool;
     fresh->frames = (wr_buffer *)(fresh + 1);
     fresh->count = frames < quarter ? frames : quarter;
     fresh->next = 0;
@@ -41,5 +42,6 @@ wr_status wr_buffer_ring_begin(wr_backend *backend, uint32_t frames, uint32_t fl
 
 void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring)
 {
-    backend->ring = ring;
+    /* Another pool's ring would name frames that this one lacks. */
+    backend->ring = ring != NULL && ring->pool == backend->pool ? ring : NULL;
 }

@@ -5,6 +5,7 @@
 #include "buffer/backend.h"
 
 struct wr_buffer_ring {
+    const wr_pool *pool;
     wr_buffer *frames; /* WR_NO_BUFFER until first used */
     uint32_t count;
     uint32_t next;

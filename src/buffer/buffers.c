@@ -1,4 +1,5 @@
 /* The public calls that pin, unpin and look at one buffer. */
+#include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
 #include "buffer/guards.h"
 #include "buffer/pin.h"
@@ -8,7 +9,7 @@ WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block 
                                     wr_buffer *buffer)
 {
     wr_pinned pinned = {WR_NO_BUFFER, 0};
-    const wr_status status = wr_pin(backend, file, block, WR_PIN_NOW, &pinned);
+    const wr_status status = wr_pin(backend, file, block, WR_PIN_NOW, WR_PIN_OF_HOST, &pinned);
 
     *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
     return status;
@@ -17,24 +18,20 @@ WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block 
 wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
 {
     wr_pinned pinned = {WR_NO_BUFFER, 0};
-    wr_status status = wr_pin(backend, file, block, WR_PIN_PRESENT, &pinned);
+    wr_status status = wr_pin(backend, file, block, WR_PIN_PRESENT, WR_PIN_OF_HOST, &pinned);
 
     if (status == WR_OK && (pinned.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) == 0) {
-        (void)wr_unpin_buffer(backend, pinned.buffer);
+        wr_unpin(backend, pinned.buffer, WR_PIN_OF_HOST);
         status = WR_ABSENT;
     }
     *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
     return status;
 }
 
-/* A claim or a lock needs a pin of this backend's, even if others hold some too. */
-static bool is_last_pin_of_holder(const wr_backend *backend, wr_buffer buffer)
+WR_OFF_PATH static bool is_last_pin_of_holder(wr_backend *backend, wr_buffer buffer)
 {
-    if (backend->pins <= backend->host_claims || backend->pins <= backend->lock_count) {
-        return true;
-    }
-    return backend->lock_count != 0 && wr_held_lock_on(backend, buffer) != NULL &&
-           wr_header_load(&backend->headers[buffer]).pins == 1;
+    return wr_hosts_pins(&backend->pin_list, buffer) == 1 &&
+           (wr_held_lock_on(backend, buffer) != NULL || wr_host_has_claim(backend, buffer));
 }
 
 WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
@@ -45,14 +42,12 @@ WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
     if (status != WR_OK) {
         return status;
     }
-    if (is_last_pin_of_holder(backend, buffer) ||
-        wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin).outcome !=
-            WR_STEP_DONE) {
+    if ((backend->lock_count | backend->host_claims) != 0 &&
+        is_last_pin_of_holder(backend, buffer)) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
-                       "the pin belongs to a claim, a content lock or an IO");
+                       "the pin belongs to a claim or a content lock");
     }
-    WR_TRACE(CallUnpin, NULL, buffer, 0);
-    backend->pins--;
+    wr_unpin(backend, buffer, WR_PIN_OF_HOST);
     return WR_OK;
 }
 

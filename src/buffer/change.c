@@ -1,4 +1,6 @@
 /* The public calls that lock, dirty and make pages. */
+#include "buffer/change.h"
+
 #include <string.h>
 
 #include "buffer/buffer_io.h"
@@ -6,9 +8,12 @@
 #include "buffer/files.h"
 #include "buffer/guards.h"
 #include "buffer/terminate.h"
+#include "buffer/undo.h"
+#include "core/usage.h"
 #include "os/error.h"
 
 #define LOCKING "locking"
+#define LOGS_FILE "its file is a log's, whose blocks only the log may write"
 
 static wr_status fail_on_page(wr_backend *backend, wr_buffer buffer, wr_status status)
 {
@@ -38,7 +43,8 @@ static wr_outcome try_to_lock(wr_backend *backend, wr_buffer buffer, bool alone)
 
 static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
-    const wr_held_lock lock = {buffer, (mode & WR_LOCK_EXCLUSIVE) != 0};
+    const wr_held_lock lock = {
+        0, buffer, (mode & WR_LOCK_EXCLUSIVE) != 0, WR_CHANGE_NONE, WR_UNDO_NONE, 0};
 
     if (wr_held_lock_on(backend, buffer) != NULL) {
         return refuse_on_page(backend, buffer, LOCKING, "the backend has that lock already");
@@ -53,6 +59,11 @@ static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t m
                                    ? try_to_lock(backend, buffer, lock.exclusive)
                                    : wr_lock_page(backend, buffer, lock.exclusive, true);
 
+    if (outcome == WR_STEP_DONE &&
+        (wr_header_load(&backend->headers[buffer]).flags & WR_SPOILT) != 0) {
+        wr_unlock_page(backend, buffer);
+        return wr_fail_spoilt(backend, buffer, LOCKING, &backend->error);
+    }
     if (outcome == WR_STEP_DONE) {
         backend->locks[backend->lock_count++] = lock;
         return WR_OK;
@@ -83,29 +94,45 @@ wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 
 wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer)
 {
-    const wr_held_lock *held = wr_held_lock_on(backend, buffer);
+    wr_held_lock *held = wr_held_lock_on(backend, buffer);
 
-    if (held == NULL) {
-        return wr_fail(&backend->error, WR_ERR_STATE, "unlocking",
-                       "the backend has no lock on the buffer");
+    return held != NULL ? wr_end_hold(backend, held, false)
+                        : wr_fail(&backend->error, WR_ERR_STATE, "unlocking",
+                                  "the backend has no lock on the buffer");
+}
+
+/* NULL, with the error set, unless the backend has the buffer's exclusive lock. */
+static wr_held_lock *exclusive_hold(wr_backend *backend, wr_buffer buffer, const char *operation)
+{
+    wr_held_lock *held = wr_held_lock_on(backend, buffer);
+
+    if (held == NULL || !held->exclusive) {
+        (void)wr_fail(&backend->error, WR_ERR_STATE, operation,
+                      "the backend does not hold its exclusive lock");
+        return NULL;
     }
-    backend->lock_count--;
-    backend->locks[held - backend->locks] = backend->locks[backend->lock_count];
-    wr_unlock_page(backend, buffer);
-    return WR_OK;
+    return held;
+}
+
+static bool is_logs_file(const wr_backend *backend, wr_file file)
+{
+    return file < backend->max_files && wr_load32(&backend->files[file].has_log, WR_RELAXED) != 0;
 }
 
 wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position)
 {
     const char *operation = "dirtying";
-    const wr_held_lock *held = wr_held_lock_on(backend, buffer);
+    wr_held_lock *held = exclusive_hold(backend, buffer, "dirtying a page");
 
-    if (held == NULL || !held->exclusive) {
-        return wr_fail(&backend->error, WR_ERR_STATE, "dirtying a page",
-                       "the backend does not hold its exclusive lock");
+    if (held == NULL) {
+        return WR_ERR_STATE;
     }
     wr_header *header = &backend->headers[buffer];
     const wr_tag tag = wr_header_tag(header);
+
+    if (is_logs_file(backend, tag.file)) {
+        return refuse_on_page(backend, buffer, operation, LOGS_FILE);
+    }
     const wr_outcome outcome =
         tag.epoch == wr_file_epoch(backend, tag.file)
             ? wr_header_apply(&backend->aio, header, wr_header_mark_dirty).outcome
@@ -123,15 +150,59 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
     if (header->missing != 0) {
         header->missing = 0;
     }
-    if (position > wr_load64(&header->log_position, WR_RELAXED)) {
-        wr_store64(&header->log_position, position, WR_RELAXED);
+    if (position != 0) {
+        wr_note_logged(backend, held, position);
+    } else if (held->change != WR_CHANGE_REFUSED) {
+        held->change = WR_CHANGE_OPEN;
     }
     return WR_OK;
 }
 
-/* The lock comes first, so that nobody who takes locks sees the zeros before the host is done. */
-static wr_status zero_locked_page(wr_backend *backend, wr_buffer buffer)
+wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer)
 {
+    wr_held_lock *held = exclusive_hold(backend, buffer, "beginning a change");
+
+    if (held == NULL) {
+        return WR_ERR_STATE;
+    }
+    if (held->change != WR_CHANGE_NONE && held->undo == WR_UNDO_NONE) {
+        return refuse_on_page(backend, buffer, "beginning a change to",
+                              "wr_mark_dirty has begun one, and the old page is gone");
+    }
+    const wr_status status = wr_mark_dirty(backend, buffer, 0);
+
+    if (status == WR_OK && held->undo == WR_UNDO_NONE) {
+        wr_keep_copy(backend, held);
+    }
+    return status;
+}
+
+wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer)
+{
+    const char *operation = "cancelling a change to";
+    wr_held_lock *held = exclusive_hold(backend, buffer, "cancelling a change");
+
+    if (held == NULL) {
+        return WR_ERR_STATE;
+    }
+    if (held->undo == WR_UNDO_NONE) {
+        return refuse_on_page(backend, buffer, operation,
+                              "wr_begin_change has begun none, or it has been marked as logged");
+    }
+    if (held->change == WR_CHANGE_OPEN && held->record_end != 0) {
+        return refuse_on_page(backend, buffer, operation, "its record is in the log");
+    }
+    if (wr_host_has_claim(backend, buffer)) {
+        return refuse_on_page(backend, buffer, operation, "the page is claimed for output");
+    }
+    wr_back_out(backend, held);
+    return WR_OK;
+}
+
+/* The lock comes first, so that nobody who takes locks sees the zeros before the host is done. */
+static wr_status zero_locked_page(wr_backend *backend, wr_held_lock *held, bool dirty)
+{
+    const wr_buffer buffer = held->buffer;
     uint64_t unused = WR_NO_REF;
     const wr_outcome outcome = wr_claim(backend, buffer, WR_IO_WAIT, &unused);
 
@@ -143,22 +214,31 @@ static wr_status zero_locked_page(wr_backend *backend, wr_buffer buffer)
         memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
         wr_end_input_claim(backend, buffer, backend->aio.block_size);
         WR_TRACE_WRITE(ZeroPage, &backend->headers[buffer].state, buffer, 0);
+        held->undo = WR_UNDO_DISCARD;
+        held->change = WR_CHANGE_OFFERED;
     }
-    const wr_status status = wr_mark_dirty(backend, buffer, 0);
+    const wr_status status = dirty ? wr_mark_dirty(backend, buffer, 0) : WR_OK;
 
     /* A page that turns out to be outdated stays as it is, for those who have it pinned. */
     if (status == WR_OK && outcome != WR_STEP_READY) {
+        wr_keep_copy(backend, held);
         memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
+        held->change = dirty ? WR_CHANGE_OPEN : WR_CHANGE_OFFERED;
     }
     return status;
 }
 
-wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+static wr_status make_page(wr_backend *backend, wr_file file, wr_block block, bool dirty,
+                           wr_buffer *buffer)
 {
     wr_buffer pinned = WR_NO_BUFFER;
     wr_status status = wr_check_no_claims(backend, "making a new page");
 
     *buffer = WR_NO_BUFFER;
+    if (status == WR_OK && is_logs_file(backend, file)) {
+        status = wr_fail(&backend->error, WR_ERR_STATE, "making", LOGS_FILE);
+        wr_error_add_block(&backend->error, file, block);
+    }
     if (status == WR_OK) {
         status = wr_pin_buffer(backend, file, block, &pinned);
     }
@@ -168,7 +248,7 @@ wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_bu
     WR_TRACE_WRITE(CallNew, NULL, pinned, 0);
     status = lock_for_host(backend, pinned, WR_LOCK_EXCLUSIVE);
     if (status == WR_OK) {
-        status = zero_locked_page(backend, pinned);
+        status = zero_locked_page(backend, &backend->locks[backend->lock_count - 1], dirty);
         if (status != WR_OK) {
             (void)wr_unlock_buffer(backend, pinned);
         }
@@ -179,4 +259,14 @@ wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_bu
         (void)wr_unpin_buffer(backend, pinned);
     }
     return status;
+}
+
+wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    return make_page(backend, file, block, true, buffer);
+}
+
+wr_status wr_offer_new_buffer(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+{
+    return make_page(backend, file, block, false, buffer);
 }

@@ -90,7 +90,7 @@ wr_outcome wr_lock_page(wr_backend *backend, wr_buffer buffer, bool alone, bool 
     }
 }
 
-const wr_held_lock *wr_held_lock_on(const wr_backend *backend, wr_buffer buffer)
+wr_held_lock *wr_held_lock_on(wr_backend *backend, wr_buffer buffer)
 {
     for (uint32_t i = backend->lock_count; i > 0; i--) {
         if (backend->locks[i - 1].buffer == buffer) {

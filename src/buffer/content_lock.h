@@ -13,6 +13,6 @@ wr_outcome wr_lock_page(wr_backend *backend, wr_buffer buffer, bool alone, bool 
 void wr_unlock_page(wr_backend *backend, wr_buffer buffer);
 
 /* NULL unless the host holds that buffer's lock through this backend. */
-const wr_held_lock *wr_held_lock_on(const wr_backend *backend, wr_buffer buffer);
+wr_held_lock *wr_held_lock_on(wr_backend *backend, wr_buffer buffer);
 
 #endif

@@ -1,4 +1,4 @@
-/* The host's files: where their blocks are, which pages are current, and what has been changed. */
+/* The host's files: which pages are current, what has been changed, and what has failed. */
 #ifndef WR_BUFFER_FILES_H
 #define WR_BUFFER_FILES_H
 
@@ -10,21 +10,31 @@ static inline uint64_t wr_file_epoch(const wr_backend *backend, wr_file file)
     return wr_load64(&backend->epochs[file], WR_ACQUIRE);
 }
 
-/*
- * On success extent->blocks is from 1 to the most that one IO may cover. Submits what is staged if
- * it has to run the hook. `error` may be NULL, here and in the next two.
- */
-wr_status wr_locate(wr_backend *backend, wr_file file, wr_block block, wr_extent *extent,
-                    wr_error *error);
+/* Outdates every page of the file at once. */
+void wr_raise_epoch(wr_backend *backend, wr_file file);
 
-/* The same, for as many of `count` blocks as lie together. It always runs the hook, and an error
- * leaves that hook's answer in *extent. */
-wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
-                         wr_extent *extent, wr_error *error);
+static inline uint64_t wr_file_incarnation(const wr_file_state *state)
+{
+    return wr_load64(&state->incarnation, WR_RELAXED);
+}
 
-/* Does one of the operations that move no bytes, inline, on each extent of those blocks. */
-wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, wr_block first,
-                               uint64_t count, wr_error *error);
+/* Makes the word at least `value`. It orders nothing. */
+void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
+
+/* Whether any page of the pool is dirty. Exact while no backend is inside a call. */
+bool wr_has_dirty_pages(const wr_pool *pool);
+
+/* Has the next checkpoint sync the descriptor of this block, unless one has. */
+void wr_note_inherited(wr_backend *backend, wr_file file, wr_block block);
+
+/* A failed sync stays with that incarnation of the file. wr_failed_sync gives its errno, or 0. */
+void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
+int wr_failed_sync(const wr_file_state *state);
+
+/* The error for it. The second says whether the host has been given that error. */
+wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *operation,
+                                wr_error *error);
+bool wr_failed_sync_is_reported(const wr_file_state *state);
 
 /* Counts a change to blocks `first` to `last`, which wr_note_cleaned is to balance. */
 void wr_note_dirtied(wr_backend *backend, wr_file file, wr_block first, wr_block last);

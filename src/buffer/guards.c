@@ -35,8 +35,9 @@ wr_status wr_check_pinned(wr_backend *backend, wr_buffer buffer, const char *ope
                    : wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                              "the pool has no such buffer");
     }
-    if (backend->pins == 0 || wr_header_load(&backend->headers[buffer]).pins == 0) {
-        return wr_fail(&backend->error, WR_ERR_STATE, operation, "the buffer is not pinned");
+    if (wr_hosts_pins(&backend->pin_list, buffer) == 0) {
+        return wr_fail(&backend->error, WR_ERR_STATE, operation,
+                       "this backend has not pinned the buffer");
     }
     return WR_OK;
 }
@@ -48,6 +49,17 @@ wr_status wr_check_no_claims(wr_backend *backend, const char *operation)
                        "the backend holds a claim, and waiting could deadlock");
     }
     return wr_check_attached(backend, &backend->error, operation);
+}
+
+wr_status wr_check_not_ended(wr_backend *backend, uint64_t era, const char *operation)
+{
+    if (era == backend->era) {
+        return WR_OK;
+    }
+    return wr_check_attached(backend, &backend->error, operation) != WR_OK
+               ? WR_ERR_STATE
+               : wr_fail(&backend->error, WR_ERR_STATE, operation,
+                         "it has been ended, by its own call or by wr_release_all");
 }
 
 wr_status wr_check_holds_nothing(wr_backend *backend, const char *operation)

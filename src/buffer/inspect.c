@@ -22,7 +22,7 @@ void wr_pool_stats(const wr_pool *pool, wr_stats *stats)
     }
     memset(&all, 0, sizeof all);
     memcpy((char *)&all + offsetof(wr_stats, hits), totals, sizeof totals);
-    wr_sized_export(stats, &all, sizeof all);
+    wr_sized_export(stats, &all, sizeof all, WR_SIZE_THROUGH(wr_stats, transfers));
 }
 
 /* NULL unless it is in flight. */
@@ -102,5 +102,5 @@ void wr_pool_census(const wr_pool *pool, wr_census *census)
 
         all.busy_handles += state != WR_HANDLE_IDLE && state != WR_HANDLE_COMPLETED_SHARED;
     }
-    wr_sized_export(census, &all, sizeof all);
+    wr_sized_export(census, &all, sizeof all, WR_SIZE_THROUGH(wr_census, locked));
 }

@@ -2,6 +2,7 @@
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
 #include "buffer/files.h"
+#include "buffer/flushes.h"
 #include "buffer/guards.h"
 #include "buffer/pin.h"
 #include "os/error.h"
@@ -18,17 +19,6 @@ typedef struct outdating {
     bool discard;
     wr_block kept_dirty; /* a page that was left as it is, or WR_NO_BLOCK */
 } outdating;
-
-static void raise_epoch(wr_backend *backend, wr_file file)
-{
-    if (backend->aio.local) {
-        (void)wr_aio_add(&backend->aio, &backend->epochs[file], 1);
-        return;
-    }
-    /* Release: pairs with wr_file_epoch. */
-    (void)wr_fetch_add64(&backend->epochs[file], 1, WR_RELEASE);
-    WR_TRACE(InvalidateFile, NULL, 0, 0);
-}
 
 static wr_status fail_dirty(wr_backend *backend, wr_file file, wr_block block)
 {
@@ -49,7 +39,7 @@ wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
         wr_load64(&backend->files[file].cleaned, WR_RELAXED)) {
         return fail_dirty(backend, file, WR_NO_BLOCK);
     }
-    raise_epoch(backend, file);
+    wr_raise_epoch(backend, file);
     return WR_OK;
 }
 
@@ -145,17 +135,30 @@ wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
                : status;
 }
 
+/* So that no checkpoint asks for a segment that is gone. Nobody dirties one meanwhile. */
+static void cut_span(wr_block_span *span, wr_block end)
+{
+    if (wr_load64(&span->end, WR_RELAXED) > end) {
+        wr_store64(&span->end, end, WR_RELAXED);
+    }
+}
+
 static wr_status discard_from(wr_backend *backend, wr_file file, wr_block first)
 {
     outdating job = {first, WR_NO_BLOCK - 1, file, true, WR_NO_BLOCK};
-    wr_atomic64 *end = &backend->files[file].end;
+    wr_file_state *state = &backend->files[file];
 
     WR_TRACE_WRITE(BeginTruncate, NULL, first, 0);
-    const wr_status status = outdate_by_visiting(backend, &job);
+    wr_status status = outdate_by_visiting(backend, &job);
 
-    /* So that no checkpoint asks for a segment that is gone. Nobody dirties one meanwhile. */
-    if (status == WR_OK && wr_load64(end, WR_RELAXED) > first) {
-        wr_store64(end, first, WR_RELAXED);
+    /* A log's writes have no pages. */
+    if (status == WR_OK && wr_load32(&state->has_log, WR_RELAXED) != 0 &&
+        !wr_await_flushes_of(backend, file)) {
+        status = wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
+    }
+    if (status == WR_OK) {
+        cut_span(&state->changed, first);
+        cut_span(&state->inherited, first);
     }
     WR_TRACE_WRITE(EndTruncate, NULL, first, status == WR_OK);
     return status;
@@ -196,12 +199,15 @@ static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
         return status;
     }
     /* Each backend's remembered location dies with the epoch. */
-    raise_epoch(backend, file);
-    if (!await_reads_of(backend, file)) {
+    wr_raise_epoch(backend, file);
+    if (!await_reads_of(backend, file) || !wr_await_flushes_of(backend, file)) {
         return wr_fail_abandoned(&backend->aio, &backend->error, "forgetting a file");
     }
-    wr_store64(&state->below_top, 0, WR_RELAXED);
-    state->sync_error = 0;
+    wr_store64(&state->changed.below_top, 0, WR_RELAXED);
+    wr_store64(&state->inherited.below_top, 0, WR_RELAXED);
+    state->inherited_synced[0] = state->inherited_synced[1] = 0;
+    wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
+    wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
     return WR_OK;
 }
 

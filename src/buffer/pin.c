@@ -155,7 +155,7 @@ WR_OFF_PATH static wr_status refuse_pin(const wr_backend *backend, wr_file file,
 }
 
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
-                 wr_pinned *pinned)
+                 wr_pin_owner owner, wr_pinned *pinned)
 {
     wr_error *error = mode <= WR_PIN_PRESENT ? &backend->error : NULL;
 
@@ -177,8 +177,17 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
         mode != WR_PIN_HINT) {
         wr_note_prefetch(backend, pinned->buffer, true);
     }
+    wr_list_pin(&backend->pin_list, pinned->buffer, owner);
     backend->pins++;
     return WR_OK;
+}
+
+void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner)
+{
+    (void)wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin);
+    WR_TRACE(CallUnpin, NULL, buffer, 0);
+    wr_unlist_pin(&backend->pin_list, buffer, owner);
+    backend->pins--;
 }
 
 wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)

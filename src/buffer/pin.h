@@ -20,7 +20,10 @@ typedef struct wr_pinned {
 
 /* It goes through the backend's ring, if there is one. */
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
-                 wr_pinned *pinned);
+                 wr_pin_owner owner, wr_pinned *pinned);
+
+/* Drops a pin that wr_pin took, and that no claim or lock needs. */
+void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner);
 
 /*
  * The library's own brief pins, which are no use of the page and are not counted as the backend's.

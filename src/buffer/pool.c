@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "buffer/pool_method.h"
+#include "buffer/unsaved.h"
 #include "core/run.h"
 #include "os/error.h"
-#include "os/file.h"
 #include "os/process.h"
 #include "os/sized.h"
 
 static_assert(sizeof(wr_header) == WR_CACHE_LINE, "a header is one cache line");
+static_assert(sizeof(wr_io_handle) == WR_CACHE_LINE, "so is a handle");
 static_assert(WR_MAX_BACKENDS * WR_MAX_DEPTH <= WR_MAX_HANDLES, "a reference names any handle");
 
 enum {
@@ -102,6 +103,7 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.rings = place_array(&layout.size, config->max_backends, sizeof(wr_ring));
     layout.handles = place_array(&layout.size, handles, sizeof(wr_io_handle));
     layout.targets = place_array(&layout.size, handles * config->combine, sizeof(uint32_t));
+    layout.flush_records = place_array(&layout.size, handles, sizeof(wr_flush_record));
     layout.epochs = place_array(&layout.size, config->max_files, sizeof(wr_atomic64));
     layout.files = place_array(&layout.size, config->max_files, sizeof(wr_file_state));
     layout.buckets = place_array(&layout.size, layout.table.buckets, sizeof(wr_atomic32));
@@ -199,9 +201,16 @@ wr_status wr_pool_destroy(wr_pool *pool, wr_error *error)
                        "it was never made, or is destroyed already");
     }
     /* Acquire: each backend is done with the region before the host reuses it. */
-    if (wr_load64(&pool->attached, WR_ACQUIRE) != 0 &&
-        wr_load32(&pool->poisoned, WR_RELAXED) == 0) {
-        return wr_fail(error, WR_ERR_STATE, operation, "a backend is still attached");
+    const bool attached = wr_load64(&pool->attached, WR_ACQUIRE) != 0;
+
+    if (wr_load32(&pool->poisoned, WR_RELAXED) == 0) {
+        const wr_status status =
+            attached ? wr_fail(error, WR_ERR_STATE, operation, "a backend is still attached")
+                     : wr_check_nothing_unsaved(pool, error);
+
+        if (status != WR_OK) {
+            return status;
+        }
     }
     wr_close_method(pool);
     pool->stamp = 0;
@@ -219,35 +228,11 @@ void wr_pool_poison(wr_pool *pool)
 
 void wr_pool_settings(const wr_pool *pool, wr_pool_config *config)
 {
-    wr_sized_export(config, &pool->config, sizeof pool->config);
+    wr_sized_export(config, &pool->config, sizeof pool->config,
+                    WR_SIZE_THROUGH(wr_pool_config, reserved));
 }
 
-static const char *alignment_fault(wr_alignment needed, uint32_t block_size, uint64_t offset)
+bool wr_pool_is_copy(wr_pool *pool)
 {
-    if (needed.offset == 0 || needed.memory == 0) {
-        return "it has O_DIRECT, which its file system does not do for this file";
-    }
-    if (block_size % needed.offset != 0) {
-        return "it has O_DIRECT, and the block size is not a multiple of its device's sector";
-    }
-    if (block_size % needed.memory != 0 || WR_REGION_ALIGNMENT % needed.memory != 0) {
-        return "it has O_DIRECT, and its device needs memory more aligned than the pool's frames";
-    }
-    return offset % needed.offset != 0
-               ? "it has O_DIRECT, and the offset is not a multiple of its device's sector"
-               : NULL;
-}
-
-wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error)
-{
-    const char *operation = "checking a descriptor";
-    wr_alignment needed = {1, 1};
-    const int refusal = wr_os_alignment(fd, &needed);
-
-    if (refusal != 0) {
-        return wr_fail_errno(error, WR_ERR_ARGUMENT, operation, "it is not open", refusal);
-    }
-    const char *fault = alignment_fault(needed, pool->config.block_size, offset);
-
-    return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, operation, fault) : WR_OK;
+    return pool->creator != wr_os_process_id() && wr_os_is_private(pool, pool->layout.size);
 }

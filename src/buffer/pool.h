@@ -4,33 +4,75 @@
 
 #include "buffer/header.h"
 #include "core/layout.h"
+#include "os/takeover.h"
 
 /* "waitref" and the version of the region's layout, which changes with any struct in it. */
-#define WR_REGION_STAMP 0x7761697472656601ULL
+#define WR_REGION_STAMP 0x7761697472656602ULL
 
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
     wr_atomic32 taken;
 } wr_slot;
 
+/* The blocks from WR_NO_BLOCK - below_top up to `end`, so that zeros are an empty span. */
+typedef struct wr_block_span {
+    wr_atomic64 below_top;
+    wr_atomic64 end;
+} wr_block_span;
+
 /* What writing has done to a file. Its epoch is in an array apart, which hits keep in the cache. */
 typedef struct wr_file_state {
     wr_atomic64 dirtied; /* pages, ever; `cleaned` of them have been written or discarded */
     wr_atomic64 cleaned;
-    /* The blocks ever changed are among those from WR_NO_BLOCK - below_top up to `end`. */
-    wr_atomic64 below_top;
-    wr_atomic64 end;
-    /* Under the checkpoint lock. */
-    uint64_t synced; /* `cleaned`, as it was before the last good sync */
+    wr_block_span changed;
+    /*
+     * A block for each writable descriptor that was read: an earlier pool may have left it
+     * unsynced.
+     */
+    wr_block_span inherited;
+    wr_atomic64 incarnation;   /* how often its number has been forgotten */
+    wr_atomic64 losses_before; /* those that the pool had seen by then */
+    wr_atomic64 failed_sync;   /* see buffer/files.c */
+    wr_atomic32 has_log;
+    /* Changed under the checkpoint lock. */
+    wr_atomic64 synced; /* `cleaned`, as it was before the last good sync */
     uint64_t syncing;
-    int sync_error;
+    wr_block inherited_synced[2]; /* the first block and the end */
+    wr_block inherited_syncing[2];
 } wr_file_state;
+
+/* These three are buffer/flushes.c's. There is a record for each handle. */
+typedef struct wr_flush_record {
+    uint64_t ref;
+    uint64_t identity;
+    uint64_t ticket;
+    wr_file file;  /* or WR_NO_FILE, for the host's own transfer */
+    uint32_t next; /* a handle plus one, or 0 */
+} wr_flush_record;
+
+typedef struct wr_loss {
+    uint64_t identity;
+    uint64_t number; /* of the file's latest, counting all of the pool's from 1 */
+    int error;
+    bool unheard; /* the host's transfer met it, and no call has reported it yet */
+} wr_loss;
+
+#define WR_MOST_LOSSES 256U
+
+typedef struct wr_flush_registry {
+    wr_atomic32 lock; /* an empty bucket's, over all the rest */
+    uint32_t first;
+    uint64_t tickets;
+    wr_atomic64 loss_count;         /* also read without the lock */
+    wr_loss losses[WR_MOST_LOSSES]; /* the last stands for every file that found no room */
+} wr_flush_registry;
 
 typedef struct wr_layout {
     uint64_t slots;
     uint64_t rings;
     uint64_t handles;
     uint64_t targets;
+    uint64_t flush_records;
     uint64_t epochs;
     uint64_t files;
     uint64_t buckets;
@@ -49,6 +91,7 @@ struct wr_pool {
     int io_uring_refusal; /* the errno that made auto look further, or 0 */
     int creator;          /* its process */
     int events;           /* inherited, like the rings; or WR_NO_EVENTS */
+    wr_guard guard;
     wr_atomic32 poisoned;
 
     WR_CACHE_ALIGNED wr_atomic64 attached;
@@ -56,6 +99,17 @@ struct wr_pool {
     wr_atomic64 files_changed;   /* no file from this number on has been */
     wr_atomic64 outcomes_taken;  /* a bit for each */
     wr_io_result outcomes[WR_OUTCOME_SLOTS];
+
+    WR_CACHE_ALIGNED wr_atomic64 hooks; /* see buffer/agreement.c */
+    wr_atomic64 logs;                   /* made and not destroyed */
+    wr_atomic32 had_log;
+    wr_atomic32
+        unlogged_change;      /* since the last checkpoint began, to a page that has a position */
+    wr_atomic32 must_recover; /* the host has been told that the log or a page is past saving */
+    /* How far the log is known to be durable without asking a hook, and how many logs lag. */
+    WR_CACHE_ALIGNED wr_atomic64 log_durable;
+    wr_atomic64 logs_unflushed;
+    WR_CACHE_ALIGNED wr_flush_registry flushes;
     WR_CACHE_ALIGNED wr_atomic64 clock_hand; /* ticks so far; on a line of its own */
 };
 
@@ -63,5 +117,8 @@ static inline void *wr_pool_at(const wr_pool *pool, uint64_t offset)
 {
     return (char *)pool + offset;
 }
+
+/* Whether this process has only a fork's private copy of the pool. */
+bool wr_pool_is_copy(wr_pool *pool);
 
 #endif

@@ -77,8 +77,18 @@ static wr_status open_rings(wr_pool *pool, wr_method method, wr_error *error)
     if (wr_method_of(method) == NULL) {
         return wr_fail(error, WR_ERR_SYSTEM, operation, "the library was built without liburing");
     }
+    if (wr_method_of(method)->has_ring) {
+        pool->io_uring_refusal = wr_os_test_guard(pool->guard);
+        if (pool->io_uring_refusal != 0) {
+            return wr_fail_errno(
+                error, WR_ERR_SYSTEM, operation,
+                "the kernel refused the locks that guard against a killed pool's writes",
+                pool->io_uring_refusal);
+        }
+    }
     for (uint32_t i = 0; i < pool->config.max_backends; i++) {
-        const int refusal = wr_method_of(method)->open(&rings[i], pool->config.depth, pool->events);
+        const int refusal =
+            wr_method_of(method)->open(&rings[i], pool->config.depth, pool->events, pool->guard.fd);
 
         if (refusal != 0) {
             close_rings(pool, i);
@@ -102,9 +112,8 @@ static wr_status choose_and_open_rings(wr_pool *pool, wr_error *error)
                : open_rings(pool, local ? WR_METHOD_SYNC : WR_METHOD_WORKER, error);
 }
 
-wr_status wr_open_method(wr_pool *pool, wr_error *error)
+static wr_status open_events_and_rings(wr_pool *pool, wr_error *error)
 {
-    pool->asked_method = pool->config.method;
     pool->events = WR_NO_EVENTS;
     if ((pool->config.flags & WR_POOL_POLLABLE) != 0) {
         const int source = wr_os_open_events();
@@ -123,8 +132,27 @@ wr_status wr_open_method(wr_pool *pool, wr_error *error)
     return status;
 }
 
+wr_status wr_open_method(wr_pool *pool, wr_error *error)
+{
+    const int refusal = wr_os_open_guard(&pool->guard);
+
+    pool->asked_method = pool->config.method;
+    if (refusal != 0) {
+        return wr_fail_errno(error, WR_ERR_SYSTEM, "creating the pool",
+                             "the kernel refused an eventfd", refusal);
+    }
+    const wr_status status = open_events_and_rings(pool, error);
+
+    if (status != WR_OK) {
+        wr_os_close_guard(pool->guard, false);
+    }
+    return status;
+}
+
 void wr_close_method(wr_pool *pool)
 {
     close_rings(pool, pool->config.max_backends);
     wr_os_close_events(pool->events);
+    wr_os_close_guard(pool->guard,
+                      pool->config.method == WR_METHOD_IO_URING && !wr_pool_is_copy(pool));
 }

@@ -1,7 +1,7 @@
 /* The public calls that read one block or a range of blocks. */
 #include "buffer/buffer_io.h"
-#include "buffer/files.h"
 #include "buffer/guards.h"
+#include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "buffer/run.h"
 #include "os/error.h"
@@ -14,7 +14,7 @@ WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block
 
     *buffer = WR_NO_BUFFER;
     if (status == WR_OK) {
-        status = wr_pin(backend, file, block, WR_PIN_NOW, &pinned);
+        status = wr_pin(backend, file, block, WR_PIN_NOW, WR_PIN_OF_HOST, &pinned);
     }
     if (status != WR_OK) {
         return status;
@@ -27,7 +27,7 @@ WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block
     if (status == WR_OK) {
         *buffer = pinned.buffer;
     } else {
-        (void)wr_unpin_buffer(backend, pinned.buffer);
+        wr_unpin(backend, pinned.buffer, WR_PIN_OF_HOST);
     }
     return status;
 }
@@ -55,7 +55,7 @@ wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer)
 static void drop_read(wr_backend *backend, wr_read *read)
 {
     while (read->count > 0) {
-        (void)wr_unpin_buffer(backend, read->buffers[--read->count]);
+        wr_unpin(backend, read->buffers[--read->count], WR_PIN_OF_HOST);
     }
     read->started = 0;
 }
@@ -65,6 +65,28 @@ static wr_run read_from(wr_read *read, uint32_t index)
     const wr_run whole = {read->buffers, read->internal, read->first, read->file, read->count};
 
     return wr_run_after(whole, index);
+}
+
+/*
+ * A buffer that the host has unpinned may stand for another block by now, and be read as this one.
+ */
+static wr_status check_still_pinned(wr_backend *backend, const wr_read *read, uint32_t from,
+                                    const char *operation)
+{
+    wr_status status = read->count <= WR_MAX_COMBINE
+                           ? wr_check_attached(backend, &backend->error, operation)
+                           : wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
+                                     "the library did not fill it in");
+
+    for (uint32_t i = from; status == WR_OK && i < read->count; i++) {
+        status = wr_check_pinned(backend, read->buffers[i], operation);
+        if (status == WR_OK &&
+            !wr_header_holds(&backend->headers[read->buffers[i]], read->file, read->first + i)) {
+            status = wr_fail(&backend->error, WR_ERR_STATE, operation,
+                             "one of its buffers has gone to another block");
+        }
+    }
+    return status;
 }
 
 wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, wr_block first,
@@ -82,7 +104,8 @@ wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, 
     }
     for (; read->count < count; read->count++) {
         wr_pinned pinned = {WR_NO_BUFFER, 0};
-        const wr_status status = wr_pin(backend, file, first + read->count, WR_PIN_NOW, &pinned);
+        const wr_status status =
+            wr_pin(backend, file, first + read->count, WR_PIN_NOW, WR_PIN_OF_HOST, &pinned);
 
         if (status != WR_OK) {
             drop_read(backend, read);
@@ -94,14 +117,11 @@ wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, 
     return WR_OK;
 }
 
-wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
+static wr_status start_next_io(wr_backend *backend, wr_read *read)
 {
     wr_extent extent;
     uint64_t ref = WR_NO_REF;
 
-    if (wr_check_attached(backend, &backend->error, "starting a read") != WR_OK) {
-        return WR_ERR_STATE;
-    }
     while (read->started < read->count &&
            wr_buffer_is_valid(backend, read->buffers[read->started])) {
         read->started++;
@@ -110,7 +130,8 @@ wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
         return WR_OK;
     }
     const wr_run run = read_from(read, read->started);
-    const wr_status status = wr_locate(backend, run.file, run.first, &extent, &backend->error);
+    const wr_status status =
+        wr_locate(backend, WR_OP_READ, run.file, run.first, run.count, &extent, &backend->error);
 
     if (status != WR_OK) {
         return status;
@@ -127,13 +148,20 @@ wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
     return WR_OK;
 }
 
+wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read)
+{
+    const wr_status status = check_still_pinned(backend, read, read->started, "starting a read");
+
+    return status == WR_OK ? start_next_io(backend, read) : status;
+}
+
 wr_status wr_start_read_buffers(wr_backend *backend, wr_read *read, wr_file file, wr_block first,
                                 uint32_t count)
 {
     wr_status status = wr_pin_read_buffers(backend, read, file, first, count);
 
     while (status == WR_OK && read->started < read->count) {
-        status = wr_async_read_buffers(backend, read);
+        status = start_next_io(backend, read);
     }
     if (status != WR_OK) {
         drop_read(backend, read);
@@ -145,6 +173,9 @@ wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read)
 {
     wr_status status = wr_check_no_claims(backend, "waiting for a read");
 
+    if (status == WR_OK) {
+        status = check_still_pinned(backend, read, read->done, "waiting for a read");
+    }
     if (status == WR_OK && read->done < read->count) {
         WR_TRACE_RUN(CallWaitRead, &read->buffers[read->done], read->count - read->done, 0);
     }

@@ -2,7 +2,10 @@
 
 #include "buffer/buffer_io.h"
 #include "buffer/files.h"
+#include "buffer/locate.h"
+#include "buffer/undo.h"
 #include "core/run.h"
+#include "core/usage.h"
 #include "os/error.h"
 
 /*
@@ -104,7 +107,8 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
 
     WR_TRACE(RetryRead, NULL, run->buffers[0], in_background);
     wr_aio_submit_staged(&backend->aio);
-    const wr_status status = wr_locate(backend, run->file, run->first, &extent, &backend->error);
+    const wr_status status =
+        wr_locate(backend, WR_OP_READ, run->file, run->first, run->count, &extent, &backend->error);
 
     if (status != WR_OK) {
         WR_TRACE(AbandonCall, NULL, 0, 0);
@@ -141,15 +145,18 @@ WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, u
         }
         flags = wr_header_load(&backend->headers[run.buffers[0]]).flags;
     }
-    return status;
+    return status == WR_OK && (flags & WR_SPOILT) != 0
+               ? wr_fail_spoilt(backend, run.buffers[0], "reading", &backend->error)
+               : status;
 }
 
 wr_status wr_run_finish_first(wr_backend *backend, wr_run run)
 {
     const wr_header *header = &backend->headers[run.buffers[0]];
     const uint32_t flags = wr_header_load(header).flags;
-    const wr_status status =
-        (flags & WR_FLAG_VALID) != 0 ? WR_OK : make_first_valid(backend, run, flags);
+    const wr_status status = (flags & (WR_FLAG_VALID | WR_SPOILT)) == WR_FLAG_VALID
+                                 ? WR_OK
+                                 : make_first_valid(backend, run, flags);
 
     if (status == WR_OK) {
         WR_TRACE(Deliver, NULL, run.buffers[0], 0);

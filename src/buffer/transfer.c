@@ -1,11 +1,21 @@
 /* Reads, writes and syncs on the host's own memory. */
-#include <errno.h>
+#include "buffer/transfer.h"
+
+#include <string.h>
 
 #include "aio/transfer_state.h"
+#include "buffer/descriptors.h"
 #include "buffer/files.h"
+#include "buffer/flushes.h"
 #include "buffer/guards.h"
 #include "core/extent.h"
+#include "core/retry.h"
 #include "os/error.h"
+
+#define STARTING_TRANSFER "starting a transfer"
+#define AWAITING_TRANSFER "waiting for a transfer"
+/* As a flush's `since`: its descriptor has no cache, so its own result is the whole truth. */
+#define NEEDS_NO_SETTLING UINT64_MAX
 
 static wr_io_request *request_of(const wr_aio *aio, const wr_transfer *transfer)
 {
@@ -34,24 +44,39 @@ static const char *transfer_fault(const wr_transfer *transfer)
     return transfer->offset > WR_LAST_OFFSET - transfer->length ? "it ends beyond 2^63 - 1" : NULL;
 }
 
-wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer)
+static wr_attempt judge_transfer(const wr_transfer *transfer)
 {
-    const char *operation = "starting a transfer";
+    return wr_judge_attempt(wr_op_flushes(transfer->op),
+                            transfer->op == WR_OP_SYNC || transfer->done == transfer->length,
+                            transfer->internal[WR_TRANSFER_ERRNO]);
+}
+
+/* Starting it again would overwrite what only the wait can find out. */
+static const char *restart_fault(const wr_aio *aio, const wr_transfer *transfer)
+{
+    const int32_t state = transfer->internal[WR_TRANSFER_STATE];
+
+    if (state == WR_TRANSFER_IN_FLIGHT || request_of(aio, transfer) != NULL) {
+        return "it is in flight already";
+    }
+    if (state != WR_TRANSFER_RETURNED && state != WR_TRANSFER_RETRIED) {
+        return NULL;
+    }
+    return wr_op_flushes(transfer->op) || judge_transfer(transfer) != WR_ATTEMPT_WHOLE
+               ? "its last start has not been waited for, and may have failed"
+               : NULL;
+}
+
+static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_file file, bool now)
+{
     const wr_io_subject subject = {WR_TARGET_TRANSFER, NULL, 0, WR_NO_FILE, WR_NO_BLOCK};
-    const char *fault = transfer_fault(transfer);
     wr_aio *aio = &backend->aio;
 
-    if (wr_check_attached(backend, &backend->error, operation) != WR_OK) {
-        return WR_ERR_STATE;
-    }
-    if (fault != NULL) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, fault);
-    }
-    if (transfer->internal[WR_TRANSFER_STATE] == WR_TRANSFER_IN_FLIGHT) {
-        return wr_fail(&backend->error, WR_ERR_STATE, operation, "it is in flight already");
+    if (now) {
+        wr_aio_submit_staged(aio);
     }
     if (wr_aio_is_poisoned(aio) || !wr_aio_acquire(aio)) {
-        return wr_fail_abandoned(aio, &backend->error, operation);
+        return wr_fail_abandoned(aio, &backend->error, STARTING_TRANSFER);
     }
     wr_aio_describe(aio, transfer->op, transfer->fd, transfer->offset);
     if (transfer->op != WR_OP_SYNC) {
@@ -61,49 +86,83 @@ wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer)
     transfer->done = 0;
     transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_IN_FLIGHT;
     transfer->ref.value = wr_aio_define(aio, subject);
-    wr_aio_stage(aio);
+    if (wr_op_flushes(transfer->op)) {
+        wr_enter_flush(backend, transfer->ref.value, transfer->reserved[WR_TRANSFER_IDENTITY],
+                       file);
+    }
+    if (now) {
+        (void)wr_aio_run_inline(aio);
+        wr_aio_reclaim_finished(aio);
+        transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_RETRIED;
+    } else {
+        wr_aio_stage(aio);
+    }
     return WR_OK;
 }
 
-/*
- * The kernel reports a lost write to one sync only, so a second would succeed falsely. These three
- * errors say that it was never tried.
- */
-static bool may_go_on(const wr_transfer *transfer, int error)
+static wr_status admit_and_issue(wr_backend *backend, wr_transfer *transfer, wr_file file, bool now)
 {
-    if (transfer->op == WR_OP_READ || transfer->op == WR_OP_WRITE) {
-        return error != 0 || transfer->done < transfer->length;
+    wr_file_facts facts = {WR_NO_IDENTITY, {1, 1}, false, false, false};
+    uint64_t *since = &transfer->reserved[WR_TRANSFER_SINCE];
+    const wr_status status =
+        wr_admit_transfer(backend, transfer->op, transfer->fd, &facts, &backend->error);
+
+    if (status != WR_OK) {
+        return status;
     }
-    return error == ECANCELED || error == EAGAIN || error == EINTR ||
-           (error == 0 && transfer->op != WR_OP_SYNC && transfer->done < transfer->length);
+    /* A sync answers for every earlier write, and a durable write for its own bytes. */
+    if (transfer->op == WR_OP_SYNC) {
+        *since =
+            file != WR_NO_FILE ? wr_load64(&backend->files[file].losses_before, WR_RELAXED) : 0;
+    } else {
+        *since = facts.cached ? wr_losses_so_far(backend->pool) : NEEDS_NO_SETTLING;
+    }
+    transfer->reserved[WR_TRANSFER_IDENTITY] = facts.identity;
+    return issue_transfer(backend, transfer, file, now);
+}
+
+wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer)
+{
+    const char *fault = transfer_fault(transfer);
+
+    if (wr_check_attached(backend, &backend->error, STARTING_TRANSFER) != WR_OK) {
+        return WR_ERR_STATE;
+    }
+    if (fault != NULL) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, STARTING_TRANSFER, fault);
+    }
+    fault = restart_fault(&backend->aio, transfer);
+    return fault != NULL ? wr_fail(&backend->error, WR_ERR_STATE, STARTING_TRANSFER, fault)
+                         : admit_and_issue(backend, transfer, WR_NO_FILE, false);
+}
+
+wr_status wr_start_sync(wr_backend *backend, wr_transfer *sync, wr_file file, int fd, bool now)
+{
+    memset(sync, 0, sizeof *sync);
+    sync->op = WR_OP_SYNC;
+    sync->fd = fd;
+    return admit_and_issue(backend, sync, file, now);
 }
 
 static void finish_inline(wr_aio *aio, wr_transfer *transfer)
 {
     const struct iovec piece = {transfer->memory, transfer->length};
-    const bool moves = transfer->op != WR_OP_SYNC;
-    const wr_io io = {transfer->op,
-                      transfer->fd,
-                      transfer->offset,
-                      moves ? transfer->length : 0,
-                      &piece,
-                      moves ? 1U : 0U,
-                      0};
+    const wr_io io = {transfer->op, transfer->fd, transfer->offset, transfer->length, &piece, 1, 0};
 
     wr_aio_submit_staged(aio);
     const uint64_t start = wr_os_now();
     const wr_io_result result = wr_aio_perform(aio, &io, transfer->done);
 
-    wr_count(aio->counters, WR_COUNT_RETRIES);
     wr_count_many(aio->counters, WR_COUNT_IO_WAIT_NS, wr_os_now() - start);
     wr_count_as_completer(aio, WR_COUNT_IO_ERRORS, result.error != 0);
     transfer->done = (uint32_t)result.bytes;
     transfer->internal[WR_TRANSFER_ERRNO] = result.error;
+    transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_RETRIED;
 }
 
 static wr_status await_transfer(wr_backend *backend, wr_transfer *transfer)
 {
-    const char *operation = "waiting for a transfer";
+    const char *operation = AWAITING_TRANSFER;
     wr_io_request *request = request_of(&backend->aio, transfer);
 
     if (request == NULL) {
@@ -121,20 +180,59 @@ static wr_status await_transfer(wr_backend *backend, wr_transfer *transfer)
     return status;
 }
 
+static wr_status retry_transfer(wr_backend *backend, wr_transfer *transfer)
+{
+    wr_count(backend->aio.counters, WR_COUNT_RETRIES);
+    /* A flush needs a handle again, so that others can settle theirs with it. */
+    if (wr_op_flushes(transfer->op)) {
+        return issue_transfer(backend, transfer, WR_NO_FILE, true);
+    }
+    finish_inline(&backend->aio, transfer);
+    return WR_OK;
+}
+
+/* Gives a flush that has succeeded the loss that another may have taken from it. */
+static wr_status settle_transfer(wr_backend *backend, wr_transfer *transfer)
+{
+    const wr_attempt own = judge_transfer(transfer);
+    const uint64_t since = own == WR_ATTEMPT_LOSS ? 0 : transfer->reserved[WR_TRANSFER_SINCE];
+    int loss = 0;
+
+    if ((own != WR_ATTEMPT_WHOLE && own != WR_ATTEMPT_LOSS) || since == NEEDS_NO_SETTLING) {
+        return WR_OK;
+    }
+    if (!wr_settle_flushes(backend, transfer->reserved[WR_TRANSFER_IDENTITY], since, &loss) &&
+        own == WR_ATTEMPT_WHOLE) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, AWAITING_TRANSFER);
+    }
+    if (own == WR_ATTEMPT_WHOLE) {
+        transfer->internal[WR_TRANSFER_ERRNO] = loss;
+    }
+    /* The kernel keeps a page that it could not write, and would show it to recovery as stored. */
+    if (transfer->internal[WR_TRANSFER_ERRNO] != 0) {
+        wr_os_drop_cache(transfer->fd);
+    }
+    return WR_OK;
+}
+
 wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer)
 {
     int32_t *state = &transfer->internal[WR_TRANSFER_STATE];
     const int32_t *error = &transfer->internal[WR_TRANSFER_ERRNO];
-    wr_status status = wr_check_attached(backend, &backend->error, "waiting for a transfer");
+    wr_status status = wr_check_attached(backend, &backend->error, AWAITING_TRANSFER);
 
-    if (status == WR_OK && *state != WR_TRANSFER_RETURNED && *state != WR_TRANSFER_FINAL) {
+    if (status == WR_OK && (*state < WR_TRANSFER_RETURNED || *state > WR_TRANSFER_FINAL)) {
         status = await_transfer(backend, transfer);
+    }
+    if (status == WR_OK && *state == WR_TRANSFER_RETURNED &&
+        judge_transfer(transfer) == WR_ATTEMPT_UNFINISHED) {
+        status = retry_transfer(backend, transfer);
+    }
+    if (status == WR_OK && *state != WR_TRANSFER_FINAL && wr_op_flushes(transfer->op)) {
+        status = settle_transfer(backend, transfer);
     }
     if (status != WR_OK) {
         return status;
-    }
-    if (*state == WR_TRANSFER_RETURNED && may_go_on(transfer, *error)) {
-        finish_inline(&backend->aio, transfer);
     }
     *state = WR_TRANSFER_FINAL;
     if (*error == 0) {

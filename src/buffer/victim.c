@@ -52,7 +52,7 @@ static bool try_evict(wr_backend *backend, wr_buffer buffer, wr_header_word seen
 {
     wr_header_step step = wr_header_evict(seen);
 
-    step.word.flags &= ~(WR_USAGE_MASK | WR_PREFETCHED);
+    step.word.flags &= ~(WR_USAGE_MASK | WR_PREFETCHED | WR_SPOILT);
     if (step.outcome != WR_STEP_DONE ||
         !wr_header_commit(&backend->aio, &backend->headers[buffer], seen, step.word)) {
         return false;

@@ -1,10 +1,13 @@
 #include "buffer/write.h"
 
+#include "buffer/agreement.h"
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
 #include "buffer/files.h"
+#include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "buffer/terminate.h"
+#include "buffer/undo.h"
 #include "core/write_rules.h"
 #include "os/error.h"
 
@@ -35,10 +38,18 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     const wr_log_position needed = wr_buffer_log_position(backend, page->buffer);
 
     wr_aio_submit_staged(&backend->aio);
-    *durable = hooks->durable_log != NULL ? hooks->durable_log(hooks->context) : UINT64_MAX;
+    *durable = wr_durable_position(backend);
     if (needed <= *durable) {
         WR_TRACE_WRITE(SkipFlush, NULL, needed, 0);
         return WR_OK;
+    }
+    if (hooks->flush_log == NULL) {
+        WR_TRACE_WRITE(FlushLog, NULL, needed, false);
+        return fail_on(
+            page,
+            wr_fail(error, WR_ERR_LOG, "writing",
+                    "its log is not durable that far, and this backend has no flush_log hook"),
+            error);
     }
     /* The hook's own waits are not cut short: it could only report that as a failure of the log. */
     const uint64_t deadline = backend->aio.deadline;
@@ -49,28 +60,46 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
 
     backend->aio.deadline = deadline;
     wr_aio_submit_staged(&backend->aio);
-    WR_TRACE_WRITE(FlushLog, NULL, needed, refusal == 0);
-    if (refusal != 0) {
-        return fail_on(
-            page,
-            wr_fail_errno(error, WR_ERR_LOG, "writing", "the log could not be flushed", refusal),
-            error);
+    *durable = refusal == 0 ? wr_durable_position(backend) : 0;
+    WR_TRACE_WRITE(FlushLog, NULL, needed, needed <= *durable);
+    if (needed <= *durable) {
+        return WR_OK;
     }
-    const wr_log_position reached = hooks->durable_log(hooks->context);
-
-    *durable = reached > needed ? reached : needed;
-    return WR_OK;
+    return fail_on(page,
+                   wr_fail_errno(error, WR_ERR_LOG, "writing",
+                                 refusal != 0 ? "the log could not be flushed"
+                                              : "flush_log returned 0, yet durable_log says less",
+                                 refusal),
+                   error);
 }
 
-/* StartBufferIO for output, under the shared lock. REFUSED if locked, or not covered by the log. */
-static wr_outcome claim_output(wr_backend *backend, wr_buffer buffer, wr_log_position durable,
-                               bool wait)
+static bool is_spoilt(const wr_backend *backend, wr_buffer buffer)
+{
+    return wr_has_flags(wr_header_load(&backend->headers[buffer]).flags, WR_SPOILT | WR_FLAG_DIRTY);
+}
+
+/* Without hooks, `durable` may date from before the pool had a log. */
+static bool may_go_out(wr_backend *backend, wr_buffer buffer, const wr_log_position *durable)
+{
+    const wr_log_position position = wr_buffer_log_position(backend, buffer);
+
+    return !is_spoilt(backend, buffer) &&
+           (durable == NULL || (position <= *durable && (backend->hooks.durable_log != NULL ||
+                                                         wr_log_covers(backend, position))));
+}
+
+/*
+ * StartBufferIO for output, under the shared lock. REFUSED if locked, spoilt, or beyond `durable`,
+ * which is NULL if the caller will flush the log under its claim.
+ */
+static wr_outcome claim_output(wr_backend *backend, wr_buffer buffer,
+                               const wr_log_position *durable, bool wait)
 {
     uint64_t unused = WR_NO_REF;
     wr_outcome outcome = wr_lock_page(backend, buffer, false, wait);
 
     if (outcome == WR_STEP_DONE) {
-        outcome = wr_buffer_log_position(backend, buffer) <= durable
+        outcome = may_go_out(backend, buffer, durable)
                       ? wr_claim(backend, buffer, WR_IO_OUTPUT, &unused)
                       : WR_STEP_REFUSED;
         WR_TRACE_WRITE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
@@ -117,17 +146,20 @@ static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, 
 
 /* For a page that is pinned and was seen dirty. Says whether it is claimed, and so keeps the pin.
  */
-static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages, uint32_t index)
+static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages, uint32_t index,
+                      uint32_t count)
 {
     wr_page_item *page = &pages[index];
     const bool extends = extends_last_run(plan, pages, index);
     write_run fresh = {{-1, 0, 0}, index, 0};
 
-    if (!extends && wr_locate(backend, page->file, page->block, &fresh.extent, NULL) != WR_OK) {
+    if (!extends && wr_locate(backend, WR_OP_WRITE, page->file, page->block,
+                              wr_consecutive_pages(page, count - index, backend->aio.combine),
+                              &fresh.extent, NULL) != WR_OK) {
         WR_TRACE_WRITE(FailToLocate, NULL, page->buffer, 0);
         return false;
     }
-    const wr_outcome outcome = claim_output(backend, page->buffer, plan->durable, false);
+    const wr_outcome outcome = claim_output(backend, page->buffer, &plan->durable, false);
 
     page->note = outcome == WR_STEP_REFUSED ? WR_PAGE_LEFT : WR_PAGE_COVERED;
     if (outcome != WR_STEP_READY) {
@@ -160,7 +192,7 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
             WR_TRACE_WRITE(PassClean, NULL, pages[i].buffer, 0);
             pages[i].note = WR_PAGE_COVERED;
         }
-        if (pages[i].note != WR_PAGE_LEFT || !plan_page(backend, plan, pages, i)) {
+        if (pages[i].note != WR_PAGE_LEFT || !plan_page(backend, plan, pages, i, count)) {
             wr_unpin_frame(backend, pages[i].buffer);
         }
     }
@@ -206,7 +238,7 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *p
     wr_status status = wr_cover_page(backend, page, &durable, error);
 
     if (status == WR_OK) {
-        status = wr_locate(backend, page->file, page->block, &extent, error);
+        status = wr_locate(backend, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
     }
     if (status == WR_OK && !wr_aio_await_handle(&backend->aio)) {
         status = fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
@@ -234,7 +266,7 @@ static wr_status write_now(wr_backend *backend, const wr_page_item *page, bool w
     if (status != WR_OK) {
         return status == WR_ABSENT ? WR_OK : fail_on(page, status, error);
     }
-    const wr_outcome outcome = claim_output(backend, page->buffer, UINT64_MAX, wait);
+    const wr_outcome outcome = claim_output(backend, page->buffer, NULL, wait);
 
     if (outcome == WR_STEP_READY) {
         if ((wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0) {
@@ -242,7 +274,14 @@ static wr_status write_now(wr_backend *backend, const wr_page_item *page, bool w
         }
         return write_claimed_inline(backend, page, error);
     }
+    const wr_status spoilt = outcome == WR_STEP_REFUSED && is_spoilt(backend, page->buffer)
+                                 ? wr_fail_spoilt(backend, page->buffer, "writing", error)
+                                 : WR_OK;
+
     wr_unpin_frame(backend, page->buffer);
+    if (spoilt != WR_OK) {
+        return spoilt;
+    }
     if (outcome == WR_STEP_ABANDONED) {
         return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
     }

@@ -6,7 +6,7 @@
 
 /* Every array starts on a boundary that suits O_DIRECT, and so a cache line too. */
 #define WR_ARRAY_ALIGNMENT 4096U
-/* The largest array is 2^30 pages of 2^16 bytes, so no sum of ten comes near 2^64. */
+/* The largest array is 2^30 pages of 2^16 bytes, so no sum of a dozen comes near 2^64. */
 #define WR_LARGEST_ARRAY 0x400000000000ULL
 #define WR_LARGEST_REGION 0x10000000000000ULL
 

@@ -19,6 +19,13 @@ wr_queue wr_queue_pin(wr_queue queue)
     return next;
 }
 
+wr_queue wr_queue_unpin(wr_queue queue)
+{
+    const wr_queue next = {queue.capacity, queue.head, queue.named, queue.pinned - 1};
+
+    return next;
+}
+
 wr_queue wr_queue_pop(wr_queue queue)
 {
     const wr_queue next = {queue.capacity, wr_queue_slot(queue.head, 1, queue.capacity),

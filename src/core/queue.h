@@ -49,6 +49,16 @@ wr_queue wr_queue_name(wr_queue queue);
 wr_queue wr_queue_pin(wr_queue queue);
 
 /*@
+  requires has_pinned: sound_queue(queue) && queue.pinned > 0;
+  assigns \nothing;
+  ensures sound: sound_queue(\result);
+  ensures one_less: \result.pinned == queue.pinned - 1;
+  ensures same_rest: \result.capacity == queue.capacity && \result.head == queue.head &&
+      \result.named == queue.named;
+*/
+wr_queue wr_queue_unpin(wr_queue queue);
+
+/*@
   requires not_empty: sound_queue(queue) && queue.named > 0;
   assigns \nothing;
   ensures sound: sound_queue(\result) && \result.capacity == queue.capacity;

@@ -15,6 +15,8 @@
 #define WR_MAX_USAGE 3U
 /* Read by a prefetch, and not pinned since. Like the count, it is nothing to the protocol. */
 #define WR_PREFETCHED 0x800U
+/* The frame holds bytes that nobody may see or write: see buffer/undo.h. Eviction clears it. */
+#define WR_SPOILT 0x1000U
 
 /*@
   assigns \nothing;

@@ -1,8 +1,9 @@
 /* Making a log durable: the committers of spec/LogFlush.tla. */
-#include <errno.h>
 #include <string.h>
 
 #include "buffer/files.h"
+#include "buffer/flushes.h"
+#include "core/retry.h"
 #include "log/log.h"
 #include "os/error.h"
 
@@ -11,7 +12,10 @@ static const char FLUSHING[] = "flushing the log";
 /* A committer's view of one slot, from when it last held the lock. */
 typedef struct wr_flush_task {
     wr_flush flush;
+    wr_log_write write;
     uint32_t slot;
+    int loss;    /* that settling the write has found */
+    int refusal; /* of its own inline write, which may be tried again */
 } wr_flush_task;
 
 static void seal_flush(wr_log *log, uint32_t slot)
@@ -59,34 +63,29 @@ static wr_flush_task choose_flush(wr_log *log, wr_log_position position)
             slot = wr_log_oldest(*window, position);
         }
     }
-    const wr_flush_task task = {window->flushes[slot], slot};
+    const wr_flush_task task = {window->flushes[slot], log->writes[slot], slot, 0, 0};
 
     return task;
 }
 
 /* With a handle, describes as much of the flush as is contiguous in both the ring and the file. */
-static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush)
+static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush,
+                                wr_log_place *place)
 {
-    const uint32_t block_size = backend->aio.block_size;
-    const uint32_t into_block = (uint32_t)(flush.from % block_size);
     const uint32_t index = wr_log_ring_index(log, flush.from);
     const uint64_t in_ring = log->config.buffer_size - index;
     const uint64_t length = flush.to - flush.from < in_ring ? flush.to - flush.from : in_ring;
-    wr_extent extent = {-1, 0, 0};
-    const wr_status status = wr_locate_span(backend, log->config.file, flush.from / block_size,
-                                            (into_block + length + block_size - 1) / block_size,
-                                            &extent, &backend->error);
+    const wr_status status =
+        wr_log_locate(log, backend, flush.from, length, place, &backend->error);
 
     if (status != WR_OK) {
         return status;
     }
-    const uint64_t in_file = extent.blocks * block_size - into_block;
-
     if (!wr_aio_acquire(&backend->aio)) {
         return wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
     }
-    wr_aio_describe(&backend->aio, WR_OP_DURABLE_WRITE, extent.fd, extent.offset + into_block);
-    wr_aio_add_piece(&backend->aio, wr_log_ring(log) + index, length < in_file ? length : in_file);
+    wr_aio_describe(&backend->aio, WR_OP_DURABLE_WRITE, place->fd, place->offset);
+    wr_aio_add_piece(&backend->aio, wr_log_ring(log) + index, place->length);
     return WR_OK;
 }
 
@@ -108,7 +107,8 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
 {
     wr_aio *aio = &backend->aio;
     wr_flush *flush = &log->window.flushes[task->slot];
-    wr_status status = describe_flush(log, backend, task->flush);
+    wr_log_place place = {{WR_NO_IDENTITY, {1, 1}, false, false, false}, 0, 0, -1};
+    wr_status status = describe_flush(log, backend, task->flush, &place);
 
     if (status == WR_OK) {
         status = wr_log_lock(log, backend, FLUSHING);
@@ -122,36 +122,63 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
         const wr_io_subject subject = {WR_TARGET_OUTCOME, &log->outcomes[task->slot], 1, WR_NO_FILE,
                                        WR_NO_BLOCK};
 
+        log->writes[task->slot].identity =
+            place.facts.cached ? place.facts.identity : WR_NO_IDENTITY;
+        log->writes[task->slot].since = wr_losses_so_far(backend->pool);
+        task->write = log->writes[task->slot];
         task->flush.ref = flush->ref = wr_aio_define(aio, subject);
         count_log_write(log);
     }
     wr_log_unlock(log);
     if (task->flush.ref == WR_NO_REF) {
         wr_aio_release(aio);
-    } else if (aio->deadline == WR_NO_DEADLINE && backend->pool->config.method != WR_METHOD_HOST) {
-        /* Its issuer has nothing else to do, and a system call is the shortest way. */
-        (void)wr_aio_run_inline(aio);
+        return WR_OK;
+    }
+    wr_enter_flush(backend, task->flush.ref, place.facts.identity, log->config.file);
+    /* With no deadline its issuer has nothing else to do, and a system call is the shortest way. */
+    if (task->write.got_nowhere ||
+        (aio->deadline == WR_NO_DEADLINE && backend->pool->config.method != WR_METHOD_HOST)) {
+        task->refusal = wr_aio_run_inline(aio).io.error;
     } else {
         wr_aio_stage(aio);
     }
     return WR_OK;
 }
 
-/* NoteResult, under the lock, once a wait on the task's reference has ended. */
-static void note_log_write(wr_log *log, const wr_aio *aio, wr_flush_task task)
+/* Tells the pool, and everybody who takes no lock. */
+static void publish_durable(wr_log *log, wr_backend *backend)
+{
+    wr_pool *pool = backend->pool;
+
+    /* The host may have read the log's file through the pool. */
+    wr_raise_epoch(backend, log->config.file);
+    wr_store64(&log->durable, log->window.durable, WR_RELAXED);
+    if (wr_load64(&pool->logs, WR_RELAXED) == 1) {
+        wr_store64(&pool->log_durable, log->window.durable, WR_RELAXED);
+    }
+    if (log->window.durable == log->window.appended) {
+        (void)wr_aio_add(&backend->aio, &pool->logs_unflushed, UINT64_MAX);
+    }
+}
+
+/* NoteResult, under the lock, once the task's write has ended and been settled. */
+static void note_log_write(wr_log *log, wr_backend *backend, wr_flush_task task)
 {
     if (task.flush.ref == WR_NO_REF || log->window.flushes[task.slot].ref != task.flush.ref) {
         return;
     }
-    const wr_io_result result = aio->outcomes[log->outcomes[task.slot]];
-    const uint64_t bytes =
-        result.error == 0 ? wr_log_round_down(result.bytes, log->config.write_size) : 0;
+    const wr_io_result result = backend->aio.outcomes[log->outcomes[task.slot]];
+    const int error = task.loss != 0 ? task.loss : result.error;
+    const uint64_t bytes = error == 0 ? wr_log_round_down(result.bytes, log->config.write_size) : 0;
 
-    if (bytes == 0 && log->failure == 0) {
-        log->failure = result.error != 0 ? result.error : ENOSPC;
+    if (wr_judge_attempt(true, false, error) != WR_ATTEMPT_UNFINISHED && log->failure == 0) {
+        log->failure = error;
     }
+    log->writes[task.slot].got_nowhere = bytes == 0;
     log->window = wr_log_advance(log->window, task.slot, bytes);
-    wr_store64(&log->durable, log->window.durable, WR_RELAXED);
+    if (bytes != 0) {
+        publish_durable(log, backend);
+    }
 }
 
 static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task *task)
@@ -163,14 +190,18 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
             return status;
         }
     }
-    return wr_aio_wait(&backend->aio, task->flush.ref) == WR_STEP_ABANDONED
-               ? wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING)
-               : WR_OK;
+    /* Settle, unless another waiter has done that and noted the result. */
+    return wr_aio_wait(&backend->aio, task->flush.ref) != WR_STEP_ABANDONED &&
+                   (wr_log_durable(log) >= task->flush.to ||
+                    wr_settle_flushes(backend, task->write.identity, task->write.since,
+                                      &task->loss))
+               ? WR_OK
+               : wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
 }
 
 wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
 {
-    wr_flush_task task = {{0, 0, WR_NO_REF}, 0};
+    wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false}, 0, 0, 0};
     wr_status status = WR_OK;
 
     wr_aio_submit_staged(&backend->aio);
@@ -179,7 +210,7 @@ wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position positio
         if (status != WR_OK) {
             return status;
         }
-        note_log_write(log, &backend->aio, task);
+        note_log_write(log, backend, task);
         if (position <= log->window.durable) {
             wr_log_unlock(log);
             return WR_OK;
@@ -191,6 +222,11 @@ wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position positio
         }
         if (log->failure != 0) {
             return wr_log_unlock_failed(log, backend, FLUSHING);
+        }
+        if (task.refusal != 0) {
+            wr_log_unlock(log);
+            return wr_fail_io(&backend->error, WR_OP_WRITE, log->config.file,
+                              task.flush.from / backend->aio.block_size, task.refusal);
         }
         task = choose_flush(log, position);
         wr_log_unlock(log);

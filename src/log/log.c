@@ -1,11 +1,11 @@
-/* A log's life, its lock, and appending to it. */
+/* A log's life, and what can be asked of it. */
 #include "log/log.h"
 
 #include <assert.h>
 #include <string.h>
 
-#include "buffer/page_table.h"
 #include "os/error.h"
+#include "os/process.h"
 #include "os/sized.h"
 
 enum {
@@ -101,6 +101,33 @@ static bool take_outcome_slots(wr_pool *pool, wr_log *log)
     }
 }
 
+static const char *region_fault(const wr_pool *pool, const void *region, size_t size, size_t needed)
+{
+    const uintptr_t start = (uintptr_t)region;
+
+    if (region == NULL || start % WR_REGION_ALIGNMENT != 0 || size < needed) {
+        return "its region is NULL, misaligned, or smaller than wr_log_size asks for";
+    }
+    return start < (uintptr_t)pool + pool->layout.size && (uintptr_t)pool < start + needed
+               ? "its region overlaps the pool's"
+               : NULL;
+}
+
+/* A file number has one user: pages that change, or one log. */
+static wr_status take_file_number(wr_file_state *state, wr_file file, wr_error *error)
+{
+    const bool dirty =
+        wr_load64(&state->dirtied, WR_RELAXED) != wr_load64(&state->cleaned, WR_RELAXED);
+
+    if (!dirty && wr_cas32(&state->has_log, 0, 1, WR_RELAXED, WR_RELAXED) == 0) {
+        return WR_OK;
+    }
+    (void)wr_fail(error, WR_ERR_STATE, "creating a log in",
+                  dirty ? "the file has dirty pages" : "the file has a log already");
+    wr_error_add_block(error, file, WR_NO_BLOCK);
+    return WR_ERR_STATE;
+}
+
 wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region,
                         size_t region_size, wr_log **log, wr_error *error)
 {
@@ -113,29 +140,69 @@ wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region
     if (status != WR_OK) {
         return status;
     }
-    if (region == NULL || (uintptr_t)region % WR_REGION_ALIGNMENT != 0 ||
-        region_size < (size_t)WR_LOG_RING_OFFSET + settled.buffer_size) {
-        return wr_fail(error, WR_ERR_ARGUMENT, operation,
-                       "its region is NULL, misaligned, or smaller than wr_log_size asks for");
+    const size_t size = (size_t)WR_LOG_RING_OFFSET + settled.buffer_size;
+    const char *fault = region_fault(pool, region, region_size, size);
+    wr_file_state *state = (wr_file_state *)wr_pool_at(pool, pool->layout.files) + settled.file;
+
+    if (fault != NULL) {
+        return wr_fail(error, WR_ERR_ARGUMENT, operation, fault);
+    }
+    if (take_file_number(state, settled.file, error) != WR_OK) {
+        return WR_ERR_STATE;
     }
     memset(region, 0, sizeof *fresh);
     fresh->config = settled;
     fresh->to_pool = (uintptr_t)pool - (uintptr_t)region;
+    fresh->sole_process = wr_os_is_private(region, size) ? wr_os_process_id() : 0;
     fresh->window.appended = fresh->window.sealed = fresh->window.durable = settled.start;
     fresh->window.slots = settled.max_flushes;
     wr_store64(&fresh->durable, settled.start, WR_RELAXED);
     if (!take_outcome_slots(pool, fresh)) {
+        wr_store32(&state->has_log, 0, WR_RELAXED);
         return wr_fail(error, WR_ERR_LIMIT, operation,
                        "the max_flushes of a pool's logs must add up to at most 64");
     }
+    /* With several logs, the pool cannot tell which one a page's position is in. */
+    wr_store64(&pool->log_durable,
+               wr_fetch_add64(&pool->logs, 1, WR_RELAXED) == 0 ? settled.start : 0, WR_RELAXED);
+    wr_store32(&pool->had_log, 1, WR_RELAXED);
     *log = fresh;
     return WR_OK;
+}
+
+/*
+ * On success the lock is held. *loss is WR_ERR_LOG if this is the first that is heard of a failure.
+ */
+static wr_status flush_all_and_lock(wr_log *log, wr_backend *backend, wr_status *loss,
+                                    const char *operation)
+{
+    wr_status status = wr_log_lock(log, backend, operation);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    const wr_log_position end = log->window.appended;
+    const bool heard = log->reported;
+    const wr_error last_error = backend->error;
+
+    wr_log_unlock(log);
+    const wr_status flushed = wr_log_flush(log, backend, end);
+
+    status =
+        flushed == WR_OK || flushed == WR_ERR_LOG ? wr_log_lock(log, backend, operation) : flushed;
+    if (status == WR_OK && heard) {
+        backend->error = last_error;
+    }
+    *loss = heard ? WR_OK : flushed;
+    return status;
 }
 
 wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
 {
     const char *operation = "destroying a log";
-    const wr_status status = wr_log_lock(log, backend, operation);
+    wr_pool *pool = backend->pool;
+    wr_status loss = WR_OK;
+    const wr_status status = flush_all_and_lock(log, backend, &loss, operation);
     uint64_t slots = 0;
 
     if (status != WR_OK) {
@@ -144,119 +211,18 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
     const wr_log_window window = log->window;
 
     wr_log_unlock(log);
+    if (!wr_log_await_writes(backend, &window)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
+    }
     for (uint32_t slot = 0; slot < window.slots; slot++) {
-        const uint64_t ref = window.flushes[slot].ref;
-
-        if (ref != WR_NO_REF && wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
-            return wr_fail_abandoned(&backend->aio, &backend->error, operation);
-        }
         slots |= (uint64_t)1 << log->outcomes[slot];
     }
     /* Release: pairs with take_outcome_slots. */
-    (void)wr_fetch_add64(&backend->pool->outcomes_taken, 0 - slots, WR_RELEASE);
+    (void)wr_fetch_add64(&pool->outcomes_taken, 0 - slots, WR_RELEASE);
+    (void)wr_fetch_add64(&pool->logs, UINT64_MAX, WR_RELAXED);
+    wr_store32(&backend->files[log->config.file].has_log, 0, WR_RELAXED);
     log->to_pool = 0;
-    return WR_OK;
-}
-
-wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation)
-{
-    if (log->to_pool != (uintptr_t)backend->pool - (uintptr_t)log) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
-                       "the log is another pool's, or has been destroyed");
-    }
-    return !wr_aio_is_poisoned(&backend->aio) && wr_bucket_lock(&backend->aio, &log->lock)
-               ? WR_OK
-               : wr_fail_abandoned(&backend->aio, &backend->error, operation);
-}
-
-void wr_log_unlock(wr_log *log)
-{
-    wr_bucket_unlock(&log->lock);
-}
-
-wr_status wr_log_unlock_failed(wr_log *log, wr_backend *backend, const char *operation)
-{
-    const int failure = log->failure;
-
-    wr_log_unlock(log);
-    (void)wr_fail_errno(&backend->error, WR_ERR_LOG, operation,
-                        "a write of the log has failed, now or earlier", failure);
-    wr_error_add_block(&backend->error, log->config.file, WR_NO_BLOCK);
-    return WR_ERR_LOG;
-}
-
-/* On success the lock is held, and `length` more bytes fit in the ring. */
-static wr_status lock_log_with_room(wr_log *log, wr_backend *backend, uint32_t length,
-                                    const char *operation)
-{
-    for (;;) {
-        wr_status status = wr_log_lock(log, backend, operation);
-
-        if (status != WR_OK) {
-            return status;
-        }
-        if (log->failure != 0) {
-            return wr_log_unlock_failed(log, backend, operation);
-        }
-        const uint64_t end = log->window.appended + length;
-
-        if (end <= log->window.durable + log->config.buffer_size) {
-            return WR_OK;
-        }
-        wr_log_unlock(log);
-        status = wr_log_flush(log, backend, end - log->config.buffer_size);
-        if (status != WR_OK) {
-            return status;
-        }
-    }
-}
-
-static void copy_into_ring(wr_log *log, const char *record, uint32_t length)
-{
-    const uint32_t index = wr_log_ring_index(log, log->window.appended);
-    const uint32_t to_end = log->config.buffer_size - index;
-    const uint32_t first = length < to_end ? length : to_end;
-
-    memcpy(wr_log_ring(log) + index, record, first);
-    memcpy(wr_log_ring(log), record + first, length - first);
-    log->window.appended += length;
-    log->unsealed_records++;
-    wr_log_count(log, WR_LOG_RECORDS, 1);
-}
-
-wr_status wr_log_append(wr_log *log, wr_backend *backend, void *record, uint32_t length,
-                        wr_log_stamp *stamp, void *context, wr_log_position *end)
-{
-    const char *operation = "appending to the log";
-
-    if (length > log->config.buffer_size - log->config.write_size) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
-                       "the record is longer than buffer_size less write_size");
-    }
-    if (record == NULL && length != 0) {
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "the record is NULL");
-    }
-    if (stamp != NULL) {
-        wr_aio_submit_staged(&backend->aio);
-    }
-    const wr_status status = lock_log_with_room(log, backend, length, operation);
-
-    if (status != WR_OK) {
-        return status;
-    }
-    const uint32_t stamped = stamp != NULL ? stamp(context, record, log->window.appended) : length;
-
-    if (stamped > length) {
-        wr_log_unlock(log);
-        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
-                       "the stamp made the record longer");
-    }
-    if (stamped != 0) {
-        copy_into_ring(log, (const char *)record, stamped);
-    }
-    *end = log->window.appended;
-    wr_log_unlock(log);
-    return WR_OK;
+    return loss;
 }
 
 wr_log_position wr_log_durable(const wr_log *log)
@@ -272,5 +238,5 @@ void wr_log_statistics(const wr_log *log, wr_log_stats *stats)
         wr_load64(&log->counters[WR_LOG_WRITES], WR_RELAXED),
         wr_load64(&log->counters[WR_LOG_PADDING], WR_RELAXED)};
 
-    wr_sized_export(stats, &ours, sizeof ours);
+    wr_sized_export(stats, &ours, sizeof ours, WR_SIZE_THROUGH(wr_log_stats, padding));
 }

@@ -5,7 +5,8 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "buffer/backend.h"
+#include "buffer/change.h"
+#include "buffer/guards.h"
 #include "core/replay_filter.h"
 #include "os/error.h"
 #include "os/sized.h"
@@ -21,6 +22,7 @@ struct wr_replay {
     wr_backend *backend;
     wr_replay_config config;
     wr_stream *stream;
+    uint64_t era;   /* see wr_check_not_ended */
     wr_next source; /* the callback's last answer */
     bool in_callback;
     bool failed;    /* the last wr_replay_next failed on the next record */
@@ -180,6 +182,7 @@ wr_status wr_replay_begin(wr_backend *backend, const wr_replay_config *config, v
     }
     memset(memory, 0, layout.data);
     fresh->backend = backend;
+    fresh->era = backend->era;
     fresh->config = settled;
     fresh->source = WR_NEXT_BLOCK;
     fresh->held = WR_NO_BUFFER;
@@ -267,7 +270,7 @@ static wr_status lock_replayed_page(wr_replay *replay, const wr_replay_entry *en
     wr_status status = WR_OK;
 
     if (entry->image) {
-        return wr_new_buffer(replay->backend, entry->file, entry->block, buffer);
+        return wr_offer_new_buffer(replay->backend, entry->file, entry->block, buffer);
     }
     if (replay->held == WR_NO_BUFFER) {
         wr_buffer pinned = WR_NO_BUFFER;
@@ -290,11 +293,17 @@ static wr_status lock_replayed_page(wr_replay *replay, const wr_replay_entry *en
 wr_status wr_replay_next(wr_replay *replay, wr_buffer *buffer, void **data)
 {
     *buffer = WR_NO_BUFFER;
+    if (wr_check_not_ended(replay->backend, replay->era, REPLAYING) != WR_OK) {
+        return WR_ERR_STATE;
+    }
     if (replay->in_callback) {
         return wr_fail(&replay->backend->error, WR_ERR_STATE, REPLAYING,
                        "the call comes from that replay's own callback");
     }
     fill_replay_window(replay);
+    if (wr_check_not_ended(replay->backend, replay->era, REPLAYING) != WR_OK) {
+        return WR_ERR_STATE;
+    }
     if (replay->delivered == replay->decoded) {
         return replay->source == WR_NEXT_PAUSE ? WR_PAUSED : WR_END;
     }
@@ -312,7 +321,7 @@ wr_status wr_replay_next(wr_replay *replay, wr_buffer *buffer, void **data)
 
 static void drop_held_page(wr_replay *replay)
 {
-    if (replay->held != WR_NO_BUFFER) {
+    if (replay->held != WR_NO_BUFFER && replay->era == replay->backend->era) {
         (void)wr_unpin_buffer(replay->backend, replay->held);
         replay->held = WR_NO_BUFFER;
     }
@@ -356,11 +365,12 @@ void wr_replay_statistics(const wr_replay *replay, wr_replay_stats *stats)
                                   count[WR_VERDICT_REPEAT],
                                   count[WR_VERDICT_PRESENT]};
 
-    wr_sized_export(stats, &ours, sizeof ours);
+    wr_sized_export(stats, &ours, sizeof ours, WR_SIZE_THROUGH(wr_replay_stats, skipped_present));
 }
 
 void wr_replay_end(wr_replay *replay)
 {
     drop_held_page(replay);
     wr_stream_end(replay->stream);
+    replay->era = WR_ENDED;
 }

@@ -5,11 +5,53 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    ZEROS_SIZE = 65536,
+    /* The most that is filled in before the first block asked for. */
+    LONGEST_GAP = 1 << 30
+};
+
 _Static_assert(sizeof(off_t) == sizeof(uint64_t), "build with -D_FILE_OFFSET_BITS=64");
 
 static int64_t bytes_or_errno(ssize_t answer)
 {
     return answer < 0 ? -errno : answer;
+}
+
+/*
+ * Appending is the one way to grow a file that can neither overwrite nor cut off what others write
+ * meanwhile. posix_fallocate's emulation overwrites.
+ */
+static int append_zeros(int fd, off_t offset, off_t end)
+{
+    static _Alignas(WR_REGION_ALIGNMENT) char zeros[ZEROS_SIZE];
+    struct stat status;
+
+    while (fstat(fd, &status) == 0) {
+        const off_t missing = end - status.st_size;
+        const struct iovec piece = {zeros, (size_t)(missing < ZEROS_SIZE ? missing : ZEROS_SIZE)};
+
+        if (!S_ISREG(status.st_mode) || offset - status.st_size > LONGEST_GAP) {
+            return -EOPNOTSUPP;
+        }
+        if (missing <= 0) {
+            return 0;
+        }
+        const ssize_t written = pwritev2(fd, &piece, 1, 0, RWF_APPEND);
+
+        if (written <= 0) {
+            return written == 0 ? -ENOSPC : -errno;
+        }
+    }
+    return -errno;
+}
+
+static int allocate_extent(int fd, off_t offset, off_t length)
+{
+    if (fallocate(fd, 0, offset, length) == 0) {
+        return 0;
+    }
+    return errno == EOPNOTSUPP ? append_zeros(fd, offset, offset + length) : -errno;
 }
 
 int64_t wr_os_perform(const wr_io *io)
@@ -28,7 +70,7 @@ int64_t wr_os_perform(const wr_io *io)
     case WR_OP_SYNC:
         return bytes_or_errno(fdatasync(io->fd));
     case WR_OP_ALLOCATE:
-        return -posix_fallocate(io->fd, offset, length);
+        return allocate_extent(io->fd, offset, length);
     case WR_OP_WRITE_BACK:
         /* Without the WAIT flags it cannot swallow an error that the next sync should report. */
         return bytes_or_errno(sync_file_range(io->fd, offset, length, SYNC_FILE_RANGE_WRITE));
@@ -45,23 +87,59 @@ bool wr_os_file_ends_by(int fd, uint64_t offset)
     return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size <= offset;
 }
 
-int wr_os_alignment(int fd, wr_alignment *alignment)
+static uint64_t mix_into(uint64_t hash, uint64_t word)
 {
-    const int flags = fcntl(fd, F_GETFL);
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+    return hash ^ hash >> 32;
+}
 
-    alignment->memory = 1;
-    alignment->offset = 1;
-    if (flags < 0) {
-        return errno;
+/* The time of birth tells a new file from a deleted one that had its inode's number. */
+static uint64_t identity_of(const struct statx *status)
+{
+    if (S_ISBLK(status->stx_mode)) {
+        return mix_into(mix_into(0, status->stx_rdev_major), status->stx_rdev_minor) | 1;
     }
-#ifdef STATX_DIOALIGN
+    uint64_t hash = mix_into(mix_into(1, status->stx_dev_major), status->stx_dev_minor);
+
+    if ((status->stx_mask & STATX_BTIME) != 0) {
+        hash = mix_into(hash, (uint64_t)status->stx_btime.tv_sec);
+        hash = mix_into(hash, status->stx_btime.tv_nsec);
+    }
+    return mix_into(hash, status->stx_ino) | 1;
+}
+
+int wr_os_inspect(int fd, wr_file_facts *facts)
+{
+    const wr_file_facts unknown = {WR_NO_IDENTITY, {1, 1}, false, false, false};
+    const int flags = fcntl(fd, F_GETFL);
+    unsigned wanted = STATX_TYPE | STATX_INO | STATX_BTIME;
     struct statx status;
 
-    if ((flags & O_DIRECT) != 0 && statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) == 0 &&
-        (status.stx_mask & STATX_DIOALIGN) != 0) {
-        alignment->memory = status.stx_dio_mem_align;
-        alignment->offset = status.stx_dio_offset_align;
+#ifdef STATX_DIOALIGN
+    wanted |= STATX_DIOALIGN;
+#endif
+    *facts = unknown;
+    if (flags < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, wanted, &status) != 0) {
+        return errno;
+    }
+    const bool stores = S_ISREG(status.stx_mode) || S_ISBLK(status.stx_mode);
+
+    facts->identity = identity_of(&status);
+    facts->cached = stores;
+    facts->writable = stores && (flags & O_ACCMODE) != O_RDONLY;
+    facts->appends = facts->writable && (flags & O_APPEND) != 0;
+#ifdef STATX_DIOALIGN
+    /* A file system that does not say so may take O_DIRECT and use its cache all the same. */
+    if ((flags & O_DIRECT) != 0 && (status.stx_mask & STATX_DIOALIGN) != 0) {
+        facts->alignment.memory = status.stx_dio_mem_align;
+        facts->alignment.offset = status.stx_dio_offset_align;
+        facts->cached = stores && status.stx_dio_offset_align == 0;
     }
 #endif
     return 0;
+}
+
+void wr_os_drop_cache(int fd)
+{
+    (void)posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }

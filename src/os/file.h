@@ -17,7 +17,20 @@ typedef struct wr_alignment {
     uint32_t offset; /* and length; 0 if the file takes no direct IO */
 } wr_alignment;
 
-/* Returns 0 or an errno. */
-int wr_os_alignment(int fd, wr_alignment *alignment);
+#define WR_NO_IDENTITY 0U
+
+typedef struct wr_file_facts {
+    uint64_t identity; /* the same through every descriptor of one file */
+    wr_alignment alignment;
+    bool cached;   /* writes may go through the kernel's cache, which reports a loss later */
+    bool writable; /* open for writing, on a file or a disk */
+    bool appends;  /* O_APPEND, under which Linux ignores a write's offset */
+} wr_file_facts;
+
+/* Returns 0 or an errno. What is not open, and so may mean something to a hook, has no identity. */
+int wr_os_inspect(int fd, wr_file_facts *facts);
+
+/* Asks the kernel to forget the file's clean pages, so that the next read goes to the disk. */
+void wr_os_drop_cache(int fd);
 
 #endif

@@ -5,13 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Zeroed and page-aligned, or NULL. A forked child finds it zeroed again. */
+/*
+ * Zeroed and page-aligned, or NULL. It costs nothing until touched. A fork finds it zeroed again.
+ */
 void *wr_os_allocate(size_t size);
 void wr_os_free(void *memory, size_t size);
 
 int wr_os_process_id(void);
 
-/* Whether a page is in private, anonymous memory, of which a fork makes a copy. */
-bool wr_os_is_private(void *page);
+/* Whether some of a region is mapped privately, so that a fork makes a copy of it. */
+bool wr_os_is_private(void *region, size_t size);
 
 #endif

@@ -40,10 +40,12 @@ wr_status wr_sized_import(void *ours, size_t our_size, size_t first_size, const 
     return WR_OK;
 }
 
-void wr_sized_export(void *theirs, const void *ours, size_t our_size)
+void wr_sized_export(void *theirs, const void *ours, size_t our_size, size_t first_size)
 {
-    const size_t size = declared_size(theirs);
-    const size_t skip = sizeof(uint32_t);
+    const uint32_t unset = 0;
+    const size_t skip = sizeof unset;
+    const size_t size =
+        theirs != NULL && memcmp(theirs, &unset, skip) == 0 ? first_size : declared_size(theirs);
 
     if (size != 0) {
         memset((char *)theirs + skip, 0, size - skip);

@@ -14,7 +14,10 @@
 wr_status wr_sized_import(void *ours, size_t our_size, size_t first_size, const void *theirs,
                           const char *operation, wr_error *error);
 
-/* Keeps the host's size, and zeroes the fields that only the host knows. */
-void wr_sized_export(void *theirs, const void *ours, size_t our_size);
+/*
+ * Keeps the host's size, and zeroes the fields that only the host knows. A struct that was only
+ * zeroed gets its first version's fields, since zeros would pass for an answer.
+ */
+void wr_sized_export(void *theirs, const void *ours, size_t our_size, size_t first_size);
 
 #endif

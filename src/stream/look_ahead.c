@@ -6,7 +6,8 @@
 static void name_blocks(wr_stream *stream, uint32_t wanted)
 {
     stream->in_callback = true;
-    while (stream->source == WR_NEXT_BLOCK && stream->queue.named < wanted) {
+    while (stream->source == WR_NEXT_BLOCK && stream->queue.named < wanted &&
+           stream->era == stream->backend->era) {
         const uint32_t slot = wr_stream_slot(stream, stream->queue.named);
         wr_stream_entry *entry = &stream->entries[slot];
 
@@ -33,8 +34,9 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     wr_stream_entry *entry = &stream->entries[slot];
     const bool waits = (stream->config.flags & WR_STREAM_WAIT_ON_BUSY) != 0;
     wr_pinned pinned = {WR_NO_BUFFER, 0};
-    const wr_status status = wr_pin(stream->backend, entry->file, entry->block,
-                                    stream->queue.pinned > 0 ? WR_PIN_AHEAD : WR_PIN_NOW, &pinned);
+    const wr_status status =
+        wr_pin(stream->backend, entry->file, entry->block,
+               stream->queue.pinned > 0 ? WR_PIN_AHEAD : WR_PIN_NOW, WR_PIN_OF_STREAM, &pinned);
 
     if (status != WR_OK) {
         return status;
@@ -85,8 +87,9 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
     wr_status status = WR_OK;
 
     name_blocks(stream, wanted);
-    if (backend->host_claims != 0) {
-        return WR_OK; /* the callback has kept a claim, which wr_stream_next reports */
+    if (backend->host_claims != 0 || stream->era != backend->era) {
+        return WR_OK; /* the callback has kept a claim, or released all: wr_stream_next reports it
+                       */
     }
     const uint32_t end = wanted < stream->queue.named ? wanted : stream->queue.named;
     wr_buffer_ring *hosts_ring = backend->ring;

@@ -1,6 +1,6 @@
 /* Prefetching: a window of look-ahead that keeps no pins, and never waits. */
 #include "buffer/buffer_ring.h"
-#include "buffer/files.h"
+#include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "core/io_budget.h"
 #include "core/look_ahead.h"
@@ -53,7 +53,7 @@ static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_bloc
             continue;
         }
         if (*frames == 0 || (budget.left == 0 && !wr_budget_fits(budget, file, blocks[i])) ||
-            wr_pin(backend, file, blocks[i], WR_PIN_HINT, &pinned) != WR_OK) {
+            wr_pin(backend, file, blocks[i], WR_PIN_HINT, WR_PIN_OF_STREAM, &pinned) != WR_OK) {
             break;
         }
         if ((pinned.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) == 0) {
@@ -69,7 +69,7 @@ static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_bloc
     /* The budget is only an estimate: a segment's end, or another's claim, splits an IO. */
     wr_window_read(&window, backend, 0, wr_aio_ios_of(&backend->aio, NULL) + reach, origins);
     while (pin_count > 0) {
-        (void)wr_unpin_buffer(backend, pins[--pin_count]);
+        wr_unpin(backend, pins[--pin_count], WR_PIN_OF_STREAM);
     }
     return i;
 }

@@ -5,9 +5,13 @@
 #include <string.h>
 
 #include "buffer/buffer_ring.h"
+#include "buffer/files.h"
 #include "buffer/guards.h"
+#include "buffer/pin.h"
 #include "os/error.h"
 #include "os/sized.h"
+
+#define READING_STREAM "reading a stream"
 
 enum {
     DEFAULT_LOOK_AHEAD = 1024,
@@ -95,6 +99,10 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
         status = wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                          "max_ios is more than the backend's");
     }
+    if (status == WR_OK && settled.ring != NULL && settled.ring->pool != backend->pool) {
+        status =
+            wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "its ring is not of this pool");
+    }
     if (status != WR_OK) {
         return status;
     }
@@ -103,6 +111,7 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
     memset(fresh, 0, offsetof(wr_stream, window));
     fresh->window.count = 0;
     fresh->backend = backend;
+    fresh->era = backend->era;
     fresh->config = settled;
     fresh->queue.capacity = settled.max_look_ahead;
     fresh->data_stride = (uint32_t)aligned_for_any(settled.data_size);
@@ -127,7 +136,7 @@ static void pop_entry(wr_stream *stream)
 static void discard_entry(wr_stream *stream)
 {
     if (stream->queue.pinned > 0) {
-        (void)wr_unpin_buffer(stream->backend, stream->entries[stream->queue.head].buffer);
+        wr_unpin(stream->backend, stream->entries[stream->queue.head].buffer, WR_PIN_OF_STREAM);
     }
     pop_entry(stream);
 }
@@ -168,29 +177,56 @@ static void prefetch_pages(wr_stream *stream)
     }
 }
 
-static wr_status check_not_in_callback(wr_stream *stream)
+static wr_status check_usable(wr_stream *stream)
 {
-    if (stream->in_callback) {
-        return wr_fail(&stream->backend->error, WR_ERR_STATE, "reading a stream",
+    if (stream->in_callback && stream->era == stream->backend->era) {
+        return wr_fail(&stream->backend->error, WR_ERR_STATE, READING_STREAM,
                        "the call comes from that stream's own callback");
     }
-    return WR_OK;
+    return wr_check_not_ended(stream->backend, stream->era, READING_STREAM);
+}
+
+static bool may_deliver(wr_stream *stream)
+{
+    return check_usable(stream) == WR_OK &&
+           wr_check_no_claims(stream->backend, READING_STREAM) == WR_OK;
+}
+
+static bool first_is_outdated(const wr_stream *stream)
+{
+    const wr_stream_entry *entry = &stream->entries[stream->queue.head];
+    const wr_header *header = &stream->backend->headers[entry->buffer];
+
+    return (wr_header_load(header).flags & WR_FLAG_OUTDATED) != 0 ||
+           wr_load64(&header->epoch, WR_RELAXED) != wr_file_epoch(stream->backend, entry->file);
+}
+
+/* The blocks stay named. Those after an outdated one probably are too, and can be read together. */
+WR_OFF_PATH static void unpin_look_ahead(wr_stream *stream)
+{
+    while (stream->queue.pinned > 0) {
+        stream->queue = wr_queue_unpin(stream->queue);
+        stream->backend->pins_ahead--;
+        wr_unpin(stream->backend,
+                 stream->entries[wr_stream_slot(stream, stream->queue.pinned)].buffer,
+                 WR_PIN_OF_STREAM);
+    }
 }
 
 WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
 {
-    wr_status status = check_not_in_callback(stream);
+    wr_status status = WR_OK;
 
     *buffer = WR_NO_BUFFER;
-    if (status == WR_OK) {
-        status = wr_check_no_claims(stream->backend, "reading a stream");
+    if (!may_deliver(stream)) {
+        return WR_ERR_STATE;
     }
-    if (status != WR_OK) {
-        return status;
+    if (stream->queue.pinned > 0 && first_is_outdated(stream)) {
+        unpin_look_ahead(stream);
     }
     if (stream->queue.pinned <= stream->look_at) {
         status = wr_stream_look_ahead(stream);
-        if (wr_check_no_claims(stream->backend, "reading a stream") != WR_OK) {
+        if (!may_deliver(stream)) {
             return WR_ERR_STATE;
         }
     }
@@ -209,6 +245,7 @@ WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void 
     }
     prefetch_pages(stream);
     *buffer = stream->entries[stream->queue.head].buffer;
+    wr_give_pin_to_host(&stream->backend->pin_list, *buffer);
     stream->delivered++;
     pop_entry(stream);
     return WR_OK;
@@ -216,7 +253,7 @@ WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void 
 
 wr_status wr_stream_skip(wr_stream *stream)
 {
-    const wr_status status = check_not_in_callback(stream);
+    const wr_status status = check_usable(stream);
 
     if (status != WR_OK) {
         return status;
@@ -239,7 +276,7 @@ void wr_stream_resume(wr_stream *stream)
 
 void wr_stream_reset(wr_stream *stream)
 {
-    while (stream->queue.named > 0) {
+    while (stream->queue.named > 0 && stream->era == stream->backend->era) {
         discard_entry(stream);
     }
     stream->source = WR_NEXT_BLOCK;
@@ -251,5 +288,6 @@ void wr_stream_reset(wr_stream *stream)
 void wr_stream_end(wr_stream *stream)
 {
     wr_stream_reset(stream);
-    stream->backend->streams--;
+    stream->backend->streams -= stream->era == stream->backend->era;
+    stream->era = WR_ENDED;
 }

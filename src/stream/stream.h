@@ -19,6 +19,7 @@ typedef struct wr_stream_entry {
 struct wr_stream {
     wr_backend *backend;
     wr_stream_config config;
+    uint64_t era;   /* see wr_check_not_ended */
     wr_next source; /* the callback's last answer */
     bool in_callback;
     bool failed; /* the last wr_stream_next failed on the first entry */

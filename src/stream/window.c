@@ -1,7 +1,7 @@
 #include "stream/window.h"
 
 #include "buffer/buffer_io.h"
-#include "buffer/files.h"
+#include "buffer/locate.h"
 
 /* Puts neighbours side by side. A repeat needs no read of its own, and stays a join. */
 static void merge_misses(wr_window *window)
@@ -27,10 +27,13 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
     for (uint32_t start = 0; start < window->count;) {
         const wr_page_item *run = &window->misses[start];
         wr_planned_read *read = &window->plan[planned];
+        const uint32_t wanted =
+            wr_consecutive_pages(run, window->count - start, backend->aio.combine);
         uint32_t count = 1;
 
-        if (wr_locate(backend, run->file, run->block, &read->extent, NULL) == WR_OK) {
-            count = wr_consecutive_pages(run, window->count - start, read->extent.blocks);
+        if (wr_locate(backend, WR_OP_READ, run->file, run->block, wanted, &read->extent, NULL) ==
+            WR_OK) {
+            count = (uint32_t)read->extent.blocks;
             read->start = start;
             read->count = count;
             planned++;

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "buffer/agreement.h"
 #include "buffer/files.h"
+#include "buffer/locate.h"
 #include "os/error.h"
 #include "os/sized.h"
 
@@ -152,7 +154,7 @@ static wr_status start_window(wr_write_queue *queue)
     const uint32_t left = queue->listed - queue->started;
     const uint32_t count = left < reach ? left : reach;
     wr_page_item *latest = backend->hooks.flush_log != NULL ? latest_page(queue, count) : NULL;
-    wr_log_position durable = backend->hooks.flush_log != NULL ? 0 : UINT64_MAX;
+    wr_log_position durable = backend->hooks.flush_log != NULL ? 0 : wr_durable_position(backend);
 
     if (latest != NULL && wr_cover_page(backend, latest, &durable, &backend->error) != WR_OK) {
         latest->note = WR_PAGE_DROPPED;

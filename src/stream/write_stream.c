@@ -14,6 +14,7 @@ enum {
 
 struct wr_write_stream {
     wr_write_queue queue;
+    uint64_t era; /* see wr_check_not_ended */
     wr_page_item pages[WRITE_STREAM_PAGES];
 };
 
@@ -101,10 +102,18 @@ wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *conf
 
     if (status == WR_OK) {
         status = wr_write_queue_init(&fresh->queue, backend, config, fresh->pages);
+        fresh->era = backend->era;
     }
     *stream = status == WR_OK ? fresh : NULL;
     backend->streams += status == WR_OK;
     return status;
+}
+
+static wr_status check_may_write(wr_write_stream *stream)
+{
+    const wr_status status = wr_check_not_ended(stream->queue.backend, stream->era, WRITING);
+
+    return status == WR_OK ? wr_check_holds_nothing(stream->queue.backend, WRITING) : status;
 }
 
 wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
@@ -113,7 +122,7 @@ wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
     wr_status status = wr_check_pinned(backend, buffer, WRITING);
 
     if (status == WR_OK) {
-        status = wr_check_holds_nothing(backend, WRITING);
+        status = check_may_write(stream);
     }
     return status == WR_OK
                ? list_page(&stream->queue, WRITE_STREAM_PAGES, wr_item_of(backend, buffer))
@@ -122,12 +131,13 @@ wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
 
 wr_status wr_write_stream_finish(wr_write_stream *stream)
 {
-    const wr_status status = wr_check_holds_nothing(stream->queue.backend, WRITING);
+    const wr_status status = check_may_write(stream);
 
     return status == WR_OK ? wr_write_queue_finish(&stream->queue) : status;
 }
 
 void wr_write_stream_end(wr_write_stream *stream)
 {
-    stream->queue.backend->streams--;
+    stream->queue.backend->streams -= stream->era == stream->queue.backend->era;
+    stream->era = WR_ENDED;
 }

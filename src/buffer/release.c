@@ -1,0 +1,152 @@
+#include "buffer/release.h"
+
+#include <errno.h>
+
+#include "buffer/buffer_io.h"
+#include "buffer/descriptors.h"
+#include "buffer/files.h"
+#include "buffer/guards.h"
+#include "buffer/pin.h"
+#include "buffer/transfer.h"
+#include "buffer/undo.h"
+
+static bool holds_unsynced_writes(const wr_backend *backend, const wr_descriptor *descriptor)
+{
+    const wr_file_state *state = &backend->files[descriptor->file];
+
+    return descriptor->written && descriptor->facts.cached &&
+           descriptor->incarnation == wr_file_incarnation(state) &&
+           wr_load64(&state->cleaned, WR_RELAXED) != wr_load64(&state->synced, WR_RELAXED);
+}
+
+/* Returns 0 or an errno; EBADF if the host has closed it already. */
+static int sync_descriptor(wr_backend *backend, const wr_descriptor *descriptor)
+{
+    const wr_error last_error = backend->error;
+    const uint64_t deadline = backend->aio.deadline;
+    wr_file_facts facts;
+    wr_transfer sync;
+    const int refusal = wr_os_inspect(descriptor->fd, &facts);
+
+    if (facts.identity != descriptor->facts.identity) {
+        return refusal != 0 ? refusal : EBADF;
+    }
+    backend->aio.deadline = WR_NO_DEADLINE;
+    wr_status status = wr_start_sync(backend, &sync, descriptor->file, descriptor->fd, true);
+
+    status = status == WR_OK ? wr_wait_transfer(backend, &sync) : status;
+    const int failure = status == WR_OK ? 0 : backend->error.system_error;
+
+    backend->aio.deadline = deadline;
+    backend->error = last_error;
+    return failure;
+}
+
+/* The kernel promises to report a lost write only to descriptors that were open at the time. */
+static void sync_and_drop_descriptors(wr_backend *backend, wr_file file)
+{
+    wr_descriptor descriptor;
+
+    while (wr_take_descriptor(backend, file, &descriptor)) {
+        const int failure =
+            holds_unsynced_writes(backend, &descriptor) ? sync_descriptor(backend, &descriptor) : 0;
+
+        if (failure != 0) {
+            wr_note_failed_sync(backend, file, descriptor.incarnation, failure);
+        }
+    }
+}
+
+wr_status wr_release_file(wr_backend *backend, wr_file file)
+{
+    const wr_status status = wr_check_file(backend, &backend->error, "releasing", file);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    WR_TRACE(CallCloseFile, NULL, 0, 0);
+    if (!wr_aio_drain(&backend->aio)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, "releasing a file");
+    }
+    WR_TRACE(CloseFile, NULL, 0, 0);
+    backend->last_location.file = WR_NO_FILE;
+    backend->last_read_fd = -1;
+    sync_and_drop_descriptors(backend, file);
+    return WR_OK;
+}
+
+void wr_release_drained_files(wr_backend *backend)
+{
+    for (uint32_t i = 0; i < backend->descriptors.used; i++) {
+        if (backend->descriptors.entries[i].fd >= 0) {
+            sync_and_drop_descriptors(backend, backend->descriptors.entries[i].file);
+        }
+    }
+}
+
+/* The host's structs may be gone, so no result is to be stored. Says whether there were any. */
+static bool abandon_transfers(wr_aio *aio)
+{
+    bool any = false;
+
+    for (uint32_t i = 0; i < aio->busy_count; i++) {
+        any |= aio->busy[i]->transfer != NULL;
+        aio->busy[i]->transfer = NULL;
+    }
+    return any;
+}
+
+static void give_up_claims(wr_backend *backend)
+{
+    for (uint32_t i = 0; backend->host_claims != 0; i++) {
+        const wr_buffer buffer = wr_pin_entry_at(&backend->pin_list, i)->buffer;
+
+        if (wr_host_has_claim(backend, buffer)) {
+            (void)wr_terminate_buffer_io(backend, buffer, 0);
+        }
+    }
+}
+
+static void drop_every_pin(wr_backend *backend)
+{
+    for (uint32_t i = 0; backend->pins != 0; i++) {
+        const wr_pin_entry entry = *wr_pin_entry_at(&backend->pin_list, i);
+
+        for (uint32_t left = entry.counts[WR_PIN_OF_HOST]; left > 0; left--) {
+            wr_unpin(backend, entry.buffer, WR_PIN_OF_HOST);
+        }
+        for (uint32_t left = entry.counts[WR_PIN_OF_STREAM]; left > 0; left--) {
+            wr_unpin(backend, entry.buffer, WR_PIN_OF_STREAM);
+        }
+    }
+}
+
+wr_status wr_release_all(wr_backend *backend)
+{
+    const char *operation = "releasing all";
+    wr_status status = wr_check_attached(backend, &backend->error, operation);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    const bool had_transfers = abandon_transfers(&backend->aio);
+
+    if (backend->aio.batch) {
+        wr_aio_end_batch(&backend->aio);
+    }
+    give_up_claims(backend);
+    while (backend->lock_count != 0) {
+        const wr_status unlocked =
+            wr_end_hold(backend, &backend->locks[backend->lock_count - 1], true);
+
+        status = unlocked != WR_OK ? unlocked : status;
+    }
+    drop_every_pin(backend);
+    backend->pins_ahead = 0;
+    backend->streams = 0;
+    backend->era++;
+    backend->ring = NULL;
+    return !had_transfers || wr_aio_drain(&backend->aio)
+               ? status
+               : wr_fail_abandoned(&backend->aio, &backend->error, operation);
+}

@@ -1,0 +1,30 @@
+/*
+ * A change that the log has no record of must never reach the file. It is backed out if the old
+ * page can be had. Otherwise the page is spoilt: nobody can read, lock or write it any more.
+ */
+#ifndef WR_BUFFER_UNDO_H
+#define WR_BUFFER_UNDO_H
+
+#include "buffer/backend.h"
+
+/* These two are for a page that is locked exclusively. */
+void wr_keep_copy(wr_backend *backend, wr_held_lock *held);
+void wr_back_out(wr_backend *backend, wr_held_lock *held);
+
+/* An append has succeeded, ending at `end`, or with 0 failed. It may be for any open change. */
+void wr_note_append(wr_backend *backend, wr_log_position end);
+
+/* The host says that the record of the page's change ends at `position`, which is not 0. */
+void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position position);
+
+/*
+ * Settles the hold's change and unlocks. With `abandoned`, an open change may be half made.
+ * WR_ERR_LOG if the page is spoilt by that.
+ */
+wr_status wr_end_hold(wr_backend *backend, wr_held_lock *held, bool abandoned);
+
+/* The error for a pinned page that has WR_SPOILT. `error` may be NULL. */
+wr_status wr_fail_spoilt(const wr_backend *backend, wr_buffer buffer, const char *operation,
+                         wr_error *error);
+
+#endif
