@@ -67,13 +67,13 @@ void sim_make_page(uint64_t *words, wr_file file, wr_block block, uint32_t versi
     }
 }
 
-void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes)
+void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes, uint64_t asked)
 {
     uint64_t words[PAGE_WORDS];
     const wr_block block = position / SIM_BLOCK_SIZE;
 
     sim_make_page(words, file, block,
-                  sim_has(SIM_WRITES) ? sim_cached_version(file, block) : files[file].version);
+                  sim_has(SIM_WRITES) ? sim_version_read(file, block, asked) : files[file].version);
     memcpy(to, (const char *)words + position % SIM_BLOCK_SIZE, bytes);
 }
 
@@ -81,7 +81,7 @@ uint32_t sim_fill_page(void *page, wr_file file, wr_block block)
 {
     const uint32_t length = block_length(file, block, files[file].version);
 
-    sim_copy_contents(page, file, block * SIM_BLOCK_SIZE, length);
+    sim_copy_contents(page, file, block * SIM_BLOCK_SIZE, length, 0);
     return length;
 }
 

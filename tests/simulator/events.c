@@ -35,14 +35,19 @@ int wr_os_open_events(void)
     return SOURCE;
 }
 
+int sim_open_event_descriptor(void)
+{
+    const int descriptor = __builtin_ctz(~(open_descriptors | 1U << SOURCE));
+
+    open_descriptors |= 1U << descriptor;
+    readable &= ~(1U << descriptor);
+    return descriptor;
+}
+
 int wr_os_watch_events(int source)
 {
-    const int watch = __builtin_ctz(~open_descriptors);
-
     check_open(source);
-    open_descriptors |= 1U << watch;
-    readable &= ~(1U << watch);
-    return watch;
+    return sim_open_event_descriptor();
 }
 
 void sim_raise_event(int source)

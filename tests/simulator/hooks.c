@@ -102,6 +102,12 @@ static int64_t perform(void *context, const wr_io *io)
     return wr_perform_io(io);
 }
 
+static bool has_perform_hook(const sim_host *host)
+{
+    return host->actor % 2 == 1 &&
+           (sim.shape.method != WR_METHOD_IO_URING || sim_has(SIM_RINGLESS));
+}
+
 wr_hooks sim_hooks_of(sim_host *host)
 {
     return (wr_hooks){.size = sizeof(wr_hooks),
@@ -113,5 +119,5 @@ wr_hooks sim_hooks_of(sim_host *host)
                       .flush_log = sim_has(SIM_LOG) ? flush_log : NULL,
                       .submit = sim.shape.method == WR_METHOD_HOST ? sim_submit_hook : NULL,
                       .close_descriptors = host->actor != 1 ? close_descriptors : NULL,
-                      .perform = host->actor % 2 == 1 ? perform : NULL};
+                      .perform = has_perform_hook(host) ? perform : NULL};
 }

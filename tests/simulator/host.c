@@ -16,6 +16,7 @@ static struct {
     wr_wait_ref board[BOARD_SIZE];
     uint32_t posted;
     sim_wish last_wish;
+    bool told;
 } common;
 
 void sim_hosts_reset(sim_random *random)
@@ -98,6 +99,16 @@ bool sim_gave_up(sim_host *host, wr_status status)
     return status == WR_ERR_POISONED || status == WR_ERR_TIMEOUT;
 }
 
+void sim_note_told(void)
+{
+    common.told = true;
+}
+
+bool sim_was_told(void)
+{
+    return common.told;
+}
+
 static void require_cause(const sim_host *host, wr_status status, bool caused)
 {
     const wr_error *error = wr_last_error(host->backend);
@@ -106,6 +117,7 @@ static void require_cause(const sim_host *host, wr_status status, bool caused)
     SIM_REQUIRE(error->status == status && caused, SIM_WRONG_ERROR,
                 "backend %u gets status %d and \"%s\", without cause", host->actor, status,
                 wr_format_error(error, text, sizeof text));
+    common.told |= status == WR_ERR_SYNC;
 }
 
 void sim_check_cause(sim_host *host, wr_status status)
@@ -212,9 +224,9 @@ void sim_note_io(const sim_host *host, sim_pin *pin)
 
 void sim_check_no_retry(const sim_host *host)
 {
-    const bool excused = sim.shape.method != WR_METHOD_IO_URING || sim.poisoned ||
-                         sim_totals.claims_failed > 0 ||
-                         sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES | SIM_DEADLINES);
+    const bool excused =
+        sim.shape.method != WR_METHOD_IO_URING || sim.poisoned || sim_totals.claims_failed > 0 ||
+        sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES | SIM_DEADLINES | SIM_RINGLESS);
 
     SIM_REQUIRE(excused || !sim_call_of(host->actor)->read_inline, SIM_BLOCKED,
                 "backend %u reads inline what it should have read ahead", host->actor);

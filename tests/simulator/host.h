@@ -108,6 +108,9 @@ wr_wait_ref sim_any_ref(sim_host *host);
 void sim_expect(wr_status status, wr_status expected, const char *what);
 /* Whether the call has timed out or met poison, for which it must have had cause. */
 bool sim_gave_up(sim_host *host, wr_status status);
+/* Some host has heard of a failed sync or log, and so knows that it must recover. */
+void sim_note_told(void);
+bool sim_was_told(void);
 /* The call must have had a reason to fail. */
 void sim_check_cause(sim_host *host, wr_status status);
 /* The call, which wanted `count` blocks from `first`, must have had a reason to fail. */
@@ -133,6 +136,13 @@ uint32_t sim_count_pins(const sim_host *host, uint32_t *counts);
 /* ---- hooks.c ---- */
 
 wr_hooks sim_hooks_of(sim_host *host);
+
+/* ---- changes.c: under the exclusive lock. Each says whether the pin and the lock are left. ----
+ */
+
+bool sim_make_change(sim_host *host, sim_pin *pin);
+/* For a page that is marked dirty already. */
+bool sim_finish_change(sim_host *host, sim_pin *pin, bool undoable);
 
 /* ---- moves_*.c ---- */
 
@@ -166,8 +176,12 @@ void sim_move_invalidate_clean(sim_host *host);
 void sim_move_truncate(sim_host *host);
 void sim_move_extend(sim_host *host);
 void sim_move_commit(sim_host *host);
+void sim_move_stray_unpin(sim_host *host);
+void sim_move_release_all(sim_host *host);
 
 void sim_create_log(sim_random *random);
+/* When nobody uses it any more. */
+void sim_destroy_log(sim_host *host);
 /* Says whether a call on the log has succeeded. It must have had a reason not to. */
 bool sim_judge_log(sim_host *host, wr_status status);
 /* Returns the record's end, or 0 if that has failed. */
@@ -179,6 +193,8 @@ wr_buffer_ring *sim_ring_of(sim_host *host);
 void sim_set_deadline(sim_host *host, uint64_t deadline);
 /* After a call has timed out. */
 void sim_run_event_loop(sim_host *host);
+void sim_unlock(sim_host *host, sim_pin *pin, wr_status expected);
+void sim_release_all(sim_host *host, wr_status expected);
 void sim_end_locks(sim_host *host);
 void sim_end_write_stream(sim_host *host);
 void sim_end_claims(sim_host *host);

@@ -21,6 +21,7 @@ uint32_t sim_submit_hook(void *context, wr_io *const *ios, uint32_t count);
 
 void sim_events_reset(void);
 bool sim_events_are_closed(void);
+int sim_open_event_descriptor(void);
 void sim_raise_event(int source);
 /* Polls with no time limit. */
 void sim_await_readable(int watch);
@@ -104,9 +105,10 @@ int64_t sim_storage_finish(sim_request *request);
 /* Whether this pool has been given an error that may have been the report of a lost write. */
 bool sim_flush_has_failed(sim_inode inode);
 
-/* These two are about the current actor. */
+/* These three are about the current actor. */
 void sim_note_fault(sim_fault fault);
 bool sim_had_fault(const wr_error *error);
+bool sim_had_any_fault(void);
 void sim_forget_faults(sim_actor actor);
 
 /* ---- ring.c ---- */
@@ -114,11 +116,20 @@ void sim_forget_faults(sim_actor actor);
 /* With `refuse`, one of the rings cannot be set up. */
 void sim_rings_reset(bool refuse);
 uint32_t sim_open_rings(void);
+bool sim_rings_are_busy(void);
 bool sim_rings_have_writes(void);
 bool sim_device_is_busy(void);
 void sim_device_step(void);
 /* Their processes are gone. */
 void sim_abandon_rings(void);
+
+/* ---- takeover.c ---- */
+
+void sim_guards_reset(void);
+void sim_register_with_ring(int fd);
+bool sim_guard_is_closed(void);
+/* The pool's processes are gone, whether or not it was destroyed. */
+void sim_abandon_guard(void);
 
 /* ---- orphans.c ---- */
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "log/log.h"
 #include "versions.h"
 
 enum {
@@ -35,6 +36,8 @@ static struct {
     uint32_t publication_counts[SIM_MAX_BUFFERS];
     uint64_t valid_since[SIM_MAX_BUFFERS];
     uint64_t filled_by[SIM_MAX_BUFFERS];
+    uint64_t asked_at[SIM_MAX_BUFFERS];
+    uint64_t unstaged_at[SIM_MAX_BACKENDS]; /* the start of its last call with nothing staged */
 } monitor;
 
 static publication publications[SIM_MAX_BUFFERS][PUBLICATIONS_KEPT];
@@ -86,7 +89,8 @@ void sim_monitor_sharing(const char *what)
 {
     const char *function = in_backend() ? monitor.calls[sim.current].function : NULL;
 
-    SIM_REQUIRE(!sim.shape.local || function == NULL || strstr(function, "wr_backend_") != NULL,
+    SIM_REQUIRE(!sim.shape.local || function == NULL || strstr(function, "wr_backend_") != NULL ||
+                    strcmp(function, "wr_log_destroy") == 0,
                 SIM_NOT_LOCAL, "%s makes %s in a local pool", function, what);
 }
 
@@ -165,9 +169,13 @@ void sim_monitor_call(const char *function, sim_patience patience, uint64_t dead
                    .began = sim.steps,
                    .began_at = sim.now,
                    .deadline = patience == SIM_OUTLASTS_DEADLINE ? WR_NO_DEADLINE : deadline,
+                   .log_durable = sim.log != NULL ? sim.log->durable.unsafe_value : 0,
                    .seen_held = monitor.held,
                    .seen_taken = monitor.taken,
                    .stayed_failed = monitor.failed};
+    if (sim.backends[sim.current] == NULL || sim.backends[sim.current]->aio.staged_count == 0) {
+        monitor.unstaged_at[sim.current] = sim.steps + 1;
+    }
     SIM_NOTIFY(call_began, sim.current, function);
 }
 
@@ -239,6 +247,11 @@ uint64_t sim_outdated_since(wr_buffer buffer)
     return (monitor.outdated >> buffer & 1) != 0 ? monitor.outdated_since[buffer] : UINT64_MAX;
 }
 
+uint64_t sim_read_asked_at(const char *frame)
+{
+    return monitor.asked_at[(frame - sim.pages) / SIM_BLOCK_SIZE];
+}
+
 uint64_t sim_filled_by(wr_buffer buffer)
 {
     return monitor.filled_by[buffer];
@@ -305,6 +318,7 @@ static void note_claim_steps(wr_buffer buffer, wr_header_word before, wr_header_
         if (!output) {
             set_bit(&monitor.calls[sim.current].published, buffer, true);
             monitor.filled_by[buffer] = monitor.calls[sim.current].number;
+            monitor.asked_at[buffer] = monitor.unstaged_at[sim.current];
         }
     }
     if ((before.flags & ~after.flags & WR_FLAG_IN_PROGRESS) != 0) {

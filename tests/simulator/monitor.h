@@ -39,11 +39,12 @@ typedef enum sim_patience {
 typedef struct sim_call {
     const char *function; /* NULL outside the library, and in a caller's own program */
     sim_patience patience;
-    uint64_t number;   /* from 1, over all backends */
-    uint64_t began;    /* the step */
-    uint64_t began_at; /* the time */
-    uint64_t deadline; /* that it must heed */
-    bool flushing;     /* it is in the flush_log hook */
+    uint64_t number;             /* from 1, over all backends */
+    uint64_t began;              /* the step */
+    uint64_t began_at;           /* the time */
+    uint64_t deadline;           /* that it must heed */
+    wr_log_position log_durable; /* as the library's log had it then */
+    bool flushing;               /* it is in the flush_log hook */
     bool read_inline;
     /* Masks of buffers, since then. */
     uint64_t seen_held;  /* pinned by some backend */
@@ -82,6 +83,9 @@ void sim_monitor_prepared(const char *frame, wr_file file, wr_block block);
  * UINT32_MAX it is filled in.
  */
 void sim_monitor_frame(sim_io *io, const char *frame, wr_block block, bool whole);
+
+/* When the call began that is reading into the frame, or the batch that it was part of. */
+uint64_t sim_read_asked_at(const char *frame);
 
 /* Whether `ref` has been published on the buffer at some time since that step. */
 bool sim_was_published(wr_buffer buffer, uint64_t ref, uint64_t since);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "host.h"
-#include "scheduler.h"
 #include "versions.h"
 
 static void accept_lock(sim_host *host, sim_pin *pin, sim_lock lock)
@@ -22,19 +21,26 @@ static void accept_lock(sim_host *host, sim_pin *pin, sim_lock lock)
     SIM_REQUIRE(lock == SIM_SHARED ||
                     (sim_header_word(pin->buffer).flags & WR_FLAG_IN_PROGRESS) == 0,
                 SIM_UNSTABLE_PAGE, "buffer %u is locked exclusively under a write", pin->buffer);
+    SIM_REQUIRE(!sim_is_spoilt(pin->buffer), SIM_WRONG_PAGE, "spoilt buffer %u is locked",
+                pin->buffer);
     pin->lock = lock;
     host->locks++;
 }
 
-static void unlock(sim_host *host, sim_pin *pin)
+void sim_unlock(sim_host *host, sim_pin *pin, wr_status expected)
 {
     wr_status status = WR_OK;
 
-    sim_check_latest(pin->buffer);
     pin->lock = SIM_UNLOCKED;
     host->locks--;
     SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_unlock_buffer, host->backend, pin->buffer);
-    sim_expect(status, WR_OK, "wr_unlock_buffer");
+    sim_expect(status, expected, "wr_unlock_buffer");
+}
+
+static void unlock(sim_host *host, sim_pin *pin)
+{
+    sim_check_latest(pin->buffer);
+    sim_unlock(host, pin, WR_OK);
 }
 
 void sim_end_locks(sim_host *host)
@@ -44,41 +50,6 @@ void sim_end_locks(sim_host *host)
             unlock(host, &host->pins[i]);
         }
     }
-}
-
-static wr_status mark_dirty(sim_host *host, const sim_pin *pin, wr_log_position position)
-{
-    wr_status status = WR_OK;
-
-    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_mark_dirty, host->backend, pin->buffer, position);
-    return status;
-}
-
-static void change_dirty_page(sim_host *host, const sim_pin *pin)
-{
-    memset(sim_frame_of(pin->buffer), SIM_JUNK, SIM_BLOCK_SIZE / 2);
-    sim_system_call(SIM_HOST_WORK, NULL);
-    const wr_log_position position =
-        sim_has(SIM_OWN_LOG) ? sim_append_record(host) : sim_log_end() + 1;
-
-    sim_change_page(pin->buffer, position);
-    sim_expect(mark_dirty(host, pin, position), WR_OK, "wr_mark_dirty, again,");
-}
-
-static void change_page(sim_host *host, const sim_pin *pin)
-{
-    if (!sim_begin_change(pin->wish.file, pin->wish.block)) {
-        return;
-    }
-    const bool outdated_before = sim_is_outdated(pin->buffer);
-    const wr_status status = mark_dirty(host, pin, 0);
-    const bool refused = outdated_before || (status != WR_OK && sim_is_outdated(pin->buffer));
-
-    sim_expect(status, refused ? WR_ERR_STATE : WR_OK, "wr_mark_dirty");
-    if (status == WR_OK) {
-        change_dirty_page(host, pin);
-    }
-    sim_end_change(pin->wish.file);
 }
 
 static void write_for_pool(sim_host *host, const sim_pin *pin)
@@ -95,9 +66,11 @@ static void write_for_pool(sim_host *host, const sim_pin *pin)
     if (result != WR_READY_FOR_IO) {
         return;
     }
+    const bool has_descriptor = !sim_had_any_fault();
+
     SIM_CALL(host, SIM_NEVER_SLEEPS, position =, wr_buffer_log_position, host->backend,
              pin->buffer);
-    if (sim_has(SIM_OWN_LOG) && position > wr_log_durable(sim.log)) {
+    if (!has_descriptor || (sim_has(SIM_OWN_LOG) && position > wr_log_durable(sim.log))) {
         length = 0;
     }
     if (length != 0) {
@@ -143,6 +116,10 @@ static bool take_lock(sim_host *host, sim_pin *pin, sim_lock lock)
     if (sim_gave_up(host, status) || (status == WR_BUSY && !wait)) {
         return false;
     }
+    if (status != WR_OK && sim_is_spoilt(pin->buffer)) {
+        sim_check_cause(host, status);
+        return false;
+    }
     sim_expect(status, WR_OK, "wr_lock_buffer");
     accept_lock(host, pin, lock);
     return true;
@@ -169,9 +146,10 @@ void sim_move_lock(sim_host *host)
         return;
     }
     sim_check_latest(pin->buffer);
-    if (lock == SIM_EXCLUSIVE) {
-        change_page(host, pin);
-    } else if (sim_one_in(&host->random, 2)) {
+    if (lock == SIM_EXCLUSIVE && !sim_make_change(host, pin)) {
+        return;
+    }
+    if (lock == SIM_SHARED && sim_one_in(&host->random, 2)) {
         write_for_pool(host, pin);
     }
     let_go(host, pin);
@@ -187,8 +165,9 @@ static void accept_new_page(sim_host *host, sim_wish wish, wr_buffer buffer)
                     wr_has_flags(sim_header_word(buffer).flags, WR_FLAG_VALID | WR_FLAG_DIRTY),
                 SIM_WRONG_PAGE, "new buffer %u is not a dirty page of zeros", buffer);
     pin->seen_valid = true;
-    change_dirty_page(host, pin);
-    let_go(host, pin);
+    if (sim_finish_change(host, pin, true)) {
+        let_go(host, pin);
+    }
 }
 
 static void make_new_page(sim_host *host, wr_file file, wr_block block)
@@ -203,6 +182,7 @@ static void make_new_page(sim_host *host, wr_file file, wr_block block)
     if (!has_room || !sim_begin_change(wish.file, wish.block)) {
         return;
     }
+    sim_note_made_anew(wish.file, wish.block);
     SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_new_buffer, host->backend, wish.file, wish.block,
              &buffer);
     if (host->claims > 0) {

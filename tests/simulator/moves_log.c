@@ -20,12 +20,23 @@ void sim_create_log(sim_random *random)
                "wr_log_create");
 }
 
+void sim_destroy_log(sim_host *host)
+{
+    wr_status status = WR_OK;
+
+    SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_log_destroy, sim.log, host->backend);
+    if (sim_judge_log(host, status) && !sim_was_told()) {
+        sim_check_acknowledged(sim_log_appended());
+    }
+}
+
 /* A write that was cancelled, interrupted or short is no reason. */
 bool sim_judge_log(sim_host *host, wr_status status)
 {
     if (status == WR_ERR_LOG) {
         SIM_REQUIRE(sim_flush_has_failed(SIM_LOG_INODE), SIM_WRONG_ERROR,
                     "the log has failed for good, and none of its writes has");
+        sim_note_told();
     } else if (status != WR_OK) {
         sim_check_cause(host, status);
     }

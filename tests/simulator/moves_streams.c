@@ -157,6 +157,8 @@ static void accept_block(sim_host *host, sim_stream *stream, wr_buffer buffer)
 {
     sim_pin pin = sim_accept_pin(*named(stream, stream->taken_count++), buffer);
 
+    SIM_REQUIRE(sim_outdated_since(buffer) >= sim_call_of(host->actor)->began, SIM_WRONG_PAGE,
+                "a stream delivers buffer %u, which was outdated in its look-ahead", buffer);
     /* Of a block that is asked for twice, either may count as the read. */
     pin.io_call = is_queued(stream, pin.wish) ? 0 : stream->io_calls[buffer];
     stream->io_calls[buffer] = 0;
@@ -175,6 +177,9 @@ static bool take_block(sim_host *host, sim_stream *stream)
     void *data = NULL;
     wr_status status = WR_OK;
 
+    for (uint32_t i = stream->taken_count; i < stream->named_count; i++) {
+        named(stream, i)->oldest = sim_wish_for(named(stream, i)->file, 0).oldest;
+    }
     SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_stream_next, stream->stream, &buffer, &data);
     const sim_wish wish = *named(stream, stream->taken_count);
 

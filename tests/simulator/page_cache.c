@@ -15,6 +15,7 @@ typedef struct inode_state {
     uint32_t errors; /* with `seen`, the kernel's errseq_t */
     bool seen;
     uint32_t descriptions;
+    uint64_t dropped_at;
 } inode_state;
 
 static inode_state inodes[SIM_INODES];
@@ -106,10 +107,16 @@ void sim_drop_clean_pages(sim_inode inode)
     inode_state *state = &inodes[inode];
 
     for (uint32_t page = 0; page < SIM_INODE_PAGES; page++) {
-        if ((state->dirty >> page & 1) == 0) {
+        if ((state->dirty >> page & 1) == 0 && state->cached[page] != state->durable[page]) {
             state->cached[page] = state->durable[page];
+            state->dropped_at = sim.steps;
         }
     }
+}
+
+uint64_t sim_lost_pages_dropped_at(sim_inode inode)
+{
+    return inodes[inode].dropped_at;
 }
 
 bool sim_error_is_spent(sim_inode inode)
@@ -143,6 +150,7 @@ static void evict(sim_inode inode)
     if (state->descriptions == 0) {
         write_back_unasked(inode, SIM_EVERY_PAGE);
         sim_drop_clean_pages(inode);
+        state->dropped_at = 0;
         state->errors = 0;
         state->seen = false;
     }

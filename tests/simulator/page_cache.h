@@ -49,6 +49,8 @@ int sim_write_back(sim_inode inode, uint64_t pages);
 int sim_take_error(sim_description *description);
 
 void sim_drop_clean_pages(sim_inode inode);
+/* The step at which that last dropped a page that the disk lacks, or 0. */
+uint64_t sim_lost_pages_dropped_at(sim_inode inode);
 /* Whether somebody has been told of the inode's last error, so that a new opener will not be. */
 bool sim_error_is_spent(sim_inode inode);
 

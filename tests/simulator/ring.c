@@ -79,6 +79,15 @@ int io_uring_queue_init(unsigned entries, struct io_uring *uring, unsigned flags
     return 0;
 }
 
+int io_uring_register_files(struct io_uring *uring, const int *files, unsigned count)
+{
+    (void)ring_behind(uring);
+    for (unsigned i = 0; i < count; i++) {
+        sim_register_with_ring(files[i]);
+    }
+    return 0;
+}
+
 int io_uring_register_eventfd(struct io_uring *uring, int source)
 {
     ring_behind(uring)->events = source;
@@ -244,9 +253,14 @@ bool sim_rings_have_writes(void)
     return false;
 }
 
+bool sim_rings_are_busy(void)
+{
+    return kernel.in_flight_count > 0;
+}
+
 bool sim_device_is_busy(void)
 {
-    return kernel.in_flight_count > 0 || sim_has_orphans();
+    return sim_rings_are_busy() || sim_has_orphans();
 }
 
 static void finish_io(uint32_t index)

@@ -3,6 +3,7 @@
 
 #include "contents.h"
 #include "coroutine.h"
+#include "ending.h"
 #include "host.h"
 #include "kernel.h"
 #include "log_file.h"
@@ -126,6 +127,9 @@ static void choose_features(sim_random *random)
     if (!sim_one_in(random, 4)) {
         drawn &= ~SIM_KILL;
     }
+    if (sim_one_in(random, 2)) {
+        drawn &= ~SIM_RINGLESS;
+    }
     if (!sim.options.small && sim_one_in(random, THEME_ODDS)) {
         drawn &= sim_draw(random) & ~SIM_RANGES;
         sim.theme = THEMES[sim_below(random, sizeof THEMES / sizeof *THEMES)];
@@ -135,7 +139,7 @@ static void choose_features(sim_random *random)
         drawn &= ~SIM_KILL;
     }
     if (sim.options.small) {
-        drawn &= ~(SIM_WRITE_BACK | SIM_OWN_LOG | SIM_SUCCESSOR);
+        drawn &= ~(SIM_WRITE_BACK | SIM_OWN_LOG | SIM_SUCCESSOR | SIM_ERROR_PATHS | SIM_RINGLESS);
     }
     sim.features =
         ((sim.options.program != NULL ? 0 : drawn) | sim.options.with) & ~sim.options.without;
@@ -202,10 +206,7 @@ static void wind_up(void)
         sim_check_statistics();
         SIM_REQUIRE(sim_memory_is_freed(), SIM_UNBALANCED, "a backend's memory is left");
     }
-    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
-    SIM_REQUIRE(!sim_device_is_busy(), SIM_STRAY_WRITE, "the pool is destroyed with IO in flight");
-    SIM_REQUIRE(sim_open_rings() == 0 && (sim.poisoned || sim_events_are_closed()), SIM_UNBALANCED,
-                "a ring or a descriptor is left open");
+    sim_destroy_pool();
 }
 
 static void start_engine(sim_random *random)
@@ -220,18 +221,13 @@ static void start_engine(sim_random *random)
     sim_check_slots_are_full();
 }
 
-static void destroy_pool(void)
-{
-    sim_expect(wr_pool_destroy(sim.pool, NULL), WR_OK, "wr_pool_destroy");
-}
-
 static void run_successors(sim_random *random)
 {
     do {
         sim_clear_for_successor(random);
         start_engine(random);
         sim_schedule(sim_successor_program, when_all_idle);
-        destroy_pool();
+        sim_destroy_pool();
     } while (!sim_has_recovered());
 }
 
@@ -278,6 +274,7 @@ sim_result sim_run(uint64_t seed, const sim_options *options, const sim_observer
     sim_storage_reset();
     sim_page_cache_reset();
     sim_orphans_reset();
+    sim_guards_reset();
     sim_log_file_reset();
     sim_versions_reset();
     sim_report_reset();

@@ -69,12 +69,15 @@ typedef enum sim_feature {
 } sim_feature;
 
 /* These do not fit in an enum. */
-#define SIM_WRITE_BACK (1ULL << 31)   /* in the background; strangers sync, and inodes are evicted \
+#define SIM_WRITE_BACK                                                                             \
+    (1ULL << 31)                      /* in the background; strangers sync, and inodes are evicted \
                                        */
 #define SIM_SHARED_FILES (1ULL << 32) /* backends share open file descriptions, as threads do */
 #define SIM_OWN_LOG (1ULL << 33)      /* the log is a wr_log, with SIM_LOG's hooks or without */
 #define SIM_SUCCESSOR (1ULL << 34)    /* a new pool recovers; SIM_KILL may take every process */
-#define SIM_ALL_FEATURES ((1ULL << 35) - 1)
+#define SIM_ERROR_PATHS (1ULL << 35)  /* changes are cancelled, and backends release all */
+#define SIM_RINGLESS (1ULL << 36)     /* a perform hook keeps some backends off their rings */
+#define SIM_ALL_FEATURES ((1ULL << 37) - 1)
 
 typedef struct sim_shape {
     uint32_t backends;

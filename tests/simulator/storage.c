@@ -49,23 +49,23 @@ void sim_note_fault(sim_fault fault)
     faults[sim.current][histories[sim.current].fault_count++ % FAULTS_KEPT] = fault;
 }
 
-static bool has_lost_writes(wr_file file)
+bool sim_had_any_fault(void)
 {
-    return file < sim.shape.files &&
-           (failed_flushes[(size_t)file * SIM_PARTS] || failed_flushes[file * SIM_PARTS + 1]);
+    return histories[sim.current].fault_count > 0;
 }
 
 bool sim_had_fault(const wr_error *error)
 {
-    if (error->status == WR_ERR_SYNC) {
-        return has_lost_writes(error->file);
+    if (sim_explains(error, sim_call_of(sim.current))) {
+        return true;
     }
     for (uint32_t i = 0; i < histories[sim.current].fault_count && i < FAULTS_KEPT; i++) {
         const sim_fault *fault = &faults[sim.current][i];
 
         if (fault->status == error->status && fault->system_error == error->system_error &&
             (fault->status == WR_ERR_LOG ||
-             (fault->file == error->file && fault->block == error->block))) {
+             (fault->file == error->file &&
+              (fault->block == error->block || fault->block == WR_NO_BLOCK)))) {
             return true;
         }
     }
@@ -147,7 +147,8 @@ static void move_stretch(const sim_request *request, sim_io *io, char *memory, u
         return;
     }
     if (good > 0) {
-        sim_copy_contents(memory, io->file, io->position + io->wanted, good);
+        sim_copy_contents(memory, io->file, io->position + io->wanted, good,
+                          sim_read_asked_at(memory - into_block));
     }
     memset(memory + good, SIM_JUNK, bytes - good);
 }
@@ -309,8 +310,8 @@ static void end_io(const sim_request *request, sim_inode inode)
     }
     if (io->op > WR_OP_WRITE && !is_passing(request, result)) {
         failed_flushes[inode] = true;
-        if (io->file != WR_NO_FILE) {
-            sim_note_failed_sync(io->issuer, io->file);
+        if (inode < SIM_SCRATCH_INODE) {
+            sim_note_failed_sync(io->issuer, inode / SIM_PARTS, scratch != NULL);
         }
     }
     sim_totals.io_errors += io->once && result < 0;
@@ -355,6 +356,10 @@ static void note_result(const sim_request *request, int64_t result)
     history *caller = &histories[sim.current];
     sim_fault fault = {WR_ERR_IO, (int)-result, io->file, io->position / SIM_BLOCK_SIZE};
 
+    if (request->fd == SIM_LOG_FD) {
+        fault.file = sim_log_file();
+        fault.block = WR_NO_BLOCK;
+    }
     if (result == -EINVAL && io->position % SIM_BLOCK_SIZE != 0) {
         caller->restarts += caller->made_progress;
         if (caller->restarts >= HOPELESS_RESTARTS) {
@@ -413,10 +418,33 @@ bool wr_os_file_ends_by(int fd, uint64_t offset)
                sim_block_at(offset) * SIM_BLOCK_SIZE + offset % SIM_BLOCK_SIZE;
 }
 
-int wr_os_alignment(int fd, wr_alignment *alignment)
+static const sim_description *described_by(int fd)
 {
-    (void)fd;
-    alignment->memory = sim_has(SIM_DIRECT) ? SIM_BLOCK_SIZE : 1;
-    alignment->offset = alignment->memory;
+    sim_system_call(SIM_FSTAT, NULL);
+    return sim_description_of(sim_owner_of(sim.current), fd);
+}
+
+int wr_os_inspect(int fd, wr_file_facts *facts)
+{
+    const sim_description *description = described_by(fd);
+
+    if (description == NULL) {
+        *facts = (wr_file_facts){WR_NO_IDENTITY, {1, 1}, false, false, false};
+        return EBADF;
+    }
+    const bool direct = sim_is_direct(description->inode);
+    const uint32_t alignment = direct ? SIM_BLOCK_SIZE : 1;
+    const bool writable = sim_has(SIM_WRITES) || description->inode >= SIM_SCRATCH_INODE;
+
+    *facts =
+        (wr_file_facts){description->inode + 1, {alignment, alignment}, !direct, writable, false};
     return 0;
+}
+
+void wr_os_drop_cache(int fd)
+{
+    const sim_description *description = described_by(fd);
+
+    SIM_REQUIRE(description != NULL, SIM_STRAY_WRITE, "advice goes through a closed descriptor");
+    sim_drop_clean_pages(description->inode);
 }

@@ -28,6 +28,7 @@ void sim_clear_for_successor(sim_random *random)
     const bool still_failing = sim_one_in(random, 4);
 
     sim_abandon_rings();
+    sim_abandon_guard();
     sim.features &= INHERITED_FEATURES | (still_failing ? SIM_FAILED_SYNCS : 0);
     if (killed) {
         sim.features &= ~SIM_WRITE_BACK;

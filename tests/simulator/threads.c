@@ -9,7 +9,7 @@
 
 enum {
     ALLOCATIONS = 64,
-    ALLOCATION_BYTES = 8192
+    ALLOCATION_BYTES = 8192 + WR_MAX_LOCKS * SIM_BLOCK_SIZE + 4096
 };
 
 /* Handed out in turn, so that what is freed stays junk for a long time. */
@@ -51,9 +51,10 @@ int wr_os_process_id(void)
     return (int)(sim.generation * (SIM_MAX_BACKENDS + 1) + in_engine);
 }
 
-bool wr_os_is_private(void *page)
+bool wr_os_is_private(void *region, size_t size)
 {
-    (void)page;
+    (void)region;
+    (void)size;
     return false;
 }
 

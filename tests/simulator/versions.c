@@ -16,6 +16,10 @@ typedef struct block_state {
         handed_over;  /* the last that was written whole, which the kernel may since have lost */
     uint32_t waived;  /* by truncation: no version up to this one is owed to anybody */
     uint32_t written; /* leading bytes of the write under way */
+    bool taken_back;
+    bool spoilt;
+    bool made_anew;
+    wr_log_position highest; /* of any change, even one that has been truncated away */
 } block_state;
 
 typedef struct file_state {
@@ -27,6 +31,11 @@ typedef struct file_state {
     bool forgetting;
     uint64_t first_failed_sync; /* steps, or 0; this one since the file was last forgotten */
     uint64_t last_failed_sync[SIM_MAX_BACKENDS];
+    uint64_t
+        last_loss; /* UINT64_MAX if a host's transfer met one, which forgetting does not await */
+    uint64_t truncation_began;
+    uint64_t forgetting_began; /* these two of the last time that it was forgotten */
+    uint64_t forgotten;
 } file_state;
 
 static file_state files[SIM_MAX_FILES];
@@ -50,6 +59,10 @@ void sim_versions_outlive_pool(void)
         state->shortened = false;
         state->forgetting = false;
         state->first_failed_sync = 0;
+        state->last_loss = 0;
+        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+            state->blocks[block].position = 0;
+        }
     }
 }
 
@@ -78,6 +91,18 @@ uint32_t sim_cached_version(wr_file file, wr_block block)
     return sim_page_in_cache(sim_inode_of(file, block), (uint32_t)block);
 }
 
+/*
+ * The pool can refuse only reads that are asked of it after it has heard of a loss, as
+ * docs/soundness.md says. So one from before, or the host's own, is served before the cache is
+ * dropped.
+ */
+uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked)
+{
+    return asked <= sim_lost_pages_dropped_at(sim_inode_of(file, block))
+               ? files[file].blocks[block].handed_over
+               : sim_cached_version(file, block);
+}
+
 void sim_change_page(wr_buffer buffer, wr_log_position position)
 {
     const wr_tag tag = sim_header_tag(buffer);
@@ -85,6 +110,7 @@ void sim_change_page(wr_buffer buffer, wr_log_position position)
     files[tag.file].blocks[tag.block].latest = ++log_end;
     sim_make_page(sim_frame_of(buffer), tag.file, tag.block, log_end);
     files[tag.file].blocks[tag.block].position = position;
+    files[tag.file].blocks[tag.block].highest = position;
 }
 
 bool sim_is_latest(const void *page, wr_file file, wr_block block)
@@ -99,7 +125,8 @@ static bool is_current(wr_buffer buffer)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
-    return !sim_is_outdated(buffer) && tag.block < files[tag.file].truncated_from;
+    return !sim_is_outdated(buffer) && !sim_is_spoilt(buffer) &&
+           tag.block < files[tag.file].truncated_from;
 }
 
 void sim_check_latest(wr_buffer buffer)
@@ -157,6 +184,7 @@ bool sim_begin_truncation(wr_file file, wr_block first, bool forgetting)
     }
     state->truncated_from = first;
     state->forgetting = forgetting;
+    state->truncation_began = sim.steps;
     for (wr_block block = first; block < sim.shape.file_blocks; block++) {
         state->blocks[block].waived = log_end;
     }
@@ -171,6 +199,7 @@ void sim_shorten_file(wr_file file)
     for (wr_block block = state->truncated_from; block < sim.shape.file_blocks; block++) {
         state->blocks[block].latest = SIM_HOLE;
         state->blocks[block].handed_over = SIM_HOLE;
+        state->blocks[block].position = 0;
         sim_settle_page(sim_inode_of(file, block), (uint32_t)block, SIM_HOLE);
     }
 }
@@ -180,6 +209,8 @@ void sim_end_truncation(wr_file file)
     file_state *state = &files[file];
 
     if (state->forgetting) {
+        state->forgetting_began = state->truncation_began;
+        state->forgotten = sim.steps;
         state->first_failed_sync = 0;
     }
     state->truncated_from = WR_NO_BLOCK;
@@ -244,6 +275,58 @@ void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
     }
 }
 
+static bool is_logged_durably(wr_log_position position)
+{
+    return sim_has(SIM_OWN_LOG) ? sim_log_is_on_disk(position) : position <= durable_log;
+}
+
+bool sim_is_recoverable(wr_file file, wr_block block)
+{
+    return sim_has(SIM_LOG | SIM_OWN_LOG) && is_logged_durably(files[file].blocks[block].position);
+}
+
+bool sim_has_failed_sync(wr_file file)
+{
+    return files[file].first_failed_sync != 0;
+}
+
+void sim_note_taken_back(wr_file file, wr_block block)
+{
+    files[file].blocks[block].taken_back = true;
+}
+
+void sim_note_made_anew(wr_file file, wr_block block)
+{
+    files[file].blocks[block].made_anew = true;
+}
+
+void sim_note_spoilt(wr_file file, wr_block block)
+{
+    files[file].blocks[block].spoilt = true;
+}
+
+bool sim_explains(const wr_error *error, const sim_call *call)
+{
+    if (error->file >= sim.shape.files) {
+        return false;
+    }
+    const file_state *state = &files[error->file];
+
+    if (error->status == WR_ERR_SYNC) {
+        return state->last_loss != 0 &&
+               (state->last_loss >= state->forgetting_began || state->forgotten >= call->began);
+    }
+    if (error->block >= sim.shape.file_blocks || error->system_error != 0) {
+        return false;
+    }
+    const block_state *page = &state->blocks[error->block];
+    const bool cannot_flush =
+        sim_has(SIM_OWN_LOG) && !sim_has(SIM_LOG) && page->highest > call->log_durable;
+
+    return (error->status == WR_ERR_STATE && (page->made_anew || page->spoilt)) ||
+           (error->status == WR_ERR_LOG && (page->spoilt || cannot_flush));
+}
+
 /* The kernel may write a page back the moment that it has it. */
 void sim_check_outgoing(const void *page, wr_file file, wr_block block)
 {
@@ -253,16 +336,16 @@ void sim_check_outgoing(const void *page, wr_file file, wr_block block)
 
     SIM_REQUIRE(!files[file].shortened || block < files[file].truncated_from, SIM_LATE_WRITE,
                 BLOCK_OF_FILE " is written after its truncation has returned", block, file);
-    SIM_REQUIRE(version != SIM_HOLE, SIM_LATE_WRITE, BLOCK_OF_FILE " is written into a hole", block,
-                file);
+    /* A page that was taken back stays dirty. */
+    SIM_REQUIRE(version != SIM_HOLE || files[file].blocks[block].taken_back, SIM_LATE_WRITE,
+                BLOCK_OF_FILE " is written into a hole", block, file);
     SIM_REQUIRE(sim_is_latest(page, file, block), SIM_UNSTABLE_PAGE,
                 BLOCK_OF_FILE " goes out with other bytes than its last change left", block, file);
     const wr_log_position position = files[file].blocks[block].position;
 
-    SIM_REQUIRE(sim_has(SIM_OWN_LOG) ? sim_log_is_on_disk(position)
-                                     : !sim_has(SIM_LOG) || position <= durable_log,
-                SIM_EARLY_WRITE, BLOCK_OF_FILE " goes out before its log is durable up to %" PRIu64,
-                block, file, position);
+    SIM_REQUIRE(!sim_has(SIM_LOG | SIM_OWN_LOG) || is_logged_durably(position), SIM_EARLY_WRITE,
+                BLOCK_OF_FILE " goes out before its log is durable up to %" PRIu64, block, file,
+                position);
 }
 
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes)
@@ -280,10 +363,14 @@ void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint3
     }
 }
 
-void sim_note_failed_sync(sim_actor issuer, wr_file file)
+void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
 {
     file_state *state = &files[file];
 
+    state->last_loss = by_transfer || state->last_loss == UINT64_MAX ? UINT64_MAX : sim.steps;
+    if (by_transfer) {
+        return;
+    }
     state->last_failed_sync[issuer] = sim.steps;
     if (state->first_failed_sync == 0) {
         state->first_failed_sync = sim.steps;

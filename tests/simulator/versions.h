@@ -6,7 +6,7 @@
 #ifndef SIM_VERSIONS_H
 #define SIM_VERSIONS_H
 
-#include "world.h"
+#include "monitor.h"
 
 /* For each block, the version that a call has promised to write. */
 typedef struct sim_promise {
@@ -50,6 +50,17 @@ sim_promise sim_promise_everything(void);
 /* A checkpoint that began at that step has returned, and the machine crashes. */
 void sim_check_checkpoint(const sim_promise *promise, uint64_t began);
 
+/* Whether a durable log has the block's last change. */
+bool sim_is_recoverable(wr_file file, wr_block block);
+/* One of the pool's own, since the file was last forgotten. */
+bool sim_has_failed_sync(wr_file file);
+/* A page is about to be zeroed; its change to be backed out, or to fail with no way back. */
+void sim_note_made_anew(wr_file file, wr_block block);
+void sim_note_taken_back(wr_file file, wr_block block);
+void sim_note_spoilt(wr_file file, wr_block block);
+/* Whether the state of the files is cause for that error in that call. */
+bool sim_explains(const wr_error *error, const sim_call *call);
+
 /* ---- The monitor ---- */
 
 /* The pool is giving up its copy of the page, or calling it clean. */
@@ -58,8 +69,9 @@ void sim_check_saved(wr_buffer buffer, const char *how);
 /* ---- The kernel ---- */
 
 uint32_t sim_cached_version(wr_file file, wr_block block);
+uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked);
 void sim_check_outgoing(const void *page, wr_file file, wr_block block);
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes);
-void sim_note_failed_sync(sim_actor issuer, wr_file file);
+void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer);
 
 #endif

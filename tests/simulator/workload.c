@@ -40,6 +40,8 @@ static const struct {
     {sim_move_truncate, SIM_WRITES | SIM_OUTDATING, 3},
     {sim_move_extend, SIM_WRITES | SIM_OUTDATING, 1},
     {sim_move_commit, SIM_OWN_LOG, 10},
+    {sim_move_stray_unpin, SIM_MISUSE, 2},
+    {sim_move_release_all, SIM_ERROR_PATHS, 1},
 };
 
 enum {
@@ -118,6 +120,9 @@ void sim_random_program(sim_actor actor)
     sim_end_locks(host);
     sim_end_batch(host);
     sim_block(SIM_IDLE);
+    if (actor == 0 && sim.log != NULL && sim_one_in(&host->random, 2)) {
+        sim_destroy_log(host);
+    }
     sim_leave(host);
 }
 
@@ -191,7 +196,7 @@ static void check_total(const char *name, uint64_t total, uint64_t least, uint64
 void sim_check_statistics(void)
 {
     const sim_tally *real = &sim_totals;
-    const bool has_rings = sim.shape.method == WR_METHOD_IO_URING;
+    const bool has_rings = sim.shape.method == WR_METHOD_IO_URING && !sim_has(SIM_RINGLESS);
     wr_stats stats = {.size = sizeof stats};
 
     for (uint32_t handle = 0; handle < sim.shape.backends * sim.shape.depth; handle++) {

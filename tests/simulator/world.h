@@ -3,6 +3,7 @@
 #define SIM_WORLD_H
 
 #include "buffer/backend.h"
+#include "core/usage.h"
 #include "random.h"
 #include "simulator.h"
 
@@ -120,6 +121,11 @@ static inline bool sim_is_outdated(wr_buffer buffer)
 
     return (sim_header_word(buffer).flags & WR_FLAG_OUTDATED) != 0 ||
            tag.epoch != sim_epoch_of(tag.file);
+}
+
+static inline bool sim_is_spoilt(wr_buffer buffer)
+{
+    return (sim_header_word(buffer).flags & WR_SPOILT) != 0;
 }
 
 static inline void *sim_frame_of(wr_buffer buffer)

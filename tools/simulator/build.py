@@ -17,11 +17,13 @@ MAIN = SIMULATOR / "main.c"
 OUTPUT = BUILD / "simulator"
 LAYERS = ("core", "os", "aio", "buffer", "stream", "log")
 REPLACED = tuple(
-    Path(f"src/os/{name}.c") for name in ("event", "file", "process", "sleep", "thread")
+    Path(f"src/os/{name}.c") for name in ("event", "file", "process", "sleep", "takeover", "thread")
 )
 FLAGS = (
     *("-std=c11", "-O1", "-Wall", "-Wextra", "-Wshadow", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING"),
     *("-Isrc", f"-I{SIMULATOR}", f"-I{SIMULATOR / 'seams'}", '-DWR_ATOMIC_SHIM="atomic_shim.h"'),
+    # So few that pins collide, and that a backend's memory is quick to clear.
+    *("-DWR_PIN_SLOTS=4U", "-DWR_SPARE_DESCRIPTORS=4U"),
 )
 
 # Checks that start together would otherwise each compile the same objects.

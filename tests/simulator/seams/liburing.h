@@ -48,6 +48,7 @@ struct io_uring {
 };
 
 int io_uring_queue_init(unsigned entries, struct io_uring *uring, unsigned flags);
+int io_uring_register_files(struct io_uring *uring, const int *files, unsigned count);
 int io_uring_register_eventfd(struct io_uring *uring, int source);
 void io_uring_queue_exit(struct io_uring *uring);
 
