@@ -403,7 +403,7 @@ WR_API wr_status wr_release_all(wr_backend *backend);
  * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
  * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
  * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
- * file, and checkpoints ignore the deadline.
+ * file, destroying a log, and checkpoints ignore the deadline.
  */
 WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
 

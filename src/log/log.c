@@ -197,7 +197,7 @@ static wr_status flush_all_and_lock(wr_log *log, wr_backend *backend, wr_status 
     return status;
 }
 
-wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
+static wr_status flush_and_destroy(wr_log *log, wr_backend *backend)
 {
     const char *operation = "destroying a log";
     wr_pool *pool = backend->pool;
@@ -223,6 +223,18 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
     wr_store32(&backend->files[log->config.file].has_log, 0, WR_RELAXED);
     log->to_pool = 0;
     return loss;
+}
+
+/* A timeout could take the place of a failure, which the repeated call would think was heard of. */
+wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
+{
+    const uint64_t deadline = backend->aio.deadline;
+
+    backend->aio.deadline = WR_NO_DEADLINE;
+    const wr_status status = flush_and_destroy(log, backend);
+
+    backend->aio.deadline = deadline;
+    return status;
 }
 
 wr_log_position wr_log_durable(const wr_log *log)
