@@ -4,6 +4,7 @@
 #include "buffer/content_lock.h"
 #include "buffer/files.h"
 #include "buffer/guards.h"
+#include "buffer/locate.h"
 #include "buffer/terminate.h"
 #include "core/run.h"
 #include "os/error.h"
@@ -85,6 +86,19 @@ uint64_t wr_hand_claims_to_io(wr_backend *backend, wr_io_subject pages, const wr
     return ref;
 }
 
+/* So that releasing the descriptor syncs the host's write, as it does the pool's own. */
+static void expect_hosts_write(wr_backend *backend, wr_buffer buffer)
+{
+    const wr_header *header = &backend->headers[buffer];
+    wr_extent unused;
+
+    if ((wr_header_load(header).flags & WR_FLAG_DIRTY) != 0) {
+        const wr_tag tag = wr_header_tag(header);
+
+        (void)wr_locate(backend, WR_OP_WRITE, tag.file, tag.block, 1, &unused, NULL);
+    }
+}
+
 static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
                                 uint64_t *ref, wr_start_result *result)
 {
@@ -92,6 +106,8 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
 
     if ((flags & WR_IO_OUTPUT) != 0 && wr_held_lock_on(backend, buffer) == NULL) {
         flags |= WR_IO_LOOK_ONLY;
+    } else if ((flags & WR_IO_OUTPUT) != 0) {
+        expect_hosts_write(backend, buffer);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
     const wr_outcome outcome = wr_claim(backend, buffer, flags, ref);
