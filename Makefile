@@ -52,7 +52,7 @@ diagrams:
 
 # These build in a second make, which sees the compiler and the liburing just installed.
 test: ## run the tests, installing what they need; ONLY=word selects
-	@$(NEED) compiler liburing pkg-config git sqlite
+	@$(NEED) compiler liburing pkg-config git sqlite mkfs
 	@$(MAKE) -j$$(nproc) all
 	@python3 -m tools test
 

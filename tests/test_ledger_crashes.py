@@ -30,7 +30,7 @@ def test_a_power_cut_loses_nothing(ledger, journalled, io_method, workers, image
     assert PowerTest(ledger, journalled, io_method, workers, images).run(cuts=30, seed=1) > 0
 
 
-def test_without_the_log_hook_a_power_cut_ruins_the_ledger(ledger, journalled):
-    test = PowerTest(ledger, journalled, "sync", "threads", log_hook=False)
+def test_with_a_lying_log_hook_a_power_cut_ruins_the_ledger(ledger, journalled):
+    test = PowerTest(ledger, journalled, "sync", "threads", honest_hook=False)
     with pytest.raises(BrokenPromiseError, match=r"is damaged|do not hold exactly"):
         test.run(cuts=400, seed=1)

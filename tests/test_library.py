@@ -16,6 +16,7 @@ METHODS_OF = {
     "IO_URING_CASE": ("io_uring",),
     "WORKER_CASE": ("worker",),
     "SYNC_CASE": ("sync",),
+    "DISK_CASE": (),
 }
 
 

@@ -16,6 +16,11 @@ for need; do
         has_header sqlite3ext.h || packages="$packages libsqlite3-dev"
         command -v sqlite3 >/dev/null || packages="$packages sqlite3"
         ;;
+    # Only root can mount the disks that the tests format.
+    mkfs)
+        [ "$(id -u)" != 0 ] || PATH=$PATH:/usr/sbin command -v mkfs.ext4 >/dev/null || packages="$packages e2fsprogs"
+        [ "$(id -u)" != 0 ] || PATH=$PATH:/usr/sbin command -v mkfs.xfs >/dev/null || packages="$packages xfsprogs"
+        ;;
     pkg-config | git) command -v "$need" >/dev/null || packages="$packages $need" ;;
     *) echo "bootstrap.sh: unknown need: $need" >&2 && exit 2 ;;
     esac

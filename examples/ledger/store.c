@@ -113,9 +113,14 @@ static void open_files(bool create)
         }
         (void)usleep(LOCK_PAUSE_US);
     }
-    /* A dead engine's last child, or its last write in flight, still holds these two. */
-    must_work(flock(engine.files[LOG_FILE], LOCK_EX), "locking");
+    /* A dead engine's last child still holds this one. The library waits for its last writes. */
     must_work(flock(engine.files[PAGES_FILE], LOCK_EX), "locking");
+    for (int file = PAGES_FILE; file <= LOG_FILE; file++) {
+        wr_error error;
+
+        must_set_up(wr_check_descriptor(engine.pool, engine.files[file], 0, &error) == WR_OK,
+                    &error);
+    }
     if (create) {
         must_work(fsync(folder), "syncing the folder");
         must_work(fsync((int)must_work(openat(folder, "..", O_DIRECTORY), "..")), "syncing ..");

@@ -103,6 +103,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->bucket_bits = layout->table.bits;
     backend->last_location.file = WR_NO_FILE;
     backend->watch = WR_NO_EVENTS;
+    backend->era = 1; /* so that a forked child, which finds 0, has no streams */
     backend->enlisted = WR_NOT_ENLISTED;
     backend->process = wr_os_process_id();
     backend->last_read_fd = -1;

@@ -76,12 +76,7 @@ wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_e
 static wr_status inspect_and_await(wr_backend *backend, int fd, wr_file_facts *facts,
                                    const char *operation, wr_error *error)
 {
-    const int refusal = wr_os_inspect(fd, facts);
-
-    if (refusal != 0 && refusal != EBADF) {
-        return wr_fail_errno(error, WR_ERR_IO, operation, "the kernel does not say what file it is",
-                             refusal);
-    }
+    (void)wr_os_inspect(fd, facts);
     if (facts->identity == backend->last_awaited) {
         return WR_OK;
     }
@@ -197,14 +192,9 @@ static wr_status add_descriptor(wr_backend *backend, wr_file file, int fd, wr_de
                                 wr_error *error)
 {
     wr_descriptor_table *table = &backend->descriptors;
-    wr_descriptor fresh = {{WR_NO_IDENTITY, {1, 1}, false, false, false},
-                           wr_file_incarnation(&backend->files[file]),
-                           fd,
-                           file,
-                           0,
-                           false,
-                           false,
-                           false};
+    wr_descriptor fresh = {
+        wr_no_facts(), wr_file_incarnation(&backend->files[file]), fd, file, 0, false, false,
+        false};
 
     if (!table_has_room(backend)) {
         return wr_fail_errno(error, WR_ERR_LOCATE, ADMITTING,

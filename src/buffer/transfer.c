@@ -102,7 +102,7 @@ static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_f
 
 static wr_status admit_and_issue(wr_backend *backend, wr_transfer *transfer, wr_file file, bool now)
 {
-    wr_file_facts facts = {WR_NO_IDENTITY, {1, 1}, false, false, false};
+    wr_file_facts facts = wr_no_facts();
     uint64_t *since = &transfer->reserved[WR_TRANSFER_SINCE];
     const wr_status status =
         wr_admit_transfer(backend, transfer->op, transfer->fd, &facts, &backend->error);

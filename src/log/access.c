@@ -87,7 +87,7 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window)
 static bool drop_lost_records(const wr_log *log, wr_backend *backend, const wr_log_window *window)
 {
     const bool ended = wr_log_await_writes(backend, window);
-    wr_log_place place = {{WR_NO_IDENTITY, {1, 1}, false, false, false}, 0, 0, -1};
+    wr_log_place place = {wr_no_facts(), 0, 0, -1};
 
     for (wr_log_position at = window->durable; at < window->sealed; at += place.length) {
         if (wr_log_locate(log, backend, at, window->sealed - at, &place, NULL) != WR_OK) {

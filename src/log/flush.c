@@ -107,7 +107,7 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
 {
     wr_aio *aio = &backend->aio;
     wr_flush *flush = &log->window.flushes[task->slot];
-    wr_log_place place = {{WR_NO_IDENTITY, {1, 1}, false, false, false}, 0, 0, -1};
+    wr_log_place place = {wr_no_facts(), 0, 0, -1};
     wr_status status = describe_flush(log, backend, task->flush, &place);
 
     if (status == WR_OK) {
@@ -202,7 +202,7 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
 wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
 {
     wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false}, 0, 0, 0};
-    wr_status status = WR_OK;
+    wr_status status = wr_log_check_user(log, backend, FLUSHING);
 
     wr_aio_submit_staged(&backend->aio);
     while (status == WR_OK && position > wr_log_durable(log)) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 enum {
@@ -108,20 +109,37 @@ static uint64_t identity_of(const struct statx *status)
     return mix_into(hash, status->stx_ino) | 1;
 }
 
-int wr_os_inspect(int fd, wr_file_facts *facts)
+/* A seccomp filter may refuse statx. Files that cannot be told apart at all count as one. */
+static struct statx status_of(int fd)
 {
-    const wr_file_facts unknown = {WR_NO_IDENTITY, {1, 1}, false, false, false};
-    const int flags = fcntl(fd, F_GETFL);
     unsigned wanted = STATX_TYPE | STATX_INO | STATX_BTIME;
+    struct stat plain = {.st_mode = S_IFREG};
     struct statx status;
 
 #ifdef STATX_DIOALIGN
     wanted |= STATX_DIOALIGN;
 #endif
-    *facts = unknown;
-    if (flags < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, wanted, &status) != 0) {
+    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, wanted, &status) == 0) {
+        return status;
+    }
+    (void)fstat(fd, &plain);
+    return (struct statx){.stx_mode = (uint16_t)plain.st_mode,
+                          .stx_ino = plain.st_ino,
+                          .stx_dev_major = major(plain.st_dev),
+                          .stx_dev_minor = minor(plain.st_dev),
+                          .stx_rdev_major = major(plain.st_rdev),
+                          .stx_rdev_minor = minor(plain.st_rdev)};
+}
+
+int wr_os_inspect(int fd, wr_file_facts *facts)
+{
+    const int flags = fcntl(fd, F_GETFL);
+
+    *facts = wr_no_facts();
+    if (flags < 0) {
         return errno;
     }
+    const struct statx status = status_of(fd);
     const bool stores = S_ISREG(status.stx_mode) || S_ISBLK(status.stx_mode);
 
     facts->identity = identity_of(&status);

@@ -27,6 +27,13 @@ typedef struct wr_file_facts {
     bool appends;  /* O_APPEND, under which Linux ignores a write's offset */
 } wr_file_facts;
 
+static inline wr_file_facts wr_no_facts(void)
+{
+    const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false};
+
+    return none;
+}
+
 /* Returns 0 or an errno. What is not open, and so may mean something to a hook, has no identity. */
 int wr_os_inspect(int fd, wr_file_facts *facts);
 

@@ -21,10 +21,14 @@ CASE(a_checkpoint_combines_writes_and_syncs_only_the_files_that_need_it)
     OK(wr_unpin_buffer(rig.backend, pinned));
     EQUAL(stats().writes, 4);
     AT_MOST(stats().log_flushes, 4);
-    EQUAL(stats().syncs, 2);
+    EQUAL(stats().syncs, 3); /* file 1 too, since an earlier pool may have left it unsynced */
     CHECK(setting.method != WR_METHOD_SYNC || GET(disk->backward_writes) == 0);
     checkpoint_and_check(rig.backend);
-    EQUAL(stats().syncs, 2);
+    EQUAL(stats().syncs, 3);
+    change(rig.backend, 0, 100);
+    check_latest(rig.backend, 1, 100);
+    checkpoint_and_check(rig.backend);
+    EQUAL(stats().syncs, 4);
     rig_close();
 }
 
@@ -132,11 +136,12 @@ CASE(a_file_that_cannot_be_located_is_synced_by_the_next_checkpoint)
     load(rig.backend, 0, 1);
     write_block(rig.backend, 0);
     OK(wr_release_file(rig.backend, 0));
+    const uint64_t at_release = stats().syncs;
     SET(disk->locate_error, EMFILE);
     FAILS(rig.backend, wr_checkpoint(rig.backend, NULL), WR_ERR_LOCATE);
     SET(disk->locate_error, 0);
     checkpoint_and_check(rig.backend);
-    EQUAL(stats().syncs, 1);
+    EQUAL(stats().syncs, at_release + 1);
     rig_close();
 }
 
@@ -236,7 +241,7 @@ CASE(it_syncs_more_segments_than_the_host_can_have_open)
     wr_backend *backend = write_outer_segments();
     segments.scarce = true;
     OK(wr_checkpoint(backend, NULL));
-    EQUAL(stats().syncs, 2);
+    EQUAL(stats().syncs, setting.direct ? 2 : 4); /* and each before it is closed */
     EQUAL(segments.closings, 2);
     OK(wr_backend_detach(backend));
     rig_close();
@@ -271,7 +276,7 @@ CASE(pacing_does_not_ask_for_a_file_that_has_been_forgotten)
     rig_close();
 }
 
-CASE(it_paces_the_kernels_write_back_unless_told_not_to)
+RINGLESS_CASE(it_paces_the_kernels_write_back_unless_told_not_to)
 {
     WRITE_RIG_OPEN(.blocks = 256, .combine = 8, .depth = 2);
     wr_write_config config = {.size = sizeof config, .write_back_after = UINT32_MAX};

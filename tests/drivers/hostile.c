@@ -98,7 +98,8 @@ static bool was_granted(wr_status status, const wr_error *error)
     if (status != WR_OK) {
         CHECK(status == WR_ERR_SYSTEM && kind != INTERRUPT_ONCE && calls_to_spare < 0);
         CHECK(is_explained(error) &&
-              (error->system_error == ENOMEM || error->system_error == EAGAIN));
+              (error->system_error == ENOMEM || error->system_error == EAGAIN ||
+               error->system_error == ENOLCK));
     }
     return status == WR_OK;
 }

@@ -1,21 +1,18 @@
 /* The write-ahead log: sharing and overlapping flushes, failures, and its refusals. */
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/device.h"
-#include "support/write_rig.h"
+#include "support/log_rig.h"
 
 enum {
-    LOG_FILE = 1,
     SEGMENT_BLOCKS = 3,
     COMMITTERS = 4,
     COMMITS = 40,
     LONGEST_RECORD = 3000
 };
 
-static wr_log *the_log;
 static bool locating_fails;
 static bool some_flushes_time_out;
 
@@ -31,25 +28,6 @@ static int locate_log(void *context, wr_file file, wr_block block, wr_extent *ex
     return locating_fails ? EMFILE : 0;
 }
 
-static wr_status try_create(wr_log_config config, wr_log **log, wr_error *error)
-{
-    config.size = sizeof config;
-    config.file = config.file != 0 ? config.file : LOG_FILE;
-    size_t size = wr_log_size(rig.pool, &config, error);
-    void *region = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    CHECK(region != MAP_FAILED);
-    memset(region, 0xA5, size);
-    return wr_log_create(rig.pool, &config, region, size, log, error);
-}
-
-static void create_log(wr_log_config config)
-{
-    file_create(&rig.files[LOG_FILE], BLOCK, 2);
-    reopen_file(LOG_FILE);
-    reopen_file(0);
-    OK(try_create(config, &the_log, NULL));
-}
-
 #define LOG_OPEN(open_rig, ...)                                                                    \
     (rig_hooks.locate = locate_log, open_rig(.blocks = 4), create_log((wr_log_config){__VA_ARGS__}))
 
@@ -57,40 +35,6 @@ static void log_close(void)
 {
     OK(wr_log_destroy(the_log, rig.backend));
     rig_close();
-}
-
-static wr_log_stats log_stats(void)
-{
-    wr_log_stats found = {.size = sizeof found};
-    wr_log_statistics(the_log, &found);
-    return found;
-}
-
-static uint8_t byte_at(wr_log_position position)
-{
-    return (uint8_t)(1 + position % 251);
-}
-
-static uint32_t fill_record(void *context, void *record, wr_log_position start)
-{
-    uint32_t length = *(uint32_t *)context;
-    for (uint32_t i = 0; i < length; i++) {
-        ((uint8_t *)record)[i] = byte_at(start + i);
-    }
-    return length;
-}
-
-static wr_status try_append(wr_backend *backend, uint32_t length, wr_log_position *end)
-{
-    uint8_t record[5 * BLOCK];
-    return wr_log_append(the_log, backend, record, length, fill_record, &length, end);
-}
-
-static wr_log_position append(wr_backend *backend, uint32_t length)
-{
-    wr_log_position end = 0;
-    OK(try_append(backend, length, &end));
-    return end;
 }
 
 /* That the file has those bytes of the log, which are records or else padding. */
@@ -103,14 +47,14 @@ static void check_stored(wr_log_position from, wr_log_position to, bool padding)
             off_t offset = (off_t)(at / BLOCK + at / BLOCK / SEGMENT_BLOCKS) * BLOCK;
             AT_LEAST(pread(rig.files[LOG_FILE].fd, bytes, BLOCK, offset), at % BLOCK + 1);
         }
-        wrong += bytes[at % BLOCK] != (padding ? 0 : byte_at(at));
+        wrong += bytes[at % BLOCK] != (padding ? 0 : log_byte_at(at));
     }
     EQUAL(wrong, 0);
 }
 
-static void start_flush(wr_backend *backend, wr_log_position position)
+static void forget_file(wr_backend *backend, uint64_t file)
 {
-    FAILS(backend, wr_log_flush(the_log, backend, position), WR_ERR_TIMEOUT);
+    OK(wr_forget_file(backend, (wr_file)file));
 }
 
 CASE(a_flush_pads_its_last_block_and_the_next_record_starts_another)
@@ -231,6 +175,8 @@ SYNC_CASE(the_durable_point_waits_for_the_first_of_several_writes)
     OK(wr_log_flush(the_log, rig.backend, ends[0]));
     EQUAL(wr_log_durable(the_log), 3 * BLOCK);
     EQUAL(log_stats().most_in_flight, 3);
+    start_flush(rig.backend, ends[3]);
+    device_finish_all();
     log_close();
 }
 
@@ -263,6 +209,103 @@ SYNC_CASE(a_short_write_goes_on_from_a_whole_block)
     log_close();
 }
 
+SYNC_CASE(a_write_that_got_nowhere_is_done_again_inline)
+{
+    const int64_t outcomes[] = {-ECANCELED, -EAGAIN, -EINTR, -EFAULT, 0, 512};
+    LOG_OPEN(DEVICE_OPEN, 0);
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        wr_log_position end = append(rig.backend, 1000);
+        start_flush(rig.backend, end);
+        device_finish(0, outcomes[i]);
+        OK(wr_log_flush(the_log, rig.backend, end));
+        check_stored(end - 1000, end, false);
+    }
+    log_close();
+}
+
+static int refusals_left;
+
+static int64_t refuse_for_a_while(void *context, const wr_io *io)
+{
+    (void)context;
+    return refusals_left-- > 0 ? -EAGAIN : wr_perform_io(io);
+}
+
+SYNC_CASE(a_write_that_the_kernel_will_not_try_is_an_error_that_passes)
+{
+    rig_hooks.perform = refuse_for_a_while;
+    LOG_OPEN(RIG_OPEN, 0);
+    wr_log_position end = append(rig.backend, 10);
+    refusals_left = 2;
+    for (int i = 0; i < 2; i++) {
+        FAILS(rig.backend, wr_log_flush(the_log, rig.backend, end), WR_ERR_IO);
+        check_last_error(rig.backend, LOG_FILE, 0, EAGAIN);
+    }
+    OK(wr_log_flush(the_log, rig.backend, append(rig.backend, 10)));
+    check_stored(0, end, false);
+    log_close();
+}
+
+/* Either could have taken the other's error, unless the descriptor has no cache. */
+SYNC_CASE(a_buffered_write_is_acknowledged_only_with_those_that_overlapped_it)
+{
+    for (int second_fails = 0; second_fails < 2; second_fails++) {
+        LOG_OPEN(DEVICE_OPEN, 0);
+        wr_log_position first = append(rig.backend, 10);
+        start_flush(rig.backend, first);
+        start_flush(rig.backend, append(rig.backend, 10));
+        EQUAL(held_device.count, 2);
+        device_finish(0, DEVICE_WHOLE);
+        EQUAL(wr_log_flush(the_log, rig.backend, first),
+              is_really_direct(LOG_FILE) ? WR_OK : WR_ERR_TIMEOUT);
+        device_finish(0, second_fails ? -EIO : DEVICE_WHOLE);
+        const bool lost = second_fails && !is_really_direct(LOG_FILE);
+        EQUAL(wr_log_flush(the_log, rig.backend, first), lost ? WR_ERR_LOG : WR_OK);
+        EQUAL(wr_log_durable(the_log), lost ? 0 : BLOCK);
+        EQUAL(wr_log_destroy(the_log, rig.backend), second_fails && !lost ? WR_ERR_LOG : WR_OK);
+        rig_close();
+    }
+}
+
+SYNC_CASE(forgetting_or_truncating_its_file_waits_for_a_write)
+{
+    LOG_OPEN(DEVICE_OPEN, 0);
+    test_task forgetter;
+    start_flush(rig.backend, append(rig.backend, 10));
+    FAILS(rig.backend, wr_truncate_file(rig.backend, LOG_FILE, 0), WR_ERR_TIMEOUT);
+    OK(wr_forget_file(rig.backend, 0));
+    task_start_blocked(&forgetter, forget_file, LOG_FILE);
+    device_finish_all();
+    task_join(&forgetter);
+    log_close();
+}
+
+CASE(destroying_it_flushes_what_was_appended)
+{
+    LOG_OPEN(RIG_OPEN, 0);
+    wr_error error;
+    wr_log_position end = append(rig.backend, 10);
+    OK(wr_backend_detach(rig.backend));
+    EQUAL(wr_pool_destroy(rig.pool, &error), WR_ERR_STATE);
+    CHECK(strstr(error.reason, "records would be lost") != NULL);
+    rig.backend = rig_attach();
+    OK(wr_log_destroy(the_log, rig.backend));
+    check_stored(0, end, false);
+    rig_close();
+}
+
+CASE(its_file_read_through_the_pool_is_never_stale)
+{
+    LOG_OPEN(RIG_OPEN, 0);
+    read_and_check(rig.backend, LOG_FILE, 0);
+    OK(wr_log_flush(the_log, rig.backend, append(rig.backend, 10)));
+    wr_buffer buffer = WR_NO_BUFFER;
+    OK(wr_read_buffer(rig.backend, LOG_FILE, 0, &buffer));
+    EQUAL(((uint8_t *)wr_buffer_page(rig.backend, buffer))[9], log_byte_at(9));
+    OK(wr_unpin_buffer(rig.backend, buffer));
+    log_close();
+}
+
 static void check_failure_is_final(int64_t outcome, int system_error)
 {
     LOG_OPEN(DEVICE_OPEN, 0);
@@ -285,7 +328,7 @@ static void check_failure_is_final(int64_t outcome, int system_error)
 SYNC_CASE(a_failed_write_is_final_whatever_later_ones_do)
 {
     check_failure_is_final(-EIO, EIO);
-    check_failure_is_final(100, ENOSPC);
+    check_failure_is_final(-ENOSPC, ENOSPC);
 }
 
 CASE(the_kernels_refusal_is_final)
@@ -313,22 +356,9 @@ CASE(a_flush_that_could_not_be_located_is_started_by_the_next_committer)
     log_close();
 }
 
-static wr_log_position durable_hook(void *context)
-{
-    (void)context;
-    return wr_log_durable(the_log);
-}
-
-static int flush_hook(void *context, wr_backend *backend, wr_log_position position)
-{
-    (void)context;
-    return wr_log_flush(the_log, backend, position) == WR_OK ? 0 : EIO;
-}
-
 CASE(evicting_a_page_flushes_its_record_first)
 {
-    rig_hooks.durable_log = durable_hook;
-    rig_hooks.flush_log = flush_hook;
+    use_log_hooks();
     LOG_OPEN(RIG_OPEN, 0);
     wr_buffer buffer = WR_NO_BUFFER;
     OK(wr_read_buffer(rig.backend, 0, 0, &buffer));
@@ -392,7 +422,7 @@ SYNC_CASE(bad_settings_are_refused_by_name)
     RIG_OPEN(.blocks = 4);
     wr_error error;
     for (size_t i = 0; i < COUNT_OF(BAD); i++) {
-        EQUAL(try_create(BAD[i].config, &the_log, &error), WR_ERR_ARGUMENT);
+        EQUAL(try_create_log(BAD[i].config, &the_log, &error), WR_ERR_ARGUMENT);
         CHECK(the_log == NULL && strstr(error.reason, BAD[i].named) != NULL);
     }
     wr_log_config plain = {.size = sizeof plain};
@@ -406,9 +436,10 @@ SYNC_CASE(a_pools_logs_share_its_outcome_slots)
     wr_log *logs[5];
     wr_log_config widest = {.max_flushes = WR_MAX_FLUSHES, .buffer_size = 2 * BLOCK};
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
-        EQUAL(try_create(widest, &logs[i], NULL), i < 4 ? WR_OK : WR_ERR_LIMIT);
+        widest.file = (wr_file)i + 1;
+        EQUAL(try_create_log(widest, &logs[i], NULL), i < 4 ? WR_OK : WR_ERR_LIMIT);
     }
     OK(wr_log_destroy(logs[1], rig.backend));
-    OK(try_create(widest, &logs[4], NULL));
+    OK(try_create_log(widest, &logs[4], NULL));
     rig_close();
 }

@@ -125,6 +125,38 @@ CASE(each_block_is_read_ahead_or_skipped_for_one_reason)
     EQUAL(found.skipped_image, 2);
     EQUAL(found.skipped_new, 2);
     EQUAL(stats().blocks_read, 3);
+    rig_close_unsaved();
+}
+
+/* The old page is in the file alone, in the pool too, or in the pool alone. */
+CASE(an_image_that_is_not_marked_leaves_the_old_page)
+{
+    static const test_record RECORDS[] = {{0, true}, {1, true}, {2, true}, {3, true}};
+    RIG_OPEN(.blocks = 16);
+    add_file(0);
+    for (wr_block block = 0; block < 4; block++) {
+        put_page(rig.backend, 0, block, 'o');
+    }
+    OK(wr_checkpoint(rig.backend, NULL));
+    OK(wr_invalidate_range(rig.backend, 0, 0, 1));
+    put_page(rig.backend, 0, 2, 'd');
+    BEGIN(RECORDS, 0);
+    for (wr_block block = 0; block < 4; block++) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        OK(wr_replay_next(script.replay, &buffer, NULL));
+        EQUAL(*(char *)wr_buffer_page(rig.backend, buffer), 0);
+        *(char *)wr_buffer_page(rig.backend, buffer) = 'i';
+        if (block == 3) {
+            OK(wr_mark_dirty(rig.backend, buffer, 0));
+        }
+        release(rig.backend, buffer);
+    }
+    (void)end();
+    OK(wr_checkpoint(rig.backend, NULL));
+    for (wr_block block = 0; block < 4; block++) {
+        EQUAL(first_byte(rig.backend, 0, block), "oodi"[block]);
+        EQUAL(stored_byte(rig.files[0].fd, block), "oodi"[block]);
+    }
     rig_close();
 }
 
@@ -153,7 +185,7 @@ static void check_random_replay(uint64_t seed, uint32_t pool_blocks, uint32_t fl
         EQUAL(*(uint64_t *)wr_buffer_page(rig.backend, buffer), words[block]);
         OK(wr_unpin_buffer(rig.backend, buffer));
     }
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(pages_end_as_they_would_one_record_at_a_time)
@@ -177,7 +209,7 @@ SYNC_CASE(every_repeat_in_the_window_is_found)
     BEGIN(records, .max_look_ahead = COUNT_OF(records));
     OK(replay_one());
     EQUAL(end().skipped_repeat, FILE_BLOCKS);
-    rig_close();
+    rig_close_unsaved();
 }
 
 SYNC_CASE(it_keeps_the_set_number_of_reads_in_flight)
@@ -197,7 +229,7 @@ SYNC_CASE(it_keeps_the_set_number_of_reads_in_flight)
     }
     EQUAL(most, 5);
     EQUAL(end().prefetched, COUNT_OF(records));
-    rig_close();
+    rig_close_unsaved();
 }
 
 static int reject_block_4(void *context, wr_file file, wr_block block, void *page, uint32_t length)
@@ -224,7 +256,7 @@ CASE(errors_come_in_order_and_can_be_skipped)
     }
     replay_up_to(COUNT_OF(RECORDS));
     (void)end();
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(a_record_whose_page_is_locked_keeps_its_turn)
@@ -252,7 +284,7 @@ CASE(a_record_whose_page_is_locked_keeps_its_turn)
         OK(wr_unpin_buffer(reader, buffers[i]));
     }
     OK(wr_backend_detach(reader));
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(nothing_is_decoded_or_read_past_a_pause)
@@ -269,7 +301,7 @@ CASE(nothing_is_decoded_or_read_past_a_pause)
     replay_up_to(3);
     EQUAL(replay_one(), WR_END);
     EQUAL(end().prefetched, 2);
-    rig_close();
+    rig_close_unsaved();
 }
 
 SYNC_CASE(bad_settings_are_refused_by_name)
@@ -293,5 +325,5 @@ SYNC_CASE(bad_settings_are_refused_by_name)
     config.data_size = 0;
     FAILS(rig.backend, wr_replay_begin(rig.backend, &config, rig.region, 1, &script.replay),
           WR_ERR_ARGUMENT);
-    rig_close();
+    rig_close_unsaved();
 }

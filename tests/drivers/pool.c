@@ -157,7 +157,7 @@ CASE(the_region_must_be_aligned_and_large_enough)
     EQUAL(open_descriptors(), descriptors);
     for (int use = 0; use < 2; use++) {
         OK(wr_pool_create(&config, region, size, &pool, NULL));
-        EQUAL(open_descriptors() > descriptors, setting.method == WR_METHOD_IO_URING);
+        EQUAL(open_descriptors() > descriptors + 1, setting.method == WR_METHOD_IO_URING);
         OK(wr_pool_destroy(pool, NULL));
         EQUAL(open_descriptors(), descriptors);
         EQUAL(wr_pool_destroy(pool, NULL), WR_ERR_STATE);
@@ -182,7 +182,7 @@ IO_URING_CASE(auto_takes_io_uring_or_falls_back_and_leaves_nothing_open)
     EQUAL(setrlimit(RLIMIT_NOFILE, &(struct rlimit){room_for_some_rings, room_for_some_rings}), 0);
     OK(wr_pool_create(&config, region, size, &pool, NULL));
     EQUAL(wr_pool_method(pool), WR_METHOD_WORKER);
-    EQUAL(open_descriptors(), descriptors);
+    EQUAL(open_descriptors(), descriptors + 1); /* the guard */
     OK(wr_pool_destroy(pool, NULL));
 
     wr_error error = {0};

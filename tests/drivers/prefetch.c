@@ -145,7 +145,7 @@ ASYNC_CASE(a_prefetch_passes_over_a_claim_and_spares_dirty_and_pinned_pages)
     CHECK(stats().writes == 0 && census().dirty == 1 && stats().blocks_read == 1);
     fill_claim(other, claimed, 0);
     OK(wr_backend_detach(other));
-    rig_close();
+    rig_close_unsaved();
 }
 
 ASYNC_CASE(a_prefetch_in_flight_is_joined_and_completed_by_others)

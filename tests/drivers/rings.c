@@ -44,7 +44,7 @@ CASE(eager_eviction_writes_the_whole_ring_at_once)
     load(rig.backend, 101, FRAMES - 1);
     EQUAL(stats().writes, 1);
     EQUAL(census().valid, FRAMES);
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(lazy_eviction_writes_only_the_victim)
@@ -54,7 +54,7 @@ CASE(lazy_eviction_writes_only_the_victim)
     EQUAL(count_on_disk(0, FRAMES), 1);
     CHECK(is_on_disk(0, 0));
     EQUAL(census().valid, FRAMES);
-    rig_close();
+    rig_close_unsaved();
 }
 
 SYNC_CASE(a_ring_that_is_not_for_writes_leaves_dirty_frames_to_the_pool)
@@ -63,7 +63,7 @@ SYNC_CASE(a_ring_that_is_not_for_writes_leaves_dirty_frames_to_the_pool)
     load(rig.backend, 100, FRAMES);
     EQUAL(stats().writes, 0);
     EQUAL(census().dirty, 2 * FRAMES);
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(eager_eviction_skips_a_clean_page)
@@ -73,7 +73,7 @@ CASE(eager_eviction_skips_a_clean_page)
     evict_one();
     EQUAL(stats().blocks_written, FRAMES);
     EQUAL(stats().writes, 3);
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(eager_eviction_skips_a_pinned_page)
@@ -82,7 +82,7 @@ CASE(eager_eviction_skips_a_pinned_page)
     wr_buffer buffer = pin(rig.backend, ODD_ONE);
     check_all_but_the_odd_one_are_written();
     OK(wr_unpin_buffer(rig.backend, buffer));
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(eager_eviction_skips_a_page_that_others_use)
@@ -93,7 +93,7 @@ CASE(eager_eviction_skips_a_page_that_others_use)
     check_latest(rig.backend, 0, ODD_ONE);
     wr_use_buffer_ring(rig.backend, ring);
     check_all_but_the_odd_one_are_written();
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(eager_eviction_skips_a_page_that_the_log_does_not_cover)
@@ -101,7 +101,7 @@ CASE(eager_eviction_skips_a_page_that_the_log_does_not_cover)
     fill_ring(WR_RING_WRITES);
     change(rig.backend, 0, ODD_ONE);
     check_all_but_the_odd_one_are_written();
-    rig_close();
+    rig_close_unsaved();
 }
 
 static wr_backend *intruder;
@@ -131,7 +131,7 @@ CASE(eager_eviction_skips_a_locked_page_without_waiting)
     check_all_but_the_odd_one_are_written();
     release(intruder, intruded);
     OK(wr_backend_detach(intruder));
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(the_log_is_flushed_for_the_victim_and_no_further)
@@ -142,7 +142,7 @@ CASE(the_log_is_flushed_for_the_victim_and_no_further)
     EQUAL(stats().log_flushes, 1);
     EQUAL(GET(disk->log_durable), 1);
     EQUAL(count_on_disk(0, FRAMES), 1);
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(a_neighbour_that_cannot_be_written_fails_only_its_own_eviction)
@@ -155,7 +155,7 @@ CASE(a_neighbour_that_cannot_be_written_fails_only_its_own_eviction)
     check_last_error(rig.backend, 0, ODD_ONE, EFBIG);
     limit_file_size(UINT64_MAX);
     checkpoint_and_check(rig.backend);
-    rig_close();
+    rig_close_unsaved();
 }
 
 static int (*plain_flush)(void *, wr_backend *, wr_log_position);
@@ -186,5 +186,5 @@ CASE(a_bulk_load_leaves_the_hot_set_alone_and_flushes_once_for_each_turn_of_the_
     EQUAL(stats().blocks_read, 24);
     OK(wr_backend_detach(loader));
     checkpoint_and_check(rig.backend);
-    rig_close();
+    rig_close_unsaved();
 }

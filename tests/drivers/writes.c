@@ -309,12 +309,13 @@ SYNC_CASE(the_log_hooks_come_as_a_pair_or_not_at_all)
     hooks.durable_log = NULL;
     EQUAL(wr_backend_attach(rig.pool, &hooks, &backend, NULL), WR_ERR_ARGUMENT);
     hooks.flush_log = NULL;
+    OK(wr_backend_detach(rig.backend));
     OK(wr_backend_attach(rig.pool, &hooks, &backend, NULL));
+    rig.backend = backend;
     SET(disk->log_durable, UINT32_MAX);
     load(backend, 0, 6);
     checkpoint_and_check(backend);
     EQUAL(stats().log_flushes, 0);
-    OK(wr_backend_detach(backend));
     rig_close();
 }
 

@@ -248,7 +248,7 @@ SYNC_CASE(a_page_under_a_write_can_be_read_but_not_changed)
     EQUAL(version_on_disk(0, 0), 1);
     EQUAL(census().dirty, 1);
     OK(wr_unpin_buffer(backend, buffer));
-    rig_close();
+    rig_close_unsaved();
 }
 
 /* The issuer makes no call from the start of its write until the other has finished. */

@@ -30,7 +30,7 @@ CASE(neighbours_go_out_together_after_one_flush)
     EQUAL(count_on_disk(0, 20), 18);
     FAILS(rig.backend, wr_backend_detach(rig.backend), WR_ERR_STATE);
     writer_end(&writer);
-    rig_close();
+    rig_close_unsaved();
 }
 
 CASE(the_stream_keeps_no_pin_so_its_pages_may_be_evicted_changed_or_dropped)
@@ -103,7 +103,7 @@ SYNC_CASE(writes_in_flight_reach_the_limit_and_stay_within_it)
     EQUAL(most, 3);
     EQUAL(count_on_disk(0, FILE_BLOCKS), FILE_BLOCKS / 2);
     writer_end(&writer);
-    rig_close();
+    rig_close_unsaved();
 }
 
 SYNC_CASE(writes_outlive_their_stream)
@@ -118,7 +118,7 @@ SYNC_CASE(writes_outlive_their_stream)
     device_finish_all();
     EQUAL(count_on_disk(0, 3), 2);
     EQUAL(census().dirty, 1);
-    rig_close();
+    rig_close_unsaved();
 }
 
 static void write_three(wr_backend *backend, uint64_t first)

@@ -3,7 +3,7 @@
  * $JOURNAL as it begins and as it ends, from which tools/ledger/power.py works out what a power cut
  * at any moment could leave. Each takes a random while, so that they overtake each other.
  *
- * With $WITHOUT_LOG_HOOK set, the pool is told nothing of the log.
+ * With $LYING_LOG_HOOK set, the pool is told that all of the log is durable.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -98,6 +98,12 @@ static int64_t perform(void *context, const wr_io *io)
     return result;
 }
 
+static wr_log_position all_is_durable(void *context)
+{
+    (void)context;
+    return UINT64_MAX;
+}
+
 wr_status __real_wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **backend,
                                    wr_error *error);
 wr_status __wrap_wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **backend,
@@ -108,13 +114,9 @@ wr_status __wrap_wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_back
 {
     wr_hooks watched = *hooks;
 
-    if (wr_pool_method(pool) == WR_METHOD_IO_URING) {
-        abort(); /* its IO would pass unseen */
-    }
     watched.perform = perform;
-    if (getenv("WITHOUT_LOG_HOOK") != NULL) {
-        watched.durable_log = NULL;
-        watched.flush_log = NULL;
+    if (getenv("LYING_LOG_HOOK") != NULL) {
+        watched.durable_log = all_is_durable;
     }
     return __real_wr_backend_attach(pool, &watched, backend, error);
 }

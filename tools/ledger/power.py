@@ -143,7 +143,7 @@ class PowerTest:
     method: str  # worker or sync: the journal cannot see a ring's IO
     workers: str
     images: bool = False
-    log_hook: bool = True
+    honest_hook: bool = True
 
     def _cut(self, disk: Disk, acknowledged: int, dice: random.Random) -> None:
         disk.store_after_cut(self.ledger.folder, dice, FILES if self.images else ["log"])
@@ -170,7 +170,7 @@ class PowerTest:
         self.ledger.output("init", "--accounts", ACCOUNTS)
         self.ledger.output("run", *options, "--seconds", 0)  # which makes the log its full size
         disk = Disk({name: bytearray((folder / name).read_bytes()) for name in FILES})
-        environment = {} if self.log_hook else {"WITHOUT_LOG_HOOK": "1"}
+        environment = {} if self.honest_hook else {"LYING_LOG_HOOK": "1"}
         events = _journal(
             replace(self.ledger, program=self.journalled), "run", options, environment
         )

@@ -38,6 +38,8 @@ void harness_register(const char *name, void (*run)(void), uint32_t methods);
 #define IO_URING_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_IO_URING), name)
 #define WORKER_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_WORKER), name)
 #define SYNC_CASE(name) CASE_UNDER(METHOD_BIT(WR_METHOD_SYNC), name)
+/* For what needs a disk that tests/test_real_disks.py has mounted. */
+#define DISK_CASE(name) CASE(name)
 
 _Noreturn void harness_fail(const char *file, int line, const char *claim, int64_t left,
                             int64_t right);

@@ -106,6 +106,9 @@ void rig_open(wr_pool_config config)
     OK(wr_pool_create(&config, rig.region, rig.region_size, &rig.pool, NULL));
     EQUAL(wr_pool_method(rig.pool), config.method);
     file_create(&rig.files[0], (uint64_t)FILE_BLOCKS * rig.block_size, 1);
+    if (config.method == WR_METHOD_IO_URING) {
+        rig_hooks.perform = NULL; /* or the case would not meet the ring */
+    }
     rig.backend = rig_attach();
 }
 
@@ -121,13 +124,25 @@ static void take_down(void)
     EQUAL(open_descriptors(), rig.descriptors_before);
 }
 
-void rig_close(void)
+static void detach_and_find_nothing_held(void)
 {
     OK(wr_backend_detach(rig.backend));
     EQUAL(census().backends, 0);
     EQUAL(census().pinned, 0);
     EQUAL(census().in_progress, 0);
     EQUAL(census().busy_handles, 0);
+}
+
+void rig_close(void)
+{
+    detach_and_find_nothing_held();
+    take_down();
+}
+
+void rig_close_unsaved(void)
+{
+    detach_and_find_nothing_held();
+    wr_pool_poison(rig.pool);
     take_down();
 }
 

@@ -35,6 +35,9 @@ void rig_open(wr_pool_config config);
 /* Checks that nothing has leaked: no pin, claim, handle, backend or descriptor. */
 void rig_close(void);
 
+/* The same, throwing away the pages that are still dirty. */
+void rig_close_unsaved(void);
+
 /* The same for a poisoned pool, in which dead processes may have left anything but descriptors. */
 void rig_close_poisoned(void);
 

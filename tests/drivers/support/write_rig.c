@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -21,6 +23,38 @@ void reopen_file(wr_file file)
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", rig.files[file].writable);
     replace_descriptor(file, path, setting.direct ? O_DIRECT : 0);
+}
+
+bool is_really_direct(wr_file file)
+{
+    struct statx status;
+    EQUAL(statx(rig.files[file].fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status), 0);
+    return setting.direct && (status.stx_mask & STATX_DIOALIGN) != 0 &&
+           status.stx_dio_offset_align != 0;
+}
+
+void put_page(wr_backend *backend, wr_file file, wr_block block, char byte)
+{
+    wr_buffer buffer = WR_NO_BUFFER;
+    OK(wr_new_buffer(backend, file, block, &buffer));
+    memset(wr_buffer_page(backend, buffer), byte, BLOCK);
+    release(backend, buffer);
+}
+
+char first_byte(wr_backend *backend, wr_file file, wr_block block)
+{
+    wr_buffer buffer = WR_NO_BUFFER;
+    OK(wr_read_buffer(backend, file, block, &buffer));
+    const char byte = *(char *)wr_buffer_page(backend, buffer);
+    OK(wr_unpin_buffer(backend, buffer));
+    return byte;
+}
+
+char stored_byte(int fd, wr_block block)
+{
+    _Alignas(BLOCK) char page[BLOCK];
+    EQUAL(pread(fd, page, BLOCK, (off_t)(block * BLOCK)), BLOCK);
+    return page[0];
 }
 
 void break_syncs(wr_file file)

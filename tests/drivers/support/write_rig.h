@@ -17,6 +17,14 @@ void add_file(wr_file file);
 /* The file's descriptor takes writes, and fails syncs with EINVAL, until it is reopened. */
 void break_syncs(wr_file file);
 void reopen_file(wr_file file);
+/* Whether it has O_DIRECT, and the kernel says that this bypasses its cache. */
+bool is_really_direct(wr_file file);
+
+/* Without a log: gives the block a new page that is this byte throughout. */
+void put_page(wr_backend *backend, wr_file file, wr_block block, char byte);
+/* A block's first byte: through the pool, or in the file behind that descriptor. */
+char first_byte(wr_backend *backend, wr_file file, wr_block block);
+char stored_byte(int fd, wr_block block);
 
 /* Under the exclusive lock: gives the page a new version, as waitref.h says to, and returns it. */
 uint64_t change_locked(wr_backend *backend, wr_buffer buffer, wr_file file, wr_block block);
