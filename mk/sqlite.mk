@@ -41,7 +41,8 @@ $(BUILD)/obj/waitref_vfs.o: $(VFS_LINKED) $(BUILD)/obj/library.o
 $(BUILD)/libwaitref_vfs.a: $(BUILD)/obj/waitref_vfs.o
 	$(call step,AR) rm -f $@; $(AR) rcs $@ $<
 
-$(BUILD)/sqlite-embed: $(BUILD)/obj/tests/sqlite/embed.o $(BUILD)/libwaitref_vfs.a
+$(BUILD)/sqlite-embed $(BUILD)/sqlite-steps: $(BUILD)/sqlite-%: $(BUILD)/obj/tests/sqlite/%.o \
+    $(BUILD)/libwaitref_vfs.a
 	$(call step,LD) $(LINK) $^ -lsqlite3 $(LIBS) -o $@
 
 bench-sqlite: ## time the SQLite extension against stock SQLite and mmap_size; ONLY=word selects

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -41,6 +40,19 @@ int descriptor_borrow(const sqlite3_vfs *unix_vfs, const sqlite3_file *file, con
     return inside.fd;
 }
 
+int descriptor_now(const sqlite3_file *file)
+{
+    struct unix_file inside;
+    memcpy(&inside, file, sizeof inside);
+    return inside.fd;
+}
+
+bool descriptor_has_moved(sqlite3_file *file)
+{
+    int moved = 0;
+    return file->pMethods->xFileControl(file, SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK && moved;
+}
+
 int twin_open(struct direct_twin *twin, sqlite3_vfs *unix_vfs, const char *name, int fd)
 {
     struct stat first;
@@ -70,4 +82,5 @@ void twin_close(struct direct_twin *twin)
         twin->file->pMethods->xClose(twin->file);
     }
     sqlite3_free(twin->file);
+    twin->file = NULL;
 }

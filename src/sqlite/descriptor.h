@@ -6,10 +6,18 @@
 #ifndef WAITREF_SQLITE_DESCRIPTOR_H
 #define WAITREF_SQLITE_DESCRIPTOR_H
 
+#include <stdbool.h>
+
 #include "sqlite/api.h"
 
 /* The descriptor inside a file that `unix_vfs` opened as `name`, or -1 if it cannot be found. */
 int descriptor_borrow(const sqlite3_vfs *unix_vfs, const sqlite3_file *file, const char *name);
+
+/* What such a file has now, once descriptor_borrow has succeeded. */
+int descriptor_now(const sqlite3_file *file);
+
+/* Whether the name that it was opened by has come to mean another file, or none. */
+bool descriptor_has_moved(sqlite3_file *file);
 
 /* A second opening of the database, because O_DIRECT on SQLite's own would fail its reads. */
 struct direct_twin {
@@ -17,7 +25,8 @@ struct direct_twin {
     int fd;
 };
 
-/* `fd` is the first opening's. Returns 0 or an errno. Close the twin in either case. */
+/* `fd` is the first opening's. Returns 0 or an errno, which is ESTALE if `name` led to another
+ * file. Close the twin in either case. */
 int twin_open(struct direct_twin *twin, sqlite3_vfs *unix_vfs, const char *name, int fd);
 void twin_close(struct direct_twin *twin);
 

@@ -5,6 +5,7 @@
  */
 #include "sqlite/file.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -12,6 +13,10 @@
 #include "sqlite/look_ahead.h"
 #include "sqlite/refusal.h"
 #include "sqlite/stats.h"
+
+#ifndef SQLITE_FCNTL_NULL_IO /* the SQLite that loads this may be newer than the header */
+#define SQLITE_FCNTL_NULL_IO 43
+#endif
 
 struct file {
     sqlite3_file base;
@@ -141,6 +146,28 @@ static int pragma_stats(struct file *file, char **words)
     return words[0] ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+/* The descriptor's number may go to any file next, and the twin must not outlive it. */
+static void let_go(struct file *file)
+{
+    store_disable(&file->store, "SQLite has closed the file's descriptor");
+    twin_close(&file->twin);
+}
+
+static int forward_control(sqlite3_file *base, int op, void *argument)
+{
+    struct file *file = (struct file *)base;
+    if (op == SQLITE_FCNTL_NULL_IO) { /* a worker's read must not start after the closing */
+        forget_all(base);
+        store_stop(&file->store);
+    }
+    int code = FORWARD(base, xFileControl, op, argument);
+    /* Judged by the effect: an older SQLite ignores that request, and a newer may have others. */
+    if (!file->store.disabled && descriptor_now(inner(base)) != file->store.kernel.fd) {
+        let_go(file);
+    }
+    return code;
+}
+
 static int file_control(sqlite3_file *base, int op, void *argument)
 {
     char **words = (char **)argument;
@@ -150,7 +177,7 @@ static int file_control(sqlite3_file *base, int op, void *argument)
     if (op == SQLITE_FCNTL_ROLLBACK_ATOMIC_WRITE) {
         forget_all(base);
     }
-    int code = FORWARD(base, xFileControl, op, argument);
+    int code = forward_control(base, op, argument);
     if (op == SQLITE_FCNTL_VFSNAME && code == SQLITE_OK) {
         words[0] = sqlite3_mprintf(VFS_NAME "/%z", words[0]);
     }
@@ -229,23 +256,37 @@ static const sqlite3_io_methods methods = {
     .xUnfetch = file_unfetch,
 };
 
+/* Returns 0 or an errno. */
+static int go_direct(struct file *file, sqlite3_vfs *unix_vfs, const char *name)
+{
+    struct store *store = &file->store;
+    int failure = twin_open(&file->twin, unix_vfs, name, store->kernel.fd);
+    if (!failure) {
+        store->pool_fd = file->twin.fd;
+    } else if (failure == ESTALE || descriptor_has_moved(inner(&file->base))) {
+        /* Stock SQLite goes on with the file that it has, which no name may lead to again. */
+        twin_close(&file->twin);
+        store->settings.direct = false;
+        return 0;
+    }
+    return failure;
+}
+
 /* What the user insisted on, and this machine may refuse, is tried now, while an error can be
  * shown. */
 static int meet_demands(struct file *file, sqlite3_vfs *unix_vfs, const char *name,
                         char **complaint)
 {
     struct store *store = &file->store;
-    if (!store->settings.direct && store->settings.method != WR_METHOD_IO_URING) {
+    if (store->disabled ||
+        (!store->settings.direct && store->settings.method != WR_METHOD_IO_URING)) {
         return SQLITE_OK;
     }
-    if (store->settings.direct) {
-        int failure = twin_open(&file->twin, unix_vfs, name, store->kernel.fd);
-        if (failure) {
-            *complaint = sqlite3_mprintf("waitref_direct: cannot open %s with O_DIRECT: %s", name,
-                                         strerror(failure));
-            return SQLITE_CANTOPEN;
-        }
-        store->pool_fd = file->twin.fd;
+    int failure = store->settings.direct ? go_direct(file, unix_vfs, name) : 0;
+    if (failure) {
+        *complaint = sqlite3_mprintf("waitref_direct: cannot open %s with O_DIRECT: %s", name,
+                                     strerror(failure));
+        return SQLITE_CANTOPEN;
     }
     wr_error error;
     char text[256];
@@ -280,7 +321,10 @@ int file_open(sqlite3_vfs *unix_vfs, const char *name, sqlite3_file *base, int f
     }
     file->ahead.store = &file->store;
     file->store.pool_fd = file->store.kernel.fd = descriptor_borrow(unix_vfs, inner(base), name);
-    if (file->store.pool_fd < 0) {
+    if (file->store.pool_fd < 0 && descriptor_has_moved(inner(base))) {
+        store_disable(&file->store, "the file was moved as it was opened");
+    }
+    if (file->store.pool_fd < 0 && !file->store.disabled) {
         complaint = sqlite3_mprintf("cannot find the descriptor of %s in SQLite %s", name,
                                     sqlite3_libversion());
     } else if (meet_demands(file, unix_vfs, name, &complaint) == SQLITE_OK) {

@@ -88,6 +88,14 @@ bool store_start(struct store *store, wr_error *error)
     if (backend_of(store)) {
         return true;
     }
+    if (store->disabled) {
+        *error = (wr_error){.status = WR_ERR_STATE,
+                            .operation = "prefetch",
+                            .reason = store->disabled,
+                            .block = WR_NO_BLOCK,
+                            .file = WR_NO_FILE};
+        return false;
+    }
     store_stop(store);
     store->failed = !make_pool(store, error);
     if (store->failed) {
@@ -112,6 +120,14 @@ void store_stop(struct store *store)
     }
     munmap(running, store->running_size);
     store->running = NULL;
+}
+
+void store_disable(struct store *store, const char *why)
+{
+    store_stop(store);
+    store->disabled = why;
+    store->pool_fd = store->kernel.fd = -1;
+    store->settings.prefetch = PREFETCH_OFF;
 }
 
 static bool copy_from_block(wr_backend *backend, uint8_t *bytes, uint32_t amount, uint64_t offset)

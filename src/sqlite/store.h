@@ -20,7 +20,8 @@ struct store {
     struct geometry geometry;
     struct kernel_cache kernel;
     int pool_fd;
-    bool in_use;  /* something has been asked for since the last store_forget_all */
+    const char *disabled; /* why it has no descriptors to use; or NULL */
+    bool in_use;          /* something has been asked for since the last store_forget_all */
     bool advises; /* the method leaves prefetched pages in the kernel's cache, not in the pool */
     bool failed;  /* to start; it is tried again after the next store_forget_all */
     struct running *running; /* or NULL */
@@ -43,6 +44,9 @@ bool store_start(struct store *store, wr_error *error);
 
 /* Blocks until no read is in flight. */
 void store_stop(struct store *store);
+
+/* Stops it for good. Nothing that it does later touches a descriptor. `why` is static text. */
+void store_disable(struct store *store, const char *why);
 
 /* NULL unless it has been started, by this process. */
 const wr_pool *store_pool(const struct store *store);

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tools.errors import Unavailable
 from tools.paths import BUILD
+from tools.sqlite import current
 from tools.sqlite.extension import load
 
 ROWS = 6000
@@ -47,3 +49,12 @@ def sqlite_sample():
 @pytest.fixture
 def database(extension, sqlite_sample, disk):
     return Path(shutil.copy(sqlite_sample, disk / "my app.db"))
+
+
+@pytest.fixture(scope="session")
+def current_sqlite():
+    """The environment in which a program gets a current SQLite."""
+    try:
+        return current.environment()
+    except Unavailable as error:
+        pytest.skip(str(error))
