@@ -7,7 +7,6 @@ import re
 import resource
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -159,7 +158,6 @@ def test_a_pipe_is_refused(waitref, data):
     [
         ("absent", [], None, "No such file"),
         (".", [], None, "Is a directory"),
-        ("/proc/self/cmdline", [], None, "size"),
         ("data", [f"--pool-blocks={2**30}"], (resource.RLIMIT_AS, 2**30), "--pool-blocks"),
         ("data", ["--threads=400", "--depth=1"], (resource.RLIMIT_AS, 2**28), "cannot start"),
         ("data", ["--threads=99", "--method=io_uring"], (resource.RLIMIT_NOFILE, 32), "io_uring"),
@@ -167,7 +165,8 @@ def test_a_pipe_is_refused(waitref, data):
     ],
 )
 def test_a_failed_set_up_costs_nothing(waitref, data, disk, old, source, options, limit, cause):
-    for target in (old, disk / "new"):
+    (disk / "dangling").symlink_to("new")
+    for target in (old, disk / "new", disk / "dangling"):
         limits = limited(*limit) if limit else {}
         assert cause in waitref.complaint("copy", disk / source, target, *options, **limits)
     assert old.read_text() == "precious"
@@ -199,16 +198,9 @@ def test_a_full_disk_spares_the_old_contents(waitref, data, disk):
     mount = 'mount -t tmpfs -o size=256k none "$0"'
     if subprocess.run([*mounted, mount, small], timeout=60, check=False).returncode:
         pytest.skip("a small file system cannot be mounted here")
-    script = f'{mount}; echo precious >"$0/to"; "$@" "$0/to"; echo $?; cat "$0/to"'
+    script = f'{mount}; echo precious >"$0/to"; touch -d @7 "$0/to"; "$@" "$0/to"; echo $?; '
+    script += 'cat "$0/to"; stat -c %Y "$0/to"'
     command = [*mounted, script, small, *waitref.command, "copy", data]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
-    assert finished.stdout == "1\nprecious\n"
+    assert finished.stdout == "1\nprecious\n7\n"
     assert finished.stderr == f"waitref: cannot write to {small}/to: No space left on device\n"
-
-
-def test_a_source_that_is_shorter_than_it_says(waitref, old):
-    source = Path("/sys/devices/system/cpu/online")
-    if not source.exists():
-        pytest.skip("there is no /sys here")
-    assert "ends before its stated size" in waitref.complaint("copy", source, old)
-    assert old.stat().st_size == 0  # and not zeros of the right size

@@ -101,20 +101,21 @@ def test_a_file_system_that_refuses_o_direct(waitref):
     assert "refuses O_DIRECT" in waitref.complaint("read", "/proc/version", "--direct")
 
 
-def test_a_file_that_shrinks_under_the_reader(waitref_asan, data, disk, io_options):
+@pytest.mark.parametrize(("size", "block"), [(10 * 8192, 10), (100 * 8192 + 999, 100)])
+def test_a_file_that_shrinks_under_the_reader(waitref_asan, data, disk, io_options, size, block):
     os.mkfifo(disk / "list")
     command = [*waitref_asan.command, "read", data, "--blocks", disk / "list", "--threads=4"]
     with subprocess.Popen([*command, *io_options], stderr=subprocess.PIPE, text=True) as reader:
         try:
             # The tool has measured the file by the time that it opens the list.
-            shrink = 'exec >"$1"; truncate --size=81920 "$0"; seq 0 100'
+            shrink = f'exec >"$1"; truncate --size={size} "$0"; seq 0 100'
             subprocess.run(["sh", "-c", shrink, data, disk / "list"], check=True, timeout=60)
             _, message = reader.communicate(timeout=60)
         finally:
             reader.kill()
     assert reader.returncode == 1
     assert re.fullmatch(
-        f"waitref: cannot read block 10 of {re.escape(str(data))}: .*end.*\n", message
+        f"waitref: cannot read block {block} of {re.escape(str(data))}: .*end.*\n", message
     )
 
 

@@ -4,11 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "interrupt.h"
+
 static void print_line(int number, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
 static void print_line(int number, const char *format, va_list arguments)
 {
+    if (interrupt_is_pending()) { /* the signal is the cause, and the exit status will name it */
+        return;
+    }
     flockfile(stderr);
     (void)fputs("waitref: ", stderr);
     (void)vfprintf(stderr, format, arguments);

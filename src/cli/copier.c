@@ -1,7 +1,6 @@
 #include "copier.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +45,8 @@ static size_t aligned(size_t size)
     return (size + _Alignof(max_align_t) - 1) / _Alignof(max_align_t) * _Alignof(max_align_t);
 }
 
-bool copier_plan_make(copier_plan *plan, const data_file *files, const wr_pool *pool)
+bool copier_plan_make(copier_plan *plan, const data_file *files, const destination *to,
+                      const wr_pool *pool)
 {
     wr_pool_config settings = {.size = sizeof settings};
     wr_pool_settings(pool, &settings);
@@ -55,27 +55,13 @@ bool copier_plan_make(copier_plan *plan, const data_file *files, const wr_pool *
     uint32_t most = MOST_RING_BYTES / settings.block_size;
     uint32_t frames = share > most ? most : share;
     wr_stream_config config = stream_config(NULL);
-    *plan = (copier_plan){.files = files, .ring_frames = frames > 0 ? frames : 1};
+    *plan = (copier_plan){.files = files, .to = to, .ring_frames = frames > 0 ? frames : 1};
     plan->ring_size = aligned(wr_buffer_ring_size(plan->ring_frames));
     plan->stream_size = aligned(wr_stream_size(&config, NULL));
     plan->memory_size = (2 * plan->ring_size) + plan->stream_size + settings.block_size;
     plan->memory = malloc(plan->memory_size * settings.max_backends);
     return plan->memory != NULL ||
            complain_errno(ENOMEM, "cannot set up %u backends", settings.max_backends);
-}
-
-bool copier_page_is_whole(const data_file *input, const team_pass *pass, wr_buffer buffer,
-                          wr_block block)
-{
-    uint32_t length = wr_buffer_length(pass->backend, buffer);
-    if (length == input->block_size || (block * input->block_size) + length >= input->bytes) {
-        return true;
-    }
-    if (team_fail(pass->team)) {
-        complain("cannot read block %" PRIu64 " of %s: the file ends before its stated size", block,
-                 input->path);
-    }
-    return false;
 }
 
 /* A full pool is other backends' pins, which they will drop. */
@@ -128,7 +114,7 @@ static wr_status copy_block(copier *self, wr_block block)
     if (status != WR_OK) {
         return status;
     }
-    if (!copier_page_is_whole(&self->files[INPUT_FILE], self->pass, input, block)) {
+    if (!data_file_page_is_whole(&self->files[INPUT_FILE], self->pass, input, block)) {
         return wr_unpin_buffer(self->pass->backend, input);
     }
     self->pass->delivered++;
@@ -161,11 +147,63 @@ void copier_run(const copier_plan *plan, team_pass *pass, wr_block first, wr_blo
         data_file_fail(plan->files, pass);
         return;
     }
+    wr_block extended = first;
     for (wr_block block = first; block < end && !team_has_failed(pass->team); block++) {
+        if (block == extended) {
+            extended = destination_extend(plan->to, block, end);
+        }
         if (copy_block(&self, block) != WR_OK) {
             data_file_fail(plan->files, pass);
         }
     }
     wr_stream_end(self.stream);
     wr_use_buffer_ring(pass->backend, NULL);
+}
+
+/* The page is copied out, since the pool may have only the one buffer. */
+static bool read_last(const copier *self, wr_block block)
+{
+    wr_backend *backend = self->pass->backend;
+    wr_buffer buffer = WR_NO_BUFFER;
+    if (wr_read_buffer(backend, INPUT_FILE, block, &buffer) != WR_OK) {
+        data_file_fail(self->files, self->pass);
+        return false;
+    }
+    bool whole = data_file_page_is_whole(&self->files[INPUT_FILE], self->pass, buffer, block);
+    memcpy(self->spare_page, wr_buffer_page(backend, buffer), self->files->block_size);
+    (void)wr_unpin_buffer(backend, buffer);
+    self->pass->delivered++;
+    return whole;
+}
+
+/* Not left to a checkpoint, whose sync would make the padding durable. */
+static bool write_last(const copier *self, wr_block block)
+{
+    wr_backend *backend = self->pass->backend;
+    wr_buffer buffer = WR_NO_BUFFER;
+    bool pinned = write_page(self, block, self->spare_page) == WR_OK &&
+                  wr_pin_buffer(backend, OUTPUT_FILE, block, &buffer) == WR_OK;
+    bool ok = pinned && wr_write_buffer(backend, buffer) == WR_OK;
+    if (!ok) {
+        data_file_fail(self->files, self->pass);
+    }
+    if (pinned) {
+        (void)wr_unpin_buffer(backend, buffer);
+    }
+    return ok;
+}
+
+bool copier_run_last(const copier_plan *plan, team_pass *pass)
+{
+    const destination *to = plan->to;
+    uint64_t offset = to->blocks * to->file->block_size;
+    /* No stream or ring is using the memory any more. */
+    copier self = {.files = plan->files, .pass = pass, .spare_page = plan->memory};
+    bool ok = read_last(&self, to->blocks) &&
+              (to->pads ? write_last(&self, to->blocks) && destination_trim(to)
+                        : destination_write(to, self.spare_page, to->bytes - offset, offset));
+    if (!ok) {
+        team_fail(pass->team);
+    }
+    return ok;
 }

@@ -2,10 +2,11 @@
 #ifndef WAITREF_CLI_COPIER_H
 #define WAITREF_CLI_COPIER_H
 
-#include "data_file.h"
+#include "destination.h"
 
 typedef struct {
     const data_file *files;
+    const destination *to;
     uint32_t ring_frames; /* in each of a backend's two rings */
     size_t ring_size;
     size_t stream_size;
@@ -15,13 +16,13 @@ typedef struct {
 
 /* Gets all the backends' memory, which the caller frees. Complains and returns false if it cannot.
  */
-bool copier_plan_make(copier_plan *plan, const data_file *files, const wr_pool *pool);
+bool copier_plan_make(copier_plan *plan, const data_file *files, const destination *to,
+                      const wr_pool *pool);
 
 /* Leaves blocks first..end-1 of the output dirty or written, or fails the team. */
 void copier_run(const copier_plan *plan, team_pass *pass, wr_block first, wr_block end);
 
-/* Fails the team unless the input's page holds all that it did when the file was measured. */
-bool copier_page_is_whole(const data_file *input, const team_pass *pass, wr_buffer buffer,
-                          wr_block block);
+/* Writes the block that follows to->blocks, leaving no padding, or fails the team. */
+bool copier_run_last(const copier_plan *plan, team_pass *pass);
 
 #endif

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "complain.h"
 #include "copier.h"
-#include "destination.h"
+#include "interrupt.h"
 #include "mapped_pool.h"
+#include "sequential.h"
 #include "summary.h"
 
 typedef struct {
@@ -39,46 +38,31 @@ static void copy_part(void *context, team_pass *pass)
                start_of_part(job, pass->member + 1));
 }
 
-static bool copy_tail(const copy_job *job, team_pass *pass)
-{
-    wr_buffer buffer = WR_NO_BUFFER;
-    if (wr_read_buffer(pass->backend, INPUT_FILE, job->to.blocks, &buffer) != WR_OK) {
-        data_file_fail(job->files, pass);
-        return false;
-    }
-    bool ok = copier_page_is_whole(&job->files[INPUT_FILE], pass, buffer, job->to.blocks) &&
-              destination_write_tail(&job->to, wr_buffer_page(pass->backend, buffer));
-    (void)wr_unpin_buffer(pass->backend, buffer);
-    pass->delivered++;
-    return ok;
-}
-
 /* /dev/null takes writes, and has nothing to sync. */
 static bool checkpoint(const copy_job *job, const team_pass *pass)
 {
     wr_status status = wr_checkpoint(pass->backend, NULL);
-    return status == WR_OK ||
-           (status == WR_ERR_SYNC && S_ISCHR(job->files[OUTPUT_FILE].identity.st_mode) &&
-            wr_last_error(pass->backend)->system_error == EINVAL);
+    if (status == WR_OK ||
+        (status == WR_ERR_SYNC && S_ISCHR(job->files[OUTPUT_FILE].identity.st_mode) &&
+         wr_last_error(pass->backend)->system_error == EINVAL)) {
+        return true;
+    }
+    data_file_fail(job->files, pass);
+    return false;
 }
 
-static void finish_copy(void *context, team_pass *pass)
+static void copy_last_block(void *context, team_pass *pass)
 {
     const copy_job *job = context;
-    bool has_tail = job->to.blocks < job->files[INPUT_FILE].blocks;
-    if (!checkpoint(job, pass)) {
-        data_file_fail(job->files, pass);
-    } else if ((has_tail && !copy_tail(job, pass)) || !destination_finish(&job->to)) {
-        team_fail(pass->team);
+    if (checkpoint(job, pass) && job->to.blocks < job->files[INPUT_FILE].blocks &&
+        copier_run_last(&job->plan, pass) && job->to.pads) {
+        (void)checkpoint(job, pass);
     }
 }
 
-static bool copy_through(copy_job *job, const cli_options *options, wr_pool *pool)
+static bool copy_blocks(copy_job *job, const cli_options *options, wr_pool *pool,
+                        team_result *totals)
 {
-    data_file *output = &job->files[OUTPUT_FILE];
-    if (!destination_open(&job->to, output, options->paths[1], &job->files[INPUT_FILE])) {
-        return false;
-    }
     team_job work = {
         .pool = pool,
         .hooks = data_file_hooks(job->files),
@@ -88,28 +72,46 @@ static bool copy_through(copy_job *job, const cli_options *options, wr_pool *poo
         .context = job,
         .run_pass = copy_part,
         .before_pass = begin_copy,
-        .after_pass = finish_copy,
+        .after_pass = copy_last_block,
     };
-    team_result result = {0};
-    bool ok = data_file_suits(output, pool) && team_run(&work, &result);
-    if (ok) {
-        struct stat standard; /* the summary stays out of the copy, given /dev/stdout */
-        bool is_stdout =
-            fstat(STDOUT_FILENO, &standard) == 0 && same_storage(&standard, &output->identity);
-        summary_print(is_stdout ? stderr : stdout, options, pool, &result);
-    } else {
-        destination_abandon(&job->to);
-    }
-    destination_close(&job->to);
+    bool ok = copier_plan_make(&job->plan, job->files, &job->to, pool) && team_run(&work, totals);
+    free(job->plan.memory);
     return ok;
 }
 
-/* Files under /proc say that they are empty. */
-static bool size_is_true(const data_file *input)
+/* The pool takes the bytes that the source's size accounts for. Any more follow in order. */
+static bool copy_through(copy_job *job, const cli_options *options, wr_pool *pool, summary *report)
 {
-    char byte = 0;
-    return input->bytes > 0 || pread(input->fd, &byte, 1, 0) <= 0 ||
-           complain("cannot read %s: it does not know its size", input->path);
+    const data_file *input = &job->files[INPUT_FILE];
+    const data_file *output = &job->files[OUTPUT_FILE];
+    if (!data_file_suits(input, pool) || !data_file_suits(output, pool)) {
+        return false;
+    }
+    bool pooled = input->sized && output->sized;
+    summary_note_method(report, pooled ? pool : NULL);
+    if (pooled && !copy_blocks(job, options, pool, &report->totals)) {
+        return false;
+    }
+    double started = team_clock();
+    bool ok = sequential_copy(input, &job->to, &report->totals) && destination_finish(&job->to);
+    report->totals.seconds += team_clock() - started;
+    return ok;
+}
+
+static bool copy_file(copy_job *job, const cli_options *options, summary *report)
+{
+    const data_file *input = &job->files[INPUT_FILE];
+    if (!destination_open(&job->to, &job->files[OUTPUT_FILE], options->paths[1], input)) {
+        return false;
+    }
+    mapped_pool mapped;
+    bool ok = mapped_pool_create(&mapped, &options->common, input->blocks, 0);
+    if (ok) {
+        ok = copy_through(job, options, mapped.pool, report);
+        ok = mapped_pool_destroy(&mapped, ok);
+    }
+    destination_close(&job->to); /* only now have a killed member's writes all landed */
+    return ok;
 }
 
 bool copy_command(const cli_options *options)
@@ -119,16 +121,13 @@ bool copy_command(const cli_options *options)
     if (!data_file_open(input, options->paths[0], &options->common)) {
         return false;
     }
-    mapped_pool mapped;
-    bool ok =
-        size_is_true(input) && mapped_pool_create(&mapped, &options->common, input->blocks, 0);
-    if (ok) {
-        ok = data_file_suits(input, mapped.pool) &&
-             copier_plan_make(&job.plan, job.files, mapped.pool) &&
-             copy_through(&job, options, mapped.pool);
-        ok = mapped_pool_destroy(&mapped) && ok;
-    }
-    free(job.plan.memory);
+    summary report = {0};
+    interrupt_defer();
+    bool ok = copy_file(&job, options, &report);
+    interrupt_deliver();
     data_file_close(input);
+    if (ok) {
+        summary_print(&report, options, &input->identity, &job.files[OUTPUT_FILE].identity);
+    }
     return ok;
 }

@@ -1,4 +1,4 @@
-/* A file or block device whose blocks go through the pool. */
+/* A file that a command reads or writes. */
 #ifndef WAITREF_CLI_DATA_FILE_H
 #define WAITREF_CLI_DATA_FILE_H
 
@@ -22,18 +22,25 @@ typedef struct {
     uint32_t block_size;
     int fd;
     bool direct;
+    bool sized; /* otherwise it has no blocks for the pool, as a pipe or a file of /proc has none */
 } data_file;
+
+static inline uint64_t data_file_blocks_in(const data_file *file, uint64_t bytes)
+{
+    return (bytes + file->block_size - 1) / file->block_size;
+}
 
 /* Each call that returns false has complained. */
 
-/* Opens it for reading. */
+/* Opens it for reading, and prepares it if it is sized. */
 bool data_file_open(data_file *file, const char *path, const common_options *common);
 void data_file_close(data_file *file);
 
 /* Turns O_DIRECT on or off, as file->direct says, and measures the file. */
 bool data_file_prepare(data_file *file);
+bool data_file_refuse_direct(const data_file *file);
 
-/* Whether the pool's blocks suit the file's device. */
+/* Whether the pool can use the file, if that is sized. */
 bool data_file_suits(const data_file *file, const wr_pool *pool);
 
 /* Hooks under which wr_file n is files[n]. */
@@ -42,7 +49,8 @@ wr_hooks data_file_hooks(data_file *files);
 /* Stops the team, and reports the backend's last error by the path of the file that it names. */
 void data_file_fail(const data_file *files, const team_pass *pass);
 
-/* Whether writing to one would change the other, whatever their names. */
-bool same_storage(const struct stat *one, const struct stat *other);
+/* Fails the team unless the input's page holds all that it did when the file was measured. */
+bool data_file_page_is_whole(const data_file *input, const team_pass *pass, wr_buffer buffer,
+                             wr_block block);
 
 #endif

@@ -2,38 +2,53 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "complain.h"
+#include "file_name.h"
+#include "interrupt.h"
+#include "storage.h"
+
+/* Each extension waits for the writes in flight, so they are few. */
+enum {
+    MOST_STRETCHES = 16,
+    LEAST_STRETCH_BYTES = 4 << 20
+};
 
 static bool cannot_write(const destination *to, int cause)
 {
     return complain_errno(cause, "cannot write to %s", to->file->path);
 }
 
-static bool is_regular(const destination *to)
+static bool is_stored_file(const destination *to)
 {
-    return S_ISREG(to->file->identity.st_mode);
+    return S_ISREG(to->file->identity.st_mode) && to->file->sized;
 }
 
-static bool is_other_file(const data_file *file, const data_file *source)
+static bool spares_source(const data_file *file, const data_file *source)
 {
-    return !same_storage(&file->identity, &source->identity) ||
-           complain("will not copy %s to %s: they are the same file", source->path, file->path);
+    if (storage_is_shared(&file->identity, &source->identity)) {
+        return complain("will not copy %s to %s: they are the same file", source->path, file->path);
+    }
+    return !storage_holds(&file->identity, &source->identity) ||
+           complain("will not copy %s to %s, which holds its file system", source->path,
+                    file->path);
 }
 
 /* The most that it can hold, as far as is known without trying. */
 static uint64_t capacity(const destination *to)
 {
     struct rlimit limit;
-    if (is_regular(to) && getrlimit(RLIMIT_FSIZE, &limit) == 0) {
+    if (is_stored_file(to) && getrlimit(RLIMIT_FSIZE, &limit) == 0) {
         return limit.rlim_cur;
     }
     return S_ISBLK(to->file->identity.st_mode) ? to->file->bytes : UINT64_MAX;
+}
+
+static uint64_t padded_bytes(const destination *to)
+{
+    return data_file_blocks_in(to->file, to->bytes) * to->file->block_size;
 }
 
 static bool examine(destination *to, const data_file *source)
@@ -42,19 +57,22 @@ static bool examine(destination *to, const data_file *source)
     if (fstat(file->fd, &file->identity) != 0) {
         return cannot_write(to, errno);
     }
-    if (lseek(file->fd, 0, SEEK_CUR) < 0) {
+    file->sized = !storage_is_virtual(file->fd, &file->identity);
+    if (file->sized && lseek(file->fd, 0, SEEK_CUR) < 0) {
         return complain("cannot write to %s: not a file or a device that can seek; try "
                         "'waitref read --out'",
                         file->path);
     }
-    if (!is_other_file(file, source) || !data_file_prepare(file)) {
+    if (!spares_source(file, source) || (file->sized && !data_file_prepare(file))) {
         return false;
     }
+    to->bytes = file->sized ? source->bytes : 0;
     if (to->bytes > capacity(to)) {
-        return cannot_write(to, is_regular(to) ? EFBIG : ENOSPC);
+        return cannot_write(to, is_stored_file(to) ? EFBIG : ENOSPC);
     }
-    bool can_pad = is_regular(to) && source->blocks * file->block_size <= capacity(to);
-    to->blocks = can_pad ? source->blocks : to->bytes / file->block_size;
+    bool holds_back = is_stored_file(to) && to->bytes > 0;
+    to->blocks = holds_back ? source->blocks - 1 : to->bytes / file->block_size;
+    to->pads = holds_back && padded_bytes(to) <= capacity(to);
     return true;
 }
 
@@ -64,17 +82,19 @@ bool destination_open(destination *to, data_file *file, const char *path, const 
                         .verb = "write to",
                         .block_size = source->block_size,
                         .direct = source->direct};
-    *to = (destination){.file = file, .bytes = source->bytes};
+    *to = (destination){.file = file};
     /* By name first, or a read-only source would be refused for the wrong reason. */
-    if (stat(path, &file->identity) == 0 && !is_other_file(file, source)) {
+    bool exists = stat(path, &file->identity) == 0;
+    if (exists && !spares_source(file, source)) {
         return false;
     }
-    /* Without O_NONBLOCK, a FIFO would hang here before it could be refused. */
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | storage_open_flags(path);
     mode_t mode = source->identity.st_mode & ACCESSPERMS;
     file->fd = open(path, flags | O_EXCL, mode);
     to->created = file->fd >= 0;
     if (!to->created && errno == EEXIST) {
+        struct stat target;
+        to->created = stat(path, &target) != 0; /* through a dangling link */
         file->fd = open(path, flags, mode);
     }
     if (file->fd < 0) {
@@ -88,87 +108,102 @@ bool destination_open(destination *to, data_file *file, const char *path, const 
 }
 
 /* Returns an errno. Where the file system cannot reserve, a write finds a full disk out. */
-static int reserve(const destination *to, int mode)
+static int reserve(const destination *to, uint64_t bytes)
 {
-    bool done = to->bytes == 0 || fallocate(to->file->fd, mode, 0, (off_t)to->bytes) == 0;
+    bool done = bytes == 0 || fallocate(to->file->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0;
     return done || errno == EOPNOTSUPP ? 0 : errno;
+}
+
+/* Gives back what was reserved beyond the end. A new time would make the old contents look fresh.
+ */
+static void unreserve(const destination *to)
+{
+    const data_file *file = to->file;
+    if (ftruncate(file->fd, (off_t)file->bytes) == 0) {
+        struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, file->identity.st_mtim};
+        (void)futimens(file->fd, times);
+    }
 }
 
 bool destination_begin(destination *to)
 {
     const data_file *file = to->file;
-    if (!is_regular(to)) {
-        return true;
-    }
-    int refusal = reserve(to, FALLOC_FL_KEEP_SIZE);
-    if (refusal != 0) {
-        /* Gives back what was reserved beyond the end. */
-        int ignored = ftruncate(file->fd, (off_t)file->bytes);
-        (void)ignored;
-        return cannot_write(to, refusal);
+    if (is_stored_file(to)) {
+        to->pads = to->pads && reserve(to, padded_bytes(to)) == 0;
+        int refusal = to->pads ? 0 : reserve(to, to->bytes);
+        if (refusal != 0 || interrupt_is_pending()) {
+            unreserve(to);
+            return cannot_write(to, refusal);
+        }
     }
     to->begun = true;
-    /* It grows at once, since direct writes that extend a file run one at a time. */
-    refusal = file->bytes > 0 && ftruncate(file->fd, 0) != 0 ? errno : reserve(to, 0);
+    if (!S_ISREG(file->identity.st_mode) || (file->sized && file->bytes == 0)) {
+        return true;
+    }
+    int refusal =
+        ftruncate(file->fd, 0) != 0 ? errno : reserve(to, to->pads ? padded_bytes(to) : to->bytes);
     return refusal == 0 || cannot_write(to, refusal);
 }
 
-bool destination_write_tail(const destination *to, const void *tail)
+wr_block destination_extend(const destination *to, wr_block block, wr_block end)
 {
     const data_file *file = to->file;
-    if (fcntl(file->fd, F_SETFL, 0) != 0) { /* O_DIRECT takes only whole sectors */
+    if (!file->direct || !is_stored_file(to)) {
+        return end;
+    }
+    uint64_t count = (to->blocks / MOST_STRETCHES) + (LEAST_STRETCH_BYTES / file->block_size);
+    count = count < end - block ? count : end - block;
+    /* Unlike ftruncate, it never undoes another backend's. If it fails, writes are only slower. */
+    (void)fallocate(file->fd, 0, (off_t)(block * file->block_size),
+                    (off_t)(count * file->block_size));
+    return block + count;
+}
+
+bool destination_write(const destination *to, const void *bytes, size_t length, uint64_t offset)
+{
+    const data_file *file = to->file;
+    bool suits_direct = (offset | length | (uintptr_t)bytes) % file->block_size == 0;
+    if (!suits_direct && fcntl(file->fd, F_SETFL, 0) != 0) {
         return cannot_write(to, errno);
     }
-    uint64_t start = to->blocks * file->block_size;
-    for (uint64_t offset = start; offset < to->bytes;) {
-        ssize_t written = pwrite(file->fd, (const char *)tail + (offset - start),
-                                 to->bytes - offset, (off_t)offset);
+    for (size_t done = 0; done < length;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t written = file->sized
+                              ? pwrite(file->fd, rest, length - done, (off_t)(offset + done))
+                              : write(file->fd, rest, length - done);
         if (written <= 0) {
             return cannot_write(to, written < 0 ? errno : ENOSPC);
         }
-        offset += (uint64_t)written;
+        done += (size_t)written;
     }
     return true;
 }
 
-/* A directory that we may write to but not read cannot be opened, and is left to the kernel. */
-static bool sync_directory(const destination *to)
+bool destination_trim(const destination *to)
 {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s", to->file->path);
-    int directory = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0) {
-        return errno == EACCES || cannot_write(to, errno);
-    }
-    bool ok = fsync(directory) == 0 || errno == EINVAL || cannot_write(to, errno);
-    (void)close(directory);
-    return ok;
+    return ftruncate(to->file->fd, (off_t)to->bytes) == 0 || cannot_write(to, errno);
 }
 
-bool destination_finish(const destination *to)
+bool destination_finish(destination *to)
 {
-    int fd = to->file->fd;
-    if (S_ISCHR(to->file->identity.st_mode)) { /* nothing to sync */
-        return true;
-    }
-    if ((is_regular(to) && ftruncate(fd, (off_t)to->bytes) != 0) || fsync(fd) != 0) {
+    const data_file *file = to->file;
+    if ((is_stored_file(to) || S_ISBLK(file->identity.st_mode)) && fsync(file->fd) != 0) {
         return cannot_write(to, errno);
     }
-    return !to->created || sync_directory(to);
-}
-
-void destination_abandon(const destination *to)
-{
-    if (to->begun) {
-        int ignored = ftruncate(to->file->fd, 0);
-        (void)ignored;
-    }
+    /* Also a name that was there before, which a shell may have made a moment ago. */
+    int failure = is_stored_file(to) ? file_name_sync(file->path, file->fd) : 0;
+    to->finished = failure == 0;
+    return to->finished || cannot_write(to, failure);
 }
 
 void destination_close(const destination *to)
 {
-    if (to->created && !to->begun) {
-        (void)unlink(to->file->path);
+    if (!to->finished && to->begun && is_stored_file(to)) {
+        int ignored = ftruncate(to->file->fd, 0);
+        (void)ignored;
+    }
+    if (!to->finished && to->created) {
+        file_name_remove(to->file->path, to->file->fd);
     }
     data_file_close(to->file);
 }

@@ -1,4 +1,9 @@
-/* The file that a copy goes to. Each call that returns false has complained. */
+/*
+ * The file that a copy goes to. Each call that returns false has complained or been interrupted.
+ *
+ * Blocks land in any order, and nothing can clean up after SIGKILL. So a regular file is kept short
+ * of its last block until all the others are on the disk: one of the full size is whole.
+ */
 #ifndef WAITREF_CLI_DESTINATION_H
 #define WAITREF_CLI_DESTINATION_H
 
@@ -6,28 +11,39 @@
 
 typedef struct {
     data_file *file;
-    uint64_t bytes;  /* of the copy */
-    uint64_t blocks; /* that go through the pool; a last one that cannot be padded does not */
+    uint64_t bytes;  /* of the copy, as far as is known; 0 at first unless both files are sized */
+    uint64_t blocks; /* that the backends copy; at most one more follows */
+    bool pads;       /* that one may be written as a whole block */
     bool created;
     bool begun;
+    bool finished;
 } destination;
 
-/* Opens or creates `path` as *file, unless it is the source under any name. It changes no byte. */
+/* Opens or creates `path` as *file, unless that would harm the source. It changes no byte. */
 bool destination_open(destination *to, data_file *file, const char *path, const data_file *source);
 
 /* Makes sure of room for the copy, and only then discards the old contents. */
 bool destination_begin(destination *to);
 
-/* Writes the bytes that follow to->blocks, of which there are fewer than a block. */
-bool destination_write_tail(const destination *to, const void *tail);
+/*
+ * Lengthens the file over the next stretch of blocks, from `block` up to at most `end`, since
+ * direct writes that extend a file run one at a time. Returns where the stretch ends.
+ */
+wr_block destination_extend(const destination *to, wr_block block, wr_block end);
 
-/* After the checkpoint: cuts the padding off, and makes the size and a new name durable. */
-bool destination_finish(const destination *to);
+/* Writes outside the pool. */
+bool destination_write(const destination *to, const void *bytes, size_t length, uint64_t offset);
 
-/* Empties a copy that has failed, which has its full size and could pass for whole. */
-void destination_abandon(const destination *to);
+/* Cuts off the padding of the last block. */
+bool destination_trim(const destination *to);
 
-/* A file that was created for a copy that never began is removed. */
+/* Makes the contents and the name durable. */
+bool destination_finish(destination *to);
+
+/*
+ * Call it when no write is in flight. Unless the copy was finished, a file that was created for it
+ * is removed, and one that it has begun to overwrite is emptied.
+ */
 void destination_close(const destination *to);
 
 #endif

@@ -7,6 +7,14 @@
 #include "copy_command.h"
 #include "options.h"
 #include "read_command.h"
+#include "standard_streams.h"
+
+static bool guard_standard_streams(const cli_options *options)
+{
+    return standard_streams_hold() && standard_streams_allow(options->paths[0]) &&
+           standard_streams_allow(options->paths[1]) &&
+           standard_streams_allow(options->read.list) && standard_streams_allow(options->read.out);
+}
 
 int main(int argc, char **argv)
 {
@@ -14,6 +22,9 @@ int main(int argc, char **argv)
     if (!options_parse(argc, argv, &options)) {
         (void)fputs("Try 'waitref --help'.\n", stderr);
         return EXIT_USAGE;
+    }
+    if (!guard_standard_streams(&options)) {
+        return EXIT_FAILURE;
     }
     /* A file-size limit is then a write error with a message, not a core dump. */
     (void)signal(SIGXFSZ, SIG_IGN);

@@ -96,12 +96,15 @@ bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint6
     return true;
 }
 
-bool mapped_pool_destroy(mapped_pool *mapped)
+bool mapped_pool_destroy(mapped_pool *mapped, bool ok)
 {
+    if (!ok) {
+        wr_pool_poison(mapped->pool);
+    }
     wr_error error;
     if (wr_pool_destroy(mapped->pool, &error) != WR_OK) {
-        return complain_of_pool(&error);
+        return ok && complain_of_pool(&error);
     }
     (void)munmap(mapped->region, mapped->region_size);
-    return true;
+    return ok;
 }

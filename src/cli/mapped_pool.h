@@ -16,7 +16,12 @@ typedef struct {
  */
 bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint64_t file_blocks,
                         uint64_t frames_filled);
-bool mapped_pool_destroy(mapped_pool *mapped);
+
+/*
+ * Blocks until no IO is in flight. Unless `ok`, it throws dirty pages away. Returns `ok`, or false
+ * after a complaint.
+ */
+bool mapped_pool_destroy(mapped_pool *mapped, bool ok);
 
 /* Reports an error of the library's that concerns no file. Returns false. */
 bool complain_of_pool(const wr_error *error);

@@ -7,15 +7,18 @@
 typedef struct {
     FILE *stream;
     const char *name;
+    struct stat identity;
     bool is_stdout; /* "-", or a path that leads there */
+    bool is_stored; /* a file or block device that the tool has opened, and so must sync */
 } page_sink;
 
-/* Opens and empties `path`, unless it is one of the two inputs under any name. */
+/* Opens and empties `path`, unless that would harm one of the two inputs. Close it in either case.
+ */
 bool page_sink_open(page_sink *sink, const char *path, const data_file *file,
-                    const block_list *list);
+                    const block_list *list, const wr_pool *pool);
 bool page_sink_write(page_sink *sink, const void *page, size_t length);
 
-/* Returns `ok`, or false if the last bytes could not be written. */
+/* Returns `ok`, or false if the last bytes could not be written, or the file made durable. */
 bool page_sink_close(page_sink *sink, bool ok);
 
 #endif

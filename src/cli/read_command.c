@@ -8,6 +8,7 @@
 #include "complain.h"
 #include "mapped_pool.h"
 #include "page_sink.h"
+#include "sequential.h"
 #include "summary.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     data_file file;
     block_list list;
     page_sink sink;
+    const wr_pool *pool;
 } read_job;
 
 typedef struct {
@@ -53,7 +55,9 @@ static void consume(read_job *job, team_pass *pass, wr_stream *stream)
         }
         const void *page = wr_buffer_page(backend, buffer);
         (void)*(const volatile char *)page;
-        if (writing && !page_sink_write(&job->sink, page, wr_buffer_length(backend, buffer))) {
+        wr_block block = block_list_at(&job->list, pass->delivered);
+        if (data_file_page_is_whole(&job->file, pass, buffer, block) && writing &&
+            !page_sink_write(&job->sink, page, wr_buffer_length(backend, buffer))) {
             team_fail(pass->team);
         }
         if (wr_unpin_buffer(backend, buffer) != WR_OK) {
@@ -98,7 +102,7 @@ static void prepare_pass(void *context, team_pass *pass)
     read_job *job = context;
     const char *out = job->options->out;
     if (pass->first_pass) {
-        if (out != NULL && !page_sink_open(&job->sink, out, &job->file, &job->list)) {
+        if (out != NULL && !page_sink_open(&job->sink, out, &job->file, &job->list, job->pool)) {
             team_fail(pass->team);
         }
     } else if (!job->options->hot && wr_invalidate_file(pass->backend, INPUT_FILE) != WR_OK) {
@@ -106,7 +110,7 @@ static void prepare_pass(void *context, team_pass *pass)
     }
 }
 
-static bool read_through(read_job *job, const cli_options *options, wr_pool *pool)
+static bool read_through(read_job *job, const cli_options *options, wr_pool *pool, summary *report)
 {
     uint32_t repeat = options->read.repeat;
     team_job work = {
@@ -120,15 +124,24 @@ static bool read_through(read_job *job, const cli_options *options, wr_pool *poo
         .run_pass = read_pass,
         .before_pass = prepare_pass,
     };
-    team_result result = {0};
-    bool ok = team_run(&work, &result);
-    if (job->sink.stream != NULL) {
-        ok = page_sink_close(&job->sink, ok);
+    job->pool = pool;
+    summary_note_method(report, pool);
+    bool ok = team_run(&work, &report->totals);
+    report->stdout_has_pages = job->sink.is_stdout;
+    return page_sink_close(&job->sink, ok);
+}
+
+/* Blocks are read in any order, and more than once, which a pipe does not allow. */
+static bool give_blocks(data_file *file)
+{
+    if (file->sized) {
+        return true;
     }
-    if (ok) {
-        summary_print(job->sink.is_stdout ? stderr : stdout, options, pool, &result);
-    }
-    return ok;
+    return S_ISREG(file->identity.st_mode)
+               ? sequential_snapshot(file)
+               : complain("cannot read %s: not a regular file or a block device; make a file of it "
+                          "with 'waitref copy'",
+                          file->path);
 }
 
 static uint64_t most_reads(const read_job *job)
@@ -144,11 +157,17 @@ bool read_command(const cli_options *options)
         return false;
     }
     mapped_pool mapped;
-    bool ok = block_list_load(&job.list, options->read.list, &job.file) &&
+    summary report = {0};
+    bool ok = give_blocks(&job.file) && block_list_load(&job.list, options->read.list, &job.file) &&
               mapped_pool_create(&mapped, &options->common, job.file.blocks, most_reads(&job));
     if (ok) {
-        ok = data_file_suits(&job.file, mapped.pool) && read_through(&job, options, mapped.pool);
-        ok = mapped_pool_destroy(&mapped) && ok;
+        ok = data_file_suits(&job.file, mapped.pool) &&
+             read_through(&job, options, mapped.pool, &report);
+        ok = mapped_pool_destroy(&mapped, ok);
+    }
+    if (ok) {
+        summary_print(&report, options, &job.file.identity,
+                      options->read.out != NULL ? &job.sink.identity : NULL);
     }
     block_list_free(&job.list);
     data_file_close(&job.file);

@@ -1,6 +1,42 @@
 #include "summary.h"
 
 #include <inttypes.h>
+#include <unistd.h>
+
+#include "standard_streams.h"
+#include "storage.h"
+
+void summary_note_method(summary *report, const wr_pool *pool)
+{
+    report->method = pool != NULL ? wr_pool_method(pool) : WR_METHOD_SYNC;
+    if (pool != NULL) {
+        (void)wr_explain_method(pool, report->reason, sizeof report->reason);
+    } else {
+        (void)snprintf(report->reason, sizeof report->reason,
+                       "sync, outside the pool, since a file has no size to go by");
+    }
+}
+
+static bool leads_to(int fd, const struct stat *file)
+{
+    struct stat stream;
+    return file != NULL && fstat(fd, &stream) == 0 && storage_is_shared(&stream, file);
+}
+
+/* NULL if there is none. */
+static FILE *choose_stream(const summary *report, const cli_options *options,
+                           const struct stat *input, const struct stat *output)
+{
+    /* The data were what was asked for, so having nowhere to report is no failure. */
+    if (output != NULL && !options->common.json && standard_stream_is_closed(STDOUT_FILENO)) {
+        return NULL;
+    }
+    if (!report->stdout_has_pages && !leads_to(STDOUT_FILENO, input) &&
+        !leads_to(STDOUT_FILENO, output)) {
+        return stdout;
+    }
+    return leads_to(STDERR_FILENO, input) || leads_to(STDERR_FILENO, output) ? NULL : stderr;
+}
 
 static const char *plural(uint64_t count)
 {
@@ -22,10 +58,15 @@ static void print_json(FILE *to, bool wrote, const char *method, const team_resu
     (void)fputs("}\n", to);
 }
 
-void summary_print(FILE *to, const cli_options *options, const wr_pool *pool,
-                   const team_result *result)
+void summary_print(const summary *report, const cli_options *options, const struct stat *input,
+                   const struct stat *output)
 {
-    const char *method = wr_method_name(wr_pool_method(pool));
+    FILE *to = choose_stream(report, options, input, output);
+    if (to == NULL) {
+        return;
+    }
+    const team_result *result = &report->totals;
+    const char *method = wr_method_name(report->method);
     bool wrote = options->command == COMMAND_COPY;
     if (options->common.json) {
         print_json(to, wrote, method, result);
@@ -43,6 +84,5 @@ void summary_print(FILE *to, const cli_options *options, const wr_pool *pool,
         (void)fprintf(to, ", %" PRIu64 " written in %" PRIu64 " IO%s", result->blocks_written,
                       result->writes, plural(result->writes));
     }
-    char reason[256];
-    (void)fprintf(to, "\n%s\n", wr_explain_method(pool, reason, sizeof reason));
+    (void)fprintf(to, "\n%s\n", report->reason);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "interrupt.h"
 #include "mapped_pool.h"
 #include "team_state.h"
 
@@ -43,7 +44,7 @@ static bool meet(team_state *team)
     return !team_has_failed(team);
 }
 
-static double now(void)
+double team_clock(void)
 {
     struct timespec time;
     (void)clock_gettime(CLOCK_MONOTONIC, &time);
@@ -75,16 +76,16 @@ static bool run_pass(team_member *self, team_pass *pass)
     if (!meet(team)) {
         return false;
     }
-    self->started = now();
+    self->started = team_clock();
     job->run_pass(job->context, pass);
-    self->finished = now();
+    self->finished = team_clock();
     self->delivered = pass->delivered;
     if (!meet(team)) {
         return false;
     }
     if (pass->member == 0 && job->after_pass != NULL) {
         job->after_pass(job->context, pass);
-        self->finished = now();
+        self->finished = team_clock();
         self->delivered = pass->delivered;
     }
     return true;
@@ -127,6 +128,9 @@ void team_take_part(team_member *self)
     if (meet(team)) {
         run_passes(self, backend);
     }
+    if (team_has_failed(team)) { /* nothing that is in the pool is worth waiting for */
+        wr_pool_poison(team->job->pool);
+    }
     if (wr_backend_detach(backend) != WR_OK && team_fail(team)) {
         complain_of_pool(wr_last_error(backend));
     }
@@ -161,6 +165,15 @@ static team_result sum_up(const team_state *team)
     return result;
 }
 
+/* Runs in a signal handler. Members are killed, since one that is stopped would never leave. */
+static void stop_at_signal(void *context)
+{
+    team_state *team = context;
+    team_fail(team);
+    wr_pool_poison(team->job->pool);
+    team_kill_processes(team);
+}
+
 bool team_run(const team_job *job, team_result *result)
 {
     size_t members_size = sizeof(team_state) + (job->backends * sizeof(team_member));
@@ -176,11 +189,13 @@ bool team_run(const team_job *job, team_result *result)
     for (uint32_t i = 0; i < job->backends; i++) {
         team->members[i].team = team;
     }
+    interrupt_watch(stop_at_signal, team);
     if (job->processes) {
         team_run_in_processes(team);
     } else {
         team_run_in_threads(team);
     }
+    interrupt_watch(NULL, NULL);
     *result = sum_up(team);
     bool ok = !team_has_failed(team);
     (void)munmap(memory, size);

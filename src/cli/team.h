@@ -45,11 +45,14 @@ typedef struct {
     uint64_t writes;
 } team_result;
 
-/* Returns false if any backend failed or died, after a complaint. */
+/* Returns false if any backend failed or died, after a complaint, or at a deferred signal. */
 bool team_run(const team_job *job, team_result *result);
 
 /* Stops the team. True for the first caller alone, who says why. */
 bool team_fail(team_state *team);
 bool team_has_failed(const team_state *team);
+
+/* Seconds, on the clock that times the passes. */
+double team_clock(void);
 
 #endif

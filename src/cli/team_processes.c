@@ -47,11 +47,18 @@ static bool strike_off(team_state *team, pid_t process)
     return false;
 }
 
-/* The team fails first, so that the poison's errors are not reported in place of their cause. */
-static void report_death(team_state *team, pid_t process, int status)
+void team_kill_processes(team_state *team)
 {
-    team_fail(team);
-    wr_pool_poison(team->job->pool);
+    for (uint32_t i = 1; i < team->job->backends; i++) {
+        pid_t process = team->members[i].process;
+        if (process != 0) {
+            (void)kill(process, SIGKILL);
+        }
+    }
+}
+
+static void report_death(pid_t process, int status)
+{
     if (WIFSIGNALED(status)) {
         complain("process %d was killed by signal %d (%s), so the pool is poisoned", (int)process,
                  WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -64,13 +71,16 @@ static void report_death(team_state *team, pid_t process, int status)
 static void *supervise(void *argument)
 {
     team_state *team = argument;
-    bool poisoned = false;
     while (count_running(team) > 0) {
         int status = 0;
         pid_t process = wait(&status);
-        if (process > 0 && strike_off(team, process) && status != 0 && !poisoned) {
-            report_death(team, process, status);
-            poisoned = true;
+        if (process > 0 && strike_off(team, process) && status != 0 && team->first_dead == 0) {
+            team->first_dead = process;
+            team->death_status = status;
+            /* In this order, so that the poison's errors are not reported in place of their cause.
+             */
+            team_fail(team);
+            wr_pool_poison(team->job->pool);
         }
     }
     return NULL;
@@ -98,4 +108,8 @@ void team_run_in_processes(team_state *team)
     }
     team_take_part(&team->members[0]);
     (void)pthread_join(supervisor, NULL);
+    /* Only now is it known whether the same signal came for the leader, as Ctrl-C does. */
+    if (team->first_dead != 0) {
+        report_death(team->first_dead, team->death_status);
+    }
 }

@@ -11,8 +11,8 @@
 typedef struct {
     team_state *team;
     pthread_t thread;
-    pid_t process;  /* until it has been waited for; otherwise 0 */
-    double started; /* these three describe the latest pass */
+    _Atomic pid_t process; /* until it has been waited for; otherwise 0 */
+    double started;        /* these three describe the latest pass */
     double finished;
     uint64_t delivered;
 } team_member;
@@ -24,6 +24,8 @@ struct team_state {
     atomic_uint arrived;  /* at the current meeting */
     atomic_uint meetings; /* a futex; it also moves on when the team fails */
     atomic_bool failed;
+    pid_t first_dead; /* of the processes that did not end well, or 0 */
+    int death_status;
     team_member members[];
 };
 
@@ -33,5 +35,8 @@ void team_take_part(team_member *self);
 /* Each starts the other members, takes part as the leader, and returns when all have ended. */
 void team_run_in_threads(team_state *team);
 void team_run_in_processes(team_state *team);
+
+/* Safe in a signal handler. */
+void team_kill_processes(team_state *team);
 
 #endif
