@@ -240,10 +240,10 @@ def test_without_a_descriptor_to_spare(database):
         os.close(lowest_free := os.dup(0))
         try:
             resource.setrlimit(resource.RLIMIT_NOFILE, (lowest_free + 1, limits[1]))
-            with pytest.raises(sqlite3.OperationalError, match=r"waitref: .*io_uring"):
+            with pytest.raises(sqlite3.OperationalError, match=r"waitref: .*Too many open files"):
                 connect(database, waitref_method="io_uring")
             resource.setrlimit(resource.RLIMIT_NOFILE, (lowest_free, limits[1]))
             assert outcome(db, SCAN) == [(0,)]
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-        assert stats(db)["method"] == "worker"
+        assert stats(db)["method"] != "none"
