@@ -90,7 +90,7 @@ def test_a_pipe_is_copied_to_its_end(waitref_asan, old, caching, size):
     direct = ["--direct"] * (caching == "direct")
     finished = waitref_asan.run("copy", "/dev/stdin", old, "--json", *direct, input=contents)
     totals = json.loads(finished.stdout)
-    assert totals["blocks"] == totals["blocks_read"] == -(-size // 8192)
+    assert totals["blocks"] == totals["blocks_read"] == totals["blocks_written"] == -(-size // 8192)
     assert holds(old, contents)
 
 
@@ -180,9 +180,8 @@ def test_the_full_size_is_reached_only_after_a_sync(calls, data):
     for name, _, arguments in made[:first_sync]:
         if name == "fallocate" and "KEEP_SIZE" not in arguments:
             assert arguments.startswith(f", 0, 0, {100 * 8192})")
-    writes = [arguments for name, _, arguments in made[first_sync:] if name.startswith("pwrite")]
-    assert len(writes) == 1
-    assert f", {100 * 8192}" in writes[0]
+    later = [call for call in made[first_sync:] if "sync" not in call[0]]
+    assert later == [("pwrite64", "to", f', ""..., 1000, {100 * 8192}) = 1000')]
 
 
 @pytest.fixture

@@ -22,7 +22,4 @@ bool copier_plan_make(copier_plan *plan, const data_file *files, const destinati
 /* Leaves blocks first..end-1 of the output dirty or written, or fails the team. */
 void copier_run(const copier_plan *plan, team_pass *pass, wr_block first, wr_block end);
 
-/* Writes the block that follows to->blocks, leaving no padding, or fails the team. */
-bool copier_run_last(const copier_plan *plan, team_pass *pass);
-
 #endif

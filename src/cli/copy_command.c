@@ -39,24 +39,14 @@ static void copy_part(void *context, team_pass *pass)
 }
 
 /* /dev/null takes writes, and has nothing to sync. */
-static bool checkpoint(const copy_job *job, const team_pass *pass)
-{
-    wr_status status = wr_checkpoint(pass->backend, NULL);
-    if (status == WR_OK ||
-        (status == WR_ERR_SYNC && S_ISCHR(job->files[OUTPUT_FILE].identity.st_mode) &&
-         wr_last_error(pass->backend)->system_error == EINVAL)) {
-        return true;
-    }
-    data_file_fail(job->files, pass);
-    return false;
-}
-
-static void copy_last_block(void *context, team_pass *pass)
+static void checkpoint(void *context, team_pass *pass)
 {
     const copy_job *job = context;
-    if (checkpoint(job, pass) && job->to.blocks < job->files[INPUT_FILE].blocks &&
-        copier_run_last(&job->plan, pass) && job->to.pads) {
-        (void)checkpoint(job, pass);
+    wr_status status = wr_checkpoint(pass->backend, NULL);
+    bool cannot_sync = status == WR_ERR_SYNC && S_ISCHR(job->files[OUTPUT_FILE].identity.st_mode) &&
+                       wr_last_error(pass->backend)->system_error == EINVAL;
+    if (status != WR_OK && !cannot_sync) {
+        data_file_fail(job->files, pass);
     }
 }
 
@@ -72,14 +62,14 @@ static bool copy_blocks(copy_job *job, const cli_options *options, wr_pool *pool
         .context = job,
         .run_pass = copy_part,
         .before_pass = begin_copy,
-        .after_pass = copy_last_block,
+        .after_pass = checkpoint,
     };
     bool ok = copier_plan_make(&job->plan, job->files, &job->to, pool) && team_run(&work, totals);
     free(job->plan.memory);
     return ok;
 }
 
-/* The pool takes the bytes that the source's size accounts for. Any more follow in order. */
+/* The last block follows the pool's in order, with whatever the source's size did not tell of. */
 static bool copy_through(copy_job *job, const cli_options *options, wr_pool *pool, summary *report)
 {
     const data_file *input = &job->files[INPUT_FILE];

@@ -16,6 +16,12 @@ bool data_file_refuse_direct(const data_file *file)
                     file->verb, file->path);
 }
 
+bool data_file_refuse_shrunk(const data_file *file, wr_block block)
+{
+    return complain("cannot read block %" PRIu64 " of %s: the file has shrunk, and ends there",
+                    block, file->path);
+}
+
 bool data_file_prepare(data_file *file)
 {
     /* This also clears O_NONBLOCK, under which io_uring could fail an IO with EAGAIN. */
@@ -134,8 +140,7 @@ bool data_file_page_is_whole(const data_file *input, const team_pass *pass, wr_b
         return true;
     }
     if (team_fail(pass->team)) {
-        complain("cannot read block %" PRIu64 " of %s: the file has shrunk, and ends there", block,
-                 input->path);
+        data_file_refuse_shrunk(input, block);
     }
     return false;
 }

@@ -38,7 +38,10 @@ void data_file_close(data_file *file);
 
 /* Turns O_DIRECT on or off, as file->direct says, and measures the file. */
 bool data_file_prepare(data_file *file);
+
+/* These two only complain. */
 bool data_file_refuse_direct(const data_file *file);
+bool data_file_refuse_shrunk(const data_file *file, wr_block block);
 
 /* Whether the pool can use the file, if that is sized. */
 bool data_file_suits(const data_file *file, const wr_pool *pool);

@@ -46,9 +46,9 @@ static uint64_t capacity(const destination *to)
     return S_ISBLK(to->file->identity.st_mode) ? to->file->bytes : UINT64_MAX;
 }
 
-static uint64_t padded_bytes(const destination *to)
+bool destination_fits(const destination *to, uint64_t blocks)
 {
-    return data_file_blocks_in(to->file, to->bytes) * to->file->block_size;
+    return is_stored_file(to) && blocks * to->file->block_size <= capacity(to);
 }
 
 static bool examine(destination *to, const data_file *source)
@@ -70,9 +70,7 @@ static bool examine(destination *to, const data_file *source)
     if (to->bytes > capacity(to)) {
         return cannot_write(to, is_stored_file(to) ? EFBIG : ENOSPC);
     }
-    bool holds_back = is_stored_file(to) && to->bytes > 0;
-    to->blocks = holds_back ? source->blocks - 1 : to->bytes / file->block_size;
-    to->pads = holds_back && padded_bytes(to) <= capacity(to);
+    to->blocks = to->bytes > 0 ? source->blocks - 1 : 0;
     return true;
 }
 
@@ -108,14 +106,14 @@ bool destination_open(destination *to, data_file *file, const char *path, const 
 }
 
 /* Returns an errno. Where the file system cannot reserve, a write finds a full disk out. */
-static int reserve(const destination *to, uint64_t bytes)
+static int reserve(const destination *to)
 {
+    uint64_t bytes = to->bytes;
     bool done = bytes == 0 || fallocate(to->file->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0;
     return done || errno == EOPNOTSUPP ? 0 : errno;
 }
 
-/* Gives back what was reserved beyond the end. A new time would make the old contents look fresh.
- */
+/* Gives back what was reserved beyond the end. A new time would make it look up to date. */
 static void unreserve(const destination *to)
 {
     const data_file *file = to->file;
@@ -129,19 +127,17 @@ bool destination_begin(destination *to)
 {
     const data_file *file = to->file;
     if (is_stored_file(to)) {
-        to->pads = to->pads && reserve(to, padded_bytes(to)) == 0;
-        int refusal = to->pads ? 0 : reserve(to, to->bytes);
+        int refusal = reserve(to);
         if (refusal != 0 || interrupt_is_pending()) {
             unreserve(to);
             return cannot_write(to, refusal);
         }
     }
     to->begun = true;
-    if (!S_ISREG(file->identity.st_mode) || (file->sized && file->bytes == 0)) {
+    if (!S_ISREG(file->identity.st_mode)) {
         return true;
     }
-    int refusal =
-        ftruncate(file->fd, 0) != 0 ? errno : reserve(to, to->pads ? padded_bytes(to) : to->bytes);
+    int refusal = ftruncate(file->fd, 0) != 0 ? errno : reserve(to);
     return refusal == 0 || cannot_write(to, refusal);
 }
 
@@ -177,11 +173,6 @@ bool destination_write(const destination *to, const void *bytes, size_t length, 
         done += (size_t)written;
     }
     return true;
-}
-
-bool destination_trim(const destination *to)
-{
-    return ftruncate(to->file->fd, (off_t)to->bytes) == 0 || cannot_write(to, errno);
 }
 
 bool destination_finish(destination *to)

@@ -11,9 +11,8 @@
 
 typedef struct {
     data_file *file;
-    uint64_t bytes;  /* of the copy, as far as is known; 0 at first unless both files are sized */
-    uint64_t blocks; /* that the backends copy; at most one more follows */
-    bool pads;       /* that one may be written as a whole block */
+    uint64_t bytes;  /* that the source said it has; 0 unless both files are sized */
+    uint64_t blocks; /* that go through the pool: all of those but the last */
     bool created;
     bool begun;
     bool finished;
@@ -34,8 +33,8 @@ wr_block destination_extend(const destination *to, wr_block block, wr_block end)
 /* Writes outside the pool. */
 bool destination_write(const destination *to, const void *bytes, size_t length, uint64_t offset);
 
-/* Cuts off the padding of the last block. */
-bool destination_trim(const destination *to);
+/* Whether it is a file with room for `blocks` whole blocks. */
+bool destination_fits(const destination *to, uint64_t blocks);
 
 /* Makes the contents and the name durable. */
 bool destination_finish(destination *to);

@@ -35,7 +35,8 @@ static bool open_unchanged(page_sink *sink)
     if (fd < 0) {
         return cannot_write(sink, errno);
     }
-    if (fstat(fd, &sink->identity) != 0 || (sink->stream = fdopen(fd, "wb")) == NULL) {
+    sink->stream = fstat(fd, &sink->identity) == 0 ? fdopen(fd, "wb") : NULL;
+    if (sink->stream == NULL) {
         cannot_write(sink, errno);
         (void)close(fd);
         return false;

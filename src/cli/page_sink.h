@@ -12,8 +12,7 @@ typedef struct {
     bool is_stored; /* a file or block device that the tool has opened, and so must sync */
 } page_sink;
 
-/* Opens and empties `path`, unless that would harm one of the two inputs. Close it in either case.
- */
+/* Opens and empties `path`, unless that would harm an input. Close it in either case. */
 bool page_sink_open(page_sink *sink, const char *path, const data_file *file,
                     const block_list *list, const wr_pool *pool);
 bool page_sink_write(page_sink *sink, const void *page, size_t length);

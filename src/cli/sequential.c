@@ -28,6 +28,9 @@ static bool read_chunk(const data_file *file, size_t *length, uint64_t *reads)
             ++*reads;
         } else if (errno == EAGAIN) {
             interrupt_await_input(file->fd);
+        } else if (errno == EINVAL && (fcntl(file->fd, F_GETFL) & O_DIRECT) != 0 &&
+                   fcntl(file->fd, F_SETFL, 0) == 0) {
+            continue; /* a short read has left the offset unaligned */
         } else if (errno != EINTR) {
             return complain_errno(errno, "cannot read %s", file->path);
         }
@@ -40,27 +43,41 @@ static bool get_ready(const data_file *from, uint64_t offset)
     if (S_ISFIFO(from->identity.st_mode)) { /* it reads as empty until its writer has come */
         interrupt_await_input(from->fd);
     }
-    return !from->sized ||
-           (fcntl(from->fd, F_SETFL, 0) == 0 && lseek(from->fd, (off_t)offset, SEEK_SET) >= 0) ||
+    return !from->sized || lseek(from->fd, (off_t)offset, SEEK_SET) >= 0 ||
            complain_errno(errno, "cannot read %s", from->path);
+}
+
+static void count_blocks(const destination *to, uint64_t end, team_result *totals)
+{
+    uint64_t blocks = data_file_blocks_in(to->file, end);
+    totals->blocks += blocks - to->blocks;
+    totals->blocks_read += blocks - to->blocks;
+    /* The summary's rule: a partial block counts as written only if a whole one would have fitted.
+     */
+    uint64_t written = destination_fits(to, blocks) ? blocks : end / to->file->block_size;
+    totals->blocks_written += written - to->blocks;
 }
 
 bool sequential_copy(const data_file *from, destination *to, team_result *totals)
 {
-    uint64_t blocks_before = data_file_blocks_in(from, to->bytes);
-    if (!get_ready(from, to->bytes)) {
+    uint64_t offset = to->blocks * from->block_size;
+    if (!get_ready(from, offset)) {
         return false;
     }
-    for (size_t length = CHUNK; length == CHUNK;) {
-        if (!read_chunk(from, &length, &totals->ios) || (!to->begun && !destination_begin(to)) ||
-            !destination_write(to, chunk, length, to->bytes)) {
+    for (size_t length = CHUNK; length == CHUNK; offset += length) {
+        if (!read_chunk(from, &length, &totals->ios)) {
             return false;
         }
-        to->bytes += length;
+        if (offset + length < to->bytes) {
+            return data_file_refuse_shrunk(from, to->blocks);
+        }
+        if ((!to->begun && !destination_begin(to)) ||
+            !destination_write(to, chunk, length, offset)) {
+            return false;
+        }
+        totals->writes += length > 0;
     }
-    uint64_t blocks = data_file_blocks_in(from, to->bytes) - blocks_before;
-    totals->blocks += blocks;
-    totals->blocks_read += blocks;
+    count_blocks(to, offset, totals);
     return true;
 }
 

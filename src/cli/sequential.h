@@ -1,6 +1,6 @@
 /*
- * Reading to the end, in order and outside the pool, for bytes that no size accounts for. Each call
- * that returns false has complained or been interrupted.
+ * Reading to the end, in order and outside the pool, which needs neither a size nor whole blocks.
+ * Each call that returns false has complained or been interrupted.
  */
 #ifndef WAITREF_CLI_SEQUENTIAL_H
 #define WAITREF_CLI_SEQUENTIAL_H
@@ -8,7 +8,7 @@
 #include "destination.h"
 
 /*
- * Copies whatever follows the first to->bytes of `from`, and adds that to *totals. If the copy has
+ * Copies whatever follows the first to->blocks of `from`, and adds that to *totals. If the copy has
  * not begun, it begins once the source has proved readable.
  */
 bool sequential_copy(const data_file *from, destination *to, team_result *totals);

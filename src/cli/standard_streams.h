@@ -12,8 +12,7 @@ bool standard_streams_hold(void);
 
 bool standard_stream_is_closed(int fd);
 
-/* Complains and returns false if `path`, which may be NULL, names a closed one, as /dev/stdin may.
- */
+/* Complains and returns false if `path` (or NULL) names a closed one, as /dev/stdin may. */
 bool standard_streams_allow(const char *path);
 
 #endif

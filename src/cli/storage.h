@@ -8,8 +8,7 @@
 bool storage_is_same_inode(const struct stat *one, const struct stat *other);
 bool storage_is_open_as(const struct stat *file, int fd);
 
-/* Whether they are one file or block device, whatever their names, or a loop device and its file.
- */
+/* Whether they are one file or block device, under any name or through a loop device. */
 bool storage_is_shared(const struct stat *one, const struct stat *other);
 
 /* Whether `file` is in a file system on `device`, which may be the image behind a loop device. */

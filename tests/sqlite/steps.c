@@ -114,12 +114,13 @@ static void count_descriptors(const char *name)
 {
     int count = 0;
     DIR *folder = opendir("/proc/self/fd");
-    if (!folder) {
+    int fd = folder ? dirfd(folder) : -1;
+    if (fd < 0) {
         exit(1);
     }
     for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
         char target[4096] = "";
-        count += readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
+        count += readlinkat(fd, entry->d_name, target, sizeof target - 1) > 0 &&
                  strstr(target, name) != NULL;
     }
     closedir(folder);
