@@ -10,13 +10,15 @@ from tools.paths import ROOT
 pytest_plugins = ["tests.sqlite.fixtures"]
 
 FILES = ["tests/test_sqlite_extension.py", "tests/test_sqlite_differential.py"]
-# These are slow, and try the extension's own code rather than what it assumes of SQLite.
+# These try the extension's own code or the kernel's cache, not what is assumed of SQLite.
 LEFT_OUT = [
     "without_invalidation",
     "linked_host",
     "many_threads",
     "every_method",
     "read_around",
+    "cold_scan",
+    "left_to_the_kernel",
     "wrong_value",
     "worker",
     "sync",
