@@ -1,7 +1,6 @@
 #include "copier.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +45,8 @@ static size_t aligned(size_t size)
     return (size + _Alignof(max_align_t) - 1) / _Alignof(max_align_t) * _Alignof(max_align_t);
 }
 
-bool copier_plan_make(copier_plan *plan, const data_file *files, const wr_pool *pool)
+bool copier_plan_make(copier_plan *plan, const data_file *files, const destination *to,
+                      const wr_pool *pool)
 {
     wr_pool_config settings = {.size = sizeof settings};
     wr_pool_settings(pool, &settings);
@@ -55,27 +55,13 @@ bool copier_plan_make(copier_plan *plan, const data_file *files, const wr_pool *
     uint32_t most = MOST_RING_BYTES / settings.block_size;
     uint32_t frames = share > most ? most : share;
     wr_stream_config config = stream_config(NULL);
-    *plan = (copier_plan){.files = files, .ring_frames = frames > 0 ? frames : 1};
+    *plan = (copier_plan){.files = files, .to = to, .ring_frames = frames > 0 ? frames : 1};
     plan->ring_size = aligned(wr_buffer_ring_size(plan->ring_frames));
     plan->stream_size = aligned(wr_stream_size(&config, NULL));
     plan->memory_size = (2 * plan->ring_size) + plan->stream_size + settings.block_size;
     plan->memory = malloc(plan->memory_size * settings.max_backends);
     return plan->memory != NULL ||
            complain_errno(ENOMEM, "cannot set up %u backends", settings.max_backends);
-}
-
-bool copier_page_is_whole(const data_file *input, const team_pass *pass, wr_buffer buffer,
-                          wr_block block)
-{
-    uint32_t length = wr_buffer_length(pass->backend, buffer);
-    if (length == input->block_size || (block * input->block_size) + length >= input->bytes) {
-        return true;
-    }
-    if (team_fail(pass->team)) {
-        complain("cannot read block %" PRIu64 " of %s: the file ends before its stated size", block,
-                 input->path);
-    }
-    return false;
 }
 
 /* A full pool is other backends' pins, which they will drop. */
@@ -128,7 +114,7 @@ static wr_status copy_block(copier *self, wr_block block)
     if (status != WR_OK) {
         return status;
     }
-    if (!copier_page_is_whole(&self->files[INPUT_FILE], self->pass, input, block)) {
+    if (!data_file_page_is_whole(&self->files[INPUT_FILE], self->pass, input, block)) {
         return wr_unpin_buffer(self->pass->backend, input);
     }
     self->pass->delivered++;
@@ -161,7 +147,11 @@ void copier_run(const copier_plan *plan, team_pass *pass, wr_block first, wr_blo
         data_file_fail(plan->files, pass);
         return;
     }
+    wr_block extended = first;
     for (wr_block block = first; block < end && !team_has_failed(pass->team); block++) {
+        if (block == extended) {
+            extended = destination_extend(plan->to, block, end);
+        }
         if (copy_block(&self, block) != WR_OK) {
             data_file_fail(plan->files, pass);
         }
