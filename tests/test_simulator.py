@@ -14,10 +14,9 @@ from tools.simulator.run import run_seeds
 
 DIRECTED = [SIMULATOR / "drivers/directed.c"]
 B1 = seeded.bugs()["B1-publish"].edits
-# src/log/ is not simulated.
-LOG_ONLY = {"src/core/log_window.c", "src/core/replay_filter.c"}
-# The first is the log's too. The second needs a stream at its limit behind somebody's older IO.
-NOT_REACHED = {"aio->outcomes[targets[0]] = result;", "oldest++;"}
+NOT_SIMULATED = {"src/log/replay.c", "src/core/replay_filter.c"}
+# It needs a stream at its limit behind somebody's older IO.
+NOT_REACHED = {"oldest++;"}
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +98,7 @@ def test_the_same_directions_hang_without_the_wake_up_at_publication():
 
 
 def test_the_seeds_reach_the_io_layer_and_nearly_all_the_rest():
-    reached = {name: lines for name, lines in line_coverage(10_000).items() if name not in LOG_ONLY}
+    reached = {name: lines for name, lines in line_coverage(10_000).items() if name not in NOT_SIMULATED}
     missed = [(name, n) for name, lines in reached.items() for n, ran in lines.items() if not ran]
     assert "src/aio/method_io_uring.c" in reached
     texts = {

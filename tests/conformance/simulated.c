@@ -92,7 +92,10 @@ static void record_seeds(int count, char **words)
         observer.call_ended = on_return;
         options.shape.file_blocks = options.shape.buffers + 1;
         options.shape.moves = WRITE_MOVES;
-        options.with = SIM_WRITES | SIM_LOG;
+        /* WritePath has no sync of what was only read, or on release, which O_DIRECT needs none of.
+         */
+        options.no_inheritance = true;
+        options.with = SIM_WRITES | SIM_LOG | SIM_DIRECT;
         /* WritePath reads one block at a time. */
         options.without = NOT_IN_WRITE_TRACES | (options.shape.combine > 1 ? SIM_RANGES : 0);
     }

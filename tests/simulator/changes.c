@@ -4,6 +4,15 @@
 #include "host.h"
 #include "scheduler.h"
 
+/* Under SIM_ERROR_PATHS, each befalls one change in TWIST_ODDS. */
+enum {
+    ABANDON,
+    CANCEL,
+    LEAVE_UNLOGGED,
+    FORGET_SECOND_MARK,
+    TWIST_ODDS = 16
+};
+
 static wr_status mark_dirty(sim_host *host, const sim_pin *pin, wr_log_position position)
 {
     wr_status status = WR_OK;
@@ -48,19 +57,25 @@ static wr_log_position log_change(sim_host *host)
 
 bool sim_finish_change(sim_host *host, sim_pin *pin, bool undoable)
 {
-    const uint32_t slip = sim_has(SIM_ERROR_PATHS) ? sim_below(&host->random, 32) : UINT32_MAX;
+    const uint32_t twist =
+        sim_has(SIM_ERROR_PATHS) ? sim_below(&host->random, TWIST_ODDS) : TWIST_ODDS;
 
     memset(sim_frame_of(pin->buffer), SIM_JUNK, SIM_BLOCK_SIZE / 2);
     sim_system_call(SIM_HOST_WORK, NULL);
-    if (slip == 0 && (undoable || sim_has(SIM_LOG | SIM_OWN_LOG))) {
+    if (twist == ABANDON && (undoable || sim_has(SIM_LOG | SIM_OWN_LOG))) {
         sim_release_all(host, expect_backing_out(pin, undoable));
         return false;
     }
-    if (slip < 4) {
+    if (twist == CANCEL) {
         cancel(host, pin, undoable);
         if (undoable) {
             return true;
         }
+    }
+    if (twist == LEAVE_UNLOGGED) {
+        sim_change_page(pin->buffer, 0);
+        sim_unlock(host, pin, WR_OK);
+        return false;
     }
     const wr_log_position position = log_change(host);
 
@@ -70,7 +85,7 @@ bool sim_finish_change(sim_host *host, sim_pin *pin, bool undoable)
     }
     sim_change_page(pin->buffer, position);
     /* The pool knows of an append to its only log, even if the host forgets the second mark. */
-    if (slip < 8 && sim_has(SIM_OWN_LOG)) {
+    if (twist == FORGET_SECOND_MARK && sim_has(SIM_OWN_LOG)) {
         sim_unlock(host, pin, WR_OK);
         return false;
     }

@@ -166,6 +166,7 @@ void sim_move_ring(sim_host *host);
 void sim_move_deadline(sim_host *host);
 void sim_move_transfer(sim_host *host);
 void sim_move_lock(sim_host *host);
+void sim_move_own_write(sim_host *host);
 void sim_move_new_page(sim_host *host);
 void sim_move_load(sim_host *host);
 void sim_move_write(sim_host *host);

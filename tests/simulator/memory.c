@@ -29,6 +29,9 @@ uint64_t sim_access(sim_operation operation, const void *word, uint32_t width, u
     sim_monitor_store(word, found);
     if (sim.log != NULL && word == &sim.log->durable) {
         sim_check_acknowledged(value);
+        SIM_REQUIRE(
+            sim.pool->log_durable.unsafe_value >= value, SIM_WRONG_ANSWER,
+            "a host can see a flush done, and be refused the write of a page that it covers");
     }
     return found;
 }

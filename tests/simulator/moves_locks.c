@@ -155,6 +155,21 @@ void sim_move_lock(sim_host *host)
     let_go(host, pin);
 }
 
+/* The descriptor may then have seen no write but the host's. */
+void sim_move_own_write(sim_host *host)
+{
+    sim_pin *pin = sim_any_valid_pin(host);
+
+    if (pin == NULL || !take_lock(host, pin, SIM_EXCLUSIVE) || !sim_make_change(host, pin)) {
+        return;
+    }
+    unlock(host, pin);
+    if (take_lock(host, pin, SIM_SHARED)) {
+        write_for_pool(host, pin);
+        let_go(host, pin);
+    }
+}
+
 static void accept_new_page(sim_host *host, sim_wish wish, wr_buffer buffer)
 {
     static const char zeros[SIM_BLOCK_SIZE];

@@ -94,12 +94,13 @@ typedef struct sim_shape {
 } sim_shape;
 
 typedef struct sim_options {
-    sim_shape shape;  /* the seed chooses each field that is zero */
-    bool small;       /* one file, and sizes and calls that a model checker can follow */
-    uint64_t with;    /* features that every seed has */
-    uint64_t without; /* features that none has */
-    bool stalls;      /* the schedule is of the kind that best races lookups against evictions */
-    bool lenient;     /* overlooks SIM_STAGED and SIM_BLOCKED, to show what they lead to */
+    sim_shape shape;     /* the seed chooses each field that is zero */
+    bool small;          /* one file, and sizes and calls that a model checker can follow */
+    uint64_t with;       /* features that every seed has */
+    uint64_t without;    /* features that none has */
+    bool no_inheritance; /* files pass for read-only, so a checkpoint syncs only what was written */
+    bool stalls;         /* the schedule is of the kind that best races lookups against evictions */
+    bool lenient;        /* overlooks SIM_STAGED and SIM_BLOCKED, to show what they lead to */
     /*
      * Replaces the random programs, and leaves only the features in `with`. A backend whose program
      * returns is idle for ever, and the run ends when all are. It must not detach.

@@ -434,7 +434,8 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     }
     const bool direct = sim_is_direct(description->inode);
     const uint32_t alignment = direct ? SIM_BLOCK_SIZE : 1;
-    const bool writable = sim_has(SIM_WRITES) || description->inode >= SIM_SCRATCH_INODE;
+    const bool writable = (sim_has(SIM_WRITES) && !sim.options.no_inheritance) ||
+                          description->inode >= SIM_SCRATCH_INODE;
 
     *facts =
         (wr_file_facts){description->inode + 1, {alignment, alignment}, !direct, writable, false};

@@ -11,7 +11,8 @@
 
 typedef struct block_state {
     uint32_t latest;
-    wr_log_position position; /* of that change */
+    wr_log_position position; /* of its last logged change */
+    bool unlogged;            /* it has had another kind since it was last written */
     uint32_t
         handed_over;  /* the last that was written whole, which the kernel may since have lost */
     uint32_t waived;  /* by truncation: no version up to this one is owed to anybody */
@@ -19,7 +20,6 @@ typedef struct block_state {
     bool taken_back;
     bool spoilt;
     bool made_anew;
-    wr_log_position highest; /* of any change, even one that has been truncated away */
 } block_state;
 
 typedef struct file_state {
@@ -106,11 +106,12 @@ uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked)
 void sim_change_page(wr_buffer buffer, wr_log_position position)
 {
     const wr_tag tag = sim_header_tag(buffer);
+    block_state *state = &files[tag.file].blocks[tag.block];
 
-    files[tag.file].blocks[tag.block].latest = ++log_end;
+    state->latest = ++log_end;
     sim_make_page(sim_frame_of(buffer), tag.file, tag.block, log_end);
-    files[tag.file].blocks[tag.block].position = position;
-    files[tag.file].blocks[tag.block].highest = position;
+    state->position = position != 0 ? position : state->position;
+    state->unlogged |= position == 0;
 }
 
 bool sim_is_latest(const void *page, wr_file file, wr_block block)
@@ -199,6 +200,7 @@ void sim_shorten_file(wr_file file)
     for (wr_block block = state->truncated_from; block < sim.shape.file_blocks; block++) {
         state->blocks[block].latest = SIM_HOLE;
         state->blocks[block].handed_over = SIM_HOLE;
+        state->blocks[block].unlogged = false;
         state->blocks[block].position = 0;
         sim_settle_page(sim_inode_of(file, block), (uint32_t)block, SIM_HOLE);
     }
@@ -282,7 +284,9 @@ static bool is_logged_durably(wr_log_position position)
 
 bool sim_is_recoverable(wr_file file, wr_block block)
 {
-    return sim_has(SIM_LOG | SIM_OWN_LOG) && is_logged_durably(files[file].blocks[block].position);
+    const block_state *state = &files[file].blocks[block];
+
+    return sim_has(SIM_LOG | SIM_OWN_LOG) && !state->unlogged && is_logged_durably(state->position);
 }
 
 bool sim_has_failed_sync(wr_file file)
@@ -320,8 +324,10 @@ bool sim_explains(const wr_error *error, const sim_call *call)
         return false;
     }
     const block_state *page = &state->blocks[error->block];
+    /* A victim is not pinned, so the page that needs the log may have taken the named one's frame.
+     */
     const bool cannot_flush =
-        sim_has(SIM_OWN_LOG) && !sim_has(SIM_LOG) && page->highest > call->log_durable;
+        sim_has(SIM_OWN_LOG) && !sim_has(SIM_LOG) && sim_log_appended() > call->log_durable;
 
     return (error->status == WR_ERR_STATE && (page->made_anew || page->spoilt)) ||
            (error->status == WR_ERR_LOG && (page->spoilt || cannot_flush));
@@ -358,6 +364,7 @@ void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint3
         state->written = (into_block + bytes) % SIM_BLOCK_SIZE;
         if (state->written == 0) {
             state->handed_over = state->latest;
+            state->unlogged = false;
             sim_store_page(sim_inode_of(file, block), (uint32_t)block, state->latest);
         }
     }

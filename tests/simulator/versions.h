@@ -29,7 +29,7 @@ uint32_t sim_latest_version(wr_file file, wr_block block);
 bool sim_is_latest(const void *page, wr_file file, wr_block block);
 /* Whether the block has a change that no truncation has done away with. */
 bool sim_is_owed(wr_file file, wr_block block);
-/* Makes a change whose record ends at that position. */
+/* Makes a change whose record ends at that position, or with 0 one that has none. */
 void sim_change_page(wr_buffer buffer, wr_log_position position);
 /* Unless it is outdated or being truncated, the buffer must hold its block's latest version. */
 void sim_check_latest(wr_buffer buffer);
@@ -50,7 +50,7 @@ sim_promise sim_promise_everything(void);
 /* A checkpoint that began at that step has returned, and the machine crashes. */
 void sim_check_checkpoint(const sim_promise *promise, uint64_t began);
 
-/* Whether a durable log has the block's last change. */
+/* Whether a durable log has all of the block's unwritten changes. */
 bool sim_is_recoverable(wr_file file, wr_block block);
 /* One of the pool's own, since the file was last forgotten. */
 bool sim_has_failed_sync(wr_file file);

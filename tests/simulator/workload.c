@@ -30,6 +30,7 @@ static const struct {
     {sim_move_deadline, SIM_DEADLINES, 4},
     {sim_move_transfer, SIM_TRANSFERS, 3},
     {sim_move_lock, SIM_WRITES, 24},
+    {sim_move_own_write, SIM_WRITES | SIM_CLAIMS, 4},
     {sim_move_new_page, SIM_WRITES, 8},
     {sim_move_load, SIM_WRITES, 6},
     {sim_move_write, SIM_WRITES, 3},

@@ -10,7 +10,7 @@ _WITH_RESULT = frozenset({"Device", "Inline", "FlushLog", "EndSync", "EndCheckpo
 
 
 def _features(run: Run) -> Iterator[Hashable]:
-    """What a backend did after what, with what result, and the flags that each start met."""
+    """What a backend did after what, with what result, and what starts and evictions met."""
     previous: dict[int, str] = {}
     options: dict[int, frozenset[str]] = {}
     for before, event in zip(run.events, run.events[1:], strict=False):
@@ -22,6 +22,8 @@ def _features(run: Run) -> Iterator[Hashable]:
             yield event.action, len(event.buffers), event.detail
         elif event.action == "StartBufferIO":
             yield options.get(event.slot), before.state[event.subject * _WORDS_PER_BUFFER + _FLAGS]
+        elif event.action == "Evict" and not run.shape.write_combine:
+            yield event.action, before.state[event.subject * _WORDS_PER_BUFFER + _FLAGS]
 
 
 def novel(runs: Sequence[Run]) -> list[Run]:

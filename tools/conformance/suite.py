@@ -43,7 +43,7 @@ SEEDED_BUGS = {
             "WR_FLAG_VALID | WR_FLAG_OUT",
         ),
         "Evict leaves another state",
-        "traces-roomy",
+        "traces-crowded",
     ),
     "traces-seeded-action": (
         "a run that is never combined (B17)",
@@ -112,7 +112,7 @@ def _threads(rounds: int, name: str) -> str:
 def _catch(name: str) -> str:
     _, edit, expected, shape = SEEDED_BUGS[name]
     with seeded.planted([edit]) as root:
-        runs = selection.novel(record.seeds(_ALL_SHAPES[shape], range(SEEDS // 5), root))
+        runs = selection.novel(record.seeds(_ALL_SHAPES[shape], range(SEEDS // 2), root))
     rejection = validate(runs, OUTPUT / name).rejection
     if not rejection.startswith(expected):
         raise ToolError(f"not caught as: {expected}\n{rejection}")
