@@ -403,7 +403,7 @@ WR_API wr_status wr_release_all(wr_backend *backend);
  * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
  * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
  * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
- * file, destroying a log, and checkpoints ignore the deadline.
+ * file, and checkpoints ignore the deadline.
  */
 WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
 
@@ -425,8 +425,9 @@ WR_API uint32_t wr_reap(wr_backend *backend);
  * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
  * closes that descriptor. Pages stay cached, and the next checkpoint may need the file again.
  *
- * It syncs a buffered descriptor that this backend has written through since the last checkpoint,
- * since no later one is sure to hear of a lost write. If that fails, the next checkpoint says so.
+ * It syncs a buffered descriptor that this backend has written through since the last checkpoint
+ * (or, in a pool with a log or a replay, read through before any), since no later one is sure to
+ * hear of a lost write. If that fails, the next checkpoint says so.
  */
 WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
 

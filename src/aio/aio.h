@@ -44,6 +44,7 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     wr_target_kind kind;
     wr_io_result result;
     bool flushes;    /* a sync or a durable write */
+    uint16_t losses; /* of a read: the issuer's losses_known */
     int flush_error; /* of the last of those; it outlasts the handle's other uses */
     wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */
 } wr_io_handle;
@@ -64,6 +65,7 @@ typedef struct wr_aio {
     wr_io_result *outcomes;
     wr_counters *counters;
     const wr_atomic32 *poisoned;
+    const wr_atomic64 *loss_count; /* rises when a file is found to have lost a write */
     uint32_t handle_count;
     uint32_t depth;
     uint32_t combine;
@@ -82,6 +84,7 @@ typedef struct wr_aio {
     uint32_t staged_count;
     bool batch;
     bool outlasts_poison;
+    uint16_t losses_known; /* that count's low bits, when a file was last found fit to read */
     uint64_t deadline;
     const void *issuer;             /* stamped on each request that is acquired */
     const wr_io_method *own_method; /* takes its own IO: the pool's, unless a hook must see it */

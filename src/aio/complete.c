@@ -6,7 +6,11 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
     const uint32_t *targets = wr_aio_targets(aio, handle);
 
     if (shared->kind == WR_TARGET_PAGES_READ) {
-        return aio->terminate_read(aio, targets, shared->target_count, result);
+        /* A loss empties the kernel's cache, so these may be older pages. A retry finds out. */
+        const bool suspect = shared->losses != (uint16_t)wr_load64(aio->loss_count, WR_RELAXED);
+
+        return aio->terminate_read(aio, targets, shared->target_count,
+                                   suspect ? wr_result_of_completion(0) : result);
     }
     if (shared->flushes) {
         shared->flush_error = result.error;

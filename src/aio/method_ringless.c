@@ -1,4 +1,5 @@
 /* The methods that use no ring. They differ only in who takes a submission. */
+#include "aio/handle_word.h"
 #include "aio/workers.h"
 
 static int no_ring_open(wr_ring *ring, uint32_t depth, int events, int guard)
@@ -59,7 +60,12 @@ static uint32_t submit_to_host(wr_ring *ring, wr_io_request *const *requests, ui
 void wr_finish_io(wr_io *io, int64_t result)
 {
     const wr_io_request *request = (const wr_io_request *)io;
+    const wr_handle_state state = wr_handle_load(&request->aio->handles[request->handle]).state;
 
+    /* A second call would end whatever claims its pages have by now. */
+    if (state != WR_HANDLE_STAGED && state != WR_HANDLE_SUBMITTED) {
+        return;
+    }
     (void)wr_aio_complete(request->aio, request->handle,
                           wr_result_of_completion(wr_plausible_answer(result, io->length)));
 }

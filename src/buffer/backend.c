@@ -82,6 +82,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     aio->outcomes = pool->outcomes;
     aio->counters = &slots_of(pool)[slot].counters;
     aio->poisoned = &pool->poisoned;
+    aio->loss_count = &pool->flushes.loss_count;
     aio->handle_count = config->max_backends * config->depth;
     aio->depth = config->depth;
     aio->combine = config->combine;

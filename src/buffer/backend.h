@@ -18,12 +18,12 @@ typedef struct wr_location {
 typedef struct wr_descriptor {
     wr_file_facts facts;
     uint64_t incarnation; /* of the file; one that has been forgotten since may be closed */
+    wr_block inherited;   /* the first that was read, if it is writable; or WR_NO_BLOCK */
     int fd;               /* or -1, while the entry is free */
     wr_file file;
     uint32_t next; /* of that file's, or among the free: an entry plus one, or 0 */
-    bool read;
-    bool marked;  /* it is ready for writes */
-    bool written; /* other than durably */
+    bool marked;   /* it is ready for writes */
+    bool written;  /* other than durably */
 } wr_descriptor;
 
 typedef struct wr_descriptor_table {

@@ -193,7 +193,7 @@ static wr_status add_descriptor(wr_backend *backend, wr_file file, int fd, wr_de
 {
     wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor fresh = {
-        wr_no_facts(), wr_file_incarnation(&backend->files[file]), fd, file, 0, false, false,
+        wr_no_facts(), wr_file_incarnation(&backend->files[file]), WR_NO_BLOCK, fd, file, 0, false,
         false};
 
     if (!table_has_room(backend)) {
@@ -217,6 +217,7 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
                                    wr_error *error)
 {
     wr_file_state *state = &backend->files[entry->file];
+    const uint64_t losses = wr_losses_so_far(backend->pool);
     const int loss =
         wr_known_loss(backend, entry->facts.identity, wr_load64(&state->losses_before, WR_RELAXED));
 
@@ -226,10 +227,11 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
     if (wr_judge_attempt(true, true, wr_failed_sync(state)) == WR_ATTEMPT_LOSS) {
         return wr_report_failed_sync(state, entry->file, "reading", error);
     }
-    if (!entry->read && entry->facts.writable) {
+    if (entry->inherited == WR_NO_BLOCK && entry->facts.writable) {
+        entry->inherited = block;
         wr_note_inherited(backend, entry->file, block);
     }
-    entry->read = true;
+    backend->aio.losses_known = (uint16_t)losses;
     return WR_OK;
 }
 

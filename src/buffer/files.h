@@ -18,6 +18,22 @@ static inline uint64_t wr_file_incarnation(const wr_file_state *state)
     return wr_load64(&state->incarnation, WR_RELAXED);
 }
 
+static inline wr_block wr_span_start(const wr_block_span *span)
+{
+    return WR_NO_BLOCK - wr_load64(&span->below_top, WR_RELAXED);
+}
+
+static inline wr_block wr_span_end(const wr_block_span *span)
+{
+    return wr_load64(&span->end, WR_RELAXED);
+}
+
+static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end)
+{
+    wr_store64(&span->below_top, WR_NO_BLOCK - start, WR_RELAXED);
+    wr_store64(&span->end, end, WR_RELAXED);
+}
+
 /* Makes the word at least `value`. It orders nothing. */
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 

@@ -203,9 +203,9 @@ static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
     if (!await_reads_of(backend, file) || !wr_await_flushes_of(backend, file)) {
         return wr_fail_abandoned(&backend->aio, &backend->error, "forgetting a file");
     }
-    wr_store64(&state->changed.below_top, 0, WR_RELAXED);
-    wr_store64(&state->inherited.below_top, 0, WR_RELAXED);
-    state->inherited_synced[0] = state->inherited_synced[1] = 0;
+    wr_set_span(&state->changed, WR_NO_BLOCK, 0);
+    wr_set_span(&state->inherited, WR_NO_BLOCK, 0);
+    wr_set_span(&state->inherited_synced, WR_NO_BLOCK, 0);
     wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
     wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
     return WR_OK;

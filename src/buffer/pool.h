@@ -37,8 +37,8 @@ typedef struct wr_file_state {
     /* Changed under the checkpoint lock. */
     wr_atomic64 synced; /* `cleaned`, as it was before the last good sync */
     uint64_t syncing;
-    wr_block inherited_synced[2]; /* the first block and the end */
-    wr_block inherited_syncing[2];
+    wr_block_span inherited_synced;
+    wr_block_span inherited_syncing;
 } wr_file_state;
 
 /* These three are buffer/flushes.c's. There is a record for each handle. */
@@ -103,6 +103,7 @@ struct wr_pool {
     WR_CACHE_ALIGNED wr_atomic64 hooks; /* see buffer/agreement.c */
     wr_atomic64 logs;                   /* made and not destroyed */
     wr_atomic32 had_log;
+    wr_atomic32 had_replay;
     wr_atomic32
         unlogged_change;      /* since the last checkpoint began, to a page that has a position */
     wr_atomic32 must_recover; /* the host has been told that the log or a page is past saving */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "buffer/agreement.h"
 #include "buffer/buffer_io.h"
 #include "buffer/descriptors.h"
 #include "buffer/files.h"
@@ -9,14 +10,26 @@
 #include "buffer/pin.h"
 #include "buffer/transfer.h"
 #include "buffer/undo.h"
+#include "core/retry.h"
 
-static bool holds_unsynced_writes(const wr_backend *backend, const wr_descriptor *descriptor)
+static bool holds_own_writes(const wr_file_state *state, const wr_descriptor *descriptor)
 {
-    const wr_file_state *state = &backend->files[descriptor->file];
-
-    return descriptor->written && descriptor->facts.cached &&
-           descriptor->incarnation == wr_file_incarnation(state) &&
+    return descriptor->written &&
            wr_load64(&state->cleaned, WR_RELAXED) != wr_load64(&state->synced, WR_RELAXED);
+}
+
+/*
+ * Only recovery counts on what an earlier pool left in the cache, so a mere reader syncs nothing.
+ */
+static bool holds_inherited_writes(const wr_pool *pool, const wr_file_state *state,
+                                   const wr_descriptor *descriptor)
+{
+    const wr_block block = descriptor->inherited;
+
+    return block != WR_NO_BLOCK &&
+           (wr_pool_has_log(pool) || wr_load32(&pool->had_replay, WR_RELAXED) != 0) &&
+           (block < wr_span_start(&state->inherited_synced) ||
+            block >= wr_span_end(&state->inherited_synced));
 }
 
 /* Returns 0 or an errno; EBADF if the host has closed it already. */
@@ -45,13 +58,19 @@ static int sync_descriptor(wr_backend *backend, const wr_descriptor *descriptor)
 /* The kernel promises to report a lost write only to descriptors that were open at the time. */
 static void sync_and_drop_descriptors(wr_backend *backend, wr_file file)
 {
+    const wr_file_state *state = &backend->files[file];
     wr_descriptor descriptor;
 
     while (wr_take_descriptor(backend, file, &descriptor)) {
-        const int failure =
-            holds_unsynced_writes(backend, &descriptor) ? sync_descriptor(backend, &descriptor) : 0;
+        const bool own = holds_own_writes(state, &descriptor);
 
-        if (failure != 0) {
+        if (!descriptor.facts.cached || descriptor.incarnation != wr_file_incarnation(state) ||
+            !(own || holds_inherited_writes(backend->pool, state, &descriptor))) {
+            continue;
+        }
+        const int failure = sync_descriptor(backend, &descriptor);
+
+        if (own ? failure != 0 : wr_judge_attempt(true, true, failure) == WR_ATTEMPT_LOSS) {
             wr_note_failed_sync(backend, file, descriptor.incarnation, failure);
         }
     }

@@ -197,7 +197,7 @@ static wr_status flush_all_and_lock(wr_log *log, wr_backend *backend, wr_status 
     return status;
 }
 
-static wr_status flush_and_destroy(wr_log *log, wr_backend *backend)
+wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
 {
     const char *operation = "destroying a log";
     wr_pool *pool = backend->pool;
@@ -212,6 +212,11 @@ static wr_status flush_and_destroy(wr_log *log, wr_backend *backend)
 
     wr_log_unlock(log);
     if (!wr_log_await_writes(backend, &window)) {
+        /* This error takes the failure's place, so the repeated call has that still to report. */
+        if (loss != WR_OK && wr_log_lock(log, backend, operation) == WR_OK) {
+            log->reported = false;
+            wr_log_unlock(log);
+        }
         return wr_fail_abandoned(&backend->aio, &backend->error, operation);
     }
     for (uint32_t slot = 0; slot < window.slots; slot++) {
@@ -223,18 +228,6 @@ static wr_status flush_and_destroy(wr_log *log, wr_backend *backend)
     wr_store32(&backend->files[log->config.file].has_log, 0, WR_RELAXED);
     log->to_pool = 0;
     return loss;
-}
-
-/* A timeout could take the place of a failure, which the repeated call would think was heard of. */
-wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
-{
-    const uint64_t deadline = backend->aio.deadline;
-
-    backend->aio.deadline = WR_NO_DEADLINE;
-    const wr_status status = flush_and_destroy(log, backend);
-
-    backend->aio.deadline = deadline;
-    return status;
 }
 
 wr_log_position wr_log_durable(const wr_log *log)

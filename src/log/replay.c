@@ -194,7 +194,10 @@ wr_status wr_replay_begin(wr_backend *backend, const wr_replay_config *config, v
 
     status = wr_stream_begin(backend, &stream, (char *)memory + layout.stream,
                              layout.size - layout.stream, &fresh->stream);
-    *replay = status == WR_OK ? fresh : NULL;
+    if (status == WR_OK) {
+        wr_store32(&backend->pool->had_replay, 1, WR_RELAXED);
+        *replay = fresh;
+    }
     return status;
 }
 

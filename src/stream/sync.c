@@ -153,11 +153,6 @@ static void sync_segments(sync_batch *batch, sync_target target, wr_block block,
     }
 }
 
-static wr_block span_start(const wr_block_span *span)
-{
-    return WR_NO_BLOCK - wr_load64(&span->below_top, WR_RELAXED);
-}
-
 static void sync_changes(sync_batch *batch, wr_file file)
 {
     wr_file_state *state = &batch->backend->files[file];
@@ -169,8 +164,8 @@ static void sync_changes(sync_batch *batch, wr_file file)
 
     WR_TRACE_WRITE(ReadCleaned, &state->cleaned, file, needed);
     if (needed) {
-        const wr_block end = wr_load64(&state->changed.end, WR_RELAXED);
-        const wr_block first = span_start(&state->changed);
+        const wr_block end = wr_span_end(&state->changed);
+        const wr_block first = wr_span_start(&state->changed);
 
         WR_TRACE_WRITE_IF(first >= end, StartSync, NULL, file, 1); /* all of it is truncated */
         sync_segments(batch, target, first, end);
@@ -185,15 +180,17 @@ static void sync_inheritance(sync_batch *batch, wr_file file)
 {
     wr_file_state *state = &batch->backend->files[file];
     const sync_target target = {file, true};
-    const wr_block first = state->inherited_syncing[0] = span_start(&state->inherited);
-    const wr_block end = state->inherited_syncing[1] = wr_load64(&state->inherited.end, WR_RELAXED);
-    const wr_block *synced = state->inherited_synced;
+    const wr_block first = wr_span_start(&state->inherited);
+    const wr_block end = wr_span_end(&state->inherited);
+    const wr_block synced_first = wr_span_start(&state->inherited_synced);
+    const wr_block synced_end = wr_span_end(&state->inherited_synced);
 
-    if (synced[0] >= synced[1]) {
+    wr_set_span(&state->inherited_syncing, first, end);
+    if (synced_first >= synced_end) {
         sync_segments(batch, target, first, end);
     } else {
-        sync_segments(batch, target, first, synced[0] < end ? synced[0] : end);
-        sync_segments(batch, target, synced[1], end);
+        sync_segments(batch, target, first, synced_first < end ? synced_first : end);
+        sync_segments(batch, target, synced_end, end);
     }
 }
 
@@ -220,7 +217,8 @@ wr_status wr_sync_files(wr_backend *backend)
     }
     for (wr_file_state *state = backend->files; state < backend->files + files; state++) {
         wr_store64(&state->synced, state->syncing, WR_RELAXED);
-        memcpy(state->inherited_synced, state->inherited_syncing, sizeof state->inherited_synced);
+        wr_set_span(&state->inherited_synced, wr_span_start(&state->inherited_syncing),
+                    wr_span_end(&state->inherited_syncing));
     }
     return WR_OK;
 }

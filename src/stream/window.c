@@ -1,6 +1,7 @@
 #include "stream/window.h"
 
 #include "buffer/buffer_io.h"
+#include "buffer/flushes.h"
 #include "buffer/locate.h"
 
 /* Puts neighbours side by side. A repeat needs no read of its own, and stays a join. */
@@ -22,6 +23,7 @@ static void merge_misses(wr_window *window)
  */
 static uint32_t plan_reads(wr_window *window, wr_backend *backend)
 {
+    const uint64_t losses = wr_losses_so_far(backend->pool);
     uint32_t planned = 0;
 
     for (uint32_t start = 0; start < window->count;) {
@@ -40,7 +42,8 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
         }
         start += count;
     }
-    return planned;
+    /* A file that was found fit to read may have lost a write since. */
+    return wr_losses_so_far(backend->pool) == losses ? planned : 0;
 }
 
 /* False if a wait is abandoned. */

@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include "support/device.h"
 #include "support/script.h"
 #include "support/write_rig.h"
 
@@ -69,6 +70,20 @@ CASE(a_range_that_was_unpinned_is_not_read_into_another_blocks_frame)
     FAILS(rig.backend, wr_wait_read_buffers(rig.backend, &read), WR_ERR_STATE);
     CHECK(!wr_buffer_is_valid(rig.backend, buffer));
     OK(wr_unpin_buffer(rig.backend, buffer));
+    rig_close();
+}
+
+SYNC_CASE(an_io_that_is_finished_twice_ends_no_later_claim)
+{
+    DEVICE_OPEN(.blocks = 1);
+    wr_read read = start_read(rig.backend, 0, 1);
+    wr_io *io = held_device.held[0];
+    device_finish_all();
+    finish_read(rig.backend, &read);
+    wr_buffer claimed = claim(rig.backend, 1);
+    wr_finish_io(io, BLOCK);
+    CHECK(!wr_buffer_is_valid(rig.backend, claimed));
+    fill_claim(rig.backend, claimed, 1);
     rig_close();
 }
 

@@ -172,7 +172,8 @@ SYNC_CASE(the_durable_point_waits_for_the_first_of_several_writes)
     start_flush(rig.backend, ends[2]);
     EQUAL(wr_log_durable(the_log), 0);
     device_finish(0, DEVICE_WHOLE);
-    OK(wr_log_flush(the_log, rig.backend, ends[0]));
+    /* Buffered, the later two could not be settled before. */
+    OK(wr_log_flush(the_log, rig.backend, ends[is_really_direct(LOG_FILE) ? 0 : 2]));
     EQUAL(wr_log_durable(the_log), 3 * BLOCK);
     EQUAL(log_stats().most_in_flight, 3);
     start_flush(rig.backend, ends[3]);

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "support/device.h"
-#include "support/write_rig.h"
+#include "support/log_rig.h"
 
 static atomic_int next_flush_error;
 
@@ -118,6 +118,26 @@ SYNC_CASE(a_flush_waits_for_those_of_its_file_and_no_others)
     rig_close();
 }
 
+SYNC_CASE(a_read_that_a_loss_overtakes_is_not_delivered)
+{
+    DEVICE_OPEN(.blocks = 4);
+    add_file(0);
+    add_file(1);
+    wr_read reads[2];
+    wr_transfer sync = sync_of(0);
+    OK(wr_start_transfer(rig.backend, &sync));
+    for (wr_file file = 0; file < 2; file++) {
+        OK(wr_start_read_buffers(rig.backend, &reads[file], file, 3, 1));
+    }
+    device_finish(0, -EIO);
+    FAILS(rig.backend, wr_wait_transfer(rig.backend, &sync), WR_ERR_SYNC);
+    device_finish_all();
+    FAILS(rig.backend, wr_wait_read_buffers(rig.backend, &reads[0]), WR_ERR_SYNC);
+    OK(wr_wait_read_buffers(rig.backend, &reads[1]));
+    OK(wr_release_all(rig.backend));
+    rig_close();
+}
+
 SYNC_CASE(a_transfer_in_flight_is_not_started_again_although_zeroed)
 {
     DEVICE_OPEN(.blocks = 4);
@@ -194,7 +214,20 @@ RINGLESS_CASE(a_checkpoint_syncs_what_the_pool_has_only_read)
     rig_close();
 }
 
-CASE(but_not_if_it_is_gone_or_cannot_be_written)
+RINGLESS_CASE(so_does_its_release_in_a_pool_that_may_be_recovering)
+{
+    wr_log *log = NULL;
+    open_faulty();
+    OK(try_create_log((wr_log_config){0}, &log, NULL));
+    EQUAL(first_byte(rig.backend, 0, 5), 0);
+    next_flush_error = is_really_direct(0) ? 0 : EIO;
+    OK(wr_release_file(rig.backend, 0));
+    EQUAL(stats().syncs, !is_really_direct(0));
+    EQUAL(wr_checkpoint(rig.backend, NULL), is_really_direct(0) ? WR_OK : WR_ERR_SYNC);
+    rig_close();
+}
+
+CASE(a_checkpoint_passes_over_what_was_only_read_if_it_is_gone_or_cannot_be_written)
 {
     RIG_OPEN(.blocks = 4);
     add_file(1);

@@ -226,6 +226,7 @@ void sim_check_no_retry(const sim_host *host)
 {
     const bool excused =
         sim.shape.method != WR_METHOD_IO_URING || sim.poisoned || sim_totals.claims_failed > 0 ||
+        sim.pool->flushes.loss_count.unsafe_value > 0 ||
         sim_has(SIM_REFUSED_SUBMITS | SIM_FAILED_LOCATES | SIM_DEADLINES | SIM_RINGLESS);
 
     SIM_REQUIRE(excused || !sim_call_of(host->actor)->read_inline, SIM_BLOCKED,

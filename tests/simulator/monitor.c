@@ -286,8 +286,13 @@ static void note_claim_ended(wr_buffer buffer, wr_header_word before, wr_header_
     }
     publication_of(buffer, 0)->ended = sim.steps;
     *(output ? &sim_totals.pages_written : &sim_totals.pages_read) += good;
-    SIM_REQUIRE(good || rejected || (monitor.arrived >> buffer & 1) == 0, SIM_WRONG_ERROR,
-                "buffer %u was moved whole, and is marked as failed", buffer);
+    const uint32_t handle = wr_ref_handle(sim.headers[buffer].ref.unsafe_value);
+    const bool overtaken_by_loss =
+        !output &&
+        sim.handles[handle].losses != (uint16_t)sim.pool->flushes.loss_count.unsafe_value;
+
+    SIM_REQUIRE(good || rejected || overtaken_by_loss || (monitor.arrived >> buffer & 1) == 0,
+                SIM_WRONG_ERROR, "buffer %u was moved whole, and is marked as failed", buffer);
     SIM_REQUIRE(!good || output || !sim_has(SIM_VERIFY) ||
                     ((monitor.hooked >> buffer & 1) != 0 && !rejected),
                 SIM_UNVERIFIED, "buffer %u turns valid without the verify hook's consent", buffer);

@@ -22,9 +22,14 @@ void sim_create_log(sim_random *random)
 
 void sim_destroy_log(sim_host *host)
 {
-    wr_status status = WR_OK;
+    wr_status status = WR_ERR_TIMEOUT;
 
-    SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_log_destroy, sim.log, host->backend);
+    while (status == WR_ERR_TIMEOUT) {
+        SIM_CALL(host, SIM_MAY_SLEEP, status =, wr_log_destroy, sim.log, host->backend);
+        if (sim_gave_up(host, status)) {
+            sim_set_deadline(host, WR_NO_DEADLINE);
+        }
+    }
     if (sim_judge_log(host, status) && !sim_was_told()) {
         sim_check_acknowledged(sim_log_appended());
     }
