@@ -104,9 +104,8 @@ struct wr_pool {
     wr_atomic64 logs;                   /* made and not destroyed */
     wr_atomic32 had_log;
     wr_atomic32 had_replay;
-    wr_atomic32
-        unlogged_change;      /* since the last checkpoint began, to a page that has a position */
-    wr_atomic32 must_recover; /* the host has been told that the log or a page is past saving */
+    wr_atomic32 unlogged_change; /* since the last checkpoint began */
+    wr_atomic32 must_recover;    /* the host has been told that the log or a page is past saving */
     /* How far the log is known to be durable without asking a hook, and how many logs lag. */
     WR_CACHE_ALIGNED wr_atomic64 log_durable;
     wr_atomic64 logs_unflushed;

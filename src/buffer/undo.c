@@ -101,8 +101,7 @@ static void keep_change(wr_backend *backend, wr_held_lock *held)
 
     if (held->record_end != 0 && wr_load64(&pool->logs, WR_RELAXED) == 1) {
         wr_note_logged(backend, held, held->record_end);
-    } else if (wr_buffer_log_position(backend, held->buffer) != 0 &&
-               wr_load32(&pool->unlogged_change, WR_RELAXED) == 0) {
+    } else if (wr_load32(&pool->unlogged_change, WR_RELAXED) == 0) {
         wr_store32(&pool->unlogged_change, 1, WR_RELAXED);
     }
 }
