@@ -98,7 +98,9 @@ def test_the_same_directions_hang_without_the_wake_up_at_publication():
 
 
 def test_the_seeds_reach_the_io_layer_and_nearly_all_the_rest():
-    reached = {name: lines for name, lines in line_coverage(10_000).items() if name not in NOT_SIMULATED}
+    reached = {
+        name: lines for name, lines in line_coverage(10_000).items() if name not in NOT_SIMULATED
+    }
     missed = [(name, n) for name, lines in reached.items() for n, ran in lines.items() if not ran]
     assert "src/aio/method_io_uring.c" in reached
     texts = {

@@ -67,21 +67,31 @@ void sim_make_page(uint64_t *words, wr_file file, wr_block block, uint32_t versi
     }
 }
 
-void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes, uint64_t asked)
+static void copy_version(void *to, wr_file file, uint64_t position, uint32_t bytes,
+                         uint32_t written)
 {
     uint64_t words[PAGE_WORDS];
-    const wr_block block = position / SIM_BLOCK_SIZE;
 
-    sim_make_page(words, file, block,
-                  sim_has(SIM_WRITES) ? sim_version_read(file, block, asked) : files[file].version);
+    sim_make_page(words, file, position / SIM_BLOCK_SIZE,
+                  sim_has(SIM_WRITES) ? written : files[file].version);
     memcpy(to, (const char *)words + position % SIM_BLOCK_SIZE, bytes);
 }
 
+void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes)
+{
+    const wr_block block = position / SIM_BLOCK_SIZE;
+
+    copy_version(to, file, position, bytes,
+                 sim_has(SIM_WRITES) ? sim_cached_version(file, block) : 0);
+}
+
+/* The pool cannot keep a host's own read from a file that has lost a write, so this loses none. */
 uint32_t sim_fill_page(void *page, wr_file file, wr_block block)
 {
     const uint32_t length = block_length(file, block, files[file].version);
 
-    sim_copy_contents(page, file, block * SIM_BLOCK_SIZE, length, 0);
+    copy_version(page, file, block * SIM_BLOCK_SIZE, length,
+                 sim_has(SIM_WRITES) ? sim_written_version(file, block) : 0);
     return length;
 }
 

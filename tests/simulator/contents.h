@@ -14,8 +14,8 @@ uint32_t sim_file_version(wr_file file);
 /* A file never shrinks. */
 uint64_t sim_file_size(wr_file file, uint32_t version);
 
-/* Copies from what the kernel has, for a read asked for at that step. It lies within one block. */
-void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes, uint64_t asked);
+/* Copies from what the kernel has now. The range lies within one block. */
+void sim_copy_contents(void *to, wr_file file, uint64_t position, uint32_t bytes);
 
 /* A read that raced with a change may mix versions, but none from before `oldest`. */
 void sim_check_contents(const void *page, uint32_t length, wr_file file, wr_block block,

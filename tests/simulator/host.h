@@ -195,6 +195,8 @@ void sim_set_deadline(sim_host *host, uint64_t deadline);
 /* After a call has timed out. */
 void sim_run_event_loop(sim_host *host);
 void sim_unlock(sim_host *host, sim_pin *pin, wr_status expected);
+/* And closes it. */
+void sim_release_file(sim_host *host, wr_file file);
 void sim_release_all(sim_host *host, wr_status expected);
 void sim_end_locks(sim_host *host);
 void sim_end_write_stream(sim_host *host);

@@ -36,8 +36,6 @@ static struct {
     uint32_t publication_counts[SIM_MAX_BUFFERS];
     uint64_t valid_since[SIM_MAX_BUFFERS];
     uint64_t filled_by[SIM_MAX_BUFFERS];
-    uint64_t asked_at[SIM_MAX_BUFFERS];
-    uint64_t unstaged_at[SIM_MAX_BACKENDS]; /* the start of its last call with nothing staged */
 } monitor;
 
 static publication publications[SIM_MAX_BUFFERS][PUBLICATIONS_KEPT];
@@ -173,9 +171,6 @@ void sim_monitor_call(const char *function, sim_patience patience, uint64_t dead
                    .seen_held = monitor.held,
                    .seen_taken = monitor.taken,
                    .stayed_failed = monitor.failed};
-    if (sim.backends[sim.current] == NULL || sim.backends[sim.current]->aio.staged_count == 0) {
-        monitor.unstaged_at[sim.current] = sim.steps + 1;
-    }
     SIM_NOTIFY(call_began, sim.current, function);
 }
 
@@ -192,6 +187,7 @@ void sim_monitor_return(bool in_batch)
                     SIM_UNBALANCED, "%s returns with a handle or a claim of its own", function);
     }
     call->function = NULL;
+    sim_note_return(sim.current);
     SIM_NOTIFY(call_ended, sim.current, function);
 }
 
@@ -245,11 +241,6 @@ uint64_t sim_valid_since(wr_buffer buffer)
 uint64_t sim_outdated_since(wr_buffer buffer)
 {
     return (monitor.outdated >> buffer & 1) != 0 ? monitor.outdated_since[buffer] : UINT64_MAX;
-}
-
-uint64_t sim_read_asked_at(const char *frame)
-{
-    return monitor.asked_at[(frame - sim.pages) / SIM_BLOCK_SIZE];
 }
 
 uint64_t sim_filled_by(wr_buffer buffer)
@@ -323,7 +314,6 @@ static void note_claim_steps(wr_buffer buffer, wr_header_word before, wr_header_
         if (!output) {
             set_bit(&monitor.calls[sim.current].published, buffer, true);
             monitor.filled_by[buffer] = monitor.calls[sim.current].number;
-            monitor.asked_at[buffer] = monitor.unstaged_at[sim.current];
         }
     }
     if ((before.flags & ~after.flags & WR_FLAG_IN_PROGRESS) != 0) {

@@ -84,9 +84,6 @@ void sim_monitor_prepared(const char *frame, wr_file file, wr_block block);
  */
 void sim_monitor_frame(sim_io *io, const char *frame, wr_block block, bool whole);
 
-/* When the call began that is reading into the frame, or the batch that it was part of. */
-uint64_t sim_read_asked_at(const char *frame);
-
 /* Whether `ref` has been published on the buffer at some time since that step. */
 bool sim_was_published(wr_buffer buffer, uint64_t ref, uint64_t since);
 bool sim_ref_is_finished(uint64_t ref);

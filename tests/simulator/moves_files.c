@@ -3,9 +3,8 @@
 #include "host.h"
 #include "scheduler.h"
 
-void sim_move_release_file(sim_host *host)
+void sim_release_file(sim_host *host, wr_file file)
 {
-    const wr_file file = sim_below(&host->random, sim.shape.files);
     wr_status status = WR_OK;
 
     SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_release_file, host->backend, file);
@@ -13,6 +12,11 @@ void sim_move_release_file(sim_host *host)
         sim_expect(status, WR_OK, "wr_release_file");
         sim_close_file(host->actor, file);
     }
+}
+
+void sim_move_release_file(sim_host *host)
+{
+    sim_release_file(host, sim_below(&host->random, sim.shape.files));
 }
 
 /* Short ranges are looked up, and long ones found by visiting every buffer. */

@@ -4,8 +4,7 @@
 #include <string.h>
 
 enum {
-    DESCRIPTIONS = 64,
-    STEPS_BETWEEN_DISTURBANCES = 8
+    DESCRIPTIONS = 64
 };
 
 typedef struct inode_state {
@@ -15,7 +14,7 @@ typedef struct inode_state {
     uint32_t errors; /* with `seen`, the kernel's errseq_t */
     bool seen;
     uint32_t descriptions;
-    uint64_t dropped_at;
+    bool orphaned;
 } inode_state;
 
 static inode_state inodes[SIM_INODES];
@@ -107,21 +106,20 @@ void sim_drop_clean_pages(sim_inode inode)
     inode_state *state = &inodes[inode];
 
     for (uint32_t page = 0; page < SIM_INODE_PAGES; page++) {
-        if ((state->dirty >> page & 1) == 0 && state->cached[page] != state->durable[page]) {
+        if ((state->dirty >> page & 1) == 0) {
             state->cached[page] = state->durable[page];
-            state->dropped_at = sim.steps;
         }
     }
 }
 
-uint64_t sim_lost_pages_dropped_at(sim_inode inode)
+void sim_orphan_inodes(void)
 {
-    return inodes[inode].dropped_at;
-}
-
-bool sim_error_is_spent(sim_inode inode)
-{
-    return inodes[inode].seen;
+    for (sim_inode inode = 0; inode < SIM_INODES; inode++) {
+        inodes[inode].orphaned = true;
+        if (inodes[inode].seen) {
+            sim_drop_clean_pages(inode);
+        }
+    }
 }
 
 static bool has_one_description(sim_inode inode)
@@ -137,7 +135,7 @@ static void sync_from_outside(sim_inode inode)
 {
     inode_state *state = &inodes[inode];
 
-    if (state->descriptions == 0 || has_one_description(inode)) {
+    if (!state->orphaned && (state->descriptions == 0 || has_one_description(inode))) {
         write_back_unasked(inode, SIM_EVERY_PAGE);
         state->seen = state->errors != 0;
     }
@@ -150,7 +148,6 @@ static void evict(sim_inode inode)
     if (state->descriptions == 0) {
         write_back_unasked(inode, SIM_EVERY_PAGE);
         sim_drop_clean_pages(inode);
-        state->dropped_at = 0;
         state->errors = 0;
         state->seen = false;
     }
@@ -174,7 +171,7 @@ static void disturb(sim_inode inode)
 
 void sim_page_cache_disturb(void)
 {
-    const sim_inode inode = sim_below(&sim.faults, STEPS_BETWEEN_DISTURBANCES * SIM_INODES);
+    const sim_inode inode = sim_below(&sim.faults, sim.calm * SIM_INODES);
 
     if (inode < SIM_INODES) {
         disturb(inode);
@@ -186,6 +183,7 @@ sim_description *sim_open_inode(sim_inode inode)
     inode_state *state = &inodes[inode];
     const bool shares = has_one_description(inode) && state->descriptions > 0;
 
+    state->orphaned = false;
     for (sim_description *found = descriptions; found < descriptions + DESCRIPTIONS; found++) {
         if (shares && found->references > 0 && found->inode == inode) {
             return sim_hold(found);

@@ -49,10 +49,12 @@ int sim_write_back(sim_inode inode, uint64_t pages);
 int sim_take_error(sim_description *description);
 
 void sim_drop_clean_pages(sim_inode inode);
-/* The step at which that last dropped a page that the disk lacks, or 0. */
-uint64_t sim_lost_pages_dropped_at(sim_inode inode);
-/* Whether somebody has been told of the inode's last error, so that a new opener will not be. */
-bool sim_error_is_spent(sim_inode inode);
+/*
+ * The engine has been killed. Nobody can learn of an error that a dead process has taken, or a
+ * stranger before the successor has the file open, and docs/soundness.md says so. So the first
+ * kind's pages leave the cache, and strangers keep off until then.
+ */
+void sim_orphan_inodes(void);
 
 /* Now and then writes a page back, syncs a file as another program might, or evicts an inode. */
 void sim_page_cache_disturb(void);

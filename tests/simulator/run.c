@@ -17,7 +17,7 @@
 enum {
     REGION_BYTES = 128 * 1024,
     ROOMY_ODDS = 32,
-    THEME_ODDS = 4,
+    THEME_ODDS = 3,
     LOCAL_ODDS = 16
 };
 
@@ -46,11 +46,14 @@ static const wr_method METHODS[] = {WR_METHOD_IO_URING, WR_METHOD_IO_URING, WR_M
 #define FAILING_CACHE (SIM_FAILED_SYNCS | SIM_WRITE_BACK)
 
 /* A lost write needs several features together, so some seeds take one of these and little else. */
-static const uint64_t THEMES[] = {
-    FAILING_CACHE | SIM_WRITES | SIM_RELEASE_FILE | SIM_REATTACH | SIM_SUCCESSOR,
-    FAILING_CACHE | SIM_WRITES | SIM_TRANSFERS | SIM_SHARED_FILES,
-    FAILING_CACHE | SIM_TRANSFERS | SIM_SHARED_FILES, FAILING_CACHE | SIM_OWN_LOG,
-    SIM_WRITES | SIM_KILL | SIM_SUCCESSOR};
+static const uint64_t THEMES[] = {FAILING_CACHE | SIM_WRITES | SIM_RELEASE_FILE | SIM_REATTACH |
+                                      SIM_SUCCESSOR,
+                                  FAILING_CACHE | SIM_WRITES | SIM_TRANSFERS | SIM_SHARED_FILES,
+                                  FAILING_CACHE | SIM_TRANSFERS | SIM_SHARED_FILES,
+                                  FAILING_CACHE | SIM_OWN_LOG,
+                                  FAILING_CACHE | SIM_WRITES | SIM_PREFETCH | SIM_RELEASE_FILE,
+                                  FAILING_CACHE | SIM_WRITES | SIM_KILL | SIM_SUCCESSOR | SIM_LOG,
+                                  SIM_WRITES | SIM_KILL | SIM_SUCCESSOR};
 
 sim_world sim;
 
@@ -149,6 +152,7 @@ static void choose_features(sim_random *random)
         sim.features &= ~SIM_SUCCESSOR;
     }
     sim.fault_odds = 3U << sim_below(random, 3);
+    sim.calm = 8U << 2 * sim_below(random, 4);
     sim.faults = sim_split(random);
 }
 

@@ -147,8 +147,7 @@ static void move_stretch(const sim_request *request, sim_io *io, char *memory, u
         return;
     }
     if (good > 0) {
-        sim_copy_contents(memory, io->file, io->position + io->wanted, good,
-                          sim_read_asked_at(memory - into_block));
+        sim_copy_contents(memory, io->file, io->position + io->wanted, good);
     }
     memset(memory + good, SIM_JUNK, bytes - good);
 }

@@ -5,34 +5,21 @@
 #include "scheduler.h"
 
 #define INHERITED_FEATURES                                                                         \
-    (SIM_WRITES | SIM_SEGMENTS | SIM_DIRECT | SIM_WRITE_BACK | SIM_SHARED_FILES | SIM_SUCCESSOR)
+    (SIM_WRITES | SIM_SEGMENTS | SIM_DIRECT | SIM_WRITE_BACK | SIM_SHARED_FILES | SIM_SUCCESSOR |  \
+     SIM_LOG)
 
 static bool recovered;
-
-/*
- * A process that dies between taking an error and acting on it takes the only report with it, and
- * docs/soundness.md says so. Such a page is left to leave the cache by itself.
- */
-static void excuse_spent_errors(void)
-{
-    for (sim_inode inode = 0; inode < SIM_SCRATCH_INODE; inode++) {
-        if (sim_error_is_spent(inode)) {
-            sim_drop_clean_pages(inode);
-        }
-    }
-}
 
 void sim_clear_for_successor(sim_random *random)
 {
     const bool killed = sim.killed != SIM_NOBODY;
-    const bool still_failing = sim_one_in(random, 4);
+    const bool still_failing = sim_one_in(random, 2);
 
     sim_abandon_rings();
     sim_abandon_guard();
     sim.features &= INHERITED_FEATURES | (still_failing ? SIM_FAILED_SYNCS : 0);
     if (killed) {
-        sim.features &= ~SIM_WRITE_BACK;
-        excuse_spent_errors();
+        sim_orphan_inodes();
     }
     for (sim_actor actor = 0; actor < sim.shape.backends; actor++) {
         sim_close_all(actor);
@@ -91,6 +78,10 @@ static wr_status recover(sim_host *host)
     for (wr_file file = 0; file < sim.shape.files && status == WR_OK; file++) {
         for (wr_block block = 0; block < sim.shape.file_blocks && status == WR_OK; block++) {
             status = recover_block(host, file, block);
+        }
+        /* Only a pool with a log or a replay answers for what it has read and released. */
+        if (sim_has(SIM_LOG)) {
+            sim_release_file(host, file);
         }
     }
     const sim_promise promise = sim_promise_everything();

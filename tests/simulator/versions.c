@@ -33,6 +33,7 @@ typedef struct file_state {
     uint64_t last_failed_sync[SIM_MAX_BACKENDS];
     uint64_t
         last_loss; /* UINT64_MAX if a host's transfer met one, which forgetting does not await */
+    uint32_t failed_releases; /* a bit for each backend that is still in that call */
     uint64_t truncation_began;
     uint64_t forgetting_began; /* these two of the last time that it was forgotten */
     uint64_t forgotten;
@@ -60,6 +61,7 @@ void sim_versions_outlive_pool(void)
         state->forgetting = false;
         state->first_failed_sync = 0;
         state->last_loss = 0;
+        state->failed_releases = 0;
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
             state->blocks[block].position = 0;
         }
@@ -91,16 +93,9 @@ uint32_t sim_cached_version(wr_file file, wr_block block)
     return sim_page_in_cache(sim_inode_of(file, block), (uint32_t)block);
 }
 
-/*
- * The pool can refuse only reads that are asked of it after it has heard of a loss, as
- * docs/soundness.md says. So one from before, or the host's own, is served before the cache is
- * dropped.
- */
-uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked)
+uint32_t sim_written_version(wr_file file, wr_block block)
 {
-    return asked <= sim_lost_pages_dropped_at(sim_inode_of(file, block))
-               ? files[file].blocks[block].handed_over
-               : sim_cached_version(file, block);
+    return files[file].blocks[block].handed_over;
 }
 
 void sim_change_page(wr_buffer buffer, wr_log_position position)
@@ -213,6 +208,7 @@ void sim_end_truncation(wr_file file)
     if (state->forgetting) {
         state->forgetting_began = state->truncation_began;
         state->forgotten = sim.steps;
+        state->failed_releases = 0;
         state->first_failed_sync = 0;
     }
     state->truncated_from = WR_NO_BLOCK;
@@ -370,8 +366,16 @@ void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint3
     }
 }
 
+static void count_failed_sync(file_state *state)
+{
+    if (state->first_failed_sync == 0) {
+        state->first_failed_sync = sim.steps;
+    }
+}
+
 void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
 {
+    const char *function = sim_call_of(issuer)->function;
     file_state *state = &files[file];
 
     state->last_loss = by_transfer || state->last_loss == UINT64_MAX ? UINT64_MAX : sim.steps;
@@ -379,7 +383,19 @@ void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
         return;
     }
     state->last_failed_sync[issuer] = sim.steps;
-    if (state->first_failed_sync == 0) {
-        state->first_failed_sync = sim.steps;
+    if (function != NULL && strcmp(function, "wr_checkpoint") != 0) {
+        state->failed_releases |= 1U << issuer;
+    } else {
+        count_failed_sync(state);
+    }
+}
+
+void sim_note_return(sim_actor actor)
+{
+    for (file_state *state = files; state < files + sim.shape.files; state++) {
+        if ((state->failed_releases >> actor & 1) != 0) {
+            state->failed_releases &= ~(1U << actor);
+            count_failed_sync(state);
+        }
     }
 }

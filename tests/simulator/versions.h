@@ -63,13 +63,16 @@ bool sim_explains(const wr_error *error, const sim_call *call);
 
 /* ---- The monitor ---- */
 
+/* A sync that failed in a release counts from now. */
+void sim_note_return(sim_actor actor);
 /* The pool is giving up its copy of the page, or calling it clean. */
 void sim_check_saved(wr_buffer buffer, const char *how);
 
 /* ---- The kernel ---- */
 
 uint32_t sim_cached_version(wr_file file, wr_block block);
-uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked);
+/* The last that it was given, even if it has lost that. */
+uint32_t sim_written_version(wr_file file, wr_block block);
 void sim_check_outgoing(const void *page, wr_file file, wr_block block);
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes);
 void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer);

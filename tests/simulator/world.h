@@ -19,6 +19,7 @@ typedef struct sim_world {
     uint64_t features;
     uint64_t theme;      /* the features whose moves it favours, if any */
     uint32_t fault_odds; /* one in so many chances of a fault is taken */
+    uint32_t calm;       /* the kernel visits an inode by itself once in so many steps */
     sim_random faults;
 
     uint32_t generation; /* how many pools have come before this one */
