@@ -92,8 +92,7 @@ static void record_seeds(int count, char **words)
         observer.call_ended = on_return;
         options.shape.file_blocks = options.shape.buffers + 1;
         options.shape.moves = WRITE_MOVES;
-        /* WritePath has no sync of what was only read, or on release, which O_DIRECT needs none of.
-         */
+        /* WritePath has no sync of what was only read, nor on release: O_DIRECT needs none. */
         options.no_inheritance = true;
         options.with = SIM_WRITES | SIM_LOG | SIM_DIRECT;
         /* WritePath reads one block at a time. */

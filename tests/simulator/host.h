@@ -137,8 +137,7 @@ uint32_t sim_count_pins(const sim_host *host, uint32_t *counts);
 
 wr_hooks sim_hooks_of(sim_host *host);
 
-/* ---- changes.c: under the exclusive lock. Each says whether the pin and the lock are left. ----
- */
+/* ---- changes.c: each says whether the pin and its exclusive lock are left ---- */
 
 bool sim_make_change(sim_host *host, sim_pin *pin);
 /* For a page that is marked dirty already. */

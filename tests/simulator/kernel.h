@@ -96,8 +96,7 @@ sim_request sim_request_of(const wr_io *io);
 
 /* From now on the kernel may look at a write's frames, and fills a read's with junk. */
 void sim_storage_begin(const sim_request *request);
-/* Does the IO, or half of a flush, with whatever fault the seed has for it. True if it has ended.
- */
+/* Does the IO, or half of a flush, with the seed's faults. True if it has ended. */
 bool sim_storage_step(sim_request *request);
 /* All of it, in the current thread. */
 int64_t sim_storage_finish(sim_request *request);

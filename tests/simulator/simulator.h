@@ -69,9 +69,7 @@ typedef enum sim_feature {
 } sim_feature;
 
 /* These do not fit in an enum. */
-#define SIM_WRITE_BACK                                                                             \
-    (1ULL << 31)                      /* in the background; strangers sync, and inodes are evicted \
-                                       */
+#define SIM_WRITE_BACK (1ULL << 31)   /* in the background, and by strangers; and eviction */
 #define SIM_SHARED_FILES (1ULL << 32) /* backends share open file descriptions, as threads do */
 #define SIM_OWN_LOG (1ULL << 33)      /* the log is a wr_log, with SIM_LOG's hooks or without */
 #define SIM_SUCCESSOR (1ULL << 34)    /* a new pool recovers; SIM_KILL may take every process */

@@ -320,8 +320,7 @@ bool sim_explains(const wr_error *error, const sim_call *call)
         return false;
     }
     const block_state *page = &state->blocks[error->block];
-    /* A victim is not pinned, so the page that needs the log may have taken the named one's frame.
-     */
+    /* Any page's record will do: a victim is not pinned, and may have changed its block. */
     const bool cannot_flush =
         sim_has(SIM_OWN_LOG) && !sim_has(SIM_LOG) && sim_log_appended() > call->log_durable;
 
