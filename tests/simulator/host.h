@@ -56,6 +56,7 @@ typedef struct sim_stream {
     uint32_t named_count;
     uint32_t taken_count;
     uint64_t io_calls[SIM_MAX_BUFFERS]; /* as in sim_pin, until the buffer is next delivered */
+    uint64_t outdatings;                /* when it last began afresh */
     bool failed;
 } sim_stream;
 

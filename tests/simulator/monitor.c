@@ -348,6 +348,7 @@ static void note_header_store(wr_buffer buffer, wr_header_word before)
         (lowered & (WR_FLAG_DIRTY | WR_FLAG_TAG_VALID)) != 0) {
         sim_check_saved(buffer, (lowered & WR_FLAG_TAG_VALID) != 0 ? "evicted" : "called clean");
     }
+    sim_totals.pages_outdated += outdating;
     sim_totals.pages_dirtied += (raised & WR_FLAG_DIRTY) != 0;
     note_claim_steps(buffer, before, after);
 }

@@ -15,6 +15,7 @@ typedef struct sim_tally {
     uint64_t pages_read;
     uint64_t claims_failed;
     uint64_t pages_rejected;
+    uint64_t pages_outdated;
     uint64_t pages_dirtied;
     uint64_t pages_written;
     uint64_t reads_finished;

@@ -83,12 +83,23 @@ static wr_next name_block(void *context, wr_file *file, wr_block *block, void *d
     return WR_NEXT_BLOCK;
 }
 
+static uint64_t outdatings_so_far(void)
+{
+    uint64_t count = sim_totals.pages_outdated;
+
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        count += sim_epoch_of(file);
+    }
+    return count;
+}
+
 static void start_afresh(sim_stream *stream)
 {
     sim_random *random = &stream->host->random;
 
     stream->answer = WR_NEXT_BLOCK;
     stream->blocks_left = sim_below(random, 3 * sim.shape.file_blocks + 2);
+    stream->outdatings = outdatings_so_far();
     stream->pattern = sim_below(random, PATTERNS);
     stream->taken_count = stream->named_count;
     memset(stream->io_calls, 0, sizeof stream->io_calls);
@@ -159,8 +170,10 @@ static void accept_block(sim_host *host, sim_stream *stream, wr_buffer buffer)
 
     SIM_REQUIRE(sim_outdated_since(buffer) >= sim_call_of(host->actor)->began, SIM_WRONG_PAGE,
                 "a stream delivers buffer %u, which was outdated in its look-ahead", buffer);
-    /* Of a block that is asked for twice, either may count as the read. */
-    pin.io_call = is_queued(stream, pin.wish) ? 0 : stream->io_calls[buffer];
+    /* Of two requests for a block either may count as the read, and so of one that is repeated. */
+    const bool may_be_repeated = stream->outdatings != outdatings_so_far();
+
+    pin.io_call = is_queued(stream, pin.wish) || may_be_repeated ? 0 : stream->io_calls[buffer];
     stream->io_calls[buffer] = 0;
     sim_accept_delivery(host, &pin);
     if (host->pin_count < host->pin_limit && sim_one_in(&host->random, 4)) {

@@ -94,7 +94,7 @@ def translated(events: Sequence[Event]) -> list[Event]:
     for event in _with_ios(events):
         if event.action == "FlushLog" and not event.detail:
             # It began when the log fell short, which another's flush may have ended since.
-            after = max(i for i, each in enumerate(result) if each.slot == event.slot)
+            after = max((i for i, each in enumerate(result) if each.slot == event.slot), default=0)
             result.insert(after + 1, replace(event, state=result[after].state))
         else:
             result.append(event)
