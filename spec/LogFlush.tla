@@ -293,12 +293,14 @@ SealAny(c) == \E s \in Slots: Seal(c, s)
 StartAnyWrite(c) == \E s \in Slots, to \in 1..window.sealed: StartWrite(c, s, to)
 JoinAny(c) == \E s \in Slots: Join(c, s)
 DropAnyWrite == \E write \in writes: DropWrite(write)
-FailAnyWrite == \E write \in writes: FailWrite(write)
-EndAnyWrite == \E write \in writes: \E bytes \in 0..write.to - write.from: EndWrite(write, bytes)
-RecordAnyLoss == \E write \in writes: RecordLoss(write)
 
-\* Every write comes to an end, well or badly.
-WriteMovesOn == EndAnyWrite \/ FailAnyWrite \/ RecordAnyLoss
+\* Each write comes to an end, well or badly, however often another slot's is tried again meanwhile.
+WriteMovesOn(s) ==
+    \E write \in writes:
+        /\ write.ref = window.flushes[s].ref
+        /\ \/ \E bytes \in 0..write.to - write.from: EndWrite(write, bytes)
+           \/ FailWrite(write)
+           \/ RecordLoss(write)
 
 InLibrary(c) ==
     SealAny(c) \/ StartAnyWrite(c) \/ JoinAny(c) \/ Await(c) \/ NoteResult(c) \/ Return(c)
@@ -309,12 +311,12 @@ Next ==
     \/ \E c \in Committers: InLibrary(c)
     \/ \E c \in Committers: GiveUp(c)
     \/ DropAnyWrite
-    \/ WriteMovesOn
+    \/ \E s \in Slots: WriteMovesOn(s)
 
 Spec ==
     /\ Init /\ [][Next]_vars
     /\ \A c \in Committers: WF_vars(InLibrary(c))
-    /\ WF_vars(WriteMovesOn)
+    /\ \A s \in Slots: WF_vars(WriteMovesOn(s))
 
 (* ---- Properties ------------------------------------------------------- *)
 
