@@ -139,7 +139,8 @@ int sim_locate(void *context, wr_file file, wr_block block, wr_extent *extent)
         extent->fd = sim_open_block(sim.current, file, block);
         extent->offset = (block + block / segment_blocks + 1) * SIM_BLOCK_SIZE;
     }
-    if (segment_blocks != UNSEGMENTED) {
+    /* Asked block by block, a failing hook could cut in two what WritePath has as one segment. */
+    if (segment_blocks != UNSEGMENTED || (sim.options.small && sim_has(SIM_WRITES))) {
         extent->blocks = segment_blocks - block % segment_blocks;
     }
     return sim_injects(SIM_FAILED_LOCATES) ? spoil_location(file, block, extent) : 0;
