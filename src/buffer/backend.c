@@ -35,9 +35,10 @@ static uint32_t take_slot(wr_pool *pool)
     return slot;
 }
 
-/* Where each part lies in a backend's allocation. Most of the last three is never touched. */
+/* Where each part lies in a backend's allocation. Most of the last four is never touched. */
 typedef struct backend_layout {
     uint64_t crew;
+    uint64_t locks;
     uint64_t pins;
     uint64_t descriptors;
     uint64_t copies;
@@ -49,7 +50,8 @@ static backend_layout lay_out_backend(const wr_pool_config *config, uint32_t max
     backend_layout parts;
 
     parts.crew = sizeof(wr_backend) + wr_aio_supply_size(max_ios, config->combine);
-    parts.pins = parts.crew + wr_workers_size(config->worker_queue);
+    parts.locks = parts.crew + wr_workers_size(config->worker_queue);
+    parts.pins = parts.locks + WR_MAX_LOCKS * sizeof(wr_held_lock);
     parts.descriptors = parts.pins + wr_pin_list_size(config->blocks);
     parts.copies = parts.descriptors + wr_descriptor_table_size(config->max_files);
     parts.size = parts.copies + (uint64_t)WR_MAX_LOCKS * config->block_size;
@@ -107,6 +109,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->process = wr_os_process_id();
     backend->last_read_fd = -1;
     backend->size = (size_t)parts.size;
+    backend->locks = (wr_held_lock *)((char *)backend + parts.locks);
     backend->copies = (char *)backend + parts.copies;
     wr_pin_list_init(&backend->pin_list, config->blocks, (char *)backend + parts.pins);
     wr_descriptor_table_init(&backend->descriptors, config->max_files,

@@ -76,6 +76,7 @@ struct wr_backend {
     uint32_t streams;
     uint32_t lock_count;
     uint64_t era;         /* rises at wr_release_all, which ends the streams of the last */
+    wr_held_lock *locks;  /* room for WR_MAX_LOCKS */
     wr_buffer_ring *ring; /* that pins go through, or NULL */
 
     /* The stretch of the clock that this backend has taken for itself. */
@@ -96,7 +97,6 @@ struct wr_backend {
     uint64_t last_marked;
     int last_read_fd;
     wr_pin_list pin_list;
-    wr_held_lock locks[WR_MAX_LOCKS];
 };
 
 static inline char *wr_page_of(const wr_backend *backend, wr_buffer buffer)
