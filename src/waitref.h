@@ -732,7 +732,8 @@ typedef enum wr_start_result {
 
 /*
  * Tries to claim a pinned buffer for IO. With `ref`, an IO in flight is joined: the result is
- * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none".
+ * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none". In a pool with a log,
+ * a page whose change is still open is not claimed for output: that is WR_ERR_STATE.
  *
  * Others wait on a claim, so end it soon, and keep the pin until then. While a backend holds one,
  * every call that could wait on another claim is WR_ERR_STATE: WR_IO_WAIT and the blocking reads.

@@ -5,6 +5,7 @@
 #include "buffer/files.h"
 #include "buffer/guards.h"
 #include "buffer/terminate.h"
+#include "buffer/undo.h"
 #include "core/run.h"
 #include "os/error.h"
 
@@ -89,8 +90,9 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
                                 uint64_t *ref, wr_start_result *result)
 {
     const char *operation = "starting buffer IO";
+    wr_held_lock *held = wr_held_lock_on(backend, buffer);
 
-    if ((flags & WR_IO_OUTPUT) != 0 && wr_held_lock_on(backend, buffer) == NULL) {
+    if ((flags & WR_IO_OUTPUT) != 0 && (held == NULL || !wr_host_may_write(backend, held))) {
         flags |= WR_IO_LOOK_ONLY;
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
@@ -101,9 +103,14 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
     }
     if (outcome == WR_STEP_REFUSED) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
-                       "a dirty page is claimed only under its content lock");
+                       held == NULL ? "a dirty page is claimed only under its content lock"
+                                    : "its change is open: mark it with its position, or unlock");
     }
     if (outcome == WR_STEP_READY) {
+        /* The file may get the change now, so the old page must not come back. */
+        if (held != NULL) {
+            wr_close_change(held);
+        }
         wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
         backend->host_claims++;
         *result = WR_READY_FOR_IO;

@@ -187,13 +187,11 @@ wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer)
     }
     if (held->undo == WR_UNDO_NONE) {
         return refuse_on_page(backend, buffer, operation,
-                              "wr_begin_change has begun none, or it has been marked as logged");
+                              "wr_begin_change has begun none, or it has been marked as logged, "
+                              "or claimed for output");
     }
     if (held->change == WR_CHANGE_OPEN && held->record_end != 0) {
         return refuse_on_page(backend, buffer, operation, "its record is in the log");
-    }
-    if (wr_host_has_claim(backend, buffer)) {
-        return refuse_on_page(backend, buffer, operation, "the page is claimed for output");
     }
     wr_back_out(backend, held);
     return WR_OK;

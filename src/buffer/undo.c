@@ -52,7 +52,7 @@ static void spoil_page(wr_backend *backend, wr_buffer buffer, bool discard)
     }
 }
 
-static void close_change(wr_held_lock *held)
+void wr_close_change(wr_held_lock *held)
 {
     held->change = WR_CHANGE_NONE;
     held->undo = WR_UNDO_NONE;
@@ -66,7 +66,13 @@ void wr_back_out(wr_backend *backend, wr_held_lock *held)
     } else {
         spoil_page(backend, held->buffer, true);
     }
-    close_change(held);
+    wr_close_change(held);
+}
+
+bool wr_host_may_write(const wr_backend *backend, const wr_held_lock *held)
+{
+    return held->change == WR_CHANGE_NONE ||
+           (held->change == WR_CHANGE_OPEN && !wr_pool_has_log(backend->pool));
 }
 
 void wr_note_append(wr_backend *backend, wr_log_position end)
@@ -90,7 +96,7 @@ void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position pos
     }
     /* After a failed append, any other position is one that the host had lying about. */
     if (held->change != WR_CHANGE_REFUSED || position == held->record_end) {
-        close_change(held);
+        wr_close_change(held);
     }
 }
 

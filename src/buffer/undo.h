@@ -11,6 +11,12 @@
 void wr_keep_copy(wr_backend *backend, wr_held_lock *held);
 void wr_back_out(wr_backend *backend, wr_held_lock *held);
 
+/* The change stays, and can no longer be backed out. */
+void wr_close_change(wr_held_lock *held);
+
+/* Not while the page has a change that its log position does not cover. */
+bool wr_host_may_write(const wr_backend *backend, const wr_held_lock *held);
+
 /* An append has succeeded, ending at `end`, or with 0 failed. It may be for any open change. */
 void wr_note_append(wr_backend *backend, wr_log_position end);
 
