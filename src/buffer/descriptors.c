@@ -236,12 +236,13 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
 static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr_io_op op,
                                    wr_error *error)
 {
+    wr_file_facts facts = entry->facts;
     /* The host may have cleared the flag since it was refused. */
-    wr_status status = entry->facts.appends
-                           ? inspect_and_await(backend, entry->fd, &entry->facts, ADMITTING, error)
-                           : WR_OK;
+    wr_status status =
+        facts.appends ? inspect_and_await(backend, entry->fd, &facts, ADMITTING, error) : WR_OK;
 
     if (status == WR_OK && !entry->marked) {
+        entry->facts = facts;
         status = prepare_for_writes(backend, &entry->facts, ADMITTING, error);
     }
     entry->marked = status == WR_OK;
