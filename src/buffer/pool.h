@@ -57,7 +57,9 @@ typedef struct wr_loss {
     bool unheard; /* the host's transfer met it, and no call has reported it yet */
 } wr_loss;
 
+#ifndef WR_MOST_LOSSES
 #define WR_MOST_LOSSES 256U
+#endif
 
 typedef struct wr_flush_registry {
     wr_atomic32 lock; /* an empty bucket's, over all the rest */
