@@ -20,7 +20,7 @@ from tools.proofs.seeded import edit
 HARNESSES = {each.name: each for each in harnesses()}
 UNPIN = HARNESSES["wr_unpin_buffer"]
 UNPIN_FILE = "src/buffer/buffers.c"
-LAST_STEP = "    backend->pins--;\n"
+LAST_STEP = "    wr_unpin(backend, buffer, WR_PIN_OF_HOST);\n"
 FACTS = "abcde"
 
 

@@ -13,12 +13,13 @@ wr_wait_ref first_ref;
 namespace
 {
 
-const scenario *const tables[] = {read_scenarios, write_scenarios, method_scenarios, log_scenarios};
+const scenario *const tables[] = {read_scenarios, write_scenarios, method_scenarios, log_scenarios,
+                                  flush_scenarios};
 const scenario *chosen;
 
 int locate(void * /*context*/, wr_file file, wr_block block, wr_extent *extent)
 {
-    const uint64_t on_disk = uint64_t{file} * FILE_BLOCKS + block;
+    const uint64_t on_disk = (file < LOG_FILE ? 0 : FILE_BLOCKS) + block;
 
     *extent = {static_cast<int>(on_disk / SEGMENT_BLOCKS), on_disk * BLOCK_SIZE,
                SEGMENT_BLOCKS - on_disk % SEGMENT_BLOCKS};
@@ -70,17 +71,35 @@ void make_words(std::initializer_list<void *> words)
     }
 }
 
+void make_inert_words(std::initializer_list<void *> words)
+{
+    for (void *word : words) {
+        make_inert_word(word);
+    }
+}
+
 /* The library clears these with memset. Using one that is missing here fails the scenario. */
 void make_atomic_words()
 {
     const wr_layout &layout = pool->layout;
-    wr_file_state &file = *array_at<wr_file_state>(layout.files);
 
     make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
-                &pool->outcomes_taken, &file.dirtied, &file.cleaned, &file.below_top, &file.end,
+                &pool->outcomes_taken, &pool->hooks, &pool->flushes.lock,
                 array_at<wr_atomic64>(layout.epochs)});
-    make_inert_word(&pool->poisoned);
-    make_inert_word(&array_at<wr_atomic64>(layout.epochs)[LOG_FILE]);
+    make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->unlogged_change,
+                      &pool->must_recover, &pool->log_durable, &pool->logs_unflushed});
+    (chosen->kernel.loses_a_write ? make_word : make_inert_word)(&pool->flushes.loss_count);
+    for (wr_file i = 0; i < pool->config.max_files; i++) {
+        wr_file_state &file = array_at<wr_file_state>(layout.files)[i];
+
+        make_words({&file.dirtied, &file.cleaned, &file.changed.below_top, &file.changed.end,
+                    &file.inherited.below_top, &file.inherited.end, &file.synced});
+        make_inert_words(
+            {&file.incarnation, &file.losses_before, &file.failed_sync, &file.has_log});
+        if (i >= LOG_FILE) {
+            make_inert_word(&array_at<wr_atomic64>(layout.epochs)[i]);
+        }
+    }
     for (uint32_t i = 0; i < chosen->slots; i++) {
         wr_slot &slot = array_at<wr_slot>(layout.slots)[i];
 
@@ -140,7 +159,7 @@ void set_up()
 {
     wr_pool_config config = {sizeof config, chosen->buffers, BLOCK_SIZE, chosen->slots};
 
-    config.max_files = LOG_FILE + 1;
+    config.max_files = LOG_FILE + 2; /* a second log needs a number of its own */
     config.depth = chosen->depth;
     config.combine = 2;
     config.method = chosen->kernel.method;

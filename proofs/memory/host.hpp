@@ -7,7 +7,8 @@
 
 constexpr unsigned MOST_HOSTS = 3;
 constexpr wr_file LOG_FILE = 1;
-constexpr uint32_t FILE_BLOCKS = DISK_BLOCKS / 2; /* file 0 has the first half, and then the log */
+constexpr uint32_t FILE_BLOCKS =
+    DISK_BLOCKS / 2; /* file 0 has the first half, and the logs the rest */
 
 /*
  * Each host starts with a backend, unless the slots run out or it would have workers. It need not
@@ -29,6 +30,7 @@ extern const scenario read_scenarios[];
 extern const scenario write_scenarios[];
 extern const scenario method_scenarios[];
 extern const scenario log_scenarios[];
+extern const scenario flush_scenarios[];
 
 extern wr_pool *pool;
 extern wr_backend *backends[MOST_HOSTS];

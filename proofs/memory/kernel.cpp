@@ -44,7 +44,7 @@ ring_state *state_of(wr_ring *ring)
     return reinterpret_cast<ring_state *>(ring->method_state);
 }
 
-int ring_open(wr_ring *ring, uint32_t /*depth*/, int /*events*/)
+int ring_open(wr_ring *ring, uint32_t /*depth*/, int /*events*/, int /*guard*/)
 {
     make_word(&state_of(ring)->tail);
     return 0;
@@ -158,12 +158,17 @@ int64_t write_pages(const wr_io &io)
     return static_cast<int64_t>(io.length);
 }
 
-void sync_segment(uint32_t segment)
+int64_t sync_segment(uint32_t segment)
 {
     switch_point();
+    if (kernel.loses_a_write) {
+        kernel.loses_a_write = false;
+        return -EIO;
+    }
     for (uint32_t i = 0; i < SEGMENT_BLOCKS; i++) {
         disk.durable[segment * SEGMENT_BLOCKS + i] = disk.written[segment * SEGMENT_BLOCKS + i];
     }
+    return 0;
 }
 
 } // namespace
@@ -194,8 +199,7 @@ int64_t wr_os_perform(const wr_io *io)
     case WR_OP_DURABLE_WRITE:
         return write_pages(*io);
     case WR_OP_SYNC:
-        sync_segment(io->fd);
-        return 0;
+        return sync_segment(io->fd);
     default:
         return 0;
     }
@@ -206,7 +210,13 @@ bool wr_os_file_ends_by(int /*fd*/, uint64_t /*offset*/)
     return false;
 }
 
-int wr_os_alignment(int /*fd*/, wr_alignment * /*alignment*/)
+/* Each segment is a buffered file of its own. */
+int wr_os_inspect(int fd, wr_file_facts *facts)
 {
-    return ENOSYS;
+    *facts = {static_cast<uint64_t>(fd) + 1, {1, 1}, true, true, false};
+    return 0;
+}
+
+void wr_os_drop_cache(int /*fd*/)
+{
 }

@@ -8,7 +8,7 @@
 constexpr uint32_t BLOCK_SIZE = 512;
 constexpr uint32_t DISK_BLOCKS = 16;
 constexpr uint32_t SEGMENT_BLOCKS = 4; /* that one descriptor, and so one sync, covers */
-constexpr size_t BACKEND_SIZE = 4096;
+constexpr size_t BACKEND_SIZE = 8192;  /* without its copies of pages, which no scenario makes */
 
 /* IO touches only the named fields. */
 struct page {
@@ -19,7 +19,7 @@ struct page {
 };
 
 struct region_contents {
-    unsigned char pool[11 * WR_REGION_ALIGNMENT];
+    unsigned char pool[14 * WR_REGION_ALIGNMENT];
     unsigned char logs[2][2 * WR_REGION_ALIGNMENT];
     unsigned char first_backend[BACKEND_SIZE]; /* if other threads complete its IO */
     page transferred;
@@ -37,12 +37,15 @@ struct kernel_settings {
     wr_method method;
     bool refuses_submissions; /* so that all IO is done inline */
     unsigned failing_reads;   /* the first this many */
+    bool loses_a_write;       /* the first sync reports that, whoever's it is */
 };
 
 constexpr kernel_settings RING = {WR_METHOD_IO_URING, false, 0};
 constexpr kernel_settings INLINE = {WR_METHOD_IO_URING, true, 0};
 constexpr kernel_settings RING_FAILS = {WR_METHOD_IO_URING, false, 1};
 constexpr kernel_settings INLINE_FAILS = {WR_METHOD_IO_URING, true, 1};
+constexpr kernel_settings RING_LOSES = {WR_METHOD_IO_URING, false, 0, true};
+constexpr kernel_settings INLINE_LOSES = {WR_METHOD_IO_URING, true, 0, true};
 constexpr kernel_settings WORKERS = {WR_METHOD_WORKER, false, 0};
 constexpr kernel_settings HOSTS_OWN = {WR_METHOD_HOST, false, 0};
 

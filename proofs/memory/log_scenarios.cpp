@@ -13,6 +13,7 @@ void make_log_words(unsigned index)
 
     make_word(&log->lock);
     make_word(&log->durable);
+    make_word(&log->probed);
     for (wr_atomic64 &counter : log->counters) {
         make_inert_word(&counter);
     }
@@ -20,7 +21,8 @@ void make_log_words(unsigned index)
 
 void create_log(unsigned index)
 {
-    const wr_log_config config = {sizeof config, LOG_FILE, 0, BLOCK_SIZE, 2 * BLOCK_SIZE, 2};
+    const wr_log_config config = {sizeof config, LOG_FILE + index, 0,
+                                  BLOCK_SIZE,    2 * BLOCK_SIZE,   2};
 
     REQUIRE(wr_log_create(pool, &config, checked().logs[index], sizeof checked().logs[index],
                           &logs[index], nullptr) == WR_OK,
@@ -65,6 +67,12 @@ template <unsigned count> void commit_records(wr_backend *&backend)
 
 /* ---- log-reuse ---- */
 
+void create_first_of_two_logs()
+{
+    create_first_log();
+    make_word(&pool->logs);
+}
+
 void commit_and_destroy(wr_backend *&backend)
 {
     commit(logs[0], backend);
@@ -83,7 +91,8 @@ void create_and_commit(wr_backend *&backend)
 const scenario log_scenarios[] = {
     /* name, buffers, slots, depth, kernel, prepare, hosts, conclude */
     {"log",       1, 2, 1, RING, create_first_log, {commit_records<2>, commit_records<1>}, nullptr},
-    {"log-reuse", 1, 2, 1, RING, create_first_log, {commit_and_destroy, create_and_commit}, nullptr},
+    {"log-reuse", 1, 2, 1, RING, create_first_of_two_logs,
+                  {commit_and_destroy, create_and_commit}, nullptr},
     {},
 };
 /* clang-format on */

@@ -10,11 +10,13 @@
 #include "kernel.hpp"
 #include "os/event.h"
 #include "os/sleep.h"
+#include "os/takeover.h"
 
 namespace
 {
 
 constexpr unsigned MOST_ALLOCATIONS = 3;
+constexpr size_t COPIES_SIZE = size_t{WR_MAX_LOCKS} * BLOCK_SIZE; /* they end a backend */
 
 struct worker_thread {
     void *(*run)(void *);
@@ -105,6 +107,7 @@ void wr_os_join_thread(wr_thread thread)
 
 void *wr_os_allocate(size_t size)
 {
+    size -= COPIES_SIZE;
     REQUIRE(size <= BACKEND_SIZE && process.allocations < MOST_ALLOCATIONS, "a backend has room");
     const unsigned index = process.allocations++;
 
@@ -116,7 +119,7 @@ void *wr_os_allocate(size_t size)
 /* A store, so that it races with any use that has not come before. */
 void wr_os_free(void *memory, size_t size)
 {
-    memset(memory, 0, size);
+    memset(memory, 0, size - COPIES_SIZE);
 }
 
 int wr_os_process_id()
@@ -124,7 +127,7 @@ int wr_os_process_id()
     return 1;
 }
 
-bool wr_os_is_private(void * /*page*/)
+bool wr_os_is_private(void * /*region*/, size_t /*size*/)
 {
     return false;
 }
@@ -151,4 +154,40 @@ void wr_os_clear_watch(int /*watch*/)
 
 void wr_os_close_events(int /*descriptor*/)
 {
+}
+
+/* No pool here has a predecessor. */
+
+int wr_os_open_guard(wr_guard *guard)
+{
+    *guard = {0, 0};
+    return 0;
+}
+
+void wr_os_close_guard(wr_guard /*guard*/, bool /*unmark*/)
+{
+}
+
+int wr_os_test_guard(wr_guard /*guard*/)
+{
+    return 0;
+}
+
+int wr_os_enlist(wr_guard /*guard*/, uint32_t /*slot*/)
+{
+    return 0;
+}
+
+void wr_os_discharge(wr_guard /*guard*/, uint32_t /*slot*/, int /*enlisted*/)
+{
+}
+
+int wr_os_mark_written(wr_guard /*guard*/, uint64_t /*identity*/)
+{
+    return 0;
+}
+
+bool wr_os_await_dead_writers(wr_guard /*guard*/, uint64_t /*identity*/)
+{
+    return true;
 }

@@ -178,7 +178,7 @@ void claim_for_output()
                 result == WR_READY_FOR_IO,
             "a dirty page can be claimed");
     unlock(backends[1], pinned[1]);
-    disk.written[0] = versions[0];
+    disk.logged = disk.written[0] = versions[0];
 }
 
 void end_claim_and_evict(wr_backend *&backend)

@@ -55,7 +55,7 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
     folders = (root / "src", ROOT / FOLDER, ROOT / FOLDER / "environment")
     includes = [f"-I{os.path.relpath(folder, base)}" for folder in folders]
     names = [os.path.relpath(source, folders[0 if in_library else 1]) for source in sources]
-    names = ["window.h", *names] if in_library else names
+    names = ["window.h", *names]
     seen = [ROOT / FOLDER / name for name in _SEEN_BY_LIBRARY] if in_library else model_files()
     headers = [file for file in (*library_files(root), *seen) if file.suffix == ".h"]
     inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]

@@ -14,12 +14,15 @@ from tools.paths import BUILD, ROOT
 HARNESS = Path("proofs/memory")
 OUTPUT = BUILD / "memory"
 LAYERS = ("core", "os", "aio", "buffer", "stream", "log")
+SEAMS = ("event", "file", "process", "sleep", "takeover", "thread")
 REPLACED = (
     Path("src/aio/method_io_uring.c"),
-    *(Path(f"src/os/{seam}.c") for seam in ("event", "file", "process", "sleep", "thread")),
+    *(Path(f"src/os/{seam}.c") for seam in SEAMS),
 )
 UNWATCHED_SOURCES = ("checker.cpp", "plain.cpp")
-FLAGS = ("-std=c++17", "-Isrc", f"-I{HARNESS}", '-DWR_ATOMIC_SHIM="shim.hpp"')
+# A backend must fit the region, and is cleared for each execution. Two slots make pins collide.
+SMALL_BACKEND = ("-DWR_PIN_SLOTS=2U", "-DWR_SPARE_DESCRIPTORS=2U")
+FLAGS = ("-std=c++17", "-Isrc", f"-I{HARNESS}", '-DWR_ATOMIC_SHIM="shim.hpp"', *SMALL_BACKEND)
 # Relacy switches stacks with longjmp, which a fortified build takes for an error.
 UNWATCHED = ("-O1", "-U_FORTIFY_SOURCE")
 # Each plain access becomes a call into plain.cpp. -Og keeps them as they are written.

@@ -137,7 +137,7 @@ static bool may_complete(uint32_t handle)
 /* A worker does not own the handle. */
 static bool may_do_inline(uint32_t handle)
 {
-    return (IS_OWN(handle) || !any_method.has_ring) && may_complete(handle) &&
+    return (IS_OWN(handle) || !is_ringed((uint8_t)handle)) && may_complete(handle) &&
            !wr_unpack_handle(shared.handle[handle]).in_ring;
 }
 

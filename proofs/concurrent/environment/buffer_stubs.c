@@ -7,6 +7,8 @@
 wr_buffer last_victim = WR_NO_BUFFER;
 set victims_written;
 set found_by_lookup;
+set flushes_awaited;
+admission last_admission;
 
 bool stub_wr_wait_io(wr_backend *self, wr_buffer buffer, bool join)
 {
@@ -60,9 +62,14 @@ static wr_buffer take_any_pin(void)
     const uint8_t buffer = any_up_to(BUFFERS - 1);
     const bool frozen = me.pins[buffer] > 0;
     const bool was_valid = is_deliverable(buffer);
+    const uint64_t state = nondet_word();
 
+    __CPROVER_assume(spoilt_rely(buffer, shared.state[buffer], state));
+    __CPROVER_assume(!frozen || (FLAGS_OF(shared.state[buffer] & ~state) & WR_FLAG_OUTDATED) == 0);
+    __CPROVER_assume(!WITH_LOCKS || page_rely(page_view(buffer, shared.state[buffer]),
+                                              page_view(buffer, state), PAGE_SAME_POSITION));
     me.pins[buffer]++;
-    shared.state[buffer] = nondet_word();
+    shared.state[buffer] = state;
     shared.tag[buffer] = frozen ? shared.tag[buffer] : nondet_byte() & (TAGS - 1);
     __CPROVER_assume(buffer_ok(buffer_view(buffer, shared.state[buffer])));
     __CPROVER_assume(!was_valid || is_deliverable(buffer));
@@ -138,8 +145,31 @@ wr_status stub_wr_pin_listed(wr_backend *self, wr_file file, wr_block block, wr_
     return WR_OK;
 }
 
+/* The pin list, as the plain array that harness/pin_list.c shows it to be. */
+uint32_t stub_wr_hosts_pins(wr_pin_list *list, wr_buffer buffer)
+{
+    CHECK(list == &backend.pin_list && buffer < BUFFERS, "the pin list is asked about a buffer");
+    return me.hosts_pins[buffer];
+}
+
+void stub_wr_list_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner)
+{
+    CHECK(list == &backend.pin_list && buffer < BUFFERS, "the pin list is asked about a buffer");
+    me.hosts_pins[buffer] += owner == WR_PIN_OF_HOST;
+    me.streams_pins[buffer] += owner == WR_PIN_OF_STREAM;
+}
+
+void stub_wr_unlist_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner)
+{
+    CHECK(list == &backend.pin_list && buffer < BUFFERS &&
+              (owner == WR_PIN_OF_HOST ? me.hosts_pins[buffer] : me.streams_pins[buffer]) > 0,
+          "only a pin that is listed is unlisted");
+    me.hosts_pins[buffer] -= owner == WR_PIN_OF_HOST;
+    me.streams_pins[buffer] -= owner == WR_PIN_OF_STREAM;
+}
+
 wr_status stub_wr_pin(wr_backend *self, wr_file file, wr_block block, wr_pin_mode mode,
-                      wr_pinned *pinned)
+                      wr_pin_owner owner, wr_pinned *pinned)
 {
     (void)block;
     stand_in(PINS(mode));
@@ -149,23 +179,74 @@ wr_status stub_wr_pin(wr_backend *self, wr_file file, wr_block block, wr_pin_mod
     }
     pinned->buffer = take_any_pin();
     __CPROVER_assume(is_pinned_block(pinned->buffer));
+    stub_wr_list_pin(&self->pin_list, pinned->buffer, owner);
     self->pins++;
     return WR_OK;
 }
 
-wr_status stub_wr_locate(wr_backend *self, wr_file file, wr_block block, wr_extent *extent,
-                         wr_error *error)
+bool is_admission_error(wr_status status)
 {
+    return status == WR_ERR_LOCATE || status == WR_ERR_ARGUMENT || status == WR_ERR_IO ||
+           status == WR_ERR_SYSTEM || status == WR_ERR_SYNC;
+}
+
+bool is_locate_error(wr_status status)
+{
+    return is_admission_error(status) || status == WR_ERR_END_OF_FILE;
+}
+
+wr_status stub_wr_admit_descriptor(wr_backend *self, wr_io_op op, wr_file file, wr_block block,
+                                   int fd, wr_file_facts *facts, wr_error *error)
+{
+    const wr_status status = any_error();
+
+    (void)self;
+    (void)block;
+    (void)error;
+    CHECK(file < FILES && fd >= 0 && facts == NULL,
+          "a descriptor is admitted for a file of the pool");
+    stand_in(ADMITS);
+    last_admission = (admission){op, file, fd, is_admission_error(status) ? status : WR_OK, true};
+    return last_admission.status;
+}
+
+wr_status stub_wr_locate(wr_backend *self, wr_io_op op, wr_file file, wr_block block,
+                         uint32_t count, wr_extent *extent, wr_error *error)
+{
+    const wr_status status = any_error();
+
     (void)self;
     (void)error;
     CHECK(file < FILES, "a file's number is checked before it is used");
-    stand_in(LOCATE);
-    if (nondet_bool()) {
-        return nondet_bool() ? WR_ERR_LOCATE : WR_ERR_END_OF_FILE;
+    CHECK(count >= 1, "at least one block is located");
+    stand_in(ASKS_HOST);
+    if (is_locate_error(status)) {
+        return status;
     }
     *extent = any_extent();
-    block_was_located(file, block, extent);
+    block_was_located(op, file, block, extent);
     return WR_OK;
+}
+
+int stub_wr_known_loss(wr_backend *self, uint64_t identity, uint64_t since)
+{
+    (void)self;
+    (void)identity;
+    (void)since;
+    stand_in(NEVER_BLOCKS);
+    return nondet_bool() ? any_errno() : 0;
+}
+
+bool stub_wr_await_flushes_of(wr_backend *self, wr_file file)
+{
+    (void)self;
+    CHECK(file < FILES, "a file's number is checked before it is used");
+    flushes_awaited |= ONLY(file);
+    const bool patient = stand_in_patiently(AWAITS_FLUSHES);
+    /* Its lock is given up on in a poisoned pool, however patient the backend is. */
+    const bool locked_out = shared.poisoned && nondet_bool();
+
+    return patient && !locked_out;
 }
 
 uint32_t stub_wr_run_start(wr_backend *self, wr_run run, const wr_extent *extent, uint32_t flags,
@@ -202,7 +283,7 @@ wr_status stub_wr_run_finish_first(wr_backend *self, wr_run run)
     return WR_OK;
 }
 
-wr_status stub_wr_async_read_buffers(wr_backend *self, wr_read *read)
+wr_status stub_start_next_io(wr_backend *self, wr_read *read)
 {
     const uint32_t started = read->started;
 

@@ -4,6 +4,7 @@
 #include "../model/table.h"
 
 uint8_t expected_pins[BUFFERS];
+uint8_t expected_streams_pins[BUFFERS];
 set expected_claims;
 set expected_locks;
 bool abandoned;
@@ -78,6 +79,7 @@ void enter(contract call)
     expected_claims = me.claims;
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
         expected_pins[buffer] = me.pins[buffer];
+        expected_streams_pins[buffer] = me.streams_pins[buffer];
     }
 }
 
@@ -105,6 +107,7 @@ void leave(contract call)
     CHECK(!abandoned || (patience_has_ended() && me.may_block >= BLOCKS_ON_IO),
           "a wait is abandoned only at the deadline, or in a poisoned pool");
     CHECK(me.locks == expected_locks && locks_are_listed(), "content locks balance");
+    CHECK(holders_are_pinned(), "a claim or a content lock keeps a pin of the host's");
     check_files_balance();
     CHECK(me.rings == 0 && !table.locked && table.linked == 0, "no lock or victim is left behind");
     CHECK(!WITH_HANDLES || supply_is_sound(), "each own handle is listed once, as its state says");
@@ -113,6 +116,7 @@ void leave(contract call)
           "claims balance");
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
         CHECK(me.pins[buffer] == expected_pins[buffer], "pins balance");
+        CHECK(me.streams_pins[buffer] == expected_streams_pins[buffer], "a stream's pins balance");
     }
 }
 
@@ -126,7 +130,7 @@ static void hand_over_staged(void)
 
         if (word.state == WR_HANDLE_STAGED) {
             const wr_handle_word submitted = {word.generation, WR_HANDLE_SUBMITTED,
-                                              any_method.has_ring, false};
+                                              own_method.has_ring, false};
 
             me.handle_custody &= ~ONLY(handle);
             shared.handle[handle] = wr_pack_handle(submitted);

@@ -75,9 +75,13 @@ typedef struct contract {
                 UNLESS_NONE_STAGED, BLOCKS_NEVER})
 #define WAIT_ON_REF CONTRACT(UNDEFINED, 0, STAGED_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
 #define WAIT_IO CONTRACT(UNDEFINED, 0, STAGED_SUBMITTED, BLOCKS_ON_CLAIMS, IDLE_KEPT)
-#define LOCATE                                                                                     \
+/* wr_locate, and ending a claim for output. */
+#define ASKS_HOST                                                                                  \
     ((contract){HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT,                  \
                 UNLESS_NONE_STAGED, BLOCKS_IN_HOOK})
+/* The wait for a killed pool's writes is as long as a hook likes, and waits for nothing of ours. */
+#define ADMITS CONTRACT(HAND_EMPTY, 0, STAGED_NONE, BLOCKS_IN_HOOK, IDLE_KEPT)
+#define AWAITS_FLUSHES CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
 #define NEVER_BLOCKS CONTRACT(HAND_EMPTY, 0, STAGED_KEPT, BLOCKS_NEVER, IDLE_KEPT)
 #define MAY_WAIT_ON_IO CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_ANY)
 #define MAY_WAIT_ON_CLAIMS                                                                         \
@@ -121,6 +125,7 @@ void without_host_claims(void);
 
 /* What `leave` expects to be held. A harness changes it by what its call says that it did. */
 extern uint8_t expected_pins[BUFFERS];
+extern uint8_t expected_streams_pins[BUFFERS];
 extern set expected_claims;
 extern set expected_locks;
 
@@ -153,10 +158,22 @@ void enter_with_unlocked(wr_buffer buffer);
 extern wr_buffer last_victim;
 extern set victims_written;
 extern set found_by_lookup;
+extern set flushes_awaited; /* by file */
+
+/* What wr_admit_descriptor's stub was last given, and said. */
+typedef struct admission {
+    wr_io_op op;
+    wr_file file;
+    int fd;
+    wr_status status;
+    bool made;
+} admission;
+
+extern admission last_admission;
 
 /*
  * What is promised on success by, in turn, wr_find_victim, wr_pin, wr_pin_listed,
- * wr_run_finish_first, wr_run_start and wr_async_read_buffers.
+ * wr_run_finish_first, wr_run_start and read.c's start_next_io.
  */
 bool is_victim(wr_buffer buffer);
 bool is_pinned_block(wr_buffer buffer);
@@ -165,12 +182,14 @@ bool is_deliverable(wr_buffer buffer);
 bool may_settle(wr_run run, const wr_extent *extent, uint32_t settled);
 bool has_advanced(uint32_t started, const wr_read *read);
 
-/* One with which a write may fail. */
+/* One with which a write may fail, or a descriptor be refused, or a block not be located. */
 bool is_write_error(wr_status status);
+bool is_admission_error(wr_status status);
+bool is_locate_error(wr_status status);
 
 /* A harness that uses one of these stubs supplies its function, to check what the stub is given. */
 void io_was_defined(wr_io_subject subject);
-void block_was_located(wr_file file, wr_block block, const wr_extent *extent);
+void block_was_located(wr_io_op op, wr_file file, wr_block block, const wr_extent *extent);
 void run_was_started(wr_run run, const wr_extent *extent, uint32_t settled, uint64_t ref);
 void run_was_awaited(wr_run run);
 void write_was_started(const wr_page_item *page);

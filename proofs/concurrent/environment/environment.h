@@ -20,6 +20,9 @@ void others_change_handle(uint8_t handle);
 void others_change_ring(uint8_t ring);
 void others_change_lock(uint8_t buffer);
 
+/* Whether others may take a header from one state to the other, as far as WR_SPOILT goes. */
+bool spoilt_rely(uint8_t buffer, uint64_t before, uint64_t after);
+
 /* For a word that only rises. */
 uint64_t others_raise(uint64_t value);
 
@@ -28,6 +31,9 @@ void others_left_a_chain(void);
 
 /* Fills in the workers' queue, which has just been locked. */
 void others_left_a_queue(void);
+
+/* The same for the registry of flushes. */
+void others_left_a_registry(void);
 
 uint32_t any_other_claimant(void);
 
@@ -52,17 +58,27 @@ void any_state(uint32_t hands);
 /* Whether each own handle is where its state says that it should be. */
 bool supply_is_sound(void);
 
-/* Whether the backend lists exactly the content locks that it holds, each on a valid page. */
+/* Whether the backend lists exactly its content locks, each on a valid page, with a sound change.
+ */
 bool locks_are_listed(void);
+
+/* The entry for a lock that is listed. */
+wr_held_lock listed_lock(wr_buffer buffer);
+
+/* Whether it lists and counts exactly its pins, as it does unless the library has a brief one. */
+bool pins_are_listed(void);
+
+/* Whether each claim and each content lock has a pin of the host's. */
+bool holders_are_pinned(void);
+
+/* For any number that a host may give. */
+bool host_has_pinned(wr_buffer buffer);
 
 uint32_t pins_held(void);
 uint32_t count_of(set members);
 
-/* One that the host has pinned, or one that the library can tell that it has not. */
-wr_buffer any_named_buffer(void);
-wr_buffer any_buffer_to_unpin(void);
-
-/* Distinct buffers, all pinned, in any order. Returns how many: at least 1. */
+/* Distinct buffers in any order, all pinned for the second. Each returns how many: at least 1. */
+uint32_t any_buffers_in_a_row(wr_buffer *buffers);
 uint32_t any_pinned_run(wr_buffer *buffers);
 
 /* Takes custody of any handle whose IO has been read or reaped, and returns it. */
@@ -92,11 +108,19 @@ typedef struct hook_record {
     uint8_t durable;
     uint8_t flushes;
     int flush_error;
+    bool fell_short; /* a flush did, whatever it returned */
+    bool asked;      /* durable_log was */
 } hook_record;
 
 extern hook_record hooked;
 
 bool is_durable(uint64_t position);
+
+/* What the pool may have on record, for a backend without the log's hooks. */
+uint64_t any_position_known_durable(void);
+
+/* Whether the log has given a write cause to fail. */
+bool log_has_failed(void);
 
 /* A harness that has a verifier supplies this, to check the page that the hook is shown. */
 void page_was_shown(uint8_t buffer, uint32_t length);
@@ -106,12 +130,20 @@ wr_extent any_extent(void);
 
 bool remembers_a_sound_location(void);
 
-/* Whether this is the extent that the hook's last good answer gives a block. */
-bool is_located(wr_file file, wr_block block, const wr_extent *extent);
+/* Whether this is the extent that the hook's last good answer gives `count` blocks. */
+bool is_located(wr_file file, wr_block block, uint32_t count, const wr_extent *extent);
+
+/* Whether the hook has been asked in this call. */
+extern bool host_was_asked;
 
 /* ---- method.c: an IO method, by its contract ---- */
 
 extern wr_io_method any_method;
+extern wr_io_method
+    own_method; /* takes this backend's IO, and may have no ring in a pool of rings */
+
+void any_methods(void);
+
 extern bool ring_was_searched; /* since the last wait in the kernel */
 extern bool completion_ready;
 extern wr_io_completion last_reaped;

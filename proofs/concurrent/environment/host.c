@@ -3,7 +3,27 @@
 
 hook_record hooked;
 
+bool host_was_asked;
+
 static wr_location located;
+/* In a fresh answer that names no limit, how many blocks the hook has put one after another. */
+static uint8_t confirmed;
+static bool has_answered;
+static bool had_log_at_entry;
+
+/* No harness locates twice, so each question after the first is about a later block. */
+static void note_answer(wr_file file, wr_block block, wr_extent answer)
+{
+    if (!has_answered) {
+        located = (wr_location){answer, block, shared.epoch[file], file};
+        confirmed = 1;
+    } else if (file == located.file && block == located.block + confirmed &&
+               answer.fd == located.extent.fd &&
+               answer.offset == located.extent.offset + (uint64_t)confirmed * BLOCK_SIZE) {
+        confirmed++;
+    }
+    has_answered = true;
+}
 
 static int locate(void *context, wr_file file, wr_block block, wr_extent *extent)
 {
@@ -12,10 +32,11 @@ static int locate(void *context, wr_file file, wr_block block, wr_extent *extent
     (void)context;
     check_blocks_now(BLOCKS_IN_HOOK);
     *extent = answer;
+    host_was_asked = true;
     if (nondet_bool()) {
         return any_errno();
     }
-    located = (wr_location){answer, block, shared.epoch[file], file};
+    note_answer(file, block, answer);
     return 0;
 }
 
@@ -35,16 +56,18 @@ wr_extent any_extent(void)
     return (wr_extent){(int)nondet_uint32(), nondet_word(), 1 + nondet_byte() % COMBINE};
 }
 
-bool is_located(wr_file file, wr_block block, const wr_extent *extent)
+bool is_located(wr_file file, wr_block block, uint32_t count, const wr_extent *extent)
 {
     const uint64_t skipped = block - located.block;
     const uint64_t left = backend.last_location.extent.blocks - skipped;
+    const uint32_t wanted = count < COMBINE ? count : COMBINE;
 
     return located.file == file && located.epoch == shared.epoch[file] && located.block <= block &&
            skipped < located.extent.blocks && extent->fd == located.extent.fd &&
            extent->offset == located.extent.offset + skipped * BLOCK_SIZE &&
            backend.last_location.extent.blocks <= located.extent.blocks &&
-           extent->blocks == (left < COMBINE ? left : COMBINE);
+           extent->blocks == (left < wanted ? left : wanted) &&
+           (!has_answered || located.extent.blocks != UINT64_MAX || extent->blocks <= confirmed);
 }
 
 bool remembers_a_sound_location(void)
@@ -84,7 +107,27 @@ void any_verifier(void)
 
 bool is_durable(uint64_t position)
 {
-    return backend.hooks.durable_log == NULL || position <= hooked.durable;
+    return !had_log_at_entry || position <= hooked.durable;
+}
+
+static void log_goes_on(void)
+{
+    const uint8_t reached = nondet_byte();
+
+    __CPROVER_assume(reached >= hooked.durable);
+    hooked.durable = reached;
+}
+
+uint64_t any_position_known_durable(void)
+{
+    log_goes_on();
+    return any_up_to(hooked.durable);
+}
+
+bool log_has_failed(void)
+{
+    return backend.hooks.flush_log != NULL ? hooked.flush_error != 0 || hooked.fell_short
+                                           : shared.log_hooks || shared.had_log;
 }
 
 static void before_write(void *context, wr_file file, wr_block block, void *page)
@@ -100,12 +143,11 @@ static void before_write(void *context, wr_file file, wr_block block, void *page
 
 static wr_log_position durable_log(void *context)
 {
-    const uint8_t reached = nondet_byte();
-
     (void)context;
     check_blocks_now(BLOCKS_IN_HOOK);
-    __CPROVER_assume(reached >= hooked.durable);
-    return hooked.durable = reached;
+    hooked.asked = true;
+    log_goes_on();
+    return hooked.durable;
 }
 
 /* It may use the backend for transfers, and leave them staged in a batch. */
@@ -120,9 +162,8 @@ static int flush_log(void *context, wr_backend *self, wr_log_position position)
     backend.aio.staged_count = backend.aio.batch ? any_up_to(DEPTH) : 0;
     hooked.flushes++;
     hooked.flush_error = nondet_bool() ? any_errno() : 0;
-    if (hooked.flush_error == 0 && position > hooked.durable) {
-        hooked.durable = (uint8_t)position;
-    }
+    log_goes_on();
+    hooked.fell_short = position > hooked.durable;
     return hooked.flush_error;
 }
 
@@ -134,4 +175,7 @@ void any_log(void)
     backend.hooks.durable_log = logs ? durable_log : NULL;
     backend.hooks.flush_log = logs ? flush_log : NULL;
     hooked.durable = nondet_byte();
+    shared.log_hooks |= logs || nondet_bool();
+    shared.had_log |= nondet_bool();
+    had_log_at_entry = shared.log_hooks || shared.had_log;
 }

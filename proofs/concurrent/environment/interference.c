@@ -1,5 +1,6 @@
 /* The other backends: before each access, they do to that word whatever the rely admits. */
 #include "../model/queue.h"
+#include "../model/registry.h"
 #include "../model/table.h"
 #include "environment.h"
 
@@ -24,6 +25,15 @@ static void change_page(uint8_t buffer, uint64_t state)
     shared.position[buffer] = position;
 }
 
+bool spoilt_rely(uint8_t buffer, uint64_t before, uint64_t after)
+{
+    const bool same = IS_SPOILT(before) == IS_SPOILT(after);
+
+    return (!IS_SPOILT(after) || (FLAGS_OF(after) & WR_FLAG_VALID) != 0) &&
+           (same || !HAS(me.locks | me.claims | me.buffer_custody, buffer)) &&
+           (same || me.pins[buffer] == 0 || IS_SPOILT(after));
+}
+
 static void change_header(uint8_t buffer)
 {
     const uint64_t state = nondet_word();
@@ -34,6 +44,7 @@ static void change_header(uint8_t buffer)
                           FACT(ref == shared.ref[buffer], BUFFER_SAME_REF);
 
     __CPROVER_assume(buffer_rely(buffer_view(buffer, shared.state[buffer]), after, kept));
+    __CPROVER_assume(spoilt_rely(buffer, shared.state[buffer], state));
     /* A header never has the same reference twice, so they can be numbered as they come. */
     __CPROVER_assume(ref >= shared.ref[buffer] && (ref != 0 || (after & BUFFER_PUBLISHED) == 0));
     if (WITH_LOCKS) {
@@ -91,6 +102,27 @@ void others_left_a_queue(void)
         crew_queue[i] = &requests[any_up_to(DEPTH - 1)];
     }
     idle_workers = nondet_byte() & (ONLY(crew.started) - 1) & (idle_workers | ~own_worker);
+}
+
+void others_left_a_registry(void)
+{
+    bool sound = true;
+
+    pool.flushes.first = nondet_byte();
+    pool.flushes.tickets = others_raise(pool.flushes.tickets);
+    shared.losses = nondet_byte();
+    for (uint32_t i = 0; i < HANDLES; i++) {
+        others_change_handle((uint8_t)i);
+        handles[i].flush_error = nondet_bool() ? any_errno() : 0;
+        registry_records[i] = (wr_flush_record){nondet_word(), nondet_byte(), nondet_byte(),
+                                                nondet_uint32(), nondet_byte()};
+    }
+    for (uint32_t i = 0; i < WR_MOST_LOSSES; i++) {
+        pool.flushes.losses[i] =
+            (wr_loss){nondet_byte(), nondet_byte(), any_errno(), nondet_bool()};
+    }
+    (void)walk_registry(&sound);
+    __CPROVER_assume(sound);
 }
 
 uint64_t others_raise(uint64_t value)

@@ -33,6 +33,13 @@ int io_uring_queue_init(unsigned entries, struct io_uring *ring, unsigned flags)
     return 0;
 }
 
+int io_uring_register_files(struct io_uring *ring, const int *fds, unsigned count)
+{
+    (void)ring;
+    kernel.holds_guard = count == 1 && fds[0] == GUARD && nondet_bool();
+    return kernel.holds_guard ? 0 : -any_errno();
+}
+
 int io_uring_register_eventfd(struct io_uring *ring, int fd)
 {
     (void)ring;

@@ -5,8 +5,13 @@
 #include "environment.h"
 #include "liburing.h"
 
+enum {
+    GUARD = 9 /* the descriptor of the pool's takeover guard */
+};
+
 typedef struct kernel_record {
     bool open;
+    bool holds_guard;
     bool raises_events;
     set in_flight; /* taken, and not yet given back in a completion that was seen */
     set running;   /* those of them that it has yet to finish */

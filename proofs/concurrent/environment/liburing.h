@@ -50,6 +50,7 @@ struct io_uring {
 };
 
 int io_uring_queue_init(unsigned entries, struct io_uring *ring, unsigned flags);
+int io_uring_register_files(struct io_uring *ring, const int *fds, unsigned count);
 int io_uring_register_eventfd(struct io_uring *ring, int fd);
 void io_uring_queue_exit(struct io_uring *ring);
 

@@ -70,4 +70,13 @@ static bool take(wr_ring *ring, wr_io_completion *completion)
     return true;
 }
 
-wr_io_method any_method = {.submit = submit, .wait = wait, .take = take};
+wr_io_method any_method = {.wait = wait, .take = take};
+wr_io_method own_method = {.submit = submit};
+
+void any_methods(void)
+{
+    backend.aio.method = &any_method;
+    backend.aio.own_method = &own_method;
+    any_method.has_ring = nondet_bool();
+    own_method.has_ring = any_method.has_ring && nondet_bool();
+}

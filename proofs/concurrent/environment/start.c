@@ -46,6 +46,38 @@ uint32_t pins_held(void)
     return total;
 }
 
+static bool is_soundly_spoilt(uint8_t buffer)
+{
+    return !IS_SPOILT(shared.state[buffer]) ||
+           ((FLAGS_OF(shared.state[buffer]) & WR_FLAG_VALID) != 0 &&
+            !HAS(me.claims | me.buffer_custody, buffer));
+}
+
+bool pins_are_listed(void)
+{
+    bool sound = backend.pins == pins_held();
+
+    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
+        sound &= me.hosts_pins[buffer] + me.streams_pins[buffer] == me.pins[buffer];
+    }
+    return sound;
+}
+
+bool holders_are_pinned(void)
+{
+    bool sound = true;
+
+    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
+        sound &= !HAS(me.claims | me.locks, buffer) || me.hosts_pins[buffer] > 0;
+    }
+    return sound;
+}
+
+bool host_has_pinned(wr_buffer buffer)
+{
+    return buffer < BUFFERS && me.hosts_pins[buffer] > 0;
+}
+
 static void any_header(uint8_t buffer)
 {
     shared.state[buffer] = nondet_word();
@@ -56,6 +88,7 @@ static void any_header(uint8_t buffer)
 
     /* No call returns with a victim in hand. */
     __CPROVER_assume(buffer_ok(view) && !buffer_may_retag(view));
+    __CPROVER_assume(is_soundly_spoilt(buffer));
 }
 
 static void any_buffers(void)
@@ -65,6 +98,8 @@ static void any_buffers(void)
         !WITH_HANDLES && backend.aio.staged_count > 0 ? nondet_byte() & ALL_BUFFERS : 0;
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
         me.pins[buffer] = any_up_to(MOST_OWN_PINS);
+        me.hosts_pins[buffer] = any_up_to(me.pins[buffer]);
+        me.streams_pins[buffer] = me.pins[buffer] - me.hosts_pins[buffer];
         any_header(buffer);
     }
     backend.pins = pins_held();
@@ -73,16 +108,52 @@ static void any_buffers(void)
     backend.clock_left = nondet_byte();
 }
 
+/* Adds the copy that it uses to *used. */
+static bool has_sound_change(wr_held_lock held, set *used)
+{
+    const uint32_t flags = FLAGS_OF(shared.state[held.buffer]);
+    const bool copied = held.undo == WR_UNDO_COPY;
+    const bool shares_copy = copied && HAS(*used, held.copy & 7);
+
+    *used |= FACT(copied, ONLY(held.copy & 7));
+    if (held.copy >= BUFFERS || shares_copy) {
+        return false;
+    }
+    if (held.change == WR_CHANGE_NONE) {
+        /* Only its holder can have spoilt it, by taking a new page back. */
+        return held.undo == WR_UNDO_NONE && held.record_end == 0 &&
+               (flags & (WR_SPOILT | WR_FLAG_OUTDATED)) != WR_SPOILT;
+    }
+    return held.exclusive && (flags & (WR_FLAG_IN_PROGRESS | WR_SPOILT)) == 0 &&
+           held.change <= WR_CHANGE_REFUSED && held.undo <= WR_UNDO_DISCARD &&
+           held.record_end <= UINT8_MAX && (held.change != WR_CHANGE_REFUSED || shared.had_log) &&
+           (held.change != WR_CHANGE_OFFERED ||
+            (held.undo != WR_UNDO_NONE && held.record_end == 0));
+}
+
+wr_held_lock listed_lock(wr_buffer buffer)
+{
+    wr_held_lock found = held_locks[0];
+
+    for (uint8_t i = 1; i < BUFFERS; i++) {
+        found = i < backend.lock_count && held_locks[i].buffer == buffer ? held_locks[i] : found;
+    }
+    return found;
+}
+
 bool locks_are_listed(void)
 {
     bool sound = backend.lock_count == count_of(me.locks) && (me.sole_locks & ~me.locks) == 0;
     set found = 0;
+    set copies_used = 0;
 
     for (uint8_t i = 0; WITH_LOCKS && i < BUFFERS; i++) {
-        const wr_held_lock held = backend.locks[i];
+        const wr_held_lock held = held_locks[i];
 
         if (i < backend.lock_count) {
-            sound &= held.buffer < BUFFERS && held.exclusive == HAS(me.sole_locks, held.buffer & 7);
+            sound &= held.buffer < BUFFERS &&
+                     held.exclusive == HAS(me.sole_locks, held.buffer & 7) &&
+                     has_sound_change(held, &copies_used);
             found |= ONLY(held.buffer & 7);
         }
         sound &= !HAS(me.locks, i) ||
@@ -97,7 +168,8 @@ static void any_locks(void)
     me.sole_locks = nondet_byte() & me.locks;
     backend.lock_count = count_of(me.locks);
     for (uint8_t i = 0; i < BUFFERS; i++) {
-        backend.locks[i] = (wr_held_lock){nondet_byte(), nondet_bool()};
+        held_locks[i] = (wr_held_lock){nondet_byte(), nondet_byte(), nondet_bool(),
+                                       nondet_byte(), nondet_byte(), nondet_byte()};
         shared.lock[i] = wr_pack_lock(wr_unpack_lock(nondet_word()));
         __CPROVER_assume(lock_ok(lock_view(i, shared.lock[i])));
     }
@@ -164,8 +236,9 @@ void any_state(uint32_t hands)
     const uint8_t chosen = ONLY(any_member((set)hands));
 
     build_world();
-    aio->method = &any_method;
-    any_method.has_ring = nondet_bool();
+    any_methods();
+    shared.log_hooks |= nondet_bool();
+    shared.had_log |= nondet_bool();
     aio->events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
     aio->deadline = nondet_byte();
     aio->idle_count = any_up_to(DEPTH);
@@ -186,27 +259,7 @@ void any_state(uint32_t hands)
     if (WITH_HANDLES) {
         any_handles();
     }
-}
-
-wr_buffer any_named_buffer(void)
-{
-    const wr_buffer buffer = nondet_uint32();
-
-    /* Pins are counted, not listed, so the library cannot tell another backend's from the host's.
-     */
-    __CPROVER_assume(buffer >= BUFFERS || me.pins[buffer] > 0 || backend.pins == 0);
-    return buffer;
-}
-
-wr_buffer any_buffer_to_unpin(void)
-{
-    const wr_buffer buffer = any_named_buffer();
-
-    /* For the same reason, it cannot always tell that a pin is the one that a claim or a lock
-     * needs. */
-    __CPROVER_assume(buffer >= BUFFERS || me.pins[buffer] > HAS(me.claims | me.locks, buffer) ||
-                     backend.pins <= backend.host_claims || backend.pins <= backend.lock_count);
-    return buffer;
+    __CPROVER_assume(holders_are_pinned());
 }
 
 /* Buffers differ only in which are neighbours, and the one fixed order has some that are and not.
@@ -221,11 +274,16 @@ static void any_order(wr_buffer *buffers)
     }
 }
 
+uint32_t any_buffers_in_a_row(wr_buffer *buffers)
+{
+    any_order(buffers);
+    return 1 + any_up_to(BUFFERS - 1);
+}
+
 uint32_t any_pinned_run(wr_buffer *buffers)
 {
-    const uint32_t count = 1 + any_up_to(BUFFERS - 1);
+    const uint32_t count = any_buffers_in_a_row(buffers);
 
-    any_order(buffers);
     for (uint32_t i = 0; i < BUFFERS; i++) {
         __CPROVER_assume(i >= count || me.pins[buffers[i]] > 0);
     }
@@ -236,7 +294,7 @@ uint8_t any_io_to_complete(void)
 {
     const uint8_t handle = any_up_to(HANDLES - 1);
 
-    any_method.has_ring = nondet_bool();
+    any_methods();
     backend.aio.events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
     me.rings = (set)FACT(any_method.has_ring && nondet_bool(), ONLY(SLOT_OF(handle)));
     me.handle_custody = ONLY(handle);

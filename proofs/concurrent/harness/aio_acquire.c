@@ -22,7 +22,7 @@ static void check_drain(void)
     const uint32_t idle = backend.aio.idle_count;
     const bool drained = wr_aio_drain(&backend.aio);
 
-    CHECK(drained ? backend.aio.idle_count == DEPTH : shared.poisoned && any_method.has_ring,
+    CHECK(drained ? backend.aio.idle_count == DEPTH : shared.poisoned && own_method.has_ring,
           "a drain leaves no IO, unless it is in the ring of a poisoned pool (B10)");
     if (idle == 0 && drained && patience_has_ended()) {
         PROBE("every handle is drained, after the deadline");

@@ -14,7 +14,7 @@ static void any_buffer_ring(void)
     for (uint32_t i = 0; i < BUFFERS; i++) {
         ring_frames[i] = nondet_bool() ? WR_NO_BUFFER : any_up_to(BUFFERS - 1);
     }
-    buffer_ring = (wr_buffer_ring){ring_frames, BUFFERS, any_up_to(BUFFERS - 1),
+    buffer_ring = (wr_buffer_ring){&pool, ring_frames, BUFFERS, any_up_to(BUFFERS - 1),
                                    any_up_to(WR_RING_WRITES | WR_RING_LAZY)};
 }
 

@@ -47,6 +47,12 @@ int main(void)
     } else if (hooked.flush_error != 0) {
         CHECK(status == WR_ERR_LOG, "a flush that fails is an error");
         PROBE("the log fails, and the claim is given up");
+    } else if (status == WR_ERR_LOG || status == WR_ERR_STATE) {
+        CHECK(log_has_failed() || IS_SPOILT(me.seen_state[page.buffer]),
+              "only its log, or its being spoilt, keeps a page back");
+        if (!log_has_failed()) {
+            PROBE("the page is spoilt");
+        }
     } else if (status == WR_OK && wait) {
         CHECK(was_seen_gone(page) || was_seen_written(page),
               "a page is confirmed only once it has been written");

@@ -110,7 +110,7 @@ int main(void)
 {
     const wr_io_method *method = wr_io_uring_method();
     const bool pollable = nondet_bool();
-    const int refusal = method->open(ring, DEPTH, pollable ? EVENTS : WR_NO_EVENTS);
+    const int refusal = method->open(ring, DEPTH, pollable ? EVENTS : WR_NO_EVENTS, GUARD);
     uint32_t withdrawn = 0;
 
     CHECK(refusal >= 0 && kernel.open == (refusal == 0), "a refused ring is not left open (B2)");
@@ -118,6 +118,7 @@ int main(void)
         PROBE("the ring is refused");
         return 0;
     }
+    CHECK(kernel.holds_guard, "a ring keeps the takeover guard open");
     CHECK(kernel.raises_events == pollable, "a pollable pool's ring raises its event");
     for (uint32_t turn = 0; turn < TURNS; turn++) {
         const uint32_t left = check_submit(method);

@@ -7,6 +7,7 @@ static void check_holding(wr_buffer buffer, bool alone)
     others_change_buffer((uint8_t)buffer);
     CHECK(!alone || (FLAGS_OF(shared.state[buffer]) & WR_FLAG_IN_PROGRESS) == 0,
           "no IO is in progress on a page whose exclusive lock is given");
+    CHECK(!IS_SPOILT(shared.state[buffer]), "a spoilt page is not given to a host");
     expected_locks |= ONLY(buffer);
     if (alone && reference_waits > 0) {
         PROBE("the exclusive lock is given after a wait for a write");
@@ -19,7 +20,7 @@ static void check_holding(wr_buffer buffer, bool alone)
 static void check_lock(wr_buffer buffer, uint32_t mode)
 {
     const bool tries = (mode & WR_LOCK_TRY) != 0;
-    const bool allowed = buffer < BUFFERS && me.pins[buffer] > 0 && !HAS(me.locks, buffer) &&
+    const bool allowed = host_has_pinned(buffer) && !HAS(me.locks, buffer) &&
                          mode <= (WR_LOCK_EXCLUSIVE | WR_LOCK_TRY) && (tries || me.claims == 0);
     const bool was_valid = is_deliverable(buffer);
     const wr_status status = wr_lock_buffer(&backend, buffer, mode);
@@ -27,6 +28,9 @@ static void check_lock(wr_buffer buffer, uint32_t mode)
     if (status == WR_OK) {
         CHECK(allowed && !abandoned, "locking is refused exactly when it is misused");
         check_holding(buffer, (mode & WR_LOCK_EXCLUSIVE) != 0);
+    } else if (allowed && was_valid && (status == WR_ERR_LOG || status == WR_ERR_STATE)) {
+        CHECK(IS_SPOILT(me.seen_state[buffer]), "locking is refused exactly when it is misused");
+        PROBE("the page is spoilt");
     } else if (allowed && was_valid && tries) {
         CHECK(status == (shared.poisoned ? WR_ERR_POISONED : WR_BUSY),
               "a try fails only as busy, or poisoned");
@@ -42,9 +46,18 @@ static void check_lock(wr_buffer buffer, uint32_t mode)
 static void check_unlock(wr_buffer buffer)
 {
     const bool allowed = buffer < BUFFERS && HAS(me.locks, buffer);
+    const wr_held_lock held = listed_lock(buffer);
+    const bool past_saving =
+        held.change == WR_CHANGE_REFUSED && (held.undo == WR_UNDO_NONE || held.record_end != 0);
     const wr_status status = wr_unlock_buffer(&backend, buffer);
 
-    CHECK((status == WR_OK) == allowed, "unlocking is refused exactly when it is misused");
+    CHECK(allowed ? (status == WR_OK) != past_saving : status == WR_ERR_STATE,
+          "unlocking is refused exactly when it is misused");
+    CHECK(me.spoilt == (allowed && (past_saving ||
+                                    (held.change != WR_CHANGE_OPEN && held.undo == WR_UNDO_DISCARD))
+                            ? ONLY(buffer)
+                            : 0),
+          "unlocking spoils exactly a page with an unwanted change that no copy can undo");
     if (allowed) {
         expected_locks &= ~ONLY(buffer);
     }
@@ -60,7 +73,7 @@ int main(void)
     const contract call = locking && (mode & WR_LOCK_TRY) == 0 ? MAY_WAIT_ON_CLAIMS : NEVER_BLOCKS;
 
     enter(call);
-    const wr_buffer buffer = any_named_buffer();
+    const wr_buffer buffer = nondet_uint32();
 
     if (locking) {
         check_lock(buffer, mode);

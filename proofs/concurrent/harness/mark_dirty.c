@@ -11,6 +11,7 @@ static void check_marked(uint8_t buffer, uint8_t position)
     CHECK(shared.position[buffer] >= position, "a page's log position covers each of its changes");
     CHECK(((shared.tag[buffer] & TAG_EPOCH) != 0) == shared.epoch[file],
           "no page of an earlier epoch is dirtied");
+    CHECK(!HAS(shared.logs_files, file), "no page of a log's file is dirtied");
     if (me.dirtied != 0) {
         CHECK(shared.files_changed > file && shared.end[file] > block &&
                   shared.below_top[file] >= WR_NO_BLOCK - block,
@@ -37,8 +38,9 @@ int main(void)
     } else if (allowed) {
         CHECK(me.dirtied == 0 && shared.position[buffer] == before, "a refusal changes nothing");
         CHECK((FLAGS_OF(me.seen_state[buffer]) & (WR_FLAG_OUTDATED | WR_FLAG_IN_PROGRESS)) != 0 ||
-                  ((shared.tag[buffer] & TAG_EPOCH) != 0) != shared.epoch[FILE_OF(buffer)],
-              "only a page that is outdated, or under IO, is refused");
+                  ((shared.tag[buffer] & TAG_EPOCH) != 0) != shared.epoch[FILE_OF(buffer)] ||
+                  HAS(shared.logs_files, FILE_OF(buffer)),
+              "only a page that is outdated, under IO or a log's is refused");
         PROBE("the page is outdated");
     }
     leave(NEVER_BLOCKS);

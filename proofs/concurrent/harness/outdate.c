@@ -41,6 +41,9 @@ int main(void)
         check_buffer(buffer, status, !truncates && count == 1);
     }
     CHECK(truncates || me.discarded == 0, "only a truncation discards a change");
+    CHECK(!truncates || status != WR_OK ||
+              (ONLY(named_file) & shared.logs_files & ~flushes_awaited) == 0,
+          "truncating a log's file waits for its writes");
     CHECK(!abandoned || reports_abandonment(status), "an abandoned wait is reported as one");
     if (me.discarded != 0 && reference_waits > 0) {
         PROBE("a truncation waits for a write, and discards the page");

@@ -8,10 +8,11 @@ int main(void)
     const wr_file file = any_up_to(FILES);
     const wr_block block = nondet_bool() ? WR_NO_BLOCK : any_up_to(1);
     const wr_pin_mode mode = (wr_pin_mode)any_up_to(WR_PIN_HINT);
+    const wr_pin_owner owner = nondet_bool() ? WR_PIN_OF_HOST : WR_PIN_OF_STREAM;
     wr_pinned pinned = {WR_NO_BUFFER, 0};
 
     enter(PINS(mode));
-    const wr_status status = wr_pin(&backend, file, block, mode, &pinned);
+    const wr_status status = wr_pin(&backend, file, block, mode, owner, &pinned);
 
     CHECK(status <= WR_OK || (status == WR_ABSENT && mode == WR_PIN_PRESENT),
           "a block is absent only for a pin that may not evict");
@@ -21,6 +22,7 @@ int main(void)
         CHECK((pinned.flags & WR_FLAG_VALID) == 0 || is_deliverable(pinned.buffer),
               "a pin reports a page as valid only if it is");
         expected_pins[pinned.buffer]++;
+        expected_streams_pins[pinned.buffer] += owner == WR_PIN_OF_STREAM;
     }
     if (status == WR_ERR_POISONED && last_victim != WR_NO_BUFFER) {
         PROBE("the pool is poisoned, and the victim goes back");
@@ -35,7 +37,7 @@ int main(void)
     if (status == WR_ERR_LIMIT) {
         PROBE("the buffer has too many pins");
     }
-    CHECK(backend.pins == pins_held(), "the backend counts its pins");
+    CHECK(pins_are_listed(), "the backend lists its pins");
     CHECK(mode <= WR_PIN_PRESENT || backend.error.status == WR_OK,
           "look-ahead leaves the last error alone");
     leave(PINS(mode));

@@ -42,15 +42,20 @@ int main(void)
     wr_start_result result = WR_READY_FOR_IO;
 
     enter(call);
-    const wr_buffer buffer = any_named_buffer();
-    const bool allowed = buffer < BUFFERS && me.pins[buffer] > 0 &&
-                         (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) == 0 &&
+    const wr_buffer buffer = nondet_uint32();
+    const bool allowed = host_has_pinned(buffer) && (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) == 0 &&
                          ((flags & WR_IO_WAIT) == 0 || me.claims == 0);
+    const uint8_t change =
+        allowed && HAS(me.locks, buffer) ? listed_lock(buffer).change : WR_CHANGE_NONE;
     const wr_status status = wr_start_buffer_io(&backend, buffer, flags, ref, &result);
+    const bool unlogged =
+        change == WR_CHANGE_OPEN ? shared.log_hooks || shared.had_log : change != WR_CHANGE_NONE;
     const bool needs_lock =
-        allowed && (flags & WR_IO_OUTPUT) != 0 && !HAS(me.locks, buffer) &&
+        allowed && (flags & WR_IO_OUTPUT) != 0 && (!HAS(me.locks, buffer) || unlogged) &&
         (FLAGS_OF(me.seen_state[buffer]) & (WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS)) == WR_FLAG_DIRTY;
 
+    CHECK(!unlogged || me.output_claims == 0,
+          "a host claims no page whose change awaits its record");
     CHECK(abandoned ? reports_abandonment(status) : (status == WR_OK) == (allowed && !needs_lock),
           "a start is refused exactly when it is misused");
     CHECK(ref == NULL || reference_waits == 0, "a start that can join waits for no IO (B15)");

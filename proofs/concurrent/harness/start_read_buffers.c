@@ -52,6 +52,6 @@ int main(void)
     } else {
         check_read();
     }
-    CHECK(backend.pins == pins_held(), "the backend counts its pins");
+    CHECK(pins_are_listed(), "the backend lists its pins");
     leave(call);
 }

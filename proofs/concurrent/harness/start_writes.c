@@ -32,7 +32,9 @@ int main(void)
         listed[buffer] = any_item(buffer);
         notes[buffer] = listed[buffer].note;
     }
-    const wr_log_position durable = is_durable(UINT64_MAX) ? UINT64_MAX : any_up_to(hooked.durable);
+    /* Without hooks, it may date from before the pool had a log. */
+    const wr_log_position durable =
+        backend.hooks.durable_log == NULL && nondet_bool() ? UINT64_MAX : any_up_to(hooked.durable);
     const uint32_t dealt_with = wr_start_writes(&backend, listed, count, durable, max_ios);
 
     CHECK(dealt_with <= count && (dealt_with == 0) == abandoned,

@@ -40,13 +40,19 @@ static void check_write(uint8_t handle, wr_io_result result)
 static void check_other(uint8_t handle, wr_io_result result)
 {
     const bool transfer = nondet_bool();
+    const bool flushes = nondet_bool();
+    const int earlier_error = (int)nondet_uint32();
 
+    handles[handle].flushes = flushes;
+    handles[handle].flush_error = earlier_error;
     handles[handle].kind = transfer ? WR_TARGET_TRANSFER : WR_TARGET_OUTCOME;
     backend.aio.outcomes = outcomes;
     targets[handle * COMBINE] = 1;
     (void)wr_aio_complete(&backend.aio, handle, result);
     CHECK(is_result(transfer ? handles[handle].result : outcomes[1], result),
           "a result is left where its reader will look");
+    CHECK(handles[handle].flush_error == (flushes ? result.error : earlier_error),
+          "a handle keeps the error of its last flush");
     PROBE("the host's own IO is completed");
 }
 

@@ -35,7 +35,9 @@ int main(void)
 
     CHECK(status == WR_OK || is_write_error(status), "a write fails with an error of its own");
     CHECK(hooked.flushes <= 1, "the log is flushed for the victim alone");
-    CHECK(hooked.flush_error == 0 ? confirmations == 1 : status == WR_ERR_LOG && started == 0,
+    CHECK(confirmations == 1
+              ? hooked.flush_error == 0
+              : confirmations == 0 && log_has_failed() && status == WR_ERR_LOG && started == 0,
           "a victim's write is confirmed, unless the log fails");
     if (count_of(started) == BUFFERS && hooked.flushes == 1) {
         PROBE("after a flush, the victim's neighbours go with it");

@@ -9,8 +9,9 @@ static wr_extent located_at[FILES][2];
 static set written;
 static set leading;
 
-void block_was_located(wr_file file, wr_block block, const wr_extent *extent)
+void block_was_located(wr_io_op op, wr_file file, wr_block block, const wr_extent *extent)
 {
+    CHECK(op == WR_OP_WRITE, "a write's descriptor is admitted for writing");
     located_at[file][block] = *extent;
 }
 
@@ -24,6 +25,7 @@ void io_was_defined(wr_io_subject subject)
             CHECK(FILE_OF(buffer) == subject.file && BLOCK_OF(buffer) == subject.first + i,
                   "each page is written to its own block");
             CHECK(is_durable(shared.position[buffer]), "no page is written before its log");
+            CHECK(!IS_SPOILT(shared.state[buffer]), "no spoilt page is written");
             CHECK(backend.hooks.before_write == NULL || HAS(hooked.prepared, buffer),
                   "the write hook has seen each page that is written");
             written |= ONLY(buffer);

@@ -1,6 +1,7 @@
 /* Sends each shared access to the model of the word that it names. */
 #include "../environment/environment.h"
 #include "queue.h"
+#include "registry.h"
 #include "table.h"
 
 typedef enum word_kind {
@@ -28,7 +29,9 @@ static word_kind kind_of(const void *word, uint64_t spelling)
     /* clang-format off */
     header_field = IF_SPELT(state) : IF_SPELT(ref) : IF_SPELT(block) : IF_SPELT(epoch) :
                    IF_SPELT(file) : IF_SPELT(next) : IF_SPELT(host_claimant) :
-                   IF_SPELT(log_position) : sizeof(wr_header);
+                   IF_SPELT(log_position) :
+                   spelling == SPELLING(needed) ? offsetof(wr_header, log_position) :
+                   sizeof(wr_header);
     /* clang-format on */
     if (WITH_HEADERS && header_field < sizeof(wr_header)) {
         CHECK(IS_IN(word, headers) && FIELD_OF(word, headers) == header_field,
@@ -83,7 +86,10 @@ static uint64_t other_load(const wr_atomic64 *word)
     if (is_file_word(word)) {
         return file_load(word);
     }
-    return WITH_QUEUE && IS_IN(word, crew) ? idle_load(word) : unknown_word();
+    if (WITH_REGISTRY && word == &pool.flushes.loss_count) {
+        return table.locked ? shared.losses : nondet_word();
+    }
+    return WITH_QUEUE && IS_IN(word, crew) ? idle_load(word) : pool_load(word);
 }
 
 static void other_store(const wr_atomic64 *word, uint64_t value)
@@ -96,6 +102,8 @@ static void other_store(const wr_atomic64 *word, uint64_t value)
         idle_store(word, value);
     } else if (WITH_HANDLES && IS_IN(word, handles)) {
         listing_store(word);
+    } else if (WITH_REGISTRY && word == &pool.flushes.loss_count && table.locked) {
+        shared.losses = value;
     } else {
         (void)unknown_word();
     }
@@ -191,7 +199,13 @@ uint32_t model_load32(const wr_atomic32 *word, uint64_t spelling)
     case BUCKET:
         return bucket_load(INDEX_OF(word, buckets));
     default:
-        return word == &pool.poisoned ? poison_may_come() : (uint32_t)unknown_word();
+        if (WITH_FILES && IS_IN(word, files)) {
+            return file_load32(word);
+        }
+        if (WITH_REGISTRY && word == &pool.flushes.lock) {
+            return registry_load();
+        }
+        return word == &pool.poisoned ? poison_may_come() : pool_load32(word);
     }
 }
 
@@ -205,8 +219,10 @@ void model_store32(wr_atomic32 *word, uint64_t spelling, uint32_t value)
         bucket_store(INDEX_OF(word, buckets), value);
     } else if (WITH_QUEUE && kind == LEAF_LOCK) {
         queue_unlock(value);
+    } else if (WITH_REGISTRY && word == &pool.flushes.lock) {
+        registry_store(value);
     } else {
-        (void)unknown_word();
+        pool_store32(word, value);
     }
 }
 
@@ -214,6 +230,9 @@ uint32_t model_cas32(wr_atomic32 *word, uint32_t expected, uint32_t value)
 {
     if (WITH_QUEUE && word == &crew.lock) {
         return queue_try_lock(expected, value);
+    }
+    if (WITH_REGISTRY && word == &pool.flushes.lock) {
+        return registry_cas(expected, value);
     }
     return WITH_TABLE && IS_IN(word, buckets) ? bucket_cas(INDEX_OF(word, buckets), expected, value)
                                               : (uint32_t)unknown_word();

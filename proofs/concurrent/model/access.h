@@ -13,6 +13,7 @@
      LETTER(text, 5) << 32)
 #define LETTER(text, from_end) ((uint64_t)(text)[sizeof(text) - 1 - (from_end)])
 
+void *model_pool_at(uint64_t spelling);
 uint64_t model_load64(const wr_atomic64 *word, uint64_t spelling);
 void model_store64(wr_atomic64 *word, uint64_t spelling, uint64_t value);
 uint64_t model_cas64(wr_atomic64 *word, uint64_t spelling, uint64_t expected, uint64_t value);

@@ -9,6 +9,14 @@ static bool is_count(const wr_atomic64 *word)
     return IS_FILE_FIELD(word, dirtied) || IS_FILE_FIELD(word, cleaned);
 }
 
+/* The model keeps none of these, so each load may give anything. */
+static bool is_unknown(const wr_atomic64 *word)
+{
+    return IS_FILE_FIELD(word, inherited.below_top) || IS_FILE_FIELD(word, inherited.end) ||
+           IS_FILE_FIELD(word, incarnation) || IS_FILE_FIELD(word, losses_before) ||
+           IS_FILE_FIELD(word, failed_sync);
+}
+
 static uint64_t bound_at(const wr_atomic64 *word)
 {
     if (!IS_IN(word, files)) {
@@ -16,17 +24,18 @@ static uint64_t bound_at(const wr_atomic64 *word)
     }
     const uint8_t index = INDEX_OF(word, files);
 
-    return IS_FILE_FIELD(word, end) ? shared.end[index] : shared.below_top[index];
+    return IS_FILE_FIELD(word, changed.end) ? shared.end[index] : shared.below_top[index];
 }
 
 static void set_bound(const wr_atomic64 *word, uint64_t value)
 {
     if (!IS_IN(word, files)) {
         shared.files_changed = value;
-    } else if (IS_FILE_FIELD(word, end)) {
+    } else if (IS_FILE_FIELD(word, changed.end)) {
         shared.end[INDEX_OF(word, files)] = value;
-    } else {
-        CHECK(IS_FILE_FIELD(word, below_top), "the model knows this access to a file's state");
+    } else if (!is_unknown(word)) {
+        CHECK(IS_FILE_FIELD(word, changed.below_top),
+              "the model knows this access to a file's state");
         shared.below_top[INDEX_OF(word, files)] = value;
     }
 }
@@ -37,6 +46,9 @@ uint64_t file_load(const wr_atomic64 *word)
     if (WITH_LOCAL && is_count(word)) {
         return 0;
     }
+    if (is_unknown(word)) {
+        return nondet_word();
+    }
     set_bound(word, others_raise(bound_at(word)));
     return bound_at(word);
 }
@@ -46,7 +58,9 @@ void file_store(const wr_atomic64 *word, uint64_t value)
     if (WITH_LOCAL && is_count(word)) {
         file_add(word, value);
     } else {
-        CHECK(WITH_LOCAL || IS_FILE_FIELD(word, end), "only a truncation lowers a file's bounds");
+        CHECK(WITH_LOCAL || IS_FILE_FIELD(word, changed.end) ||
+                  IS_FILE_FIELD(word, inherited.end) || IS_FILE_FIELD(word, failed_sync),
+              "only a truncation lowers a file's bounds");
         set_bound(word, value);
     }
 }
@@ -72,6 +86,13 @@ void file_add(const wr_atomic64 *word, uint64_t amount)
     } else {
         me.cleaned_ahead[index] = (int8_t)(me.cleaned_ahead[index] + (int8_t)amount);
     }
+}
+
+uint32_t file_load32(const wr_atomic32 *word)
+{
+    CHECK(IS_FILE_FIELD(word, has_log), "the model knows this access to a file's state");
+    shared.logs_files = nondet_byte();
+    return HAS(shared.logs_files, INDEX_OF(word, files));
 }
 
 void files_note_step(uint8_t buffer, wr_header_word old, wr_header_word new)

@@ -2,6 +2,11 @@
  */
 #include "../environment/environment.h"
 
+bool is_ringed(uint8_t handle)
+{
+    return IS_OWN(handle) ? own_method.has_ring : any_method.has_ring;
+}
+
 uint32_t handle_view(uint8_t handle, uint64_t word)
 {
     const wr_handle_word unpacked = wr_unpack_handle(word);
@@ -10,7 +15,7 @@ uint32_t handle_view(uint8_t handle, uint64_t word)
            FACT(unpacked.waiters, HANDLE_WAITERS) | FACT(IS_OWN(handle), HANDLE_OWN) |
            FACT(HAS(me.handle_custody, handle), HANDLE_CUSTODY) |
            FACT(HAS(me.rings, SLOT_OF(handle)), HANDLE_REAPING) |
-           FACT(any_method.has_ring, HANDLE_RINGED);
+           FACT(is_ringed(handle), HANDLE_RINGED);
 }
 
 wr_handle_state state_of(uint8_t handle)

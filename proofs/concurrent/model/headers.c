@@ -1,6 +1,5 @@
 /* Accesses to a buffer's header. Others move first, and each store must be in the guarantee. */
 #include "../environment/environment.h"
-#include "core/usage.h"
 #include "table.h"
 
 /* They are nothing to the protocol. */
@@ -56,11 +55,13 @@ uint64_t header_load(const wr_atomic64 *word)
     if (IS_FIELD(ref)) {
         return shared.ref[buffer];
     }
-    if (WITH_LOCKS && IS_FIELD(log_position)) {
+    if ((WITH_LOCKS || (WITH_FRAMES && HAS(me.claims, buffer))) && IS_FIELD(log_position)) {
         return shared.position[buffer];
     }
     CHECK(is_tag, "the model knows this header load");
-    return see_tag(buffer, IS_FIELD(block) ? TAG_BLOCK : TAG_EPOCH);
+    const bool bit = see_tag(buffer, IS_FIELD(block) ? TAG_BLOCK : TAG_EPOCH);
+
+    return WITH_BLOCKS && IS_FIELD(block) ? shared.block[buffer] : bit;
 }
 
 static void store_tag(uint8_t buffer, uint8_t part, uint64_t value)
@@ -97,6 +98,24 @@ static uint32_t update_holdings(uint8_t buffer, wr_header_word old, wr_header_wo
            FACT(own && more, BUFFER_OWN_MORE) | FACT(own && less, BUFFER_OWN_LESS);
 }
 
+/* The specification has no such flag. environment/interference.c has the matching rely. */
+static void check_spoiling(uint8_t buffer, wr_header_word old, wr_header_word new)
+{
+    const uint32_t raised = new.flags & ~old.flags;
+    const uint32_t cleared = old.flags & ~new.flags;
+
+    CHECK((raised & WR_SPOILT) == 0 ||
+              (HAS(me.sole_locks, buffer) &&
+               (old.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) == WR_FLAG_VALID),
+          "a page is spoilt only under its exclusive lock, and under no IO");
+    CHECK((old.flags & WR_SPOILT) == 0 ||
+              ((cleared & WR_SPOILT) != 0) == ((cleared & WR_FLAG_TAG_VALID) != 0),
+          "a page stays spoilt exactly until it is evicted");
+    CHECK((raised & WR_FLAG_IN_PROGRESS) == 0 || (old.flags & WR_SPOILT) == 0,
+          "a spoilt page is never claimed");
+    me.spoilt |= FACT((raised & WR_SPOILT) != 0, ONLY(buffer));
+}
+
 static void store_state(uint8_t buffer, uint64_t value)
 {
     const wr_header_word old = wr_unpack_header(shared.state[buffer]);
@@ -112,7 +131,7 @@ static void store_state(uint8_t buffer, uint64_t value)
     CHECK((raised & WR_FLAG_PUBLISHED) == 0 || new.pins > old.pins,
           "an IO has a pin of its own (B22)");
     CHECK(buffer_guarantee(before, buffer_view(buffer, value), change) &&
-              ((old.flags ^ new.flags) & ~(BUFFER_FLAGS | HINTS)) == 0,
+              ((old.flags ^ new.flags) & ~(BUFFER_FLAGS | HINTS | WR_SPOILT)) == 0,
           "a store to a header is a step of the specification");
     CHECK(page_guarantee(page_before, page_view(buffer, value), 0),
           "a page is dirtied only under its exclusive lock, and claimed for output under either");
@@ -124,6 +143,7 @@ static void store_state(uint8_t buffer, uint64_t value)
     if (WITH_FRAMES && (raised & WR_FLAG_VALID) != 0) {
         frame_made_valid(buffer);
     }
+    check_spoiling(buffer, old, new);
     files_note_step(buffer, old, new);
     if (WITH_TABLE) {
         table_note_step(buffer, old, new);
@@ -225,4 +245,27 @@ void *memset(void *start, int byte, size_t count)
         }
     }
     return start;
+}
+
+/* In place of libc's. The library copies nothing but a page, to keep it or to put it back. */
+void *memcpy(void *to, const void *from, size_t count)
+{
+    const bool restores = IS_IN(to, pages);
+    const void *frame = restores ? to : from;
+    const void *kept = restores ? from : to;
+    const uint8_t buffer = element_of(frame, BLOCK_SIZE, sizeof pages);
+    const uint8_t copy = element_of(kept, BLOCK_SIZE, sizeof copies);
+
+    CHECK(frame == &pages[buffer * BLOCK_SIZE] && kept == &copies[copy * BLOCK_SIZE] &&
+              count == BLOCK_SIZE,
+          "a copy is of one whole page");
+    CHECK(may_fill(buffer), "a page is kept or put back only under its exclusive lock, and no IO");
+    for (size_t i = 0; i < BLOCK_SIZE; i++) {
+        if (restores) {
+            pages[buffer * BLOCK_SIZE + i] = copies[copy * BLOCK_SIZE + i];
+        } else {
+            copies[copy * BLOCK_SIZE + i] = pages[buffer * BLOCK_SIZE + i];
+        }
+    }
+    return to;
 }

@@ -10,6 +10,8 @@ wr_backend backend;
 wr_pool pool;
 wr_header headers[BUFFERS];
 char pages[BUFFERS * BLOCK_SIZE];
+char copies[BUFFERS * BLOCK_SIZE];
+wr_held_lock held_locks[BUFFERS];
 wr_atomic32 buckets[BUCKETS];
 wr_atomic64 epochs[FILES];
 wr_file_state files[FILES];
@@ -50,6 +52,8 @@ void build_world(void)
     backend.pool = &pool;
     backend.headers = headers;
     backend.pages = pages;
+    backend.copies = copies;
+    backend.locks = held_locks;
     backend.buckets = buckets;
     backend.epochs = epochs;
     backend.files = files;

@@ -6,6 +6,7 @@
 
 #include "../../cbmc/harness.h"
 #include "buffer/backend.h"
+#include "core/usage.h"
 
 #include "access.h"
 #include "views.h"
@@ -41,6 +42,9 @@
 #ifndef WITH_TAGS
 #define WITH_TAGS WITH_TABLE /* without it, a tag may be read only while it is frozen */
 #endif
+#ifndef WITH_BLOCKS
+#define WITH_BLOCKS 0 /* with it, a frozen tag's block has all 64 bits */
+#endif
 #ifndef WITH_LOCKS
 #define WITH_LOCKS 0
 #endif
@@ -49,6 +53,9 @@
 #endif
 #ifndef WITH_QUEUE
 #define WITH_QUEUE 0
+#endif
+#ifndef WITH_REGISTRY
+#define WITH_REGISTRY 0
 #endif
 #ifndef WITH_LOCAL
 #define WITH_LOCAL 0
@@ -87,7 +94,8 @@ enum {
     TAG_FILE = 4,
     TAGS = 8
 };
-#define BLOCK_OF(buffer) ((wr_block)((shared.tag[buffer] & TAG_BLOCK) != 0))
+#define BLOCK_OF(buffer)                                                                           \
+    (WITH_BLOCKS ? shared.block[buffer] : (wr_block)((shared.tag[buffer] & TAG_BLOCK) != 0))
 #define FILE_OF(buffer) ((wr_file)((shared.tag[buffer] & TAG_FILE) != 0))
 
 /* Each word as it was when this backend last touched it. */
@@ -95,6 +103,7 @@ typedef struct shared_words {
     uint64_t state[BUFFERS];
     uint8_t ref[BUFFERS]; /* above the aio layer a reference is only copied and compared */
     uint8_t tag[BUFFERS];
+    wr_block block[BUFFERS];
     uint64_t lock[BUFFERS];
     uint8_t position[BUFFERS]; /* in the log; these too are only copied and compared */
     uint64_t handle[HANDLES];
@@ -103,6 +112,12 @@ typedef struct shared_words {
     uint64_t below_top[FILES];
     uint64_t end[FILES];
     uint64_t files_changed;
+    uint64_t losses;
+    set logs_files;
+    bool log_hooks; /* of some backend */
+    bool had_log;
+    bool one_log;
+    bool must_recover;
     bool poisoned;
     uint8_t now;
     uint64_t counts[WR_COUNTER_KINDS];
@@ -117,6 +132,9 @@ typedef enum blocking {
 
 typedef struct holdings {
     uint8_t pins[BUFFERS];
+    /* What its pin list says. The library's own brief pins are in neither. */
+    uint8_t hosts_pins[BUFFERS];
+    uint8_t streams_pins[BUFFERS];
     set claims;         /* not yet published */
     set host_claims;    /* those of them that are marked as the host's */
     set output_claims;  /* those of them that it has made for a write, during this call */
@@ -150,6 +168,7 @@ typedef struct holdings {
     set dirtied;
     set outdated;
     set discarded;
+    set spoilt;
     const wr_atomic64 *last_word; /* the last one that can be slept on */
     uint64_t last_value;
 } holdings;
@@ -161,6 +180,8 @@ extern wr_backend backend;
 extern wr_pool pool;
 extern wr_header headers[BUFFERS];
 extern char pages[BUFFERS * BLOCK_SIZE];
+extern char copies[BUFFERS * BLOCK_SIZE];
+extern wr_held_lock held_locks[BUFFERS];
 extern wr_atomic32 buckets[BUCKETS];
 extern wr_atomic64 epochs[FILES];
 extern wr_file_state files[FILES];
@@ -189,6 +210,7 @@ uint8_t element_of(const void *address, uint16_t element_size, size_t array_size
 /* ---- headers.c ---- */
 
 #define FLAGS_OF(state) (wr_unpack_header(state).flags)
+#define IS_SPOILT(state) ((FLAGS_OF(state) & WR_SPOILT) != 0)
 #define IS_AT(word, field) (FIELD_OF(word, headers) == offsetof(wr_header, field))
 
 /* Of the access that is being made. */
@@ -219,14 +241,25 @@ uint64_t file_load(const wr_atomic64 *word);
 void file_store(const wr_atomic64 *word, uint64_t value);
 uint64_t file_cas(const wr_atomic64 *word, uint64_t expected, uint64_t value);
 void file_add(const wr_atomic64 *word, uint64_t amount);
+uint32_t file_load32(const wr_atomic32 *word);
 
 /* Checks what a change of DIRTY owes to the counts of its file. */
 void files_note_step(uint8_t buffer, wr_header_word old, wr_header_word new);
 void check_files_balance(void);
 
+/* ---- pool.c ---- */
+
+/* What the pool knows of its log. Each fails on any other word. */
+uint64_t pool_load(const wr_atomic64 *word);
+uint32_t pool_load32(const wr_atomic32 *word);
+void pool_store32(const wr_atomic32 *word, uint32_t value);
+
 /* ---- handles.c ---- */
 
 #define IS_OWN(handle) (SLOT_OF(handle) == MY_SLOT)
+
+/* Whether its owner's IO may go into a ring. */
+bool is_ringed(uint8_t handle);
 
 uint32_t handle_view(uint8_t handle, uint64_t word);
 wr_handle_state state_of(uint8_t handle);

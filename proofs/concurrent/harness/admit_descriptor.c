@@ -1,0 +1,37 @@
+/* Admitting a descriptor, with any table, and any file forgotten meanwhile. */
+#include "../environment/contracts.h"
+#include "../environment/descriptors.h"
+
+static void check_admitted(wr_io_op op, wr_file file, int fd)
+{
+    const wr_descriptor entry = descriptor_entries[first_descriptors[file] - 1];
+
+    CHECK(entry.fd == fd, "a descriptor that is admitted heads its file's list");
+    if (op == WR_OP_READ) {
+        CHECK(entry.read, "a descriptor's use is on record");
+        PROBE("a descriptor is admitted for reading");
+    } else {
+        CHECK(entry.marked && entry.written, "a descriptor's use is on record");
+        PROBE("a descriptor is admitted for writing");
+    }
+}
+
+int main(void)
+{
+    const wr_io_op op = nondet_bool() ? WR_OP_READ : WR_OP_WRITE;
+    const wr_file file = any_up_to(FILES - 1);
+    const int fd = nondet_byte();
+
+    enter(ADMITS);
+    any_descriptor_table();
+    const wr_status status = wr_admit_descriptor(&backend, op, file, nondet_byte(), fd, NULL,
+                                                 nondet_bool() ? &backend.error : NULL);
+
+    CHECK(descriptor_table_is_sound(), "the table of descriptors stays sound");
+    if (status == WR_OK) {
+        check_admitted(op, file, fd);
+    } else {
+        CHECK(is_admission_error(status), "a descriptor is refused with an error of its own");
+    }
+    leave(ADMITS);
+}
