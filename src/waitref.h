@@ -425,8 +425,9 @@ WR_API uint32_t wr_reap(wr_backend *backend);
  * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
  * closes that descriptor. Pages stay cached, and the next checkpoint may need the file again.
  *
- * It syncs a buffered descriptor that this backend has written through since the last checkpoint,
- * since no later one is sure to hear of a lost write. If that fails, the next checkpoint says so.
+ * It syncs a buffered descriptor that this backend has written through since the last checkpoint
+ * (or, in a pool with a log or a replay, read through before any), since no later one is sure to
+ * hear of a lost write. If that fails, the next checkpoint says so.
  */
 WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
 
@@ -732,8 +733,9 @@ typedef enum wr_start_result {
 
 /*
  * Tries to claim a pinned buffer for IO. With `ref`, an IO in flight is joined: the result is
- * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none". In a pool with a log,
- * a page whose change is still open is not claimed for output: that is WR_ERR_STATE.
+ * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none". For output it first
+ * asks `locate`, so that wr_release_file syncs what the host writes there. In a pool with a log, a
+ * page whose change is still open is not claimed for output: that is WR_ERR_STATE.
  *
  * Others wait on a claim, so end it soon, and keep the pin until then. While a backend holds one,
  * every call that could wait on another claim is WR_ERR_STATE: WR_IO_WAIT and the blocking reads.

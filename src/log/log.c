@@ -212,6 +212,11 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
 
     wr_log_unlock(log);
     if (!wr_log_await_writes(backend, &window)) {
+        /* This error takes the failure's place, so the repeated call has that still to report. */
+        if (loss != WR_OK && wr_log_lock(log, backend, operation) == WR_OK) {
+            log->reported = false;
+            wr_log_unlock(log);
+        }
         return wr_fail_abandoned(&backend->aio, &backend->error, operation);
     }
     for (uint32_t slot = 0; slot < window.slots; slot++) {

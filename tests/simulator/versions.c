@@ -4,16 +4,22 @@
 #include <string.h>
 
 #include "contents.h"
+#include "kernel.h"
+#include "log_file.h"
 
 #define BLOCK_OF_FILE "block %" PRIu64 " of file %u"
 
 typedef struct block_state {
     uint32_t latest;
-    uint32_t cached; /* the last that was written whole */
-    uint32_t durable;
-    uint32_t dropped; /* by a failed sync: the kernel calls it clean, and no later sync saves it */
+    wr_log_position position; /* of that change */
+    uint32_t
+        handed_over;  /* the last that was written whole, which the kernel may since have lost */
     uint32_t waived;  /* by truncation: no version up to this one is owed to anybody */
     uint32_t written; /* leading bytes of the write under way */
+    bool taken_back;
+    bool spoilt;
+    bool made_anew;
+    wr_log_position highest; /* of any change, even one that has been truncated away */
 } block_state;
 
 typedef struct file_state {
@@ -25,6 +31,10 @@ typedef struct file_state {
     bool forgetting;
     uint64_t first_failed_sync; /* steps, or 0; this one since the file was last forgotten */
     uint64_t last_failed_sync[SIM_MAX_BACKENDS];
+    uint64_t
+        last_loss; /* UINT64_MAX if a host's transfer met one, which forgetting does not await */
+    uint64_t truncation_began;
+    uint64_t forgetting_began; /* these two of the last time that it was forgotten */
     uint64_t forgotten;
 } file_state;
 
@@ -40,6 +50,20 @@ void sim_versions_reset(void)
     }
     log_end = 0;
     durable_log = 0;
+}
+
+void sim_versions_outlive_pool(void)
+{
+    for (file_state *state = files; state < files + SIM_MAX_FILES; state++) {
+        state->truncated_from = WR_NO_BLOCK;
+        state->shortened = false;
+        state->forgetting = false;
+        state->first_failed_sync = 0;
+        state->last_loss = 0;
+        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+            state->blocks[block].position = 0;
+        }
+    }
 }
 
 uint32_t sim_durable_log(void)
@@ -64,19 +88,32 @@ uint32_t sim_latest_version(wr_file file, wr_block block)
 
 uint32_t sim_cached_version(wr_file file, wr_block block)
 {
-    return files[file].blocks[block].cached;
+    return sim_page_in_cache(sim_inode_of(file, block), (uint32_t)block);
 }
 
-uint32_t sim_change_page(wr_buffer buffer)
+/*
+ * The pool can refuse only reads that are asked of it after it has heard of a loss, as
+ * docs/soundness.md says. So one from before, or the host's own, is served before the cache is
+ * dropped.
+ */
+uint32_t sim_version_read(wr_file file, wr_block block, uint64_t asked)
+{
+    return asked <= sim_lost_pages_dropped_at(sim_inode_of(file, block))
+               ? files[file].blocks[block].handed_over
+               : sim_cached_version(file, block);
+}
+
+void sim_change_page(wr_buffer buffer, wr_log_position position)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
     files[tag.file].blocks[tag.block].latest = ++log_end;
     sim_make_page(sim_frame_of(buffer), tag.file, tag.block, log_end);
-    return log_end;
+    files[tag.file].blocks[tag.block].position = position;
+    files[tag.file].blocks[tag.block].highest = position;
 }
 
-static bool is_latest(const void *page, wr_file file, wr_block block)
+bool sim_is_latest(const void *page, wr_file file, wr_block block)
 {
     uint64_t expected[SIM_BLOCK_SIZE / sizeof(uint64_t)];
 
@@ -88,14 +125,15 @@ static bool is_current(wr_buffer buffer)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
-    return !sim_is_outdated(buffer) && tag.block < files[tag.file].truncated_from;
+    return !sim_is_outdated(buffer) && !sim_is_spoilt(buffer) &&
+           tag.block < files[tag.file].truncated_from;
 }
 
 void sim_check_latest(wr_buffer buffer)
 {
     const wr_tag tag = sim_header_tag(buffer);
 
-    SIM_REQUIRE(!is_current(buffer) || is_latest(sim_frame_of(buffer), tag.file, tag.block),
+    SIM_REQUIRE(!is_current(buffer) || sim_is_latest(sim_frame_of(buffer), tag.file, tag.block),
                 SIM_LOST_UPDATE, "buffer %u lacks the last change to " BLOCK_OF_FILE, buffer,
                 tag.block, tag.file);
 }
@@ -107,9 +145,10 @@ void sim_check_saved(wr_buffer buffer, const char *how)
 
     /* A file can be invalidated between the counting of its last write and that write's end. */
     SIM_REQUIRE(tag.epoch != sim_epoch_of(tag.file) ||
-                    tag.block >= files[tag.file].truncated_from || state->cached == state->latest,
+                    tag.block >= files[tag.file].truncated_from ||
+                    state->handed_over == state->latest,
                 SIM_LOST_UPDATE, BLOCK_OF_FILE " is %s at version %u, and the file has version %u",
-                tag.block, tag.file, how, state->latest, state->cached);
+                tag.block, tag.file, how, state->latest, state->handed_over);
 }
 
 bool sim_begin_change(wr_file file, wr_block block)
@@ -145,6 +184,7 @@ bool sim_begin_truncation(wr_file file, wr_block first, bool forgetting)
     }
     state->truncated_from = first;
     state->forgetting = forgetting;
+    state->truncation_began = sim.steps;
     for (wr_block block = first; block < sim.shape.file_blocks; block++) {
         state->blocks[block].waived = log_end;
     }
@@ -158,7 +198,9 @@ void sim_shorten_file(wr_file file)
     state->shortened = true;
     for (wr_block block = state->truncated_from; block < sim.shape.file_blocks; block++) {
         state->blocks[block].latest = SIM_HOLE;
-        state->blocks[block].cached = SIM_HOLE;
+        state->blocks[block].handed_over = SIM_HOLE;
+        state->blocks[block].position = 0;
+        sim_settle_page(sim_inode_of(file, block), (uint32_t)block, SIM_HOLE);
     }
 }
 
@@ -167,8 +209,9 @@ void sim_end_truncation(wr_file file)
     file_state *state = &files[file];
 
     if (state->forgetting) {
-        state->first_failed_sync = 0;
+        state->forgetting_began = state->truncation_began;
         state->forgotten = sim.steps;
+        state->first_failed_sync = 0;
     }
     state->truncated_from = WR_NO_BLOCK;
     state->shortened = false;
@@ -180,13 +223,34 @@ static bool is_owed(const block_state *state, uint32_t version)
     return version != SIM_HOLE && version > state->waived;
 }
 
+bool sim_is_owed(wr_file file, wr_block block)
+{
+    return is_owed(&files[file].blocks[block], sim_latest_version(file, block));
+}
+
+static bool includes(uint32_t stored, uint32_t version)
+{
+    return stored != SIM_HOLE && stored >= version;
+}
+
 void sim_check_written(wr_file file, wr_block block, uint32_t version, const char *function)
 {
     const block_state *state = &files[file].blocks[block];
 
-    SIM_REQUIRE(!is_owed(state, version) || (state->cached != SIM_HOLE && state->cached >= version),
-                SIM_LOST_UPDATE, "%s has not written version %u of " BLOCK_OF_FILE, function,
-                version, block, file);
+    SIM_REQUIRE(!is_owed(state, version) || includes(state->handed_over, version), SIM_LOST_UPDATE,
+                "%s has not written version %u of " BLOCK_OF_FILE, function, version, block, file);
+}
+
+sim_promise sim_promise_everything(void)
+{
+    sim_promise promise;
+
+    for (wr_file file = 0; file < sim.shape.files; file++) {
+        for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
+            promise.versions[file][block] = sim_latest_version(file, block);
+        }
+    }
+    return promise;
 }
 
 void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
@@ -201,19 +265,66 @@ void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
                     file);
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
             const uint32_t version = promise->versions[file][block];
+            const uint32_t durable = sim_page_on_disk(sim_inode_of(file, block), (uint32_t)block);
 
-            SIM_REQUIRE(
-                !is_owed(&state->blocks[block], version) || state->blocks[block].durable >= version,
-                SIM_NOT_DURABLE, "a crash after the checkpoint loses version %u of " BLOCK_OF_FILE,
-                version, block, file);
+            SIM_REQUIRE(!is_owed(&state->blocks[block], version) || includes(durable, version),
+                        SIM_NOT_DURABLE,
+                        "a crash after the checkpoint loses version %u of " BLOCK_OF_FILE, version,
+                        block, file);
         }
     }
 }
 
-bool sim_has_sync_failed(wr_file file, uint64_t since)
+static bool is_logged_durably(wr_log_position position)
 {
-    return file < sim.shape.files &&
-           (files[file].first_failed_sync != 0 || files[file].forgotten >= since);
+    return sim_has(SIM_OWN_LOG) ? sim_log_is_on_disk(position) : position <= durable_log;
+}
+
+bool sim_is_recoverable(wr_file file, wr_block block)
+{
+    return sim_has(SIM_LOG | SIM_OWN_LOG) && is_logged_durably(files[file].blocks[block].position);
+}
+
+bool sim_has_failed_sync(wr_file file)
+{
+    return files[file].first_failed_sync != 0;
+}
+
+void sim_note_taken_back(wr_file file, wr_block block)
+{
+    files[file].blocks[block].taken_back = true;
+}
+
+void sim_note_made_anew(wr_file file, wr_block block)
+{
+    files[file].blocks[block].made_anew = true;
+}
+
+void sim_note_spoilt(wr_file file, wr_block block)
+{
+    files[file].blocks[block].spoilt = true;
+}
+
+bool sim_explains(const wr_error *error, const sim_call *call)
+{
+    if (error->file >= sim.shape.files) {
+        return false;
+    }
+    const file_state *state = &files[error->file];
+
+    if (error->status == WR_ERR_SYNC) {
+        return state->last_loss != 0 &&
+               (state->last_loss >= state->forgetting_began || state->forgotten >= call->began);
+    }
+    if (error->block >= sim.shape.file_blocks || error->system_error != 0) {
+        return false;
+    }
+    const block_state *page = &state->blocks[error->block];
+    const bool cannot_flush =
+        sim_has(SIM_OWN_LOG) && !sim_has(SIM_LOG) && page->highest > call->log_durable;
+
+    return (error->status == WR_ERR_STATE && (page->made_anew || page->spoilt)) ||
+           (error->status == WR_ERR_LOG && (page->spoilt || cannot_flush));
 }
 
 /* The kernel may write a page back the moment that it has it. */
@@ -225,13 +336,16 @@ void sim_check_outgoing(const void *page, wr_file file, wr_block block)
 
     SIM_REQUIRE(!files[file].shortened || block < files[file].truncated_from, SIM_LATE_WRITE,
                 BLOCK_OF_FILE " is written after its truncation has returned", block, file);
-    SIM_REQUIRE(version != SIM_HOLE, SIM_LATE_WRITE, BLOCK_OF_FILE " is written into a hole", block,
-                file);
-    SIM_REQUIRE(is_latest(page, file, block), SIM_UNSTABLE_PAGE,
+    /* A page that was taken back stays dirty. */
+    SIM_REQUIRE(version != SIM_HOLE || files[file].blocks[block].taken_back, SIM_LATE_WRITE,
+                BLOCK_OF_FILE " is written into a hole", block, file);
+    SIM_REQUIRE(sim_is_latest(page, file, block), SIM_UNSTABLE_PAGE,
                 BLOCK_OF_FILE " goes out with other bytes than its last change left", block, file);
-    SIM_REQUIRE(!sim_has(SIM_LOG) || version <= durable_log, SIM_EARLY_WRITE,
-                BLOCK_OF_FILE " goes out at position %u, and the log is durable up to %u", block,
-                file, version, durable_log);
+    const wr_log_position position = files[file].blocks[block].position;
+
+    SIM_REQUIRE(!sim_has(SIM_LOG | SIM_OWN_LOG) || is_logged_durably(position), SIM_EARLY_WRITE,
+                BLOCK_OF_FILE " goes out before its log is durable up to %" PRIu64, block, file,
+                position);
 }
 
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes)
@@ -242,26 +356,23 @@ void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint3
         SIM_REQUIRE(into_block <= state->written, SIM_STRAY_WRITE,
                     "a write of " BLOCK_OF_FILE " resumes after a gap", block, file);
         state->written = (into_block + bytes) % SIM_BLOCK_SIZE;
-        state->cached = state->written == 0 ? state->latest : state->cached;
+        if (state->written == 0) {
+            state->handed_over = state->latest;
+            sim_store_page(sim_inode_of(file, block), (uint32_t)block, state->latest);
+        }
     }
 }
 
-void sim_sync_file(sim_actor issuer, wr_file file, const uint32_t *covered, bool good)
+void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
 {
     file_state *state = &files[file];
 
-    if (!good) {
-        state->last_failed_sync[issuer] = sim.steps;
-        if (state->first_failed_sync == 0) {
-            state->first_failed_sync = sim.steps;
-        }
+    state->last_loss = by_transfer || state->last_loss == UINT64_MAX ? UINT64_MAX : sim.steps;
+    if (by_transfer) {
+        return;
     }
-    for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
-        block_state *synced = &state->blocks[block];
-
-        if (covered[block] != SIM_HOLE && covered[block] > synced->durable &&
-            covered[block] != synced->dropped) {
-            *(good ? &synced->durable : &synced->dropped) = covered[block];
-        }
+    state->last_failed_sync[issuer] = sim.steps;
+    if (state->first_failed_sync == 0) {
+        state->first_failed_sync = sim.steps;
     }
 }

@@ -7,7 +7,7 @@
 
 static const struct {
     void (*make)(sim_host *host);
-    uint32_t features; /* that it needs */
+    uint64_t features; /* that it needs */
     uint32_t weight;
 } moves[] = {
     {sim_move_read, 0, 4},
@@ -39,6 +39,9 @@ static const struct {
     {sim_move_invalidate_clean, SIM_WRITES | SIM_OUTDATING, 2},
     {sim_move_truncate, SIM_WRITES | SIM_OUTDATING, 3},
     {sim_move_extend, SIM_WRITES | SIM_OUTDATING, 1},
+    {sim_move_commit, SIM_OWN_LOG, 10},
+    {sim_move_stray_unpin, SIM_MISUSE, 2},
+    {sim_move_release_all, SIM_ERROR_PATHS, 1},
 };
 
 enum {
@@ -53,7 +56,9 @@ void sim_workload_reset(sim_random *random)
 
     for (uint32_t i = 0; i < MOVE_KINDS; i++) {
         if ((moves[i].features & ~sim.features) == 0) {
-            total += moves[i].weight * sim_between(random, 1, 4);
+            const bool favoured = (moves[i].features & sim.theme & ~SIM_WRITES) != 0;
+
+            total += moves[i].weight * sim_between(random, 1, 4) * (favoured ? 8 : 1);
         }
         weights_up_to[i] = total;
     }
@@ -115,6 +120,9 @@ void sim_random_program(sim_actor actor)
     sim_end_locks(host);
     sim_end_batch(host);
     sim_block(SIM_IDLE);
+    if (actor == 0 && sim.log != NULL && sim_one_in(&host->random, 2)) {
+        sim_destroy_log(host);
+    }
     sim_leave(host);
 }
 
@@ -170,12 +178,13 @@ void sim_check_balance(void)
     check_dirty_counts();
     wr_pool_census(sim.pool, &census);
     SIM_REQUIRE(census.locked == 0, SIM_UNBALANCED, "a content lock is left");
-    SIM_REQUIRE(census.backends == expected.backends && census.valid == expected.valid &&
-                    census.pinned == expected.pinned &&
-                    census.in_progress == expected.in_progress && census.dirty == expected.dirty &&
-                    (census.busy_handles <= census.in_progress || sim_has(SIM_TRANSFERS)) &&
-                    (census.busy_handles > 0 || census.in_progress == 0),
-                SIM_STATISTICS, "the census is wrong");
+    SIM_REQUIRE(
+        census.backends == expected.backends && census.valid == expected.valid &&
+            census.pinned == expected.pinned && census.in_progress == expected.in_progress &&
+            census.dirty == expected.dirty &&
+            (census.busy_handles <= census.in_progress || sim_has(SIM_TRANSFERS | SIM_OWN_LOG)) &&
+            (census.busy_handles > 0 || census.in_progress == 0),
+        SIM_STATISTICS, "the census is wrong");
 }
 
 static void check_total(const char *name, uint64_t total, uint64_t least, uint64_t most)
@@ -187,7 +196,7 @@ static void check_total(const char *name, uint64_t total, uint64_t least, uint64
 void sim_check_statistics(void)
 {
     const sim_tally *real = &sim_totals;
-    const bool has_rings = sim.shape.method == WR_METHOD_IO_URING;
+    const bool has_rings = sim.shape.method == WR_METHOD_IO_URING && !sim_has(SIM_RINGLESS);
     wr_stats stats = {.size = sizeof stats};
 
     for (uint32_t handle = 0; handle < sim.shape.backends * sim.shape.depth; handle++) {
