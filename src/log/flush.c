@@ -152,11 +152,11 @@ static void publish_durable(wr_log *log, wr_backend *backend)
 
     /* The host may have read the log's file through the pool. */
     wr_raise_epoch(backend, log->config.file);
-    /* The pool first: a host that sees its flush done goes on to write the page. */
     if (wr_load64(&pool->logs, WR_RELAXED) == 1) {
         wr_store64(&pool->log_durable, log->window.durable, WR_RELAXED);
     }
-    wr_store64(&log->durable, log->window.durable, WR_RELAXED);
+    /* Release: a host that sees its flush done goes on to write the page, which asks the pool. */
+    wr_store64(&log->durable, log->window.durable, WR_RELEASE);
     if (log->window.durable == log->window.appended) {
         (void)wr_aio_add(&backend->aio, &pool->logs_unflushed, UINT64_MAX);
     }

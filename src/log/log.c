@@ -232,7 +232,8 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
 
 wr_log_position wr_log_durable(const wr_log *log)
 {
-    return wr_load64(&log->durable, WR_RELAXED);
+    /* Acquire: pairs with publish_durable. */
+    return wr_load64(&log->durable, WR_ACQUIRE);
 }
 
 void wr_log_statistics(const wr_log *log, wr_log_stats *stats)
