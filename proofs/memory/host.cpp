@@ -86,16 +86,19 @@ void make_atomic_words()
     make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
                 &pool->outcomes_taken, &pool->hooks, &pool->flushes.lock,
                 array_at<wr_atomic64>(layout.epochs)});
-    make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->unlogged_change,
-                      &pool->must_recover, &pool->log_durable, &pool->logs_unflushed});
+    make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->had_replay,
+                      &pool->unlogged_change, &pool->must_recover, &pool->log_durable,
+                      &pool->logs_unflushed});
     (chosen->kernel.loses_a_write ? make_word : make_inert_word)(&pool->flushes.loss_count);
     for (wr_file i = 0; i < pool->config.max_files; i++) {
         wr_file_state &file = array_at<wr_file_state>(layout.files)[i];
 
         make_words({&file.dirtied, &file.cleaned, &file.changed.below_top, &file.changed.end,
-                    &file.inherited.below_top, &file.inherited.end, &file.synced});
-        make_inert_words(
-            {&file.incarnation, &file.losses_before, &file.failed_sync, &file.has_log});
+                    &file.inherited.below_top, &file.inherited.end, &file.synced,
+                    &file.inherited_synced.below_top, &file.inherited_synced.end});
+        make_inert_words({&file.inherited_syncing.below_top, &file.inherited_syncing.end,
+                          &file.incarnation, &file.losses_before, &file.failed_sync,
+                          &file.has_log});
         if (i >= LOG_FILE) {
             make_inert_word(&array_at<wr_atomic64>(layout.epochs)[i]);
         }

@@ -65,6 +65,22 @@ template <unsigned count> void commit_records(wr_backend *&backend)
     }
 }
 
+/* ---- log-durable: host 1 goes by the pool's record, as one without the log's hooks does ---- */
+
+void create_watched_log()
+{
+    create_first_log();
+    make_word(&pool->log_durable);
+}
+
+void compare_positions(wr_backend *& /*backend*/)
+{
+    const wr_log_position durable = wr_log_durable(logs[0]);
+
+    REQUIRE(wr_load64(&pool->log_durable, WR_RELAXED) >= durable,
+            "the pool knows of every flush that a host has seen done");
+}
+
 /* ---- log-reuse ---- */
 
 void create_first_of_two_logs()
@@ -91,6 +107,8 @@ void create_and_commit(wr_backend *&backend)
 const scenario log_scenarios[] = {
     /* name, buffers, slots, depth, kernel, prepare, hosts, conclude */
     {"log",       1, 2, 1, RING, create_first_log, {commit_records<2>, commit_records<1>}, nullptr},
+    {"log-durable", 1, 2, 1, RING, create_watched_log,
+                    {commit_records<1>, compare_positions}, nullptr},
     {"log-reuse", 1, 2, 1, RING, create_first_of_two_logs,
                   {commit_and_destroy, create_and_commit}, nullptr},
     {},

@@ -75,7 +75,7 @@ typedef struct contract {
                 UNLESS_NONE_STAGED, BLOCKS_NEVER})
 #define WAIT_ON_REF CONTRACT(UNDEFINED, 0, STAGED_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
 #define WAIT_IO CONTRACT(UNDEFINED, 0, STAGED_SUBMITTED, BLOCKS_ON_CLAIMS, IDLE_KEPT)
-/* wr_locate, and ending a claim for output. */
+/* wr_locate, and making or ending a claim for output. */
 #define ASKS_HOST                                                                                  \
     ((contract){HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT,                  \
                 UNLESS_NONE_STAGED, BLOCKS_IN_HOOK})

@@ -103,8 +103,14 @@ void any_descriptor_table(void)
     }
     for (uint32_t i = 0; i < DESCRIPTORS; i++) {
         descriptor_entries[i] =
-            (wr_descriptor){any_facts(),   nondet_byte(), (int)nondet_uint32(), nondet_byte(),
-                            nondet_byte(), nondet_bool(), nondet_bool(),        nondet_bool()};
+            (wr_descriptor){.facts = any_facts(),
+                            .incarnation = nondet_byte(),
+                            .inherited = nondet_bool() ? WR_NO_BLOCK : nondet_byte(),
+                            .fd = (int)nondet_uint32(),
+                            .file = nondet_byte(),
+                            .next = nondet_byte(),
+                            .marked = nondet_bool(),
+                            .written = nondet_bool()};
     }
     __CPROVER_assume(descriptor_table_is_sound());
 }

@@ -8,7 +8,10 @@ static void check_admitted(wr_io_op op, wr_file file, int fd)
 
     CHECK(entry.fd == fd, "a descriptor that is admitted heads its file's list");
     if (op == WR_OP_READ) {
-        CHECK(entry.read, "a descriptor's use is on record");
+        CHECK(!entry.facts.writable || entry.inherited != WR_NO_BLOCK,
+              "a descriptor's use is on record");
+        CHECK(backend.aio.losses_known == (uint16_t)shared.losses,
+              "a read knows the losses that its file was checked against");
         PROBE("a descriptor is admitted for reading");
     } else {
         CHECK(entry.marked && entry.written, "a descriptor's use is on record");
@@ -24,6 +27,7 @@ int main(void)
 
     enter(ADMITS);
     any_descriptor_table();
+    shared.losses = nondet_word();
     const wr_status status = wr_admit_descriptor(&backend, op, file, nondet_byte(), fd, NULL,
                                                  nondet_bool() ? &backend.error : NULL);
 

@@ -19,10 +19,15 @@ int main(void)
     const uint8_t handle = any_io_to_complete();
 
     any_targets(handle, WR_TARGET_PAGES_READ);
+    /* After a loss that its issuer did not know of, nothing counts as having arrived. */
+    shared.losses = nondet_word();
+    handles[handle].losses = (uint16_t)nondet_uint32();
+    const bool suspect = handles[handle].losses != (uint16_t)shared.losses;
+
     for (uint32_t i = 0; i < BUFFERS; i++) {
         const uint64_t start = (uint64_t)i * BLOCK_SIZE;
 
-        if (i < handles[handle].target_count && result.bytes > start) {
+        if (!suspect && i < handles[handle].target_count && result.bytes > start) {
             const uint64_t bytes = result.bytes - start;
 
             arrived[targets[handle * COMBINE + i]] =

@@ -16,10 +16,13 @@ static void check_define(void)
     const wr_io_op op = (wr_io_op)any_up_to(WR_OP_SYNC);
 
     backend.aio.handed_out->io.op = op;
+    backend.aio.losses_known = nondet_byte();
     const uint64_t ref = wr_aio_define(&backend.aio, subject);
 
     CHECK(handles[handle].flushes == (op == WR_OP_SYNC || op == WR_OP_DURABLE_WRITE),
           "a defined IO says whether it is a flush");
+    CHECK(handles[handle].losses == backend.aio.losses_known,
+          "a defined IO has its issuer's count of losses");
     CHECK(handles[handle].kind == subject.kind && handles[handle].target_count == count &&
               targets[handle * COMBINE + i] == buffers[i],
           "a defined IO has its targets");

@@ -1,6 +1,16 @@
 /* StartBufferIO for the host: any flags, with or without a place for a reference. */
 #include "../environment/contracts.h"
 
+static wr_buffer named;
+
+void block_was_located(wr_io_op op, wr_file file, wr_block block, const wr_extent *extent)
+{
+    (void)extent;
+    CHECK(op == WR_OP_WRITE && HAS(me.locks, named) && file == FILE_OF(named) &&
+              block == BLOCK_OF(named),
+          "only a locked page's own block is located, for the host's write");
+}
+
 static void check_outcome(wr_buffer buffer, uint32_t flags, const wr_wait_ref *ref,
                           wr_start_result result)
 {
@@ -36,13 +46,15 @@ static void check_outcome(wr_buffer buffer, uint32_t flags, const wr_wait_ref *r
 int main(void)
 {
     const uint32_t flags = nondet_uint32();
-    const contract call = (flags & WR_IO_WAIT) != 0 ? MAY_WAIT_ON_CLAIMS : NEVER_BLOCKS;
+    const contract call = (flags & WR_IO_WAIT) != 0     ? MAY_WAIT_ON_CLAIMS
+                          : (flags & WR_IO_OUTPUT) != 0 ? ASKS_HOST
+                                                        : NEVER_BLOCKS;
     wr_wait_ref place = {nondet_word()};
     wr_wait_ref *ref = nondet_bool() ? &place : NULL;
     wr_start_result result = WR_READY_FOR_IO;
 
     enter(call);
-    const wr_buffer buffer = nondet_uint32();
+    const wr_buffer buffer = named = nondet_uint32();
     const bool allowed = host_has_pinned(buffer) && (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) == 0 &&
                          ((flags & WR_IO_WAIT) == 0 || me.claims == 0);
     const uint8_t change =

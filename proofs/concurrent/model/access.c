@@ -86,8 +86,8 @@ static uint64_t other_load(const wr_atomic64 *word)
     if (is_file_word(word)) {
         return file_load(word);
     }
-    if (WITH_REGISTRY && word == &pool.flushes.loss_count) {
-        return table.locked ? shared.losses : nondet_word();
+    if (word == &pool.flushes.loss_count) {
+        return WITH_REGISTRY && !table.locked ? nondet_word() : shared.losses;
     }
     return WITH_QUEUE && IS_IN(word, crew) ? idle_load(word) : pool_load(word);
 }

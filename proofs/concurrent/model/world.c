@@ -34,6 +34,7 @@ void build_world(void)
                            .rings = rings,
                            .counters = &counters,
                            .poisoned = &pool.poisoned,
+                           .loss_count = &pool.flushes.loss_count,
                            .handle_count = HANDLES,
                            .depth = DEPTH,
                            .combine = COMBINE,

@@ -112,7 +112,7 @@ typedef struct shared_words {
     uint64_t below_top[FILES];
     uint64_t end[FILES];
     uint64_t files_changed;
-    uint64_t losses;
+    uint64_t losses; /* a harness whose code looks once without the lock sets it */
     set logs_files;
     bool log_hooks; /* of some backend */
     bool had_log;
