@@ -13,6 +13,7 @@ void make_log_words(unsigned index)
 
     make_word(&log->lock);
     make_word(&log->durable);
+    make_word(&log->probed);
     for (wr_atomic64 &counter : log->counters) {
         make_inert_word(&counter);
     }
@@ -20,7 +21,8 @@ void make_log_words(unsigned index)
 
 void create_log(unsigned index)
 {
-    const wr_log_config config = {sizeof config, LOG_FILE, 0, BLOCK_SIZE, 2 * BLOCK_SIZE, 2};
+    const wr_log_config config = {sizeof config, LOG_FILE + index, 0,
+                                  BLOCK_SIZE,    2 * BLOCK_SIZE,   2};
 
     REQUIRE(wr_log_create(pool, &config, checked().logs[index], sizeof checked().logs[index],
                           &logs[index], nullptr) == WR_OK,
@@ -63,7 +65,29 @@ template <unsigned count> void commit_records(wr_backend *&backend)
     }
 }
 
+/* ---- log-durable: host 1 goes by the pool's record, as one without the log's hooks does ---- */
+
+void create_watched_log()
+{
+    create_first_log();
+    make_word(&pool->log_durable);
+}
+
+void compare_positions(wr_backend *& /*backend*/)
+{
+    const wr_log_position durable = wr_log_durable(logs[0]);
+
+    REQUIRE(wr_load64(&pool->log_durable, WR_RELAXED) >= durable,
+            "the pool knows of every flush that a host has seen done");
+}
+
 /* ---- log-reuse ---- */
+
+void create_first_of_two_logs()
+{
+    create_first_log();
+    make_word(&pool->logs);
+}
 
 void commit_and_destroy(wr_backend *&backend)
 {
@@ -83,7 +107,10 @@ void create_and_commit(wr_backend *&backend)
 const scenario log_scenarios[] = {
     /* name, buffers, slots, depth, kernel, prepare, hosts, conclude */
     {"log",       1, 2, 1, RING, create_first_log, {commit_records<2>, commit_records<1>}, nullptr},
-    {"log-reuse", 1, 2, 1, RING, create_first_log, {commit_and_destroy, create_and_commit}, nullptr},
+    {"log-durable", 1, 2, 1, RING, create_watched_log,
+                    {commit_records<1>, compare_positions}, nullptr},
+    {"log-reuse", 1, 2, 1, RING, create_first_of_two_logs,
+                  {commit_and_destroy, create_and_commit}, nullptr},
     {},
 };
 /* clang-format on */
