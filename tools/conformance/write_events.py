@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 from tools.conformance.events import Event
 
 WORDS_PER_BUFFER = 4
-_FLAGS, _IN_PROGRESS = 1, 0x8
+_FLAGS, _VALID, _IN_PROGRESS = 1, 0x2, 0x8
 _LOCK_PURPOSES = ("shared", "exclusive", "try shared", "try exclusive")  # By wr_lock_buffer's mode.
 _RENAMED = {"Publish": "PublishRead", "TerminateBufferIO": "TerminateRead"}
 # Protocol's business alone. None of them stores to a header or a content lock.
@@ -67,6 +67,21 @@ def _with_choices(events: Sequence[Event], index: int) -> Iterator[Event]:
             yield replace(event, action=_RENAMED.get(name, name))
 
 
+def _as_believed(events: Sequence[Event], index: int) -> Event:
+    """A read that any file's loss has overtaken counts as having brought nothing.
+
+    The simulator's monitor checks that no other is disbelieved.
+    """
+    ends = ("TerminateBufferIO", "TerminateWrite", "CompleteShared")
+    end = next((each for each in _own_next(events, index) if each.action in ends), None)
+    overtaken = (
+        end is not None
+        and end.action == "TerminateBufferIO"
+        and not end.state[end.subject * WORDS_PER_BUFFER + _FLAGS] & _VALID
+    )
+    return replace(events[index], detail=0) if overtaken else events[index]
+
+
 def _with_ios(events: Sequence[Event]) -> Iterator[Event]:
     """An IO is submitted as early, and done by the device as late, as it can have been."""
     published: dict[int, list[int]] = defaultdict(list)
@@ -86,7 +101,8 @@ def _with_ios(events: Sequence[Event]) -> Iterator[Event]:
             yield from _with_choices(events, index)
             continue
         if runs[handle]:  # Otherwise it is a transfer.
-            yield from (replace(event, action=name, buffers=runs[handle]) for name in names)
+            source = event if event.action == "Stage" else _as_believed(events, index)
+            yield from (replace(source, action=name, buffers=runs[handle]) for name in names)
 
 
 def translated(events: Sequence[Event]) -> list[Event]:
