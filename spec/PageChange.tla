@@ -4,8 +4,8 @@
 (* appended, or replay cannot apply its image.  WritePath has only changes *)
 (* that are logged.                                                        *)
 (*                                                                         *)
-(* A change is open from when the page is marked dirty until an append     *)
-(* succeeds, which is taken to describe all that is open.  If an append    *)
+(* A change is open from when the page is marked dirty until its record    *)
+(* has been appended, which describes all that is open.  If an append      *)
 (* has failed and the page is unlocked, the page is put back from a copy.  *)
 (* Without a copy it is condemned: it is never written or locked again,    *)
 (* and no checkpoint succeeds, so recovery makes it afresh from the log.   *)
@@ -81,7 +81,7 @@ Change(edit, wantsCopy) ==
     /\ unusedEdits' = unusedEdits \ {edit}
     /\ UNCHANGED <<log, durable, file, checkpointed>>
 
-\* It raises the page's position by itself, and the copy is thrown away.
+\* With the host's mark.  It raises the page's position, and the copy is thrown away.
 AppendRecord ==
     /\ holder.open
     /\ log' = Append(log, frame.page)
@@ -93,6 +93,17 @@ FailToAppend ==
     /\ holder.open
     /\ holder' = [holder EXCEPT !.failed = TRUE]
     /\ UNCHANGED frame /\ OnlyInMemory
+
+\* Only the host's mark, which AppendRecord includes, says whose record an append was.
+HolderAfterOtherRecord == holder
+
+\* After a failure the host may log something else, such as an abort.  That uses up an edit.
+AppendOtherRecord(edit) ==
+    /\ holder.failed /\ edit \in unusedEdits
+    /\ log' = Append(log, Logged(Len(log)))
+    /\ holder' = HolderAfterOtherRecord
+    /\ unusedEdits' = unusedEdits \ {edit}
+    /\ UNCHANGED <<frame, durable, file, checkpointed>>
 
 \* Puts the old page back, or condemns the frame if there is no copy.
 BackOut ==
@@ -165,6 +176,7 @@ Next ==
     \/ \E edit \in Edits, wantsCopy \in BOOLEAN: Change(edit, wantsCopy)
     \/ AppendRecord
     \/ FailToAppend
+    \/ \E edit \in Edits: AppendOtherRecord(edit)
     \/ CancelChange
     \/ Unlock
     \/ HandOutImage

@@ -384,9 +384,10 @@ WR_API wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_back
 WR_API wr_status wr_backend_detach(wr_backend *backend);
 
 /*
- * For a host's error path, also after a longjmp. It ends the backend's batch, gives up its claims,
- * unlocks and unpins all, stops using its ring, and ends its streams, replays and transfers, whose
- * memory it does not touch. It blocks only until those transfers have finished.
+ * For a host's error path. It ends the backend's batch, gives up its claims, unlocks and unpins
+ * all, stops using its ring, and ends its streams, replays and transfers, whose memory it does not
+ * touch. It blocks only until those transfers have finished. It may follow a longjmp out of the
+ * host's own code, or out of a stream's or a replay's callback. A hook or a stamp must return.
  *
  * A change that has no log record yet is backed out as by wr_cancel_change. If it cannot be, and
  * the pool has a log, the page is spoilt and the call is WR_ERR_LOG. All is released even then.
@@ -458,7 +459,8 @@ WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block bl
 /*
  * For a file that is dropped, and that nobody asks for any more. It discards every page and any
  * failed sync, and blocks until no backend has IO on the file and no checkpoint is running. Then
- * its descriptors may be closed and its number reused. The caller holds no claim or content lock.
+ * its descriptors may be closed and its number reused. A log in that file can only be destroyed.
+ * The caller holds no claim or content lock.
  */
 WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
 
@@ -564,10 +566,10 @@ WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
 WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
 
 /*
- * If wr_log_append failed during the page's change, and was not repeated with success, the change
- * is backed out as by wr_cancel_change. If it cannot be, the page is spoilt, and this is WR_ERR_LOG
- * although the lock is released. So is every later read, lock or write of a spoilt page, and every
- * checkpoint: recover, in a new pool.
+ * If wr_log_append failed during the page's change, and the page was not then marked with the end
+ * of a record that did get appended, the change is backed out as by wr_cancel_change. If it cannot
+ * be, the page is spoilt, and this is WR_ERR_LOG although the lock is released. So is every later
+ * read, lock or write of a spoilt page, and every checkpoint: recover, in a new pool.
  */
 WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
 
@@ -576,7 +578,7 @@ WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
  * `position`, or up to any higher one given earlier. Call it with 0 before adding the change's
  * record to the log, so that a checkpoint that starts after the record cannot miss the page, and
  * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated, or is of
- * a log's file.
+ * a log's file, and if the first call comes after both the record and the start of a checkpoint.
  */
 WR_API wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position);
 
@@ -589,9 +591,9 @@ WR_API wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer);
 
 /*
  * Gives the page back what it had before wr_begin_change, wr_new_buffer or a replayed image. The
- * lock and the pin stay. A new page whose block was not in the pool is dropped, so that the file's
- * is read next; another backend that has pinned it meanwhile has WR_ERR_STATE, and pins the block
- * again.
+ * lock and the pin stay, and a page that was marked stays dirty. A new page whose block was not in
+ * the pool is dropped, so that the file's is read next; another backend that has pinned it
+ * meanwhile has WR_ERR_STATE, and pins the block again.
  */
 WR_API wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer);
 
@@ -889,7 +891,7 @@ WR_API size_t wr_log_size(const wr_pool *pool, const wr_log_config *config, wr_e
 /*
  * Sets a log up in `region`, for the backends of that pool. The region is aligned, and shared
  * between processes, as the pool's is. It writes nothing. It is WR_ERR_STATE if the file has a log
- * already, or dirty pages.
+ * already, or if its pages have been changed and it has not been forgotten since.
  */
 WR_API wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region,
                                size_t region_size, wr_log **log, wr_error *error);
@@ -988,16 +990,15 @@ typedef struct wr_replay_stats {
 /* The bytes of memory that such a replay needs, or 0 if the configuration is refused. */
 WR_API size_t wr_replay_size(const wr_replay_config *config, wr_error *error);
 
-/* Opens a replay, which counts as a stream, in `memory`, aligned as malloc's is. Reads nothing yet.
- */
+/* Opens a replay, which counts as a stream, in `memory`, aligned as malloc's is. Reads nothing. */
 WR_API wr_status wr_replay_begin(wr_backend *backend, const wr_replay_config *config, void *memory,
                                  size_t memory_size, wr_replay **replay);
 
 /*
  * Delivers the next record as wr_stream_next delivers a block, errors included. Its page is pinned
  * and exclusively locked, for the caller to change, mark dirty, unlock and unpin. For an image it
- * is zeros, and the old page comes back if it is unlocked without being marked. For a record
- * without a block *buffer is WR_NO_BUFFER.
+ * is zeros. If that is unlocked without being marked, the old page comes back, and the unlock is
+ * WR_ERR_STATE if the zeros were changed. For a record without a block *buffer is WR_NO_BUFFER.
  */
 WR_API wr_status wr_replay_next(wr_replay *replay, wr_buffer *buffer, void **data);
 

@@ -24,6 +24,8 @@ UnlockRegardless ==
 
 AlwaysCopy == TRUE
 
+TakeItForTheChanges == Held("change")
+
 \* The zeroed page is dirty from the start, and nothing puts the old one back.
 LeaveItZeroed ==
     /\ holder.purpose = "image"

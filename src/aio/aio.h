@@ -43,7 +43,7 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     uint32_t target_count;
     wr_target_kind kind;
     wr_io_result result;
-    bool flushes;    /* a sync or a durable write */
+    bool flushes;    /* its issuer has entered it as a flush */
     uint16_t losses; /* of a read: the issuer's losses_known */
     int flush_error; /* of the last of those; it outlasts the handle's other uses */
     wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */

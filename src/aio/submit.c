@@ -53,7 +53,7 @@ uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
     handle->kind = subject.kind;
     handle->target_count = subject.count;
     handle->losses = aio->losses_known;
-    handle->flushes = wr_op_flushes(aio->handed_out->io.op);
+    handle->flushes = false;
     for (uint32_t i = 0; i < subject.count; i++) {
         stored[i] = subject.targets[i];
     }

@@ -172,8 +172,12 @@ static wr_status start_helpers(wr_backend *backend, void *crew_memory, wr_error 
         const int enlisted = wr_os_enlist(pool->guard, backend->aio.slot);
 
         if (enlisted < 0) {
-            return wr_fail_errno(error, WR_ERR_SYSTEM, ATTACHING,
-                                 "the kernel refused an eventfd, or a lock on it", -enlisted);
+            return wr_fail_errno(
+                error, WR_ERR_SYSTEM, ATTACHING,
+                enlisted == -ENOLCK
+                    ? "this process has not inherited the pool's descriptors, or is out of locks"
+                    : "the kernel refused an eventfd, or a lock on it",
+                -enlisted);
         }
         backend->enlisted = enlisted;
     }
@@ -198,9 +202,7 @@ static void free_backend(wr_backend *backend)
         wr_workers_stop(backend->aio.workers);
     }
     wr_os_close_events(backend->watch);
-    /*
-     * What poison has left in its ring may still land, so to other pools it stays a dead backend.
-     */
+    /* What poison has left in its ring may still land, so other pools go on seeing it as dead. */
     if (backend->enlisted != WR_NOT_ENLISTED && backend->aio.busy_count != 0) {
         wr_os_close_events(backend->enlisted);
     } else if (backend->enlisted != WR_NOT_ENLISTED) {

@@ -31,6 +31,7 @@ typedef struct wr_descriptor_table {
     wr_descriptor *entries;
     uint32_t used;
     uint32_t first_free;
+    bool any_syncs; /* one has had that fact */
 } wr_descriptor_table;
 
 /* Where a change stands with the log. */
@@ -55,6 +56,7 @@ typedef struct wr_held_lock {
     uint8_t change; /* a wr_change_state */
     uint8_t undo;   /* a wr_undo */
     uint8_t copy;   /* which of the backend's copies, under WR_UNDO_COPY */
+    bool split;     /* an append succeeded before one failed, so the log may have part of it */
 } wr_held_lock;
 
 /* In a forked child it is all zero, which every check of an argument then fails. */
@@ -75,9 +77,12 @@ struct wr_backend {
     uint32_t host_claims;
     uint32_t streams;
     uint32_t lock_count;
-    uint64_t era;         /* rises at wr_release_all, which ends the streams of the last */
-    wr_held_lock *locks;  /* room for WR_MAX_LOCKS */
-    wr_buffer_ring *ring; /* that pins go through, or NULL */
+    uint64_t era;                  /* rises at wr_release_all, which ends the streams of the last */
+    wr_held_lock *locks;           /* room for WR_MAX_LOCKS */
+    wr_buffer_ring *ring;          /* that pins go through, or NULL */
+    wr_log_position last_logged;   /* that a page was marked with */
+    wr_log_position last_appended; /* its last record's end */
+    uint64_t checkpoints_before;   /* how many had begun before that append */
 
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;

@@ -44,7 +44,7 @@ static wr_outcome try_to_lock(wr_backend *backend, wr_buffer buffer, bool alone)
 static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
     const wr_held_lock lock = {
-        0, buffer, (mode & WR_LOCK_EXCLUSIVE) != 0, WR_CHANGE_NONE, WR_UNDO_NONE, 0};
+        0, buffer, (mode & WR_LOCK_EXCLUSIVE) != 0, WR_CHANGE_NONE, WR_UNDO_NONE, 0, false};
 
     if (wr_held_lock_on(backend, buffer) != NULL) {
         return refuse_on_page(backend, buffer, LOCKING, "the backend has that lock already");
@@ -119,6 +119,24 @@ static bool is_logs_file(const wr_backend *backend, wr_file file)
     return file < backend->max_files && wr_load32(&backend->files[file].has_log, WR_RELAXED) != 0;
 }
 
+static void count_dirtied_page(wr_backend *backend, wr_tag tag)
+{
+    wr_atomic32 *had_changes = &backend->files[tag.file].had_changes;
+
+    if (wr_load32(had_changes, WR_RELAXED) == 0) {
+        wr_store32(had_changes, 1, WR_RELAXED);
+    }
+    wr_note_dirtied(backend, tag.file, tag.block, tag.block);
+    wr_count(backend->aio.counters, WR_COUNT_DIRTIED);
+}
+
+/* For a page that was clean until now. That checkpoint's recovery would start after the record. */
+static bool checkpoint_may_have_missed(const wr_backend *backend, wr_log_position position)
+{
+    return position != 0 && position == backend->last_appended &&
+           wr_load64(&backend->pool->checkpoints, WR_RELAXED) != backend->checkpoints_before;
+}
+
 wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position)
 {
     const char *operation = "dirtying";
@@ -144,8 +162,7 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
                               "the page has been outdated, or is claimed for output");
     }
     if (outcome == WR_STEP_DONE) {
-        wr_note_dirtied(backend, tag.file, tag.block, tag.block);
-        wr_count(backend->aio.counters, WR_COUNT_DIRTIED);
+        count_dirtied_page(backend, tag);
     }
     if (header->missing != 0) {
         header->missing = 0;
@@ -155,7 +172,11 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
     } else if (held->change != WR_CHANGE_REFUSED) {
         held->change = WR_CHANGE_OPEN;
     }
-    return WR_OK;
+    return outcome == WR_STEP_DONE && checkpoint_may_have_missed(backend, position)
+               ? refuse_on_page(
+                     backend, buffer, operation,
+                     "a checkpoint has missed the change: call wr_begin_change before appending")
+               : WR_OK;
 }
 
 wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer)
@@ -190,7 +211,7 @@ wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer)
                               "wr_begin_change has begun none, or it has been marked as logged, "
                               "or claimed for output");
     }
-    if (held->change == WR_CHANGE_OPEN && held->record_end != 0) {
+    if (held->change == WR_CHANGE_OPEN && wr_may_have_record(backend, held)) {
         return refuse_on_page(backend, buffer, operation, "its record is in the log");
     }
     wr_back_out(backend, held);

@@ -221,7 +221,8 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
     const int loss =
         wr_known_loss(backend, entry->facts.identity, wr_load64(&state->losses_before, WR_RELAXED));
 
-    if (loss != 0) {
+    if (loss != 0 && wr_failed_sync(state) == 0) {
+        wr_os_drop_cache(entry->fd);
         wr_note_failed_sync(backend, entry->file, entry->incarnation, loss);
     }
     if (wr_judge_attempt(true, true, wr_failed_sync(state)) == WR_ATTEMPT_LOSS) {
@@ -235,21 +236,38 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
     return WR_OK;
 }
 
+/* Since it was first read, its flags may have changed, or the file's writer may have died. */
+static wr_status prepare_first_write(wr_backend *backend, wr_descriptor *entry, wr_error *error)
+{
+    wr_file_facts facts;
+
+    backend->last_awaited = WR_NO_IDENTITY;
+    const wr_status status = inspect_and_await(backend, entry->fd, &facts, ADMITTING, error);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    entry->facts = facts;
+    backend->descriptors.any_syncs |= facts.syncs;
+    return prepare_for_writes(backend, &facts, ADMITTING, error);
+}
+
 static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr_io_op op,
                                    wr_error *error)
 {
-    wr_file_facts facts = entry->facts;
-    /* The host may have cleared the flag since it was refused. */
-    wr_status status =
-        facts.appends ? inspect_and_await(backend, entry->fd, &facts, ADMITTING, error) : WR_OK;
+    const wr_status status = entry->marked ? WR_OK : prepare_first_write(backend, entry, error);
 
-    if (status == WR_OK && !entry->marked) {
-        entry->facts = facts;
-        status = prepare_for_writes(backend, &entry->facts, ADMITTING, error);
-    }
     entry->marked = status == WR_OK;
     entry->written |= status == WR_OK && op != WR_OP_DURABLE_WRITE;
     return status;
+}
+
+uint64_t wr_identity_if_syncing(wr_backend *backend, wr_file file, int fd)
+{
+    const wr_descriptor *entry =
+        backend->descriptors.any_syncs ? find_descriptor(backend, file, fd) : NULL;
+
+    return entry != NULL && entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
 }
 
 wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,

@@ -28,6 +28,8 @@ static void record_loss(wr_flush_registry *registry, const wr_flush_record *reco
     loss->identity = record->identity;
     loss->number = wr_load64(&registry->loss_count, WR_RELAXED) + 1;
     loss->error = error;
+    loss->fd = record->fd;
+    loss->handle = wr_ref_handle(record->ref);
     loss->unheard |= record->file == WR_NO_FILE;
     wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
 }
@@ -78,8 +80,10 @@ void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_fil
     wr_flush_registry *registry = &backend->pool->flushes;
 
     if (lock_flushes(backend)) {
-        const wr_flush_record record = {ref, identity, ++registry->tickets, file, registry->first};
+        const wr_flush_record record = {ref,  identity,        ++registry->tickets,
+                                        file, registry->first, backend->aio.handed_out->io.fd};
 
+        backend->aio.handles[wr_ref_handle(ref)].flushes = true;
         flush_records(backend->pool)[wr_ref_handle(ref)] = record;
         registry->first = wr_ref_handle(ref) + 1;
         wr_bucket_unlock(&registry->lock);
@@ -161,6 +165,28 @@ bool wr_await_flushes_of(wr_backend *backend, wr_file file)
     }
     wr_bucket_unlock(&backend->pool->flushes.lock);
     return true;
+}
+
+void wr_drop_lost_pages(wr_backend *backend)
+{
+    wr_flush_registry *registry = &backend->pool->flushes;
+
+    for (wr_loss *loss = registry->losses;
+         loss < &registry->losses[WR_MOST_LOSSES] && lock_flushes(backend); loss++) {
+        const bool recorded = loss->number != 0;
+        const int fd = loss->fd;
+        const bool own =
+            recorded && fd >= 0 && loss->handle / backend->aio.depth == backend->aio.slot;
+
+        loss->fd = own ? -1 : fd;
+        wr_bucket_unlock(&registry->lock);
+        if (own) {
+            wr_os_drop_cache(fd);
+        }
+        if (!recorded) {
+            return;
+        }
+    }
 }
 
 int wr_take_unheard_loss(wr_pool *pool)

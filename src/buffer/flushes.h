@@ -14,9 +14,7 @@
 /* For handed_out's flush, once it is defined and before it is staged. */
 void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file);
 
-/*
- * How many losses the pool has on record. A durable write answers for none from before its start.
- */
+/* How many losses the pool has on record. A durable write answers for no earlier one. */
 static inline uint64_t wr_losses_so_far(const wr_pool *pool)
 {
     return wr_load64(&pool->flushes.loss_count, WR_RELAXED);
@@ -33,6 +31,9 @@ int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since);
 
 /* Blocks for the flushes in flight on a file of the pool's. False if the wait is abandoned. */
 bool wr_await_flushes_of(wr_backend *backend, wr_file file);
+
+/* Drops the cache of each file where this backend's flushes met a loss, awaited or not. */
+void wr_drop_lost_pages(wr_backend *backend);
 
 /* With no backend attached: once, the errno of a loss that only a transfer met, unwaited; or 0. */
 int wr_take_unheard_loss(wr_pool *pool);

@@ -206,6 +206,8 @@ static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
     wr_set_span(&state->changed, WR_NO_BLOCK, 0);
     wr_set_span(&state->inherited, WR_NO_BLOCK, 0);
     wr_set_span(&state->inherited_synced, WR_NO_BLOCK, 0);
+    wr_store32(&state->has_log, 0, WR_RELAXED);
+    wr_store32(&state->had_changes, 0, WR_RELAXED);
     wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
     wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
     return WR_OK;

@@ -25,15 +25,13 @@ typedef struct wr_file_state {
     wr_atomic64 dirtied; /* pages, ever; `cleaned` of them have been written or discarded */
     wr_atomic64 cleaned;
     wr_block_span changed;
-    /*
-     * A block for each writable descriptor that was read: an earlier pool may have left it
-     * unsynced.
-     */
+    /* A block of each writable descriptor that was read, which may hold unsynced writes. */
     wr_block_span inherited;
     wr_atomic64 incarnation;   /* how often its number has been forgotten */
     wr_atomic64 losses_before; /* those that the pool had seen by then */
     wr_atomic64 failed_sync;   /* see buffer/files.c */
     wr_atomic32 has_log;
+    wr_atomic32 had_changes; /* to its pages, in this incarnation */
     /* Changed under the checkpoint lock. */
     wr_atomic64 synced; /* `cleaned`, as it was before the last good sync */
     uint64_t syncing;
@@ -48,12 +46,15 @@ typedef struct wr_flush_record {
     uint64_t ticket;
     wr_file file;  /* or WR_NO_FILE, for the host's own transfer */
     uint32_t next; /* a handle plus one, or 0 */
+    int fd;
 } wr_flush_record;
 
 typedef struct wr_loss {
     uint64_t identity;
     uint64_t number; /* of the file's latest, counting all of the pool's from 1 */
     int error;
+    int fd; /* of the flush that met it, until its issuer has dropped the cache; or -1 */
+    uint32_t handle;
     bool unheard; /* the host's transfer met it, and no call has reported it yet */
 } wr_loss;
 
@@ -98,6 +99,7 @@ struct wr_pool {
 
     WR_CACHE_ALIGNED wr_atomic64 attached;
     wr_atomic64 checkpoint_lock; /* a content lock's word */
+    wr_atomic64 checkpoints;     /* begun */
     wr_atomic64 files_changed;   /* no file from this number on has been */
     wr_atomic64 outcomes_taken;  /* a bit for each */
     wr_io_result outcomes[WR_OUTCOME_SLOTS];

@@ -6,6 +6,7 @@
 #include "buffer/buffer_io.h"
 #include "buffer/descriptors.h"
 #include "buffer/files.h"
+#include "buffer/flushes.h"
 #include "buffer/guards.h"
 #include "buffer/pin.h"
 #include "buffer/transfer.h"
@@ -18,9 +19,7 @@ static bool holds_own_writes(const wr_file_state *state, const wr_descriptor *de
            wr_load64(&state->cleaned, WR_RELAXED) != wr_load64(&state->synced, WR_RELAXED);
 }
 
-/*
- * Only recovery counts on what an earlier pool left in the cache, so a mere reader syncs nothing.
- */
+/* Only recovery counts on what an earlier pool left cached, so a mere reader syncs nothing. */
 static bool holds_inherited_writes(const wr_pool *pool, const wr_file_state *state,
                                    const wr_descriptor *descriptor)
 {
@@ -90,12 +89,14 @@ wr_status wr_release_file(wr_backend *backend, wr_file file)
     WR_TRACE(CloseFile, NULL, 0, 0);
     backend->last_location.file = WR_NO_FILE;
     backend->last_read_fd = -1;
+    wr_drop_lost_pages(backend);
     sync_and_drop_descriptors(backend, file);
     return WR_OK;
 }
 
 void wr_release_drained_files(wr_backend *backend)
 {
+    wr_drop_lost_pages(backend);
     for (uint32_t i = 0; i < backend->descriptors.used; i++) {
         if (backend->descriptors.entries[i].fd >= 0) {
             sync_and_drop_descriptors(backend, backend->descriptors.entries[i].file);

@@ -14,7 +14,7 @@
 
 #define STARTING_TRANSFER "starting a transfer"
 #define AWAITING_TRANSFER "waiting for a transfer"
-/* As a flush's `since`: its descriptor has no cache, so its own result is the whole truth. */
+/* As a transfer's `since`: it is no flush, or has no cache, so its result is the whole truth. */
 #define NEEDS_NO_SETTLING UINT64_MAX
 
 static wr_io_request *request_of(const wr_aio *aio, const wr_transfer *transfer)
@@ -44,9 +44,16 @@ static const char *transfer_fault(const wr_transfer *transfer)
     return transfer->offset > WR_LAST_OFFSET - transfer->length ? "it ends beyond 2^63 - 1" : NULL;
 }
 
+/* For one that has been started. A plain write is a flush where its descriptor syncs. */
+static bool is_flush(const wr_transfer *transfer)
+{
+    return wr_op_flushes(transfer->op) ||
+           transfer->reserved[WR_TRANSFER_SINCE] != NEEDS_NO_SETTLING;
+}
+
 static wr_attempt judge_transfer(const wr_transfer *transfer)
 {
-    return wr_judge_attempt(wr_op_flushes(transfer->op),
+    return wr_judge_attempt(is_flush(transfer),
                             transfer->op == WR_OP_SYNC || transfer->done == transfer->length,
                             transfer->internal[WR_TRANSFER_ERRNO]);
 }
@@ -62,7 +69,7 @@ static const char *restart_fault(const wr_aio *aio, const wr_transfer *transfer)
     if (state != WR_TRANSFER_RETURNED && state != WR_TRANSFER_RETRIED) {
         return NULL;
     }
-    return wr_op_flushes(transfer->op) || judge_transfer(transfer) != WR_ATTEMPT_WHOLE
+    return is_flush(transfer) || judge_transfer(transfer) != WR_ATTEMPT_WHOLE
                ? "its last start has not been waited for, and may have failed"
                : NULL;
 }
@@ -86,7 +93,7 @@ static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_f
     transfer->done = 0;
     transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_IN_FLIGHT;
     transfer->ref.value = wr_aio_define(aio, subject);
-    if (wr_op_flushes(transfer->op)) {
+    if (is_flush(transfer)) {
         wr_enter_flush(backend, transfer->ref.value, transfer->reserved[WR_TRANSFER_IDENTITY],
                        file);
     }
@@ -115,7 +122,11 @@ static wr_status admit_and_issue(wr_backend *backend, wr_transfer *transfer, wr_
         *since =
             file != WR_NO_FILE ? wr_load64(&backend->files[file].losses_before, WR_RELAXED) : 0;
     } else {
-        *since = facts.cached ? wr_losses_so_far(backend->pool) : NEEDS_NO_SETTLING;
+        const bool flushes_cache = transfer->op == WR_OP_WRITE
+                                       ? facts.syncs
+                                       : facts.cached && transfer->op == WR_OP_DURABLE_WRITE;
+
+        *since = flushes_cache ? wr_losses_so_far(backend->pool) : NEEDS_NO_SETTLING;
     }
     transfer->reserved[WR_TRANSFER_IDENTITY] = facts.identity;
     return issue_transfer(backend, transfer, file, now);
@@ -184,7 +195,7 @@ static wr_status retry_transfer(wr_backend *backend, wr_transfer *transfer)
 {
     wr_count(backend->aio.counters, WR_COUNT_RETRIES);
     /* A flush needs a handle again, so that others can settle theirs with it. */
-    if (wr_op_flushes(transfer->op)) {
+    if (is_flush(transfer)) {
         return issue_transfer(backend, transfer, WR_NO_FILE, true);
     }
     finish_inline(&backend->aio, transfer);
@@ -228,7 +239,7 @@ wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer)
         judge_transfer(transfer) == WR_ATTEMPT_UNFINISHED) {
         status = retry_transfer(backend, transfer);
     }
-    if (status == WR_OK && *state != WR_TRANSFER_FINAL && wr_op_flushes(transfer->op)) {
+    if (status == WR_OK && *state != WR_TRANSFER_FINAL && is_flush(transfer)) {
         status = settle_transfer(backend, transfer);
     }
     if (status != WR_OK) {

@@ -57,6 +57,7 @@ void wr_close_change(wr_held_lock *held)
     held->change = WR_CHANGE_NONE;
     held->undo = WR_UNDO_NONE;
     held->record_end = 0;
+    held->split = false;
 }
 
 void wr_back_out(wr_backend *backend, wr_held_lock *held)
@@ -81,23 +82,40 @@ void wr_note_append(wr_backend *backend, wr_log_position end)
         wr_held_lock *held = &backend->locks[i];
 
         if (held->change == WR_CHANGE_OPEN || held->change == WR_CHANGE_REFUSED) {
-            held->change = end != 0 ? WR_CHANGE_OPEN : WR_CHANGE_REFUSED;
+            /* A success after a failure may be an abort's record: only a mark says otherwise. */
+            held->split |= end == 0 && held->change == WR_CHANGE_OPEN && held->record_end != 0;
+            held->change = end != 0 ? held->change : (uint8_t)WR_CHANGE_REFUSED;
             held->record_end = end != 0 ? end : held->record_end;
         }
     }
 }
 
+static bool has_one_log(const wr_backend *backend)
+{
+    return wr_load64(&backend->pool->logs, WR_RELAXED) == 1;
+}
+
 void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position position)
 {
     wr_atomic64 *needed = &backend->headers[held->buffer].log_position;
+    /* A host may name where its record starts, or an earlier one of the change's. */
+    const wr_log_position end =
+        held->record_end > position && has_one_log(backend) ? held->record_end : position;
 
-    if (position > wr_load64(needed, WR_RELAXED)) {
-        wr_store64(needed, position, WR_RELAXED);
+    if (end > wr_load64(needed, WR_RELAXED)) {
+        wr_store64(needed, end, WR_RELAXED);
     }
+    backend->last_logged = position;
     /* After a failed append, any other position is one that the host had lying about. */
     if (held->change != WR_CHANGE_REFUSED || position == held->record_end) {
         wr_close_change(held);
     }
+}
+
+bool wr_may_have_record(const wr_backend *backend, const wr_held_lock *held)
+{
+    return held->record_end != 0 && held->record_end != backend->last_logged &&
+           (held->change != WR_CHANGE_REFUSED || held->split);
 }
 
 /* An open change is either one that the host does not log, or one that it forgot to mark again. */
@@ -105,19 +123,41 @@ static void keep_change(wr_backend *backend, wr_held_lock *held)
 {
     wr_pool *pool = backend->pool;
 
-    if (held->record_end != 0 && wr_load64(&pool->logs, WR_RELAXED) == 1) {
+    if (held->record_end != 0 && has_one_log(backend)) {
         wr_note_logged(backend, held, held->record_end);
     } else if (wr_load32(&pool->unlogged_change, WR_RELAXED) == 0) {
         wr_store32(&pool->unlogged_change, 1, WR_RELAXED);
     }
 }
 
+static wr_status take_back_image(wr_backend *backend, wr_held_lock *held, bool abandoned)
+{
+    const char *page = wr_page_of(backend, held->buffer);
+    const wr_tag tag = wr_header_tag(&backend->headers[held->buffer]);
+    const bool untouched =
+        abandoned || (page[0] == 0 && memcmp(page, page + 1, backend->aio.block_size - 1) == 0);
+
+    wr_back_out(backend, held);
+    if (untouched) {
+        return WR_OK;
+    }
+    (void)wr_fail(&backend->error, WR_ERR_STATE, "unlocking",
+                  "its image was filled in but not marked dirty, and has been taken back");
+    wr_error_add_block(&backend->error, tag.file, tag.block);
+    return WR_ERR_STATE;
+}
+
 WR_OFF_PATH static wr_status settle_change(wr_backend *backend, wr_held_lock *held, bool abandoned)
 {
     const bool unwanted = abandoned || held->change != WR_CHANGE_OPEN;
+    /* If a record may be this change's, only recovery can tell. One record may cover two pages. */
+    const bool unlogged = held->change == WR_CHANGE_REFUSED ? !wr_may_have_record(backend, held)
+                                                            : held->record_end == 0;
 
-    /* If some record was appended meanwhile, only recovery can tell whether it is this change's. */
-    if (unwanted && held->undo != WR_UNDO_NONE && held->record_end == 0) {
+    if (held->change == WR_CHANGE_OFFERED) {
+        return take_back_image(backend, held, abandoned);
+    }
+    if (unwanted && held->undo != WR_UNDO_NONE && unlogged) {
         wr_back_out(backend, held);
     } else if (unwanted && wr_pool_has_log(backend->pool)) {
         spoil_page(backend, held->buffer, false);

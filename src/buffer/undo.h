@@ -23,9 +23,12 @@ void wr_note_append(wr_backend *backend, wr_log_position end);
 /* The host says that the record of the page's change ends at `position`, which is not 0. */
 void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position position);
 
+/* Whether a record was appended for the change, as far as the host's marks let the pool tell. */
+bool wr_may_have_record(const wr_backend *backend, const wr_held_lock *held);
+
 /*
  * Settles the hold's change and unlocks. With `abandoned`, an open change may be half made.
- * WR_ERR_LOG if the page is spoilt by that.
+ * WR_ERR_LOG if the page is spoilt by that, and WR_ERR_STATE if a filled image is taken back.
  */
 wr_status wr_end_hold(wr_backend *backend, wr_held_lock *held, bool abandoned);
 

@@ -3,7 +3,9 @@
 #include "buffer/agreement.h"
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
+#include "buffer/descriptors.h"
 #include "buffer/files.h"
+#include "buffer/flushes.h"
 #include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "buffer/terminate.h"
@@ -127,7 +129,13 @@ static void define_write(wr_backend *backend, const wr_page_item *pages, uint32_
     for (uint32_t i = 0; i < count; i++) {
         buffers[i] = pages[i].buffer;
     }
-    (void)wr_hand_claims_to_io(backend, subject, extent);
+    const uint64_t ref = wr_hand_claims_to_io(backend, subject, extent);
+    const uint64_t identity = wr_identity_if_syncing(backend, pages->file, extent->fd);
+
+    /* Such a write may take another's error, which the next checkpoint must still hear of. */
+    if (identity != WR_NO_IDENTITY) {
+        wr_enter_flush(backend, ref, identity, pages->file);
+    }
     for (uint32_t i = 0; i < count; i++) {
         wr_unpin_frame(backend, buffers[i]);
     }
@@ -144,8 +152,7 @@ static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, 
            wr_consecutive_pages(&pages[index - 1], 2, 2) == 2;
 }
 
-/* For a page that is pinned and was seen dirty. Says whether it is claimed, and so keeps the pin.
- */
+/* For a pinned page that was seen dirty. Says whether it is claimed, and so keeps the pin. */
 static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages, uint32_t index,
                       uint32_t count)
 {

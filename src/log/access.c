@@ -42,6 +42,10 @@ wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position 
     const uint32_t into_block = (uint32_t)(position % block_size);
     const wr_block block = position / block_size;
     wr_extent extent = {-1, 0, 0};
+
+    if (wr_log_is_orphan(log, backend)) {
+        return wr_fail(error, WR_ERR_STATE, "writing the log", WR_LOG_ORPHANED);
+    }
     wr_status status =
         wr_locate_span(backend, log->config.file, block,
                        (into_block + length + block_size - 1) / block_size, &extent, error);

@@ -7,12 +7,10 @@
 
 #define APPENDING "appending to the log"
 
-/*
- * A log is made without a descriptor, so this is the first chance to refuse one that cannot work.
- */
+/* A log is made without a descriptor, so this is the first chance to refuse a useless one. */
 static wr_status probe_descriptor(wr_log *log, wr_backend *backend)
 {
-    wr_log_place place;
+    wr_log_place place = {wr_no_facts(), 0, 0, -1};
     wr_error error;
     const wr_status status = wr_log_check_user(log, backend, APPENDING);
 
@@ -22,6 +20,10 @@ static wr_status probe_descriptor(wr_log *log, wr_backend *backend)
     if (wr_log_locate(log, backend, log->config.start, 1, &place, &error) == WR_ERR_ARGUMENT) {
         backend->error = error;
         return WR_ERR_ARGUMENT;
+    }
+    if (place.facts.read_only && backend->hooks.perform == NULL && backend->hooks.submit == NULL) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, APPENDING,
+                       "its descriptor is not open for writing");
     }
     wr_store32(&log->probed, 1, WR_RELAXED);
     return WR_OK;
@@ -40,6 +42,10 @@ static wr_status lock_log_with_room(wr_log *log, wr_backend *backend, uint32_t l
         }
         if (log->failure != 0) {
             return wr_log_unlock_failed(log, backend, APPENDING);
+        }
+        if (wr_log_is_orphan(log, backend)) {
+            wr_log_unlock(log);
+            return wr_fail(&backend->error, WR_ERR_STATE, APPENDING, WR_LOG_ORPHANED);
         }
         const uint64_t end = log->window.appended + length;
 
@@ -97,8 +103,12 @@ static wr_status append_record(wr_log *log, wr_backend *backend, void *record, u
         copy_into_ring(log, (const char *)record, stamped);
     }
     *end = log->window.appended;
+    const uint64_t checkpoints = wr_load64(&backend->pool->checkpoints, WR_RELAXED);
+
     wr_log_unlock(log);
     if (stamped != 0) {
+        backend->last_appended = *end;
+        backend->checkpoints_before = checkpoints;
         wr_note_append(backend, *end);
     }
     return WR_OK;

@@ -172,9 +172,10 @@ static void note_log_write(wr_log *log, wr_backend *backend, wr_flush_task task)
     const int error = task.loss != 0 ? task.loss : result.error;
     const uint64_t bytes = error == 0 ? wr_log_round_down(result.bytes, log->config.write_size) : 0;
 
-    if (wr_judge_attempt(true, false, error) != WR_ATTEMPT_UNFINISHED && log->failure == 0) {
+    if (wr_judge_attempt(true, false, error) == WR_ATTEMPT_LOSS && log->failure == 0) {
         log->failure = error;
     }
+    log->writes[task.slot].refusal = log->writes[task.slot].got_nowhere ? error : 0;
     log->writes[task.slot].got_nowhere = bytes == 0;
     log->window = wr_log_advance(log->window, task.slot, bytes);
     if (bytes != 0) {
@@ -202,7 +203,7 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
 
 wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
 {
-    wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false}, 0, 0, 0};
+    wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false, 0}, 0, 0, 0};
     wr_status status = wr_log_check_user(log, backend, FLUSHING);
 
     wr_aio_submit_staged(&backend->aio);
@@ -223,6 +224,11 @@ wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position positio
         }
         if (log->failure != 0) {
             return wr_log_unlock_failed(log, backend, FLUSHING);
+        }
+        /* A waiter gives up with the writer that it joined, or it could join retries for ever. */
+        if (task.refusal == 0 && task.flush.ref != WR_NO_REF && task.write.got_nowhere &&
+            log->window.flushes[task.slot].from == task.flush.from) {
+            task.refusal = log->writes[task.slot].refusal;
         }
         if (task.refusal != 0) {
             wr_log_unlock(log);

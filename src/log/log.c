@@ -116,14 +116,14 @@ static const char *region_fault(const wr_pool *pool, const void *region, size_t 
 /* A file number has one user: pages that change, or one log. */
 static wr_status take_file_number(wr_file_state *state, wr_file file, wr_error *error)
 {
-    const bool dirty =
-        wr_load64(&state->dirtied, WR_RELAXED) != wr_load64(&state->cleaned, WR_RELAXED);
+    const bool has_pages = wr_load32(&state->had_changes, WR_RELAXED) != 0;
 
-    if (!dirty && wr_cas32(&state->has_log, 0, 1, WR_RELAXED, WR_RELAXED) == 0) {
+    if (!has_pages && wr_cas32(&state->has_log, 0, 1, WR_RELAXED, WR_RELAXED) == 0) {
         return WR_OK;
     }
     (void)wr_fail(error, WR_ERR_STATE, "creating a log in",
-                  dirty ? "the file has dirty pages" : "the file has a log already");
+                  has_pages ? "the file's pages have been changed, and it has not been forgotten"
+                            : "the file has a log already");
     wr_error_add_block(error, file, WR_NO_BLOCK);
     return WR_ERR_STATE;
 }
@@ -153,6 +153,7 @@ wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region
     memset(region, 0, sizeof *fresh);
     fresh->config = settled;
     fresh->to_pool = (uintptr_t)pool - (uintptr_t)region;
+    fresh->incarnation = wr_file_incarnation(state);
     fresh->sole_process = wr_os_is_private(region, size) ? wr_os_process_id() : 0;
     fresh->window.appended = fresh->window.sealed = fresh->window.durable = settled.start;
     fresh->window.slots = settled.max_flushes;
@@ -170,15 +171,13 @@ wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region
     return WR_OK;
 }
 
-/*
- * On success the lock is held. *loss is WR_ERR_LOG if this is the first that is heard of a failure.
- */
+/* On success the lock is held. *loss is WR_ERR_LOG if nobody has heard of a failure before. */
 static wr_status flush_all_and_lock(wr_log *log, wr_backend *backend, wr_status *loss,
                                     const char *operation)
 {
     wr_status status = wr_log_lock(log, backend, operation);
 
-    if (status != WR_OK) {
+    if (status != WR_OK || wr_log_is_orphan(log, backend)) {
         return status;
     }
     const wr_log_position end = log->window.appended;
@@ -225,7 +224,11 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
     /* Release: pairs with take_outcome_slots. */
     (void)wr_fetch_add64(&pool->outcomes_taken, 0 - slots, WR_RELEASE);
     (void)wr_fetch_add64(&pool->logs, UINT64_MAX, WR_RELAXED);
-    wr_store32(&backend->files[log->config.file].has_log, 0, WR_RELAXED);
+    if (!wr_log_is_orphan(log, backend)) {
+        wr_store32(&backend->files[log->config.file].has_log, 0, WR_RELAXED);
+    } else if (window.durable != window.appended) {
+        (void)wr_aio_add(&backend->aio, &pool->logs_unflushed, UINT64_MAX);
+    }
     log->to_pool = 0;
     return loss;
 }

@@ -4,6 +4,7 @@
 
 #include "aio/blocking.h"
 #include "buffer/backend.h"
+#include "buffer/files.h"
 #include "core/log_window.h"
 
 typedef enum wr_log_counter {
@@ -19,11 +20,13 @@ typedef struct wr_log_write {
     uint64_t identity; /* or WR_NO_IDENTITY, if its own result is the whole truth */
     uint64_t since;
     bool got_nowhere; /* the last attempt did, so the next is made inline */
+    int refusal;      /* the errno of that attempt, if it was the second in a row */
 } wr_log_write;
 
 struct wr_log {
     wr_log_config config; /* with defaults filled in */
     uint64_t to_pool;     /* the pool's address less the log's */
+    uint64_t incarnation; /* of its file */
     int sole_process;     /* the only one that may use it, if its memory is private; or 0 */
     uint32_t outcomes[WR_LOG_SLOTS]; /* the pool's outcome slot for each flush */
 
@@ -59,6 +62,13 @@ static inline uint32_t wr_log_ring_index(const wr_log *log, wr_log_position posi
 static inline char *wr_log_ring(wr_log *log)
 {
     return (char *)log + WR_LOG_RING_OFFSET;
+}
+
+#define WR_LOG_ORPHANED "its file has been forgotten, and the number may be another's"
+
+static inline bool wr_log_is_orphan(const wr_log *log, const wr_backend *backend)
+{
+    return log->incarnation != wr_file_incarnation(&backend->files[log->config.file]);
 }
 
 /* Under the lock. */

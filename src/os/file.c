@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -131,6 +134,16 @@ static struct statx status_of(int fd)
                           .stx_rdev_minor = minor(plain.st_rdev)};
 }
 
+/* As `mount -o sync` and `chattr +S` have it. */
+static bool file_is_synchronous(int fd)
+{
+    struct statvfs mount;
+    int attributes[2] = {0, 0}; /* the request is declared with a long */
+
+    return (fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_SYNCHRONOUS) != 0) ||
+           (ioctl(fd, FS_IOC_GETFLAGS, attributes) == 0 && (attributes[0] & FS_SYNC_FL) != 0);
+}
+
 int wr_os_inspect(int fd, wr_file_facts *facts)
 {
     const int flags = fcntl(fd, F_GETFL);
@@ -145,6 +158,7 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     facts->identity = identity_of(&status);
     facts->cached = stores;
     facts->writable = stores && (flags & O_ACCMODE) != O_RDONLY;
+    facts->read_only = (flags & O_ACCMODE) == O_RDONLY;
     facts->appends = facts->writable && (flags & O_APPEND) != 0;
 #ifdef STATX_DIOALIGN
     /* A file system that does not say so may take O_DIRECT and use its cache all the same. */
@@ -154,6 +168,9 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
         facts->cached = stores && status.stx_dio_offset_align == 0;
     }
 #endif
+    facts->syncs =
+        facts->cached && facts->writable &&
+        ((flags & O_DSYNC) != 0 || (S_ISREG(status.stx_mode) && file_is_synchronous(fd)));
     return 0;
 }
 

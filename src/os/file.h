@@ -10,8 +10,7 @@ int64_t wr_os_perform(const wr_io *io);
 /* Whether this is a regular file with nothing at or after `offset`. */
 bool wr_os_file_ends_by(int fd, uint64_t offset);
 
-/* What IO on a descriptor must be a multiple of: 1 without O_DIRECT, or if the kernel cannot say.
- */
+/* What IO on a descriptor must be a multiple of: 1 without O_DIRECT, or if that is unknown. */
 typedef struct wr_alignment {
     uint32_t memory;
     uint32_t offset; /* and length; 0 if the file takes no direct IO */
@@ -25,11 +24,13 @@ typedef struct wr_file_facts {
     bool cached;   /* writes may go through the kernel's cache, which reports a loss later */
     bool writable; /* open for writing, on a file or a disk */
     bool appends;  /* O_APPEND, under which Linux ignores a write's offset */
+    bool read_only;
+    bool syncs; /* it is cached, and every write through it is a flush */
 } wr_file_facts;
 
 static inline wr_file_facts wr_no_facts(void)
 {
-    const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false};
+    const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false, false, false};
 
     return none;
 }

@@ -6,7 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,14 +22,19 @@ enum {
     FILE_BITS = 14,
     /* Every other byte, since the kernel merges one owner's neighbouring locks. */
     SLOT_BITS = 11,
+    /* A process's mark has a hash of its backend, then its namespace, then twice its number. */
+    BACKEND_HASH_BITS = 24,
+    NAMESPACE_BITS = 14,
+    PROCESS_BITS = 23,
     LONGEST_TAKEOVER_SECONDS = 10,
     TAKEOVER_NAP_NANOSECONDS = 1000000
 };
 
-/* Three ranges: which pools have written a file, which backends there are, and which live. */
+/* Which pools have written a file, which backends there are, which live, and in what process. */
 #define WRITTEN_MARKS ((off_t)1 << 50)
 #define BACKEND_MARKS ((off_t)2 << 50)
 #define ALIVE_MARKS ((off_t)3 << 50)
+#define PROCESS_MARKS ((off_t)1 << 62)
 #define NO_MARK ((off_t) - 1)
 
 static off_t written_marks(uint64_t identity)
@@ -65,11 +73,46 @@ static bool any_mark(int fd, off_t start, off_t end, bool (*test)(int fd, off_t 
            (test(fd, mark) || any_mark(fd, start, mark, test) || any_mark(fd, mark + 1, end, test));
 }
 
+/* Where the backend's process is named, if it shares this one's numbering; or NO_MARK. */
+static off_t process_marks(off_t place)
+{
+    const uint64_t hash = (uint64_t)place * 0x9E3779B97F4A7C15ULL >> (64 - BACKEND_HASH_BITS);
+    struct stat numbering;
+
+    if (stat("/proc/self/ns/pid", &numbering) != 0) {
+        return NO_MARK;
+    }
+    return PROCESS_MARKS +
+           (off_t)((hash << NAMESPACE_BITS | numbering.st_ino % (1U << NAMESPACE_BITS))
+                   << PROCESS_BITS);
+}
+
+static bool process_has_ended(int fd, off_t mark)
+{
+    const pid_t process = (pid_t)(mark % ((off_t)1 << PROCESS_BITS) / 2);
+    struct pollfd end = {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0};
+
+    (void)fd;
+    if (end.fd < 0) {
+        return errno == ESRCH;
+    }
+    const bool ended = poll(&end, 1, 0) > 0;
+
+    (void)close(end.fd);
+    return ended;
+}
+
+/*
+ * A child that has inherited a dead backend's eventfd keeps its marks, so the process counts too.
+ */
 static bool backend_is_dead(int fd, off_t mark)
 {
     const off_t alive = mark - BACKEND_MARKS + ALIVE_MARKS;
+    const off_t processes = process_marks(mark - BACKEND_MARKS);
 
-    return find_mark(fd, alive, alive + 1) == NO_MARK;
+    return find_mark(fd, alive, alive + 1) == NO_MARK ||
+           (processes != NO_MARK &&
+            any_mark(fd, processes, processes + ((off_t)1 << PROCESS_BITS), process_has_ended));
 }
 
 static bool writer_has_dead_backend(int fd, off_t mark)
@@ -101,29 +144,42 @@ void wr_os_close_guard(wr_guard guard, bool unmark)
 
 int wr_os_test_guard(wr_guard guard)
 {
-    const off_t alive = ALIVE_MARKS + place_of_backend(guard.token, 0);
     const int enlisted = wr_os_enlist(guard, 0);
 
     if (enlisted < 0) {
         return -enlisted;
     }
-    const bool seen = find_mark(guard.fd, alive, alive + 1) == alive;
-
     wr_os_discharge(guard, 0, enlisted);
-    return seen ? 0 : ENOLCK;
+    return 0;
+}
+
+static int mark_backend(wr_guard guard, off_t place, int enlisted)
+{
+    const off_t alive = ALIVE_MARKS + place;
+    const off_t processes = process_marks(place);
+    int refusal = set_marks(enlisted, F_RDLCK, alive, 1);
+
+    /*
+     * Either eventfds do not share their locks here, or this process has not inherited the pool's.
+     */
+    if (refusal == 0 && find_mark(guard.fd, alive, alive + 1) != alive) {
+        return ENOLCK;
+    }
+    if (refusal == 0 && processes != NO_MARK) {
+        refusal = set_marks(enlisted, F_RDLCK, processes + 2 * (off_t)getpid(), 1);
+    }
+    return refusal != 0 ? refusal : set_marks(guard.fd, F_RDLCK, BACKEND_MARKS + place, 1);
 }
 
 int wr_os_enlist(wr_guard guard, uint32_t slot)
 {
-    const off_t place = place_of_backend(guard.token, slot);
     const int enlisted = wr_os_open_events();
 
     if (enlisted < 0) {
         return enlisted;
     }
-    int refusal = set_marks(enlisted, F_RDLCK, ALIVE_MARKS + place, 1);
+    const int refusal = mark_backend(guard, place_of_backend(guard.token, slot), enlisted);
 
-    refusal = refusal != 0 ? refusal : set_marks(guard.fd, F_RDLCK, BACKEND_MARKS + place, 1);
     if (refusal != 0) {
         (void)close(enlisted);
     }

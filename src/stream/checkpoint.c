@@ -13,6 +13,7 @@ static wr_status write_and_sync(wr_write_queue *queue)
     const bool had_unlogged = wr_load32(unlogged, WR_RELAXED) != 0;
     wr_status status = wr_check_no_failed_sync(backend);
 
+    (void)wr_aio_add(&backend->aio, &backend->pool->checkpoints, 1);
     if (had_unlogged) {
         wr_store32(unlogged, 0, WR_RELAXED);
     }

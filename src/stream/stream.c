@@ -213,6 +213,22 @@ WR_OFF_PATH static void unpin_look_ahead(wr_stream *stream)
     }
 }
 
+/* The callback may invalidate what is pinned. A repeat needs a newly named block, so this ends. */
+static wr_status look_ahead_to_current_page(wr_stream *stream)
+{
+    for (;;) {
+        const uint32_t named = stream->queue.named;
+        const wr_status status = wr_stream_look_ahead(stream);
+
+        if (status != WR_OK || stream->era != stream->backend->era ||
+            stream->backend->host_claims != 0 || stream->queue.named <= named ||
+            stream->queue.pinned == 0 || !first_is_outdated(stream)) {
+            return status;
+        }
+        unpin_look_ahead(stream);
+    }
+}
+
 WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void **data)
 {
     wr_status status = WR_OK;
@@ -225,7 +241,7 @@ WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void 
         unpin_look_ahead(stream);
     }
     if (stream->queue.pinned <= stream->look_at) {
-        status = wr_stream_look_ahead(stream);
+        status = look_ahead_to_current_page(stream);
         if (!may_deliver(stream)) {
             return WR_ERR_STATE;
         }

@@ -171,6 +171,24 @@ CASE(a_stream_that_was_released_refuses_to_go_on_and_drops_no_later_pin)
     rig_close();
 }
 
+static void rewrite_now_and_then(test_script *script)
+{
+    if (script->asked % 7 == 6) {
+        OK(wr_release_file(script->backend, 0));
+        file_rewrite(&rig.files[0], rig.files[0].bytes, script->asked);
+        OK(wr_invalidate_file(script->backend, 0));
+    }
+}
+
+CASE(a_stream_delivers_nothing_that_its_own_callback_has_outdated)
+{
+    RIG_OPEN(.blocks = 512, .max_backends = 1);
+    test_script script = {.count = 100, .max_look_ahead = 8, .on_ask = rewrite_now_and_then};
+    script_begin(&script, rig.backend);
+    script_finish(&script);
+    rig_close();
+}
+
 CASE(a_stream_delivers_nothing_that_an_invalidation_has_outdated)
 {
     for (int by_range = 0; by_range < 2; by_range++) {

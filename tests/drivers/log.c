@@ -332,16 +332,18 @@ SYNC_CASE(a_failed_write_is_final_whatever_later_ones_do)
     check_failure_is_final(-ENOSPC, ENOSPC);
 }
 
-CASE(the_kernels_refusal_is_final)
+CASE(a_write_that_the_kernel_will_not_try_may_be_repeated)
 {
     LOG_OPEN(RIG_OPEN, 0);
     wr_log_position end = append(rig.backend, 10);
     int fd = rig.files[LOG_FILE].fd;
     rig.files[LOG_FILE].fd = 999;
-    FAILS(rig.backend, wr_log_flush(the_log, rig.backend, end), WR_ERR_LOG);
+    FAILS(rig.backend, wr_log_flush(the_log, rig.backend, end), WR_ERR_IO);
+    check_last_error(rig.backend, LOG_FILE, 0, EBADF);
+    EQUAL(wr_log_durable(the_log), 0);
     rig.files[LOG_FILE].fd = fd;
-    FAILS(rig.backend, wr_log_flush(the_log, rig.backend, end), WR_ERR_LOG);
-    check_last_error(rig.backend, LOG_FILE, WR_NO_BLOCK, EBADF);
+    OK(wr_log_flush(the_log, rig.backend, end));
+    check_stored(0, 10, false);
     log_close();
 }
 

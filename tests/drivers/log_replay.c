@@ -145,11 +145,12 @@ CASE(an_image_that_is_not_marked_leaves_the_old_page)
         wr_buffer buffer = WR_NO_BUFFER;
         OK(wr_replay_next(script.replay, &buffer, NULL));
         EQUAL(*(char *)wr_buffer_page(rig.backend, buffer), 0);
-        *(char *)wr_buffer_page(rig.backend, buffer) = 'i';
+        *(char *)wr_buffer_page(rig.backend, buffer) = block % 2 != 0 ? 'i' : 0;
         if (block == 3) {
             OK(wr_mark_dirty(rig.backend, buffer, 0));
         }
-        release(rig.backend, buffer);
+        EQUAL(wr_unlock_buffer(rig.backend, buffer), block == 1 ? WR_ERR_STATE : WR_OK);
+        OK(wr_unpin_buffer(rig.backend, buffer));
     }
     (void)end();
     OK(wr_checkpoint(rig.backend, NULL));

@@ -1,6 +1,4 @@
-/*
- * A sync's or a durable write's error may be any write's, and is reported once. None goes missing.
- */
+/* A flush's error may be any write's, and is reported once. None goes missing. */
 #include <errno.h>
 
 #include "support/device.h"

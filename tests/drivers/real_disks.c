@@ -96,9 +96,7 @@ static void write_bad_page_back(void)
     EQUAL(close(other), 0);
 }
 
-/*
- * A buffered page is lost by now. A direct one is still dirty, and goes out once the disk is well.
- */
+/* A buffered page is lost by now. A direct one is still dirty, and goes out once it can. */
 static void check_loss_is_reported(void)
 {
     FAILS(rig.backend, wr_checkpoint(rig.backend, NULL), setting.direct ? WR_ERR_IO : WR_ERR_SYNC);
@@ -164,6 +162,38 @@ DISK_CASE(failing_a_new_pool_does_not_vouch_for_a_page_that_only_the_cache_has)
     EQUAL(wr_checkpoint(rig.backend, NULL), setting.direct ? WR_OK : WR_ERR_SYNC);
     open_successor();
     EQUAL(first_byte(rig.backend, 0, BAD), 0);
+}
+
+DISK_CASE(failing_nor_does_it_after_a_sync_that_nobody_waited_for)
+{
+    open_failing();
+    wr_buffer buffer = pin(rig.backend, BAD);
+    wr_transfer sync = {.op = WR_OP_SYNC, .fd = rig.files[0].fd};
+    (void)wr_write_buffer(rig.backend, buffer);
+    OK(wr_start_transfer(rig.backend, &sync));
+    OK(wr_release_all(rig.backend));
+    OK(wr_release_file(rig.backend, 1));
+    open_successor();
+    EQUAL(first_byte(rig.backend, 0, BAD), 0);
+}
+
+/* Each of these writes syncs, and may be given the error of another. */
+DISK_CASE(failing_a_checkpoint_reports_the_write_under_o_dsync_too)
+{
+    for (int trial = 0; trial < TRIALS; trial++) {
+        mend_disk();
+        RIG_OPEN(.blocks = 16);
+        add_failing_file(0);
+        const int syncing = open_again(0, O_DSYNC | (setting.direct ? O_DIRECT : 0));
+        CHECK(dup2(syncing, rig.files[0].fd) >= 0 && close(syncing) == 0);
+        for (wr_block block = BAD - 8; block < BAD + 10; block += 2) {
+            put_page(rig.backend, 0, block, 'a');
+        }
+        CHECK(wr_checkpoint(rig.backend, NULL) < WR_OK);
+        mend_disk();
+        EQUAL(wr_checkpoint(rig.backend, NULL), setting.direct ? WR_OK : WR_ERR_SYNC);
+        rig_close();
+    }
 }
 
 static void run_writers(task_body *body)

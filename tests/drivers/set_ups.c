@@ -200,8 +200,9 @@ SYNC_CASE(a_file_number_has_one_user)
     EQUAL(try_create_log((wr_log_config){0}, &second, &error), WR_ERR_STATE);
     check_reason(&error, "has a log");
     put_page(rig.backend, 2, 0, 'a');
+    OK(wr_checkpoint(rig.backend, NULL));
     EQUAL(try_create_log((wr_log_config){.file = 2}, &second, &error), WR_ERR_STATE);
-    check_reason(&error, "dirty pages");
+    check_reason(&error, "pages have been changed");
     FAILS(rig.backend, wr_new_buffer(rig.backend, LOG_FILE, 0, &buffer), WR_ERR_STATE);
     OK(wr_read_buffer(rig.backend, LOG_FILE, 0, &buffer));
     OK(wr_lock_buffer(rig.backend, buffer, WR_LOCK_EXCLUSIVE));
@@ -209,6 +210,49 @@ SYNC_CASE(a_file_number_has_one_user)
     OK(wr_log_destroy(the_log, rig.backend));
     OK(wr_mark_dirty(rig.backend, buffer, 0));
     release(rig.backend, buffer);
+    rig_close_unsaved();
+}
+
+CASE(a_log_writes_nothing_into_the_next_file_of_its_number)
+{
+    RIG_OPEN(.blocks = 4);
+    create_log((wr_log_config){0});
+    wr_log_position end = append(rig.backend, 10);
+    OK(wr_forget_file(rig.backend, LOG_FILE));
+    put_page(rig.backend, LOG_FILE, 0, 'a');
+    OK(wr_checkpoint(rig.backend, NULL));
+    FAILS(rig.backend, wr_log_flush(the_log, rig.backend, end), WR_ERR_STATE);
+    FAILS(rig.backend, try_append(rig.backend, 10, &end), WR_ERR_STATE);
+    check_reason(wr_last_error(rig.backend), "forgotten");
+    OK(wr_log_destroy(the_log, rig.backend));
+    EQUAL(stored_byte(rig.files[LOG_FILE].fd, 0), 'a');
+    rig_close();
+}
+
+CASE(a_log_that_cannot_be_written_takes_no_record)
+{
+    wr_log_position end = 0;
+    RIG_OPEN(.blocks = 4);
+    OK(wr_backend_detach(rig.backend));
+    rig_hooks.perform = NULL; /* a hook might know better */
+    rig.backend = rig_attach();
+    OK(try_create_log((wr_log_config){0}, &the_log, NULL));
+    rig.files[LOG_FILE] = rig.files[0];
+    FAILS(rig.backend, try_append(rig.backend, 10, &end), WR_ERR_ARGUMENT);
+    check_reason(wr_last_error(rig.backend), "not open for writing");
+    rig.files[LOG_FILE] = rig.files[LOG_FILE + 1];
+    rig_close();
+}
+
+CASE(a_flag_that_is_set_between_the_first_read_and_the_first_write_is_seen)
+{
+    RIG_OPEN(.blocks = 4);
+    add_file(0);
+    EQUAL(first_byte(rig.backend, 0, 0), 0);
+    set_append(0, true);
+    put_page(rig.backend, 0, 1, 'a');
+    FAILS(rig.backend, wr_checkpoint(rig.backend, NULL), WR_ERR_ARGUMENT);
+    EQUAL(lseek(rig.files[0].fd, 0, SEEK_END), FILE_BLOCKS * BLOCK);
     rig_close_unsaved();
 }
 

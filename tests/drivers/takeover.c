@@ -50,9 +50,7 @@ static void run_and_kill(void (*engine)(void))
     CHECK(WIFSIGNALED(status));
 }
 
-/*
- * Only direct overwrites go on without a thread of their process. It is a race, which a guard wins.
- */
+/* Only direct overwrites go on without a thread of their process. It is a race. */
 IO_URING_CASE(no_write_lands_after_the_successor_has_checked_its_descriptor)
 {
     RIG_OPEN(.blocks = 4);
@@ -104,6 +102,16 @@ static void write_and_leave_a_child(void)
     write_a_page();
 }
 
+/* This child inherits the backend's descriptors too, as one that saves a snapshot would. */
+static void write_and_fork(void)
+{
+    become_another_engine();
+    write_a_page();
+    if (fork() == 0) {
+        await_lifelines_end();
+    }
+}
+
 static void use_the_file(wr_backend *backend, uint64_t how)
 {
     wr_transfer read = {WR_OP_READ, rig.files[0].fd, bytes, 0, .length = BLOCK};
@@ -120,13 +128,13 @@ static void use_the_file(wr_backend *backend, uint64_t how)
     }
 }
 
-IO_URING_CASE(every_first_use_waits_while_a_killed_pools_rings_are_open)
+static void check_that_every_first_use_waits(void (*engine)(void))
 {
     test_task users[4];
     RIG_OPEN(.blocks = 4, .method = WR_METHOD_SYNC);
     add_file(0);
     EQUAL(pipe(lifeline), 0);
-    run_and_kill(write_and_leave_a_child);
+    run_and_kill(engine);
     for (uint64_t how = 0; how < COUNT_OF(users); how++) {
         task_start_blocked(&users[how], use_the_file, how);
     }
@@ -134,6 +142,35 @@ IO_URING_CASE(every_first_use_waits_while_a_killed_pools_rings_are_open)
     for (uint64_t how = 0; how < COUNT_OF(users); how++) {
         task_join(&users[how]);
     }
+    rig_close();
+}
+
+IO_URING_CASE(every_first_use_waits_while_a_killed_pools_rings_are_open)
+{
+    check_that_every_first_use_waits(write_and_leave_a_child);
+}
+
+IO_URING_CASE(a_child_does_not_make_its_killed_parents_backend_look_alive)
+{
+    check_that_every_first_use_waits(write_and_fork);
+}
+
+IO_URING_CASE(a_process_without_the_pools_descriptors_cannot_attach)
+{
+    wr_backend *backend = NULL;
+    wr_error error;
+    RIG_OPEN(.blocks = 4);
+    const pid_t child = fork();
+    if (child == 0) {
+        EQUAL(close_range(3, ~0U, 0), 0);
+        for (int i = 0; i < 64; i++) {
+            CHECK(open("/dev/null", O_RDWR) >= 0);
+        }
+        EQUAL(wr_backend_attach(rig.pool, &rig_hooks, &backend, &error), WR_ERR_SYSTEM);
+        CHECK(strstr(error.reason, "inherited") != NULL);
+        _exit(0);
+    }
+    process_join(child);
     rig_close();
 }
 

@@ -124,6 +124,79 @@ CASE(an_append_that_is_repeated_with_success_keeps_the_change)
     rig_close();
 }
 
+CASE(an_aborts_record_does_not_rescue_the_change)
+{
+    open_logged(true);
+    wr_buffer buffer = begin_change(0, 'x');
+    fail_to_append();
+    OK(wr_log_flush(the_log, rig.backend, append(rig.backend, 10)));
+    release(rig.backend, buffer);
+    checkpoint_and_expect("oooo");
+    rig_close();
+}
+
+CASE(a_record_that_one_page_has_claimed_does_not_hold_back_anothers_undo)
+{
+    open_logged(true);
+    wr_buffer logged = begin_change(0, 'a');
+    wr_buffer cancelled = begin_change(1, 'x');
+    wr_buffer refused = begin_change(2, 'x');
+    OK(wr_mark_dirty(rig.backend, logged, append(rig.backend, 10)));
+    OK(wr_cancel_change(rig.backend, cancelled));
+    fail_to_append();
+    release(rig.backend, refused);
+    release(rig.backend, cancelled);
+    release(rig.backend, logged);
+    checkpoint_and_expect("aooo");
+    rig_close();
+}
+
+CASE(a_change_of_which_the_log_may_have_a_part_is_left_to_recovery)
+{
+    open_logged(true);
+    wr_buffer buffer = begin_change(0, 'x');
+    (void)append(rig.backend, 10);
+    fail_to_append();
+    FAILS(rig.backend, wr_unlock_buffer(rig.backend, buffer), WR_ERR_LOG);
+    OK(wr_unpin_buffer(rig.backend, buffer));
+    FAILS(rig.backend, wr_checkpoint(rig.backend, NULL), WR_ERR_LOG);
+    EQUAL(stored_byte(rig.files[0].fd, 0), 'o');
+    rig_close();
+}
+
+CASE(a_page_marked_with_too_low_a_position_waits_for_its_whole_record)
+{
+    open_logged(true);
+    const wr_log_position start = append(rig.backend, 10);
+    OK(wr_log_flush(the_log, rig.backend, start));
+    wr_buffer buffer = begin_change(0, 'a');
+    const wr_log_position end = append(rig.backend, 10);
+    OK(wr_mark_dirty(rig.backend, buffer, start));
+    release(rig.backend, buffer);
+    checkpoint_and_expect("aooo");
+    AT_LEAST(wr_log_durable(the_log), end);
+    rig_close();
+}
+
+CASE(a_first_mark_that_comes_after_both_the_record_and_a_checkpoint_is_an_error)
+{
+    open_logged(true);
+    wr_backend *other = rig_attach();
+    wr_buffer buffer = lock_block(0);
+    *page_of(buffer) = 'a';
+    const wr_log_position end = append(rig.backend, 10);
+    OK(wr_checkpoint(other, NULL));
+    FAILS(rig.backend, wr_mark_dirty(rig.backend, buffer, end), WR_ERR_STATE);
+    release(rig.backend, buffer);
+    buffer = lock_block(1);
+    *page_of(buffer) = 'b';
+    OK(wr_mark_dirty(rig.backend, buffer, append(rig.backend, 10)));
+    release(rig.backend, buffer);
+    checkpoint_and_expect("aboo");
+    OK(wr_backend_detach(other));
+    rig_close();
+}
+
 CASE(a_change_that_cannot_be_backed_out_is_never_seen_or_written)
 {
     open_logged(true);

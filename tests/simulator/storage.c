@@ -428,7 +428,7 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     const sim_description *description = described_by(fd);
 
     if (description == NULL) {
-        *facts = (wr_file_facts){WR_NO_IDENTITY, {1, 1}, false, false, false};
+        *facts = wr_no_facts();
         return EBADF;
     }
     const bool direct = sim_is_direct(description->inode);
@@ -436,8 +436,8 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     const bool writable = (sim_has(SIM_WRITES) && !sim.options.no_inheritance) ||
                           description->inode >= SIM_SCRATCH_INODE;
 
-    *facts =
-        (wr_file_facts){description->inode + 1, {alignment, alignment}, !direct, writable, false};
+    *facts = (wr_file_facts){
+        description->inode + 1, {alignment, alignment}, !direct, writable, false, !writable, false};
     return 0;
 }
 

@@ -168,8 +168,8 @@ static void any_locks(void)
     me.sole_locks = nondet_byte() & me.locks;
     backend.lock_count = count_of(me.locks);
     for (uint8_t i = 0; i < BUFFERS; i++) {
-        held_locks[i] = (wr_held_lock){nondet_byte(), nondet_byte(), nondet_bool(),
-                                       nondet_byte(), nondet_byte(), nondet_byte()};
+        held_locks[i] = (wr_held_lock){nondet_byte(), nondet_byte(), nondet_bool(), nondet_byte(),
+                                       nondet_byte(), nondet_byte(), nondet_bool()};
         shared.lock[i] = wr_pack_lock(wr_unpack_lock(nondet_word()));
         __CPROVER_assume(lock_ok(lock_view(i, shared.lock[i])));
     }
