@@ -167,6 +167,14 @@ bool wr_await_flushes_of(wr_backend *backend, wr_file file)
     return true;
 }
 
+/* The host may have closed it since its flush ended, and the number gone to another file. */
+static bool is_still_open(int fd, uint64_t identity)
+{
+    wr_file_facts facts;
+
+    return wr_os_inspect(fd, &facts) == 0 && facts.identity == identity;
+}
+
 void wr_drop_lost_pages(wr_backend *backend)
 {
     wr_flush_registry *registry = &backend->pool->flushes;
@@ -174,13 +182,14 @@ void wr_drop_lost_pages(wr_backend *backend)
     for (wr_loss *loss = registry->losses;
          loss < &registry->losses[WR_MOST_LOSSES] && lock_flushes(backend); loss++) {
         const bool recorded = loss->number != 0;
+        const uint64_t identity = loss->identity;
         const int fd = loss->fd;
         const bool own =
             recorded && fd >= 0 && loss->handle / backend->aio.depth == backend->aio.slot;
 
         loss->fd = own ? -1 : fd;
         wr_bucket_unlock(&registry->lock);
-        if (own) {
+        if (own && is_still_open(fd, identity)) {
             wr_os_drop_cache(fd);
         }
         if (!recorded) {
