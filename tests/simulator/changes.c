@@ -45,14 +45,15 @@ static void cancel(sim_host *host, const sim_pin *pin, bool undoable)
 }
 
 /* Returns 0 if the log has refused it. */
-static wr_log_position log_change(sim_host *host)
+static wr_log_position log_change(sim_host *host, bool may_retry)
 {
     if (!sim_has(SIM_OWN_LOG)) {
         return sim_log_end() + 1;
     }
     const wr_log_position position = sim_append_record(host);
 
-    return position == 0 && sim_one_in(&host->random, 2) ? sim_append_record(host) : position;
+    return position == 0 && may_retry && sim_one_in(&host->random, 2) ? sim_append_record(host)
+                                                                      : position;
 }
 
 bool sim_finish_change(sim_host *host, sim_pin *pin, bool undoable)
@@ -77,7 +78,8 @@ bool sim_finish_change(sim_host *host, sim_pin *pin, bool undoable)
         sim_unlock(host, pin, WR_OK);
         return false;
     }
-    const wr_log_position position = log_change(host);
+    /* After a failed append, only the second mark says that a later record is the change's. */
+    const wr_log_position position = log_change(host, twist != FORGET_SECOND_MARK);
 
     if (position == 0) {
         sim_unlock(host, pin, expect_backing_out(pin, undoable));

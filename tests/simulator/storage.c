@@ -29,10 +29,12 @@ static history histories[SIM_DEVICE];
 static sim_fault faults[SIM_DEVICE][FAULTS_KEPT];
 static sim_scratch scratches[SIM_MAX_BACKENDS][2];
 static bool failed_flushes[SIM_INODES];
+static uint64_t log_refusals; /* a bit for each errno, which the write's waiters share */
 
 void sim_storage_reset(void)
 {
     memset(histories, 0, sizeof histories);
+    log_refusals = 0;
     memset(failed_flushes, 0, sizeof failed_flushes);
     for (sim_actor actor = 0; actor < SIM_MAX_BACKENDS; actor++) {
         scratches[actor][0].writes = scratches[actor][1].writes = 0;
@@ -56,6 +58,9 @@ bool sim_had_any_fault(void)
 
 bool sim_had_fault(const wr_error *error)
 {
+    if (error->status == WR_ERR_IO && error->file == sim_log_file()) {
+        return error->system_error < 64 && (log_refusals >> error->system_error & 1) != 0;
+    }
     if (sim_explains(error, sim_call_of(sim.current))) {
         return true;
     }
@@ -64,8 +69,7 @@ bool sim_had_fault(const wr_error *error)
 
         if (fault->status == error->status && fault->system_error == error->system_error &&
             (fault->status == WR_ERR_LOG ||
-             (fault->file == error->file &&
-              (fault->block == error->block || fault->block == WR_NO_BLOCK)))) {
+             (fault->file == error->file && fault->block == error->block))) {
             return true;
         }
     }
@@ -356,8 +360,7 @@ static void note_result(const sim_request *request, int64_t result)
     sim_fault fault = {WR_ERR_IO, (int)-result, io->file, io->position / SIM_BLOCK_SIZE};
 
     if (request->fd == SIM_LOG_FD) {
-        fault.file = sim_log_file();
-        fault.block = WR_NO_BLOCK;
+        log_refusals |= result < 0 && result > -64 ? 1ULL << -result : 0;
     }
     if (result == -EINVAL && io->position % SIM_BLOCK_SIZE != 0) {
         caller->restarts += caller->made_progress;
