@@ -87,14 +87,14 @@ void make_atomic_words()
                 &pool->outcomes_taken, &pool->hooks, &pool->flushes.lock,
                 array_at<wr_atomic64>(layout.epochs)});
     make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->had_replay,
-                      &pool->unlogged_change, &pool->must_recover, &pool->log_durable,
-                      &pool->logs_unflushed});
+                      &pool->checkpoints, &pool->unlogged_change, &pool->must_recover,
+                      &pool->log_durable, &pool->logs_unflushed});
     (chosen->kernel.loses_a_write ? make_word : make_inert_word)(&pool->flushes.loss_count);
     for (wr_file i = 0; i < pool->config.max_files; i++) {
         wr_file_state &file = array_at<wr_file_state>(layout.files)[i];
 
         make_words({&file.dirtied, &file.cleaned, &file.changed.below_top, &file.changed.end,
-                    &file.inherited.below_top, &file.inherited.end, &file.synced,
+                    &file.inherited.below_top, &file.inherited.end, &file.had_changes, &file.synced,
                     &file.inherited_synced.below_top, &file.inherited_synced.end});
         make_inert_words({&file.inherited_syncing.below_top, &file.inherited_syncing.end,
                           &file.incarnation, &file.losses_before, &file.failed_sync,

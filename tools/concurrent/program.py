@@ -21,7 +21,7 @@ from tools.paths import ROOT
 LAYERS = ("core", "aio", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
 _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
-_SEEN_BY_LIBRARY = ("shim.h", "window.h", "model/access.h", "environment/liburing.h")
+_SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h", "environment/liburing.h")
 
 
 def run_tool(name: str, arguments: Iterable[str | Path], cwd: Path) -> str:
@@ -55,7 +55,7 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
     folders = (root / "src", ROOT / FOLDER, ROOT / FOLDER / "environment")
     includes = [f"-I{os.path.relpath(folder, base)}" for folder in folders]
     names = [os.path.relpath(source, folders[0 if in_library else 1]) for source in sources]
-    names = ["window.h", *names]
+    names = ["window.h", *names, *["inlines.h"] * in_library]
     seen = [ROOT / FOLDER / name for name in _SEEN_BY_LIBRARY] if in_library else model_files()
     headers = [file for file in (*library_files(root), *seen) if file.suffix == ".h"]
     inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]

@@ -58,6 +58,7 @@ void stub_wr_aio_stage(wr_aio *aio)
 {
     (void)aio;
     CHECK((defined_io.buffers & ~me.buffer_custody) == 0, "an IO is published before it starts");
+    CHECK(!me.flush_unentered, "a flush is entered before it starts");
     stand_in(STAGE);
 }
 
@@ -72,6 +73,7 @@ wr_inline_result stub_wr_aio_run_inline(wr_aio *aio)
     (void)aio;
     CHECK((defined_io.buffers & ~me.buffer_custody) == 0, "an IO is published before it starts");
     CHECK(backend.aio.staged_count == 0, "no IO is done inline with staged IO");
+    CHECK(!me.flush_unentered, "a flush is entered before it starts");
     stand_in(RUN_INLINE);
     defined_io.ran_inline = true;
     return last_result = any_result();

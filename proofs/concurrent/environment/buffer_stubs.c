@@ -237,6 +237,27 @@ int stub_wr_known_loss(wr_backend *self, uint64_t identity, uint64_t since)
     return nondet_bool() ? any_errno() : 0;
 }
 
+uint64_t stub_wr_identity_if_syncing(wr_backend *self, wr_file file, int fd)
+{
+    const uint64_t identity = nondet_byte();
+
+    (void)self;
+    CHECK(file < FILES && fd == requests[0].io.fd, "the descriptor that is looked up is the IO's");
+    stand_in(ENTERS_FLUSH);
+    me.flush_unentered = identity != WR_NO_IDENTITY;
+    return identity;
+}
+
+void stub_wr_enter_flush(wr_backend *self, uint64_t ref, uint64_t identity, wr_file file)
+{
+    (void)self;
+    (void)identity;
+    (void)file;
+    CHECK(me.flush_unentered && ref == defined_io.ref, "a flush is entered once, by its reference");
+    stand_in(ENTERS_FLUSH);
+    me.flush_unentered = false;
+}
+
 bool stub_wr_await_flushes_of(wr_backend *self, wr_file file)
 {
     (void)self;

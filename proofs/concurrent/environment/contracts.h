@@ -82,6 +82,8 @@ typedef struct contract {
 /* The wait for a killed pool's writes is as long as a hook likes, and waits for nothing of ours. */
 #define ADMITS CONTRACT(HAND_EMPTY, 0, STAGED_NONE, BLOCKS_IN_HOOK, IDLE_KEPT)
 #define AWAITS_FLUSHES CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
+/* wr_enter_flush and wr_identity_if_syncing. */
+#define ENTERS_FLUSH CONTRACT(HAND_DEFINED, 0, STAGED_KEPT, BLOCKS_NEVER, IDLE_KEPT)
 #define NEVER_BLOCKS CONTRACT(HAND_EMPTY, 0, STAGED_KEPT, BLOCKS_NEVER, IDLE_KEPT)
 #define MAY_WAIT_ON_IO CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_ANY)
 #define MAY_WAIT_ON_CLAIMS                                                                         \

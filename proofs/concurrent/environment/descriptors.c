@@ -7,8 +7,8 @@ set marked_written = ONLY(WR_NO_IDENTITY);
 
 static wr_file_facts any_facts(void)
 {
-    return (wr_file_facts){nondet_byte() & 7, {1, 1}, nondet_bool(), nondet_bool(),
-                           nondet_bool(),     false,  false};
+    return (wr_file_facts){nondet_byte() & 7, {1, 1},        nondet_bool(), nondet_bool(),
+                           nondet_bool(),     nondet_bool(), nondet_bool()};
 }
 
 int wr_os_inspect(int fd, wr_file_facts *facts)
@@ -16,6 +16,11 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     (void)fd;
     *facts = any_facts();
     return nondet_bool() ? any_errno() : 0;
+}
+
+void wr_os_drop_cache(int fd)
+{
+    (void)fd;
 }
 
 bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity)
@@ -59,9 +64,9 @@ static bool has_earned_its_flags(wr_descriptor entry)
 
     return facts.identity < 8 && HAS(writers_awaited, facts.identity) &&
            (!entry.written || entry.marked) &&
-           (!entry.marked ||
-            (!facts.appends && (backend.enlisted == WR_NOT_ENLISTED || !facts.writable ||
-                                HAS(marked_written, facts.identity))));
+           (!entry.marked || (!facts.appends && (!facts.syncs || backend.descriptors.any_syncs) &&
+                              (backend.enlisted == WR_NOT_ENLISTED || !facts.writable ||
+                               HAS(marked_written, facts.identity))));
 }
 
 bool descriptor_table_is_sound(void)
@@ -92,8 +97,8 @@ bool descriptor_table_is_sound(void)
 
 void any_descriptor_table(void)
 {
-    backend.descriptors =
-        (wr_descriptor_table){first_descriptors, descriptor_entries, nondet_byte(), nondet_byte()};
+    backend.descriptors = (wr_descriptor_table){first_descriptors, descriptor_entries,
+                                                nondet_byte(), nondet_byte(), nondet_bool()};
     backend.enlisted = nondet_bool() ? WR_NOT_ENLISTED : 0;
     backend.last_awaited = nondet_byte();
     backend.last_marked = nondet_byte();

@@ -114,12 +114,20 @@ void others_left_a_registry(void)
     for (uint32_t i = 0; i < HANDLES; i++) {
         others_change_handle((uint8_t)i);
         handles[i].flush_error = nondet_bool() ? any_errno() : 0;
-        registry_records[i] = (wr_flush_record){nondet_word(), nondet_byte(), nondet_byte(),
-                                                nondet_uint32(), nondet_byte()};
+        registry_records[i] = (wr_flush_record){.ref = nondet_word(),
+                                                .identity = nondet_byte(),
+                                                .ticket = nondet_byte(),
+                                                .file = nondet_uint32(),
+                                                .next = nondet_byte()};
+        /* Only its issuer enters a flush, and once. */
+        __CPROVER_assume(!IS_OWN(i) || state_of((uint8_t)i) != WR_HANDLE_DEFINED ||
+                         ref_has_finished(registry_records[i].ref));
     }
     for (uint32_t i = 0; i < WR_MOST_LOSSES; i++) {
-        pool.flushes.losses[i] =
-            (wr_loss){nondet_byte(), nondet_byte(), any_errno(), nondet_bool()};
+        pool.flushes.losses[i] = (wr_loss){.identity = nondet_byte(),
+                                           .number = nondet_byte(),
+                                           .error = any_errno(),
+                                           .unheard = nondet_bool()};
     }
     (void)walk_registry(&sound);
     __CPROVER_assume(sound);

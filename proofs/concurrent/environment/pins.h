@@ -12,6 +12,12 @@ enum {
 
 extern wr_pin_list pin_list;
 
+/* See inlines.h. */
+uint32_t library_hosts_pins(wr_pin_list *list, wr_buffer buffer);
+void library_list_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner);
+void library_unlist_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner);
+void library_give_pin_to_host(wr_pin_list *list, wr_buffer buffer);
+
 /* Makes it as a new backend's is. */
 void empty_pin_list(void);
 

@@ -116,7 +116,7 @@ static bool has_sound_change(wr_held_lock held, set *used)
     const bool shares_copy = copied && HAS(*used, held.copy & 7);
 
     *used |= FACT(copied, ONLY(held.copy & 7));
-    if (held.copy >= BUFFERS || shares_copy) {
+    if (held.copy >= BUFFERS || shares_copy || (held.split && held.change != WR_CHANGE_REFUSED)) {
         return false;
     }
     if (held.change == WR_CHANGE_NONE) {
@@ -167,6 +167,9 @@ static void any_locks(void)
     me.locks = nondet_byte() & ALL_BUFFERS;
     me.sole_locks = nondet_byte() & me.locks;
     backend.lock_count = count_of(me.locks);
+    backend.last_logged = nondet_byte();
+    backend.last_appended = nondet_byte();
+    backend.checkpoints_before = nondet_byte();
     for (uint8_t i = 0; i < BUFFERS; i++) {
         held_locks[i] = (wr_held_lock){nondet_byte(), nondet_byte(), nondet_bool(), nondet_byte(),
                                        nondet_byte(), nondet_byte(), nondet_bool()};

@@ -24,10 +24,17 @@ int main(void)
     const wr_io_op op = nondet_bool() ? WR_OP_READ : WR_OP_WRITE;
     const wr_file file = any_up_to(FILES - 1);
     const int fd = nondet_byte();
+    const bool looks_up = nondet_bool();
 
-    enter(ADMITS);
+    enter(looks_up ? ENTERS_FLUSH : ADMITS);
     any_descriptor_table();
     shared.losses = nondet_word();
+    if (looks_up) {
+        (void)wr_identity_if_syncing(&backend, file, fd);
+        CHECK(descriptor_table_is_sound(), "the table of descriptors stays sound");
+        leave(ENTERS_FLUSH);
+        return 0;
+    }
     const wr_status status = wr_admit_descriptor(&backend, op, file, nondet_byte(), fd, NULL,
                                                  nondet_bool() ? &backend.error : NULL);
 

@@ -13,14 +13,12 @@ static void check_define(void)
     }
     const wr_io_subject subject = {(wr_target_kind)any_up_to(WR_TARGET_OUTCOME), buffers, count,
                                    nondet_uint32(), nondet_word()};
-    const wr_io_op op = (wr_io_op)any_up_to(WR_OP_SYNC);
 
-    backend.aio.handed_out->io.op = op;
+    handles[handle].flushes = nondet_bool();
     backend.aio.losses_known = nondet_byte();
     const uint64_t ref = wr_aio_define(&backend.aio, subject);
 
-    CHECK(handles[handle].flushes == (op == WR_OP_SYNC || op == WR_OP_DURABLE_WRITE),
-          "a defined IO says whether it is a flush");
+    CHECK(!handles[handle].flushes, "an IO is no flush until it is entered as one");
     CHECK(handles[handle].losses == backend.aio.losses_known,
           "a defined IO has its issuer's count of losses");
     CHECK(handles[handle].kind == subject.kind && handles[handle].target_count == count &&

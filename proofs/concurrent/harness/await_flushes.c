@@ -1,4 +1,4 @@
-/* Waiting for a file's flushes, or asking what is on record. Relacy has the settling of two. */
+/* Entering a flush, waiting for a file's, or asking what is on record. Relacy has settling. */
 #include "../environment/contracts.h"
 #include "../model/registry.h"
 #include "buffer/flushes.h"
@@ -25,14 +25,34 @@ static void check_await(void)
     }
 }
 
+static void check_enter(void)
+{
+    const uint32_t handle = backend.aio.handed_out->handle;
+    const uint64_t ref = wr_pack_ref(handle, wr_unpack_handle(shared.handle[handle]).generation);
+    const uint8_t identity = nondet_byte();
+    bool sound = true;
+
+    wr_enter_flush(&backend, ref, identity, 0);
+    CHECK(shared.poisoned || (HAS(walk_registry(&sound), handle) && handles[handle].flushes &&
+                              registry_records[handle].ref == ref &&
+                              registry_records[handle].identity == identity),
+          "a flush is entered, unless the pool is poisoned");
+    if (!shared.poisoned) {
+        PROBE("a flush is entered");
+    }
+}
+
 int main(void)
 {
     const bool awaits = nondet_bool();
-    const contract call = awaits ? AWAITS_FLUSHES : NEVER_BLOCKS;
+    const bool enters = nondet_bool();
+    const contract call = awaits ? AWAITS_FLUSHES : enters ? ENTERS_FLUSH : NEVER_BLOCKS;
 
     enter(call);
     if (awaits) {
         check_await();
+    } else if (enters) {
+        check_enter();
     } else {
         const int loss = wr_known_loss(&backend, nondet_byte(), nondet_byte());
 

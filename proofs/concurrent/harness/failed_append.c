@@ -40,20 +40,23 @@ static void finish_change(bool copied)
 
     shared.had_log = true;
     wr_note_append(&backend, 0);
-    /* A second try, which may fail too. */
+    /* A second record may fail too, or be an abort's. Only a mark makes it the change's. */
     wr_note_append(&backend, end);
+    const bool marks = end != 0 && nondet_bool();
+    const wr_status marked = marks ? wr_mark_dirty(&backend, buffer, end) : WR_ERR_STATE;
+    /* A mark that reports a checkpoint's miss counts too. */
+    const bool logged = marked == WR_OK || (marks && listed_lock(buffer).change == WR_CHANGE_NONE);
     const bool cancelled = cancels && wr_cancel_change(&backend, buffer) == WR_OK;
 
-    CHECK(cancelled == (cancels && copied && end == 0),
+    CHECK(cancelled == (cancels && copied && !logged),
           "a change can be cancelled exactly if it has a copy and no record");
     const wr_status status = wr_unlock_buffer(&backend, buffer);
 
     expected_locks &= ~ONLY(buffer);
-    if (end == 0) {
+    if (!logged) {
         check_unlogged(copied, status);
     } else {
-        CHECK(status == WR_OK && me.spoilt == 0 &&
-                  (!shared.one_log || shared.position[buffer] >= end),
+        CHECK(status == WR_OK && me.spoilt == 0 && shared.position[buffer] >= end,
               "a change with a record is kept, and waits for that record");
         PROBE("the second append succeeds");
     }

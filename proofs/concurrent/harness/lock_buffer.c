@@ -47,11 +47,19 @@ static void check_unlock(wr_buffer buffer)
 {
     const bool allowed = buffer < BUFFERS && HAS(me.locks, buffer);
     const wr_held_lock held = listed_lock(buffer);
+    const bool has_record =
+        held.split && held.record_end != 0 && held.record_end != backend.last_logged;
     const bool past_saving =
-        held.change == WR_CHANGE_REFUSED && (held.undo == WR_UNDO_NONE || held.record_end != 0);
+        held.change == WR_CHANGE_REFUSED && (held.undo == WR_UNDO_NONE || has_record);
+    const char filling = (char)nondet_bool();
+    const bool image_lost = held.change == WR_CHANGE_OFFERED && filling != 0;
+
+    if (allowed) {
+        pages[buffer * BLOCK_SIZE + any_up_to(BLOCK_SIZE - 1)] = filling;
+    }
     const wr_status status = wr_unlock_buffer(&backend, buffer);
 
-    CHECK(allowed ? (status == WR_OK) != past_saving : status == WR_ERR_STATE,
+    CHECK(allowed && !image_lost ? (status == WR_OK) != past_saving : status == WR_ERR_STATE,
           "unlocking is refused exactly when it is misused");
     CHECK(me.spoilt == (allowed && (past_saving ||
                                     (held.change != WR_CHANGE_OPEN && held.undo == WR_UNDO_DISCARD))

@@ -16,6 +16,7 @@ static void check_marked(uint8_t buffer, uint8_t position)
         CHECK(shared.files_changed > file && shared.end[file] > block &&
                   shared.below_top[file] >= WR_NO_BLOCK - block,
               "a checkpoint can tell which blocks to sync");
+        CHECK(HAS(shared.changed_files, file), "a file whose page is dirtied can take no log");
         PROBE("a clean page is dirtied");
     } else {
         PROBE("a dirty page is marked again");
@@ -33,7 +34,12 @@ int main(void)
     const wr_status status = wr_mark_dirty(&backend, buffer, position);
 
     CHECK(allowed || status == WR_ERR_STATE, "dirtying is refused without the exclusive lock");
-    if (allowed && status == WR_OK) {
+    /* It marks the page even so. */
+    const bool missed = me.dirtied != 0 && position != 0 && position == backend.last_appended &&
+                        shared.checkpoints != backend.checkpoints_before;
+
+    CHECK(!missed || status == WR_ERR_STATE, "a change that a checkpoint has missed is reported");
+    if (allowed && (status == WR_OK || missed)) {
         check_marked((uint8_t)buffer, position);
     } else if (allowed) {
         CHECK(me.dirtied == 0 && shared.position[buffer] == before, "a refusal changes nothing");

@@ -31,14 +31,14 @@ static int32_t change_list(wr_buffer buffer, wr_pin_owner counter)
     const wr_pin_owner owner = any_owner();
 
     if (listed_pins(buffer, owner) == 0 || nondet_bool()) {
-        wr_list_pin(&pin_list, buffer, owner);
+        library_list_pin(&pin_list, buffer, owner);
         return owner == counter;
     }
     if (owner == WR_PIN_OF_STREAM && nondet_bool()) {
-        wr_give_pin_to_host(&pin_list, buffer);
+        library_give_pin_to_host(&pin_list, buffer);
         return counter == WR_PIN_OF_HOST ? 1 : -1;
     }
-    wr_unlist_pin(&pin_list, buffer, owner);
+    library_unlist_pin(&pin_list, buffer, owner);
     return -(owner == counter);
 }
 
@@ -51,7 +51,7 @@ int main(void)
     empty_pin_list();
     CHECK(pin_list_is_sound() && listed_pins(watched, counter) == 0, "a new list is empty");
     any_pin_list();
-    CHECK(wr_hosts_pins(&pin_list, watched) == listed_pins(watched, WR_PIN_OF_HOST),
+    CHECK(library_hosts_pins(&pin_list, watched) == listed_pins(watched, WR_PIN_OF_HOST),
           "the list finds the host's pins");
     check_whole(watched, counter);
     const int64_t before = listed_pins(watched, counter);

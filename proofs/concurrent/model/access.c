@@ -221,6 +221,8 @@ void model_store32(wr_atomic32 *word, uint64_t spelling, uint32_t value)
         queue_unlock(value);
     } else if (WITH_REGISTRY && word == &pool.flushes.lock) {
         registry_store(value);
+    } else if (WITH_FILES && IS_IN(word, files)) {
+        file_store32(word, value);
     } else {
         pool_store32(word, value);
     }

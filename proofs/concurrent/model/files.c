@@ -90,9 +90,20 @@ void file_add(const wr_atomic64 *word, uint64_t amount)
 
 uint32_t file_load32(const wr_atomic32 *word)
 {
+    if (IS_FILE_FIELD(word, had_changes)) {
+        shared.changed_files = nondet_byte();
+        return HAS(shared.changed_files, INDEX_OF(word, files));
+    }
     CHECK(IS_FILE_FIELD(word, has_log), "the model knows this access to a file's state");
     shared.logs_files = nondet_byte();
     return HAS(shared.logs_files, INDEX_OF(word, files));
+}
+
+void file_store32(const wr_atomic32 *word, uint32_t value)
+{
+    CHECK(IS_FILE_FIELD(word, had_changes) && value == 1,
+          "the model knows this access to a file's state");
+    shared.changed_files |= ONLY(INDEX_OF(word, files));
 }
 
 void files_note_step(uint8_t buffer, wr_header_word old, wr_header_word new)

@@ -12,10 +12,10 @@ uint64_t pool_load(const wr_atomic64 *word)
         return (nondet_word() & ~(uint64_t)LOG_HOOKS) | FACT(shared.log_hooks, LOG_HOOKS);
     }
     if (word == &pool.logs) {
-        const uint64_t logs = nondet_word();
-
-        shared.one_log = logs == 1;
-        return logs;
+        return nondet_word();
+    }
+    if (word == &pool.checkpoints) {
+        return shared.checkpoints = nondet_word();
     }
     CHECK(word == &pool.log_durable, "the model knows this shared access");
     return any_position_known_durable();

@@ -11,6 +11,7 @@ uint64_t tickets_at_first_lock;
 
 static bool was_locked;
 static set listed_at_lock;
+static wr_flush_record records_at_lock[HANDLES];
 static uint64_t losses_at_lock;
 
 void *model_pool_at(uint64_t spelling)
@@ -56,6 +57,9 @@ uint32_t registry_cas(uint32_t expected, uint32_t value)
         table.locked = true;
         others_left_a_registry();
         listed_at_lock = walk_registry(&sound);
+        for (uint32_t i = 0; i < HANDLES; i++) {
+            records_at_lock[i] = registry_records[i];
+        }
         losses_at_lock = shared.losses;
         tickets_at_first_lock = was_locked ? tickets_at_first_lock : pool.flushes.tickets;
         was_locked = true;
@@ -69,12 +73,15 @@ void registry_store(uint32_t value)
     const set listed = walk_registry(&sound);
     uint32_t losses = 0;
 
-    CHECK(table.locked && value == 0 && sound && (listed & ~listed_at_lock) == 0,
+    CHECK(table.locked && value == 0 && sound &&
+              (listed & ~listed_at_lock & ~me.handle_custody) == 0,
           "the registry is left well formed");
     for (uint32_t i = 0; i < HANDLES; i++) {
-        if (HAS(listed_at_lock & ~listed, i)) {
-            CHECK(ref_has_finished(registry_records[i].ref), "a flush is listed until it ends");
-            losses += registry_records[i].identity != WR_NO_IDENTITY &&
+        const wr_flush_record old = records_at_lock[i];
+
+        if (HAS(listed_at_lock, i) && (!HAS(listed, i) || registry_records[i].ref != old.ref)) {
+            CHECK(ref_has_finished(old.ref), "a flush is listed until it ends");
+            losses += old.identity != WR_NO_IDENTITY &&
                       wr_judge_attempt(true, true, handles[i].flush_error) == WR_ATTEMPT_LOSS;
         }
     }

@@ -113,10 +113,11 @@ typedef struct shared_words {
     uint64_t end[FILES];
     uint64_t files_changed;
     uint64_t losses; /* a harness whose code looks once without the lock sets it */
+    uint64_t checkpoints;
+    set changed_files;
     set logs_files;
     bool log_hooks; /* of some backend */
     bool had_log;
-    bool one_log;
     bool must_recover;
     bool poisoned;
     uint8_t now;
@@ -153,6 +154,7 @@ typedef struct holdings {
     set lock_wakes;
     set worker_wakes;
     bool event_owed;
+    bool flush_unentered; /* the defined IO is one */
 
     /* For each file, the pages that it has counted less those whose flag it has changed. */
     int8_t dirtied_ahead[FILES];
@@ -242,6 +244,7 @@ void file_store(const wr_atomic64 *word, uint64_t value);
 uint64_t file_cas(const wr_atomic64 *word, uint64_t expected, uint64_t value);
 void file_add(const wr_atomic64 *word, uint64_t amount);
 uint32_t file_load32(const wr_atomic32 *word);
+void file_store32(const wr_atomic32 *word, uint32_t value);
 
 /* Checks what a change of DIRTY owes to the counts of its file. */
 void files_note_step(uint8_t buffer, wr_header_word old, wr_header_word new);
