@@ -221,7 +221,7 @@ def test_a_second_engine_is_refused(ledger, workers):
 
 @pytest.mark.parametrize("name", ["log", "pages"])
 def test_recovery_waits_for_a_dead_engines_files(ledger, name):
-    """The lock stands for a write in flight, which holds it: see drivers/log_takeover.c."""
+    """The lock stands for a dead engine's child, which holds it."""
     last = crash(ledger, 5)
     before = (ledger.folder / "pages").read_bytes()
     with (ledger.folder / name).open("rb") as lingering:

@@ -113,7 +113,8 @@ static void open_files(bool create)
         }
         (void)usleep(LOCK_PAUSE_US);
     }
-    /* A dead engine's last child still holds this one. The library waits for its last writes. */
+    /* A dead engine's last child still holds these two. The library waits for its last writes. */
+    must_work(flock(engine.files[LOG_FILE], LOCK_EX), "locking");
     must_work(flock(engine.files[PAGES_FILE], LOCK_EX), "locking");
     for (int file = PAGES_FILE; file <= LOG_FILE; file++) {
         wr_error error;

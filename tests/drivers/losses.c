@@ -1,5 +1,6 @@
 /* A flush's error may be any write's, and is reported once. None goes missing. */
 #include <errno.h>
+#include <unistd.h>
 
 #include "support/device.h"
 #include "support/log_rig.h"
@@ -198,6 +199,7 @@ CASE(one_that_was_closed_without_a_release_cannot_vouch_for_its_writes)
     const bool direct = is_really_direct(0);
     put_page(rig.backend, 0, 1, 'a');
     write_block(rig.backend, 1);
+    AT_LEAST(dup(rig.files[0].fd), 0); /* the old file lives on, under another number */
     add_file(0);
     OK(wr_backend_detach(rig.backend));
     EQUAL(wr_pool_destroy(rig.pool, NULL), direct ? WR_OK : WR_ERR_SYNC);

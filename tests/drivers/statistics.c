@@ -72,7 +72,7 @@ CASE(a_partial_block_counts_the_bytes_that_exist)
     rig_close();
 }
 
-CASE(a_read_done_inline_is_time_spent_waiting_for_io)
+RINGLESS_CASE(a_read_done_inline_is_time_spent_waiting_for_io)
 {
     RIG_OPEN(.blocks = 8);
     file_stall(&rig.files[0]);
