@@ -167,11 +167,15 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
 
     WR_TRACE(CallPin, &backend->epochs[file], block, 0);
     if (!pin_unlocked(backend, &search, pinned)) {
-        const wr_status status = pin_slowly(backend, &search, mode, pinned, error);
+        /* Copies, so that a hit can keep the originals in registers. */
+        const pin_search again = search;
+        wr_pinned found = {WR_NO_BUFFER, 0};
+        const wr_status status = pin_slowly(backend, &again, mode, &found, error);
 
         if (status != WR_OK) {
             return status;
         }
+        *pinned = found;
     }
     if ((pinned->flags & WR_PREFETCHED) != 0 && (pinned->flags & PRESENT_FLAGS) != 0 &&
         mode != WR_PIN_HINT) {
@@ -184,10 +188,10 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
 
 void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner)
 {
-    (void)wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin);
-    WR_TRACE(CallUnpin, NULL, buffer, 0);
     wr_unlist_pin(&backend->pin_list, buffer, owner);
     backend->pins--;
+    (void)wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin);
+    WR_TRACE(CallUnpin, NULL, buffer, 0);
 }
 
 wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)

@@ -36,7 +36,8 @@ static uint32_t *link_to_pin(const wr_pin_list *list, wr_buffer buffer)
 
 WR_OFF_PATH wr_pin_entry *wr_find_chained_pin(const wr_pin_list *list, wr_buffer buffer)
 {
-    const uint32_t node = list->chained != 0 ? *link_to_pin(list, buffer) : 0;
+    const uint32_t node =
+        list->slots[buffer % WR_PIN_SLOTS].displaced != 0 ? *link_to_pin(list, buffer) : 0;
 
     return node != 0 ? &list->nodes[node - 1] : NULL;
 }
@@ -50,11 +51,11 @@ WR_OFF_PATH wr_pin_entry *wr_place_pin(wr_pin_list *list, wr_buffer buffer)
         return &list->nodes[*link - 1];
     }
     if ((entry->counts[0] | entry->counts[1]) != 0) {
+        entry->displaced++;
         *link = list->first_free != 0 ? list->first_free : ++list->nodes_used;
         entry = &list->nodes[*link - 1];
         list->first_free = entry->next;
         entry->next = 0;
-        list->chained++;
     }
     entry->buffer = buffer;
     return entry;
@@ -69,7 +70,7 @@ WR_OFF_PATH void wr_unchain_if_free(wr_pin_list *list, wr_pin_entry *entry)
         *link = entry->next;
         entry->next = list->first_free;
         list->first_free = node;
-        list->chained--;
+        list->slots[entry->buffer % WR_PIN_SLOTS].displaced--;
     }
 }
 

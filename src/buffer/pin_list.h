@@ -5,10 +5,11 @@
 #ifndef WR_BUFFER_PIN_LIST_H
 #define WR_BUFFER_PIN_LIST_H
 
+#include "os/inline.h"
 #include "waitref.h"
 
 #ifndef WR_PIN_SLOTS
-#define WR_PIN_SLOTS 256U
+#define WR_PIN_SLOTS 1024U
 #endif
 
 typedef enum wr_pin_owner {
@@ -19,14 +20,16 @@ typedef enum wr_pin_owner {
 typedef struct wr_pin_entry {
     uint32_t counts[2]; /* by owner; the entry is free when both are 0 */
     wr_buffer buffer;
-    uint32_t next; /* in a chain or among the free: a node plus one, or 0 */
+    union {
+        uint32_t displaced; /* of a slot: how many of its buffers are in chains */
+        uint32_t next;      /* of a node, in a chain or among the free: a node plus one, or 0 */
+    };
 } wr_pin_entry;
 
 /* A buffer that a slot names is in no chain. */
 typedef struct wr_pin_list {
     uint32_t *chains;
     wr_pin_entry *nodes;
-    uint32_t chained;
     uint32_t nodes_used;
     uint32_t first_free;
     wr_pin_entry slots[WR_PIN_SLOTS];
@@ -37,9 +40,9 @@ uint64_t wr_pin_list_size(uint32_t blocks);
 void wr_pin_list_init(wr_pin_list *list, uint32_t blocks, void *memory);
 
 /* The slow halves of the functions below. */
-wr_pin_entry *wr_find_chained_pin(const wr_pin_list *list, wr_buffer buffer);
-wr_pin_entry *wr_place_pin(wr_pin_list *list, wr_buffer buffer);
-void wr_unchain_if_free(wr_pin_list *list, wr_pin_entry *entry);
+WR_SELDOM wr_pin_entry *wr_find_chained_pin(const wr_pin_list *list, wr_buffer buffer);
+WR_SELDOM wr_pin_entry *wr_place_pin(wr_pin_list *list, wr_buffer buffer);
+WR_SELDOM void wr_unchain_if_free(wr_pin_list *list, wr_pin_entry *entry);
 
 /* Its counts may be 0. NULL says the same. */
 static inline wr_pin_entry *wr_find_pin(wr_pin_list *list, wr_buffer buffer)
@@ -60,9 +63,12 @@ static inline void wr_list_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner
 {
     wr_pin_entry *entry = &list->slots[buffer % WR_PIN_SLOTS];
 
-    if ((entry->counts[0] | entry->counts[1] | list->chained) == 0) {
+    if ((entry->counts[0] | entry->counts[1] | entry->displaced) == 0) {
         entry->buffer = buffer;
-    } else if (entry->buffer != buffer) {
+        entry->counts[owner] = 1;
+        return;
+    }
+    if (entry->buffer != buffer) {
         entry = wr_place_pin(list, buffer);
     }
     entry->counts[owner]++;

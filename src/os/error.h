@@ -2,9 +2,11 @@
 #ifndef WR_OS_ERROR_H
 #define WR_OS_ERROR_H
 
+#include "os/inline.h"
 #include "waitref.h"
 
-wr_status wr_fail(wr_error *error, wr_status status, const char *operation, const char *reason);
+WR_SELDOM wr_status wr_fail(wr_error *error, wr_status status, const char *operation,
+                            const char *reason);
 
 /* Adds to the error that wr_fail has just set. */
 void wr_error_add_block(wr_error *error, wr_file file, wr_block block);

@@ -330,6 +330,19 @@ CASE(a_host_that_writes_a_page_itself_must_have_flushed_the_log)
     rig_close();
 }
 
+CASE(nor_may_it_write_a_change_that_has_no_record)
+{
+    open_logged(true);
+    wr_start_result result = WR_IN_PROGRESS;
+    wr_buffer buffer = begin_change(0, 'x');
+    FAILS(rig.backend, wr_start_buffer_io(rig.backend, buffer, WR_IO_OUTPUT, NULL, &result),
+          WR_ERR_STATE);
+    OK(wr_cancel_change(rig.backend, buffer));
+    release(rig.backend, buffer);
+    checkpoint_and_expect("oooo");
+    rig_close();
+}
+
 static wr_status destroy_and_see(void)
 {
     OK(wr_backend_detach(rig.backend));

@@ -44,6 +44,17 @@ static bool is_sound_node(uint32_t node, const set *chains, set unchained)
            pin_list.slots[REMAINDER(entry.buffer, WR_PIN_SLOTS)].buffer != entry.buffer;
 }
 
+static uint32_t chained_buffers_of(uint32_t slot)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < BUFFERS; i++) {
+        count +=
+            !is_free_entry(pin_nodes[i]) && REMAINDER(pin_nodes[i].buffer, WR_PIN_SLOTS) == slot;
+    }
+    return count;
+}
+
 bool pin_list_is_sound(void)
 {
     bool sound = pin_list.nodes_used <= BUFFERS;
@@ -57,10 +68,15 @@ bool pin_list_is_sound(void)
     for (uint32_t i = 0; i < WR_PIN_SLOTS; i++) {
         const wr_pin_entry slot = pin_list.slots[i];
 
-        sound &= slot.buffer < LISTED_POOL &&
+        sound &= slot.buffer < LISTED_POOL && slot.displaced == chained_buffers_of(i) &&
                  (is_free_entry(slot) || REMAINDER(slot.buffer, WR_PIN_SLOTS) == i);
     }
-    return sound && pin_list.chained == count_of(chains[0] | chains[1]);
+    return sound;
+}
+
+uint32_t chained_pins(void)
+{
+    return chained_buffers_of(0) + chained_buffers_of(1);
 }
 
 uint32_t listed_pins(wr_buffer buffer, wr_pin_owner owner)
@@ -83,14 +99,13 @@ void empty_pin_list(void)
 
 static wr_pin_entry any_pin_entry(void)
 {
-    return (wr_pin_entry){{nondet_byte(), nondet_byte()}, nondet_byte(), nondet_byte()};
+    return (wr_pin_entry){{nondet_byte(), nondet_byte()}, nondet_byte(), {nondet_byte()}};
 }
 
 void any_pin_list(void)
 {
     pin_list = (wr_pin_list){.chains = pin_chains,
                              .nodes = pin_nodes,
-                             .chained = any_up_to(BUFFERS - 1),
                              .nodes_used = nondet_byte(),
                              .first_free = nondet_byte()};
     for (uint32_t i = 0; i < PIN_CHAINS; i++) {
@@ -102,5 +117,6 @@ void any_pin_list(void)
     for (uint32_t i = 0; i < BUFFERS; i++) {
         pin_nodes[i] = any_pin_entry();
     }
-    __CPROVER_assume(pin_list_is_sound());
+    /* One node is left for the call to take. */
+    __CPROVER_assume(pin_list_is_sound() && chained_pins() < BUFFERS);
 }

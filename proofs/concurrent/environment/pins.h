@@ -26,6 +26,7 @@ void any_pin_list(void);
 
 /* Each node is unused, free, or in the one chain that can lead to it; no buffer has two entries. */
 bool pin_list_is_sound(void);
+uint32_t chained_pins(void);
 
 /* The plain array that it stands for. This follows no link. */
 uint32_t listed_pins(wr_buffer buffer, wr_pin_owner owner);

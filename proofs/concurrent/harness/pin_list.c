@@ -55,16 +55,16 @@ int main(void)
           "the list finds the host's pins");
     check_whole(watched, counter);
     const int64_t before = listed_pins(watched, counter);
-    const uint32_t chained = pin_list.chained;
+    const uint32_t chained = chained_pins();
     const int32_t added = change_list(changed, counter);
 
     CHECK(listed_pins(watched, counter) == before + (watched == changed ? added : 0),
           "a call changes its own count by one, and no other");
     CHECK(pin_list_is_sound(), "the pin list stays sound");
-    if (pin_list.chained == BUFFERS) {
+    if (chained_pins() == BUFFERS) {
         PROBE("every node is in a chain");
     }
-    if (pin_list.chained < chained) {
+    if (chained_pins() < chained) {
         PROBE("a node is freed");
     }
 }
