@@ -28,13 +28,13 @@ wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block, w
     return status;
 }
 
-WR_OFF_PATH static bool is_last_pin_of_holder(wr_backend *backend, wr_buffer buffer)
+static bool is_last_pin_of_holder(wr_backend *backend, wr_buffer buffer)
 {
     return wr_hosts_pins(&backend->pin_list, buffer) == 1 &&
            (wr_held_lock_on(backend, buffer) != NULL || wr_host_has_claim(backend, buffer));
 }
 
-WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
+WR_OFF_PATH static wr_status check_and_unpin(wr_backend *backend, wr_buffer buffer)
 {
     const char *operation = "unpinning";
     const wr_status status = wr_check_pinned(backend, buffer, operation);
@@ -46,6 +46,16 @@ WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
         is_last_pin_of_holder(backend, buffer)) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation,
                        "the pin belongs to a claim or a content lock");
+    }
+    wr_unpin(backend, buffer, WR_PIN_OF_HOST);
+    return WR_OK;
+}
+
+WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
+{
+    if (buffer >= backend->blocks || (backend->lock_count | backend->host_claims) != 0 ||
+        wr_hosts_pins(&backend->pin_list, buffer) == 0) {
+        return check_and_unpin(backend, buffer);
     }
     wr_unpin(backend, buffer, WR_PIN_OF_HOST);
     return WR_OK;

@@ -202,7 +202,7 @@ static bool first_is_outdated(const wr_stream *stream)
 }
 
 /* The blocks stay named. Those after an outdated one probably are too, and can be read together. */
-WR_OFF_PATH static void unpin_look_ahead(wr_stream *stream)
+WR_SELDOM WR_OFF_PATH static void unpin_look_ahead(wr_stream *stream)
 {
     while (stream->queue.pinned > 0) {
         stream->queue = wr_queue_unpin(stream->queue);
@@ -214,7 +214,7 @@ WR_OFF_PATH static void unpin_look_ahead(wr_stream *stream)
 }
 
 /* The callback may invalidate what is pinned. A repeat needs a newly named block, so this ends. */
-static wr_status look_ahead_to_current_page(wr_stream *stream)
+WR_OFF_PATH static wr_status look_ahead_to_current_page(wr_stream *stream)
 {
     for (;;) {
         const uint32_t named = stream->queue.named;
