@@ -167,8 +167,13 @@ static bool table_has_room(wr_backend *backend)
     return table->first_free != 0;
 }
 
-/* It moves to the front, since a scan stays with one of a file's many segments. */
-static wr_descriptor *find_descriptor(wr_backend *backend, wr_file file, int fd)
+static wr_descriptor *front_descriptor(const wr_backend *backend, wr_file file)
+{
+    return &backend->descriptors.entries[backend->descriptors.first[file] - 1];
+}
+
+/* False if it is not in the table. A scan stays with one of a file's many segments. */
+static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
 {
     wr_descriptor_table *table = &backend->descriptors;
     uint32_t *first = &table->first[file];
@@ -185,11 +190,10 @@ static wr_descriptor *find_descriptor(wr_backend *backend, wr_file file, int fd)
         table->entries[found - 1].next = *first;
         *first = found;
     }
-    return found != 0 ? &table->entries[found - 1] : NULL;
+    return found != 0;
 }
 
-static wr_status add_descriptor(wr_backend *backend, wr_file file, int fd, wr_descriptor **added,
-                                wr_error *error)
+static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_error *error)
 {
     wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor fresh = {
@@ -205,9 +209,8 @@ static wr_status add_descriptor(wr_backend *backend, wr_file file, int fd, wr_de
     if (status == WR_OK) {
         fresh.next = table->first[file];
         table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
-        *added = &table->entries[table->first[file] - 1];
-        table->first_free = (*added)->next;
-        **added = fresh;
+        table->first_free = front_descriptor(backend, file)->next;
+        *front_descriptor(backend, file) = fresh;
     }
     return status;
 }
@@ -264,19 +267,23 @@ static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr
 
 uint64_t wr_identity_if_syncing(wr_backend *backend, wr_file file, int fd)
 {
-    const wr_descriptor *entry =
-        backend->descriptors.any_syncs ? find_descriptor(backend, file, fd) : NULL;
+    if (!backend->descriptors.any_syncs || !bring_to_front(backend, file, fd)) {
+        return WR_NO_IDENTITY;
+    }
+    const wr_file_facts *facts = &front_descriptor(backend, file)->facts;
 
-    return entry != NULL && entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
+    return facts->syncs ? facts->identity : WR_NO_IDENTITY;
 }
 
 wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,
                               int fd, wr_file_facts *facts, wr_error *error)
 {
-    wr_descriptor *entry = find_descriptor(backend, file, fd);
-    wr_status status = entry == NULL ? add_descriptor(backend, file, fd, &entry, error) : WR_OK;
+    wr_status status =
+        bring_to_front(backend, file, fd) ? WR_OK : add_in_front(backend, file, fd, error);
 
-    if (status == WR_OK && entry != NULL) {
+    if (status == WR_OK) {
+        wr_descriptor *entry = front_descriptor(backend, file);
+
         status = op == WR_OP_READ ? admit_for_reading(backend, entry, block, error)
                                   : admit_for_writing(backend, entry, op, error);
         if (facts != NULL) {

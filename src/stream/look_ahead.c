@@ -88,8 +88,7 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
 
     name_blocks(stream, wanted);
     if (backend->host_claims != 0 || stream->era != backend->era) {
-        return WR_OK; /* the callback has kept a claim, or released all: wr_stream_next reports it
-                       */
+        return WR_OK; /* wr_stream_next reports what the callback has done */
     }
     const uint32_t end = wanted < stream->queue.named ? wanted : stream->queue.named;
     wr_buffer_ring *hosts_ring = backend->ring;

@@ -19,8 +19,7 @@ static void merge_misses(wr_window *window)
     window->count = kept;
 }
 
-/* Prepare: every call of the host's hook comes before the first claim. Returns the plan's length.
- */
+/* Prepare: the host's hook runs before the first claim. Returns the plan's length. */
 static uint32_t plan_reads(wr_window *window, wr_backend *backend)
 {
     const uint64_t losses = wr_losses_so_far(backend->pool);
