@@ -29,7 +29,7 @@ VARIABLES
     \* copies: the page as it was, if that has been kept; failed: an append has failed
     \* @type: { purpose: Str, open: Bool, failed: Bool, copies: Set(Set(Int)) };
     holder,
-    \* Each record is the page that replay would make.
+    \* This page's records.  Each is the page that replay would make.
     \* @type: Seq(Set(Int));
     log,
     \* @type: Int;
@@ -97,13 +97,11 @@ FailToAppend ==
 \* Only the host's mark, which AppendRecord includes, says whose record an append was.
 HolderAfterOtherRecord == holder
 
-\* After a failure the host may log something else, such as an abort.  That uses up an edit.
-AppendOtherRecord(edit) ==
-    /\ holder.failed /\ edit \in unusedEdits
-    /\ log' = Append(log, Logged(Len(log)))
+\* After a failure the host may log something that is no record of this page, such as an abort.
+AppendOtherRecord ==
+    /\ holder.failed
     /\ holder' = HolderAfterOtherRecord
-    /\ unusedEdits' = unusedEdits \ {edit}
-    /\ UNCHANGED <<frame, durable, file, checkpointed>>
+    /\ UNCHANGED frame /\ OnlyInMemory
 
 \* Puts the old page back, or condemns the frame if there is no copy.
 BackOut ==
@@ -176,7 +174,7 @@ Next ==
     \/ \E edit \in Edits, wantsCopy \in BOOLEAN: Change(edit, wantsCopy)
     \/ AppendRecord
     \/ FailToAppend
-    \/ \E edit \in Edits: AppendOtherRecord(edit)
+    \/ AppendOtherRecord
     \/ CancelChange
     \/ Unlock
     \/ HandOutImage
