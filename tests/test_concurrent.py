@@ -32,7 +32,10 @@ def tree(tmp_path):
 
 
 def problems_with(tree, last_step):
-    edit(tree / UNPIN_FILE, LAST_STEP, last_step)
+    """Replaces the last step of both the short path and the checked one."""
+    source = tree / UNPIN_FILE
+    assert LAST_STEP in source.read_text()
+    source.write_text(source.read_text().replace(LAST_STEP, last_step))
     return cbmc.prove(tree, UNPIN, tree.parent / "out").problems
 
 
@@ -91,14 +94,14 @@ def test_each_seeded_bug_still_fits_the_sources(bug):
 def test_a_failure_names_the_property_and_the_librarys_line(tree):
     store = "    wr_store64(&backend->headers[buffer].state, 0, WR_RELAXED);\n"
     first = problems_with(tree, store + LAST_STEP)[0]
-    line = (tree / UNPIN_FILE).read_text().splitlines(keepends=True).index(store) + 1
+    lines = enumerate((tree / UNPIN_FILE).read_text().splitlines(keepends=True), start=1)
     assert first.name == "a header's word changes only by compare-and-swap"
-    assert first.place == f"{UNPIN_FILE}:{line}"
+    assert first.place in [f"{UNPIN_FILE}:{number}" for number, line in lines if line == store]
 
 
 def test_a_new_loop_is_not_cut_silently_and_its_probe_is_missed(tree):
     names = [each.name for each in problems_with(tree, "while (backend->pins > 0) {}\n")]
-    assert names == ["unwinding assertion loop 0", "probe: a pin is dropped"]
+    assert names == [*["unwinding assertion loop 0"] * 2, "probe: a pin is dropped"]
 
 
 def test_a_stub_hides_the_function_that_it_stands_for(tmp_path):
