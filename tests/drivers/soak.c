@@ -18,8 +18,13 @@
 SLEEP_UNTIL_WOKEN
 
 enum {
+#ifdef __SANITIZE_THREAD__
+    /* It cannot see the order that another process's eviction gives, and would report a race. */
+    PROCESSES = 1,
+#else
     PROCESSES = 4,
-    THREADS_EACH = 4,
+#endif
+    THREADS_EACH = 16 / PROCESSES,
     POOL = 272,
     BLOCKS = 1024,
     LONGEST = 96,
