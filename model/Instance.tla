@@ -35,6 +35,16 @@ ScriptedCalls(p, name) ==
                         ELSE {[call EXCEPT !.buffers = [i \in DOMAIN step.blocks |->
                                   CHOOSE buf \in BufferFor(p, step.blocks[i]): TRUE]]}
 
+\* A check fails unless each of ScriptSteps is among StepsTaken in some state.  A step is taken when
+\* its call begins, so the return from the last call is a step too.
+StepOf(who, n) == <<who, n, IF n > Len(Script[who]) THEN "the last call returns" ELSE Script[who][n]>>
+ScriptSteps == UNION {{StepOf(who, n): n \in 1..Len(Script[who]) + 1}: who \in DOMAIN Script}
+StepsTaken ==
+    UNION {LET who == IF actor[p].status = "running" THEN p ELSE "successor"
+               n == actor[p].calls
+           IN {StepOf(who, k): k \in 1..(IF n = Len(Script[who]) /\ ~InCall(p) THEN n + 1 ELSE n)}:
+           p \in {p \in Backends: ScriptOf(p) # <<>>}}
+
 ScriptedInterruptions(p) ==
     IF p \in Interrupted /\ actor[p].status = "running" THEN Interruption ELSE {}
 

@@ -51,6 +51,8 @@ TwoIos ==
     [A |-> TakeTwo \o Batch \o Start(<<0>>) \o Start(<<1>>) \o Finish(<<1>>),
      B |-> Take(0) \o StartOrWait(<<0>>) \o Just("WaitRef")]
 
+TwoIosAlone == [A |-> TwoIos.A]
+
 BehindAFullQueue == [A |-> TakeTwo \o Batch \o Start(<<0>>) \o Start(<<1>>), B |-> Take(2) \o Start(<<2>>)]
 
 OwnJoin ==

@@ -6,6 +6,58 @@ from tools.model import catalog, runs
 
 CHECK = '[check.c]\nclaim = "x"\nmodule = "M"\ninvariants = ["I"]\n'
 APALACHE = '[apalache.a]\nclaim = "x"\n'
+BUG = '[check.b]\nclaim = "x"\nviolates = "I"\nplants = { Op = "<- Wrong" }\n'
+BOUND_BUG = BUG + 'module = "M"\nbinds = true\n'
+# TO BE DELETED, once the checks in these files have their known bugs.
+NOT_YET_CONVERTED = ("checks.toml", "write", "log", "durability", "sqlite")
+
+
+def planted(text):
+    return {check.name: check for check in catalog.plant_bugs(catalog.parse(text).tlc)}
+
+
+def test_every_shipped_check_has_a_known_bug():
+    folder = catalog.catalog_file().parent
+    excused = {
+        check.name
+        for path in folder.rglob("checks.toml")
+        if path.relative_to(folder).parts[0] in NOT_YET_CONVERTED
+        for check in catalog.parse(path.read_text()).tlc
+    }
+    bare = {c.name for c in catalog.load().tlc if not (c.violates or c.planted or c.no_known_bug)}
+    assert not bare - excused
+
+
+def test_a_bug_is_planted_in_each_instance_and_equal_runs_are_shared():
+    checks = planted(
+        BOUND_BUG
+        + CHECK.replace(".c", ".large")
+        + "constants = { N = 3 }\ncost = 99\n"
+        + CHECK
+        + "constants = { N = 2 }\n"
+        + CHECK.replace(".c", ".live")
+        + 'constants = { N = 2 }\nproperties = ["P"]\n'
+    )
+    assert checks["b"].constants == {"N": "2", "Op": "<- Wrong"}
+    assert checks["c"].planted == checks["live"].planted == [checks["b"]]
+    (large,) = checks["large"].planted
+    assert (large.name, large.constants["N"]) == ("large+b", "3")
+
+
+@pytest.mark.parametrize(
+    ("keys", "bugs"),
+    [
+        ("", ["b"]),
+        ('catches = ["other"]', ["other"]),
+        ('no_known_bug = "it is a tautology"', []),
+    ],
+)
+def test_a_bound_bug_gives_way_only_to_another_or_to_a_reason(keys, bugs):
+    other = BUG.replace(".b", ".other").replace("Wrong", "Worse")
+    first = CHECK.replace(".c", ".first") + 'catches = ["b", "other"]\n'
+    assert [
+        bug.name for bug in planted(BOUND_BUG + other + first + CHECK + keys)["c"].planted
+    ] == bugs
 
 
 def test_profiles_merge_into_a_configuration():
@@ -61,9 +113,14 @@ def test_profiles_merge_into_a_configuration():
         (CHECK + "simulate = { traces = 0, depth = 5 }", "simulate must be"),
         (APALACHE + 'module = "M"\ninv = "I"', "lacks length"),
         (APALACHE + "typecheck = true\nrejected = true", "takes no rejected"),
+        (CHECK + 'catches = ["c"]', "no known bug that has plants is called c"),
+        (BUG.replace('"I"', '"J"') + CHECK + 'catches = ["b"]', "without checking J"),
+        (BUG + CHECK, "no check catches it"),
+        (BUG + "binds = true", "lacks module"),
+        (CHECK + "plants = { N = 1 }", "lacks violates"),
         ("[check.c", "line 1|end of document"),
     ],
 )
 def test_mistakes_are_named(text, complaint):
     with pytest.raises(ValueError, match=complaint):
-        catalog.parse(text)
+        planted(text)

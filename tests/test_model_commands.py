@@ -32,6 +32,30 @@ init = "NotFive"
 inv = "NotFive"
 rejected = true
 """
+PLANTED_CHECKS = """
+[profile.lock]
+module = "Lock"
+constants = { Actors = '{"A", "B"}', WakesSleepers = true }
+[check.safe]
+use = ["lock"]
+claim = "safe"
+invariants = ["NoLostWakeUp"]
+catches = ["forgets-to-wake"]
+[check.live]
+use = ["lock"]
+claim = "live"
+properties = ["AllFinish"]
+[check.forgets-to-wake]
+claim = "A sleeper is stranded"
+plants = { WakesSleepers = false }
+violates = "NoLostWakeUp"
+[check.never-finishes]
+claim = "A stranded sleeper never finishes"
+module = "Lock"
+plants = { WakesSleepers = false }
+violates = "AllFinish"
+binds = true
+"""
 
 
 class Project:
@@ -105,6 +129,30 @@ def test_a_broken_protocol_gets_a_timeline(project):
 def test_any_other_outcome_fails(project, only, old, new, complaint):
     project.edit("model/checks.toml", old, new)
     assert complaint in project.run("model", 1, ONLY=only)
+
+
+def test_known_bugs_run_once_in_the_checks_that_catch_them(project):
+    (project.root / "model/checks.toml").write_text(PLANTED_CHECKS)
+    output = project.run("model", 0)
+    assert "live: passed: 15 states, catches 1 bug" in output
+    assert "forgets-to-wake: passed: breaks NoLostWakeUp in 4 steps" in output
+    assert len(list(project.root.glob("build/model/*/*.log"))) == 4
+    assert "B waits for the lock" in project.run("explain", 0, BUG="never-finishes")
+
+
+def test_bounds_too_small_for_a_known_bug_fail(project):
+    (project.root / "model/checks.toml").write_text(PLANTED_CHECKS.replace(', "B"', ""))
+    output = project.run("model", 1, ONLY="safe live")
+    assert "safe: FAILED: does not catch forgets-to-wake" in output
+    assert "live: FAILED: does not catch never-finishes" in output
+    assert "AllFinish holds, but should be violated" in output
+
+
+def test_an_untaken_step_of_a_script_is_named(project):
+    project.edit("spec/Lock.tla", '"hold", "done">>', '"hold", "done", "retire">>')
+    output = project.run("model", 1, ONLY="safe")
+    assert 'safe: FAILED: never takes step 4 of A: "retire"' in output
+    assert 'never takes step 4 of B: "retire"' in output
 
 
 def test_a_slip_in_the_spec_is_placed(project):

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,6 +33,11 @@ class ModelCheck:
     symmetry: str = ""
     safety_only: bool = False
     violates: str = ""
+    plants: Mapping[str, str] = field(default_factory=dict)
+    binds: bool = False
+    catches: Sequence[str] = ()
+    no_known_bug: str = ""
+    planted: Sequence["ModelCheck"] = ()  # The bugs that it catches, each in this instance.
     reaches: Sequence[str] = ()
     coverage: bool = False
     simulate: Simulation | None = None
@@ -98,6 +103,7 @@ _FLAG = _Kind("true or false", lambda v: isinstance(v, bool))
 _NAME = _Kind("a TLA+ name", lambda v: isinstance(v, str) and (not v or IDENTIFIER.fullmatch(v)))
 _TEXTS = _list_of(_TEXT, "a list of strings")
 _NAMES = _list_of(_Kind("", lambda v: v and _NAME.accepts(v)), "a list of TLA+ names")
+_CONSTANTS = _Kind("a table of TLA+ names and their values", _is_constants)
 
 _COMMON_KEYS = {
     "use": _TEXTS,
@@ -112,10 +118,11 @@ _TLC_KEYS = {
     **_COMMON_KEYS,
     **dict.fromkeys(("specification", "view", "symmetry", "violates"), _NAME),
     **dict.fromkeys(("invariants", "properties", "reaches"), _NAMES),
-    **dict.fromkeys(("safety_only", "coverage"), _FLAG),
-    "constants": _Kind("a table of TLA+ names and their values", _is_constants),
+    **dict.fromkeys(("safety_only", "coverage", "binds"), _FLAG),
+    **dict.fromkeys(("constants", "plants"), _CONSTANTS),
+    **dict.fromkeys(("story", "no_known_bug"), _TEXT),
+    "catches": _TEXTS,
     "simulate": _Kind("a table of positive traces and depth, and a seed", _is_simulation),
-    "story": _TEXT,
 }
 _APALACHE_KEYS = {
     **_COMMON_KEYS,
@@ -150,7 +157,78 @@ def load() -> Catalog:
                 raise ToolError(f"{path}: {homes[name]} already has a check called {name}")
         whole.tlc.extend(part.tlc)
         whole.apalache.extend(part.apalache)
-    return whole
+    try:
+        return Catalog(plant_bugs(whole.tlc), whole.apalache)
+    except ValueError as error:
+        raise ToolError(f"checks.toml: {error}") from error
+
+
+def plant_bugs(checks: Sequence[ModelCheck]) -> list[ModelCheck]:
+    """Fills in `planted`, and gives a bug with no constants the cheapest instance that catches it.
+
+    Runs that are the same to TLC get the same name, so that they are made once.
+    """
+    bugs = {check.name: check for check in checks if check.violates}
+    done = {
+        name: replace(bug, constants={**bug.constants, **bug.plants})
+        for name, bug in bugs.items()
+        if not _borrows_instance(bug)
+    }
+    shared = {_configuration(bug): bug for bug in done.values()}
+    for check in sorted(checks, key=lambda check: (check.deep, check.cost)):
+        if check.violates:
+            continue
+        planted = []
+        for bug in _bugs_of(check, bugs):
+            run = _planted_in(check, bug)
+            done.setdefault(bug.name, run)
+            if done[bug.name] is not run:
+                run = replace(run, name=f"{check.name}+{bug.name}")
+            planted.append(shared.setdefault(_configuration(run), run))
+        done[check.name] = replace(check, planted=planted)
+    if idle := [name for name in bugs if name not in done]:
+        raise ValueError(f"[check.{idle[0]}] has no constants, and no check catches it")
+    return [done[check.name] for check in checks]
+
+
+def _borrows_instance(bug: ModelCheck) -> bool:
+    return bool(bug.plants) and not bug.constants
+
+
+def _configuration(run: ModelCheck) -> str:
+    search = (run.module, run.specification, run.view, run.symmetry, run.simulate)
+    sought = (run.violates, [*run.invariants], [*run.properties], [*run.reaches])
+    return repr((search, sought, sorted(run.constants.items())))
+
+
+def _bugs_of(check: ModelCheck, bugs: Mapping[str, ModelCheck]) -> list[ModelCheck]:
+    where, checked = f"[check.{check.name}]", {*check.invariants, *check.properties}
+    plantable = [name for name, bug in bugs.items() if bug.plants]
+    for name in check.catches:
+        _require_known(name, plantable, f"{where}: no known bug that has plants is called")
+        if bugs[name].violates not in checked:
+            raise ValueError(f"{where} cannot catch {name} without checking {bugs[name].violates}")
+    named = [bugs[name] for name in check.catches]
+    untried = set() if check.no_known_bug else checked - {bug.violates for bug in named}
+    bound = (bug for bug in bugs.values() if bug.binds and bug.module == check.module)
+    return named + [bug for bug in bound if bug.violates in untried]
+
+
+def _planted_in(check: ModelCheck, bug: ModelCheck) -> ModelCheck:
+    return replace(
+        bug,
+        module=check.module,
+        bound=check.bound,
+        specification=check.specification,
+        constants={**check.constants, **bug.plants},
+        invariants=[name for name in check.invariants if name == bug.violates],
+        properties=[name for name in check.properties if name == bug.violates],
+        view=check.view,
+        symmetry=check.symmetry,
+        safety_only=check.safety_only,
+        simulate=check.simulate,
+        deep=check.deep,
+    )
 
 
 def parse(text: str) -> Catalog:
@@ -224,15 +302,24 @@ def _require_keys(entry: Table, keys: Sequence[str], where: str) -> None:
 
 def _model_check(name: str, entry: Table) -> ModelCheck:
     where = f"[check.{name}]"
-    _require_keys(entry, ("claim", "module"), where)
+    _require_keys(entry, ("claim",), where)
+    if entry.get("plants"):
+        _require_keys(entry, ("violates",), where)
+    if entry.get("binds"):
+        _require_keys(entry, ("module", "plants"), where)
     if "simulate" in entry:
         _require_keys(entry["simulate"], ("traces", "depth"), f"{where}: simulate")
         entry["simulate"] = Simulation(**entry["simulate"])
-    entry["constants"] = {
-        constant: value.strip() if isinstance(value, str) else str(value).upper()
-        for constant, value in entry.get("constants", {}).items()
-    }
+    for key in ("constants", "plants"):
+        entry[key] = {
+            constant: value.strip() if isinstance(value, str) else str(value).upper()
+            for constant, value in entry.get(key, {}).items()
+        }
+    entry.setdefault("module", "")
     check = ModelCheck(name=name, **entry)
+    if _borrows_instance(check):
+        return check
+    _require_keys(entry, ("module",), where)
     checked = (*check.invariants, *check.properties)
     if not (checked or check.reaches or check.coverage):
         raise ValueError(f"{where} checks nothing: give it invariants, properties or reaches")

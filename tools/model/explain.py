@@ -47,7 +47,8 @@ def report(run: Run) -> str:
 def matching(checks: Sequence[ModelCheck], bug: str) -> list[ModelCheck]:
     """The check of that name, or else the known bugs with that tag."""
     wanted = bug.casefold()
-    return [check for check in checks if check.name.casefold() == wanted] or [
+    named = {run.name: run for check in checks for run in (check, *check.planted)}
+    return [run for name, run in named.items() if name.casefold() == wanted] or [
         check for check in checks if check.violates and wanted in map(str.casefold, check.tags)
     ]
 

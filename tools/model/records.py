@@ -45,7 +45,8 @@ def sources(check: ModelCheck | ApalacheCheck) -> set[Path]:
 def inputs(check: ModelCheck | ApalacheCheck) -> set[Path]:
     """The entry gets a file of its own, so that editing one leaves the others' passes standing."""
     entry = workdir(check) / "entry.json"
-    text = json.dumps({k: v for k, v in asdict(check).items() if k not in _NOT_INPUTS}, indent=1)
+    kept = asdict(check, dict_factory=lambda kvs: {k: v for k, v in kvs if k not in _NOT_INPUTS})
+    text = json.dumps(kept, indent=1)
     if not entry.exists() or entry.read_text(encoding="utf-8") != text:
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.write_text(text, encoding="utf-8")

@@ -4,15 +4,18 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from tools.model import modules
 from tools.model.catalog import ModelCheck
 from tools.model.records import workdir
+from tools.model.words import plain
 from tools.tla.tlc import Outcome, TlcResult, run_tlc
-from tools.tla.values import format_value
+from tools.tla.values import Value, format_value
 
 _QUICK_SECONDS = 20
 _PROGRESS_SECONDS = 15
+_STEPS_LEFT = "steps not yet taken"
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Run:
     check: ModelCheck
     tlc: TlcResult
     reached: frozenset[str]  # Witnesses that held, and actions that were taken.
+    untaken: Sequence[str] = ()  # Steps of its scripts.
 
     @property
     def problem(self) -> str:
@@ -37,6 +41,8 @@ class Run:
             return f"never reaches {', '.join(missed)}"
         if not tlc.generated and not tlc.trace.steps:
             return "there is no initial state"
+        if self.untaken:
+            return "\n".join(f"never takes {step}" for step in self.untaken)
         return ""
 
     @property
@@ -87,25 +93,43 @@ def run(check: ModelCheck) -> Run:
         # costs far less than TLC's -coverage, which counts every subexpression.
         actions = modules.actions_of_next(check.module)
         sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions.items()}
-    if sought:
+    scripted = not check.violates and "ScriptSteps" in modules.definitions(check.module)
+    if sought or scripted:
         watched = replace(check, invariants=["NoteSightings", *check.invariants])
-        tlc = _tlc(watched, _watcher(check, sought), workdir(check))
+        tlc = _tlc(watched, _watcher(check, sought, scripted=scripted), workdir(check))
     else:
         tlc = _tlc(check, module, workdir(check))
     if tlc.outcome is Outcome.LIVENESS:
         tlc = _name_property(check, module, tlc)
     seen = (name for name in sought if _sighting(name) in tlc.printed_text)
-    return Run(check, tlc, frozenset(seen))
+    return Run(check, tlc, frozenset(seen), _untaken(tlc) if scripted and tlc.passed else ())
+
+
+def _untaken(tlc: TlcResult) -> list[str]:
+    """From the watcher's last report. Each step is <<who, position, step>>."""
+    *_, left = (v[1] for v in tlc.printed if isinstance(v, tuple) and v[:1] == (_STEPS_LEFT,))
+    steps = sorted(cast("set[tuple[Value, int, Value]]", left), key=lambda s: (str(s[0]), s[1]))
+    return [f"step {at} of {plain(who)}: {format_value(step)}" for who, at, step in steps]
 
 
 def _sighting(witness: str) -> str:
     return format_value(f"reached {witness}")
 
 
-def _watcher(check: ModelCheck, sought: Mapping[str, str]) -> Path:
+def _watcher(check: ModelCheck, sought: Mapping[str, str], *, scripted: bool) -> Path:
     """Adds an invariant that always holds, and prints each predicate's name when first it does."""
     lines = [f"ASSUME \\A sighting \\in 1..{len(sought)}: TLCSet(sighting, FALSE)"]
-    lines.append("NoteSightings ==")
+    if scripted:
+        # Register 0 has the steps that are left, so once all are taken a state costs one test.
+        lines += [
+            f'NoteStepsLeft(left) == TLCSet(0, left) /\\ PrintT(<<"{_STEPS_LEFT}", left>>)',
+            "ASSUME NoteStepsLeft(ScriptSteps)",
+            "NoteSightings ==",
+            "    /\\ IF TLCGet(0) # {} /\\ TLCGet(0) \\cap StepsTaken # {}",
+            "       THEN NoteStepsLeft(TLCGet(0) \\ StepsTaken) ELSE TRUE",
+        ]
+    else:
+        lines.append("NoteSightings ==")
     for register, (name, predicate) in enumerate(sought.items(), start=1):
         lines += [
             f"    /\\ IF ~TLCGet({register}) /\\ {predicate}",

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from textwrap import fill
@@ -24,10 +24,11 @@ _NAMED = 4  # Untaken actions that fit in the table.
 
 
 class _Job:
-    """Runs its check once, whether the runner asks first or the coverage result does."""
+    """Runs its check once, whoever asks first: the runner, coverage, or a check that catches it."""
 
-    def __init__(self, model: ModelCheck) -> None:
+    def __init__(self, model: ModelCheck, jobs: Mapping[str, "_Job"]) -> None:
         self.model = model
+        self._jobs = jobs
         self._lock = threading.Lock()
         self._result: Result | None = None
         self._record: Record | None = None
@@ -37,7 +38,7 @@ class _Job:
     def result(self) -> Result:
         with self._lock:
             if self._result is None:
-                self._result, self._record = _check(self.model)
+                self._result, self._record = _check(self.model, self._jobs)
             return self._result
 
     def record(self, *, may_run: bool) -> Record | None:
@@ -53,18 +54,33 @@ def _fingerprint(model: ModelCheck) -> str:
     return digest([*records.inputs(model), toolchain.tlc_classpath()])
 
 
-def _check(model: ModelCheck) -> tuple[Result, Record]:
+def _misses(model: ModelCheck, jobs: Mapping[str, _Job]) -> dict[str, str]:
+    """The known bugs that do not fail as they should in this instance, and what they do instead."""
+    return {
+        bug.name.rpartition("+")[2]: jobs[bug.name].result().detail
+        for bug in model.planted
+        if not ((record := jobs[bug.name].record(may_run=True)) and record.passed)
+    }
+
+
+def _check(model: ModelCheck, jobs: Mapping[str, _Job]) -> tuple[Result, Record]:
     start, fingerprint = time.monotonic(), _fingerprint(model)
     run = runs.run(model)
     if run.problem:
         status, outcome, detail = Status.FAILED, run.problem.partition("\n")[0], report(run)
+    elif misses := _misses(model, jobs):
+        status, outcome = Status.FAILED, f"does not catch {', '.join(misses)}"
+        advice = "A check must run at bounds where its known bugs fail. Planted in this one:"
+        detail = "\n\n".join([advice, *misses.values()])
     else:
         status, outcome, detail = Status.PASSED, run.extent, ""
         if model.violates:
             steps = len(run.tlc.trace.steps) - 1
             outcome = f"breaks {model.violates} in {steps} steps, {outcome}"
+        elif count := len(model.planted):
+            outcome += f", catches {count} bug{'s' * (count > 1)}"
     seconds = time.monotonic() - start
-    record = Record(not run.problem, outcome, seconds, fingerprint, sorted(run.reached))
+    record = Record(status is Status.PASSED, outcome, seconds, fingerprint, sorted(run.reached))
     records.save(model, record)
     result = Result(model.name, model.claim, CHECKER, model.bound, status, outcome, seconds, detail)
     return result, record
@@ -110,7 +126,10 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
 
 
 def checks() -> list[Check]:
-    jobs = [_Job(model) for model in catalog.load().tlc]
+    rows = catalog.load().tlc
+    named: dict[str, _Job] = {}
+    named |= {model.name: _Job(model, named) for row in rows for model in (row, *row.planted)}
+    jobs = [named[row.name] for row in rows]
     found = [job.check for job in jobs]
     if covering := [job for job in jobs if runs.measures_coverage(job.model)]:
         inputs = {path for job in covering for path in job.check.inputs}
