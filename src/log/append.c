@@ -67,6 +67,7 @@ static void copy_into_ring(wr_log *log, const char *record, uint32_t length)
     memcpy(wr_log_ring(log) + index, record, first);
     memcpy(wr_log_ring(log), record + first, length - first);
     log->window.appended += length;
+    WR_TRACE_LOG(AppendRecord, 0, 0);
     log->unsealed_records++;
     wr_log_count(log, WR_LOG_RECORDS, 1);
 }

@@ -29,6 +29,7 @@ static void seal_flush(wr_log *log, uint32_t slot)
     log->records[slot] = log->unsealed_records;
     log->unsealed_records = 0;
     log->window = wr_log_seal(log->window, slot, end);
+    WR_TRACE_LOG(Seal, slot, 0);
 }
 
 /*
@@ -65,6 +66,9 @@ static wr_flush_task choose_flush(wr_log *log, wr_log_position position)
     }
     const wr_flush_task task = {window->flushes[slot], log->writes[slot], slot, 0, 0};
 
+    if (task.flush.ref != WR_NO_REF) {
+        WR_TRACE_LOG(Join, slot, 0);
+    }
     return task;
 }
 
@@ -125,6 +129,7 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
         log->writes[task->slot].identity =
             place.facts.cached ? place.facts.identity : WR_NO_IDENTITY;
         log->writes[task->slot].since = wr_losses_so_far(backend->pool);
+        WR_TRACE_LOG(StartWrite, task->slot, flush->from + place.length);
         task->write = log->writes[task->slot];
         task->flush.ref = flush->ref = wr_aio_define(aio, subject);
         count_log_write(log);
@@ -178,6 +183,7 @@ static void note_log_write(wr_log *log, wr_backend *backend, wr_flush_task task)
     log->writes[task.slot].refusal = log->writes[task.slot].got_nowhere ? error : 0;
     log->writes[task.slot].got_nowhere = bytes == 0;
     log->window = wr_log_advance(log->window, task.slot, bytes);
+    WR_TRACE_LOG(NoteResult, task.slot, 0);
     if (bytes != 0) {
         publish_durable(log, backend);
     }
@@ -192,16 +198,20 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
             return status;
         }
     }
-    /* Settle, unless another waiter has done that and noted the result. */
-    return wr_aio_wait(&backend->aio, task->flush.ref) != WR_STEP_ABANDONED &&
-                   (wr_log_durable(log) >= task->flush.to ||
-                    wr_settle_flushes(backend, task->write.identity, task->write.since,
-                                      &task->loss))
-               ? WR_OK
-               : wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
+    if (wr_aio_wait(&backend->aio, task->flush.ref) != WR_STEP_ABANDONED) {
+        /* Another waiter may have settled the write, and noted its result. */
+        const bool noted = wr_log_durable(log) >= task->flush.to;
+
+        WR_TRACE_LOG(Await, task->slot, 0);
+        if (noted ||
+            wr_settle_flushes(backend, task->write.identity, task->write.since, &task->loss)) {
+            return WR_OK;
+        }
+    }
+    return wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
 }
 
-wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
+static wr_status flush_log(wr_log *log, wr_backend *backend, wr_log_position position)
 {
     wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false, 0}, 0, 0, 0};
     wr_status status = wr_log_check_user(log, backend, FLUSHING);
@@ -239,5 +249,14 @@ wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position positio
         wr_log_unlock(log);
         status = attend_to_flush(log, backend, &task);
     }
+    return status;
+}
+
+wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
+{
+    WR_TRACE_LOG(CallFlush, 0, position);
+    const wr_status status = flush_log(log, backend, position);
+
+    WR_TRACE_LOG(Return, status, position);
     return status;
 }

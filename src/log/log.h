@@ -7,6 +7,15 @@
 #include "buffer/files.h"
 #include "core/log_window.h"
 
+/* As os/trace.h, for the actions of spec/LogFlush.tla. A recorder of the pool leaves it out. */
+#ifdef WR_TRACING
+__attribute__((weak)) void wr_trace_log(const char *action, uint64_t subject, uint64_t detail);
+#define WR_TRACE_LOG(action, subject, detail)                                                      \
+    (wr_trace_log != NULL ? wr_trace_log(#action, subject, detail) : (void)0)
+#else
+#define WR_TRACE_LOG(action, subject, detail) ((void)0)
+#endif
+
 typedef enum wr_log_counter {
     WR_LOG_MOST_IN_FLIGHT,
     WR_LOG_RECORDS,
