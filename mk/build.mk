@@ -23,7 +23,7 @@ COMPILE := $(CC) -std=c11 -Isrc -D_GNU_SOURCE $(if $(HAVE_LIBURING),-DWR_HAVE_LI
 LINK := $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 LIBS := $(if $(HAVE_LIBURING),-luring) $(LDLIBS)
 
-LIBRARY_SOURCES := $(foreach layer,core os aio buffer stream log,$(sort $(wildcard src/$(layer)/*.c))) \
+LIBRARY_SOURCES := $(foreach layer,core os aio pool buffer stream log,$(sort $(wildcard src/$(layer)/*.c))) \
                    $(sort $(wildcard src/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 CLI_OBJECTS := $(call objects,src/cli/*.c)

@@ -27,7 +27,7 @@ $(BUILD)/obj/vfs-linked/%.o: src/sqlite/%.c $(BUILD)/flags
 	$(call step,CC) $(VFS_COMPILE) -DSQLITE_CORE -c $< -o $@
 
 # Only the files that call SQLite differ between the two.
-VFS_CALLERS := $(addprefix src/sqlite/,$(addsuffix .c,descriptor extension file refusal settings stats))
+VFS_CALLERS := $(addprefix src/sqlite/,$(addsuffix .c,api descriptor extension file refusal settings stats))
 VFS_LOADED := $(VFS_SOURCES:src/sqlite/%.c=$(BUILD)/obj/vfs-loaded/%.o)
 VFS_LINKED := $(VFS_CALLERS:src/sqlite/%.c=$(BUILD)/obj/vfs-linked/%.o) \
     $(patsubst src/sqlite/%.c,$(BUILD)/obj/vfs-loaded/%.o,$(filter-out $(VFS_CALLERS),$(VFS_SOURCES)))

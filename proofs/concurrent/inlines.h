@@ -2,7 +2,7 @@
 #ifndef WR_PROOFS_INLINES_H
 #define WR_PROOFS_INLINES_H
 
-#include "buffer/pin_list.h"
+#include "pool/pin_list.h"
 
 uint32_t library_hosts_pins(wr_pin_list *list, wr_buffer buffer)
 {

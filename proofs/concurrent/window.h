@@ -14,7 +14,7 @@
 #undef WR_WINDOW_BLOCKS
 #define WR_WINDOW_BLOCKS 2U
 
-#include "buffer/pool.h"
+#include "pool/region.h"
 
 /* The model's arrays do not lie in one region. */
 #define wr_pool_at(pool, offset) model_pool_at(SPELLING(offset))

@@ -2,7 +2,7 @@
 #ifndef MEMORY_HOST_HPP
 #define MEMORY_HOST_HPP
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "kernel.hpp"
 
 constexpr unsigned MOST_HOSTS = 3;

@@ -1,6 +1,6 @@
 /* Scenarios of the write-ahead log. A record is one block, and its ring holds two. */
 #include "host.hpp"
-#include "log/log.h"
+#include "log/access.h"
 
 namespace
 {

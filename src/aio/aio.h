@@ -16,8 +16,8 @@
 
 /* What a completer does with an IO's result. */
 typedef enum wr_target_kind {
-    WR_TARGET_PAGES_READ,    /* terminate_read */
-    WR_TARGET_PAGES_WRITTEN, /* terminate_write */
+    WR_TARGET_PAGES_READ,    /* terminate.read */
+    WR_TARGET_PAGES_WRITTEN, /* terminate.write */
     WR_TARGET_TRANSFER,      /* leaves it in the handle, for the owner */
     WR_TARGET_OUTCOME        /* stores it in outcomes[targets[0]], for whoever has waited */
 } wr_target_kind;
@@ -49,15 +49,18 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */
 } wr_io_handle;
 
+/* What the layer above does at the end of an IO on pages. */
+typedef struct wr_terminators {
+    /* Returns the verify hook's answer for the first target. */
+    int (*read)(struct wr_aio *aio, const uint32_t *targets, uint32_t count, wr_io_result result);
+    void (*write)(struct wr_aio *aio, const uint32_t *targets, uint32_t count, wr_io_result result);
+} wr_terminators;
+
 /* One backend's private view. A completer on another thread uses only the first two parts. */
 typedef struct wr_aio {
     const wr_io_method *method;
     const wr_hooks *hooks;
-    /* Returns the verify hook's answer for the first target. */
-    int (*terminate_read)(struct wr_aio *aio, const uint32_t *targets, uint32_t count,
-                          wr_io_result result);
-    void (*terminate_write)(struct wr_aio *aio, const uint32_t *targets, uint32_t count,
-                            wr_io_result result);
+    wr_terminators terminate;
 
     wr_io_handle *handles;
     uint32_t *targets; /* `combine` for each handle */

@@ -1,7 +1,6 @@
 #include "aio/blocking.h"
 
 #include "core/patience.h"
-#include "os/error.h"
 
 uint64_t wr_aio_patience(const wr_aio *aio, uint64_t now)
 {
@@ -20,12 +19,4 @@ bool wr_aio_sleep(wr_aio *aio, wr_atomic64 *word, uint64_t seen, wr_counter coun
     wr_sleep(word, seen, patience);
     wr_count_many(aio->counters, counter, wr_os_now() - start);
     return true;
-}
-
-wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *operation)
-{
-    return wr_aio_is_poisoned(aio)
-               ? wr_fail(error, WR_ERR_POISONED, operation,
-                         "the pool is poisoned, since a process died while attached")
-               : wr_fail(error, WR_ERR_TIMEOUT, operation, "the deadline has passed");
 }

@@ -29,7 +29,4 @@ static inline void wr_wake_waiters(wr_atomic64 *word, int events)
     }
 }
 
-/* WR_ERR_POISONED or WR_ERR_TIMEOUT, for a wait that was abandoned. */
-wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *operation);
-
 #endif

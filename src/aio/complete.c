@@ -9,14 +9,14 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
         /* A loss empties the kernel's cache, so these may be older pages. A retry finds out. */
         const bool suspect = shared->losses != (uint16_t)wr_load64(aio->loss_count, WR_RELAXED);
 
-        return aio->terminate_read(aio, targets, shared->target_count,
+        return aio->terminate.read(aio, targets, shared->target_count,
                                    suspect ? wr_result_of_completion(0) : result);
     }
     if (shared->flushes) {
         shared->flush_error = result.error;
     }
     if (shared->kind == WR_TARGET_PAGES_WRITTEN) {
-        aio->terminate_write(aio, targets, shared->target_count, result);
+        aio->terminate.write(aio, targets, shared->target_count, result);
     } else if (shared->kind == WR_TARGET_TRANSFER) {
         shared->result = result;
     } else {

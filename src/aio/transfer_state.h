@@ -7,7 +7,7 @@ enum {
     WR_TRANSFER_ERRNO
 };
 
-/* Of a flush: see buffer/flushes.h. */
+/* Of a flush: see pool/flushes.h. */
 enum {
     WR_TRANSFER_IDENTITY,
     WR_TRANSFER_SINCE

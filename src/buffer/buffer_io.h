@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_BUFFER_IO_H
 #define WR_BUFFER_BUFFER_IO_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /* With WR_IO_OUTPUT and WR_IO_WAIT: the caller can take a reference. */
 #define WR_IO_JOIN 0x100U

@@ -1,7 +1,6 @@
 #include "buffer/buffer_ring.h"
 
-#include "buffer/guards.h"
-#include "os/error.h"
+#include "pool/guards.h"
 
 size_t wr_buffer_ring_size(uint32_t frames)
 {

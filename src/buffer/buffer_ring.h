@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_BUFFER_RING_H
 #define WR_BUFFER_BUFFER_RING_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 struct wr_buffer_ring {
     const wr_pool *pool;

@@ -1,9 +1,8 @@
-/* The public calls that pin, unpin and look at one buffer. */
+/* The public calls that pin and unpin one buffer. */
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
-#include "buffer/guards.h"
 #include "buffer/pin.h"
-#include "os/error.h"
+#include "pool/guards.h"
 
 WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                     wr_buffer *buffer)
@@ -59,28 +58,4 @@ WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
     }
     wr_unpin(backend, buffer, WR_PIN_OF_HOST);
     return WR_OK;
-}
-
-bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer)
-{
-    return buffer < backend->blocks &&
-           (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_VALID) != 0;
-}
-
-void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer)
-{
-    return buffer < backend->blocks ? wr_page_of(backend, buffer) : NULL;
-}
-
-uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
-{
-    return wr_buffer_is_valid(backend, buffer)
-               ? backend->aio.block_size - backend->headers[buffer].missing
-               : 0;
-}
-
-wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer)
-{
-    return buffer < backend->blocks ? wr_load64(&backend->headers[buffer].log_position, WR_RELAXED)
-                                    : 0;
 }

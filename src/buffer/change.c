@@ -5,12 +5,11 @@
 
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
-#include "buffer/files.h"
-#include "buffer/guards.h"
 #include "buffer/terminate.h"
 #include "buffer/undo.h"
 #include "core/usage.h"
-#include "os/error.h"
+#include "pool/files.h"
+#include "pool/guards.h"
 
 #define LOCKING "locking"
 #define LOGS_FILE "its file is a log's, whose blocks only the log may write"

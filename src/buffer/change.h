@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_CHANGE_H
 #define WR_BUFFER_CHANGE_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /*
  * As wr_new_buffer, but the old page comes back at the unlock unless the host has marked the new.

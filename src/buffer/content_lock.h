@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_CONTENT_LOCK_H
 #define WR_BUFFER_CONTENT_LOCK_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /* The only accesses to a lock's word. DONE; REFUSED, without `wait`; or ABANDONED. */
 wr_outcome wr_lock_word_take(wr_aio *aio, wr_atomic64 *lock, bool alone, bool wait);

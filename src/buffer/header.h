@@ -2,8 +2,9 @@
 #ifndef WR_BUFFER_HEADER_H
 #define WR_BUFFER_HEADER_H
 
-#include "aio/blocking.h"
-#include "core/packing.h"
+#include <assert.h>
+
+#include "pool/backend.h"
 
 typedef struct wr_tag {
     wr_block block;
@@ -26,6 +27,8 @@ typedef struct WR_CACHE_ALIGNED wr_header {
     wr_atomic64 content_lock;
     wr_atomic64 log_position; /* raised under the exclusive lock; without a lock, only a hint */
 } wr_header;
+
+static_assert(sizeof(wr_header) == WR_CACHE_LINE, "the region has one cache line for a header");
 
 static inline wr_header_word wr_header_load(const wr_header *header)
 {

@@ -1,11 +1,10 @@
 /* Outdating pages, of a whole file or of a range, with IO in flight or not. */
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
-#include "buffer/files.h"
-#include "buffer/flushes.h"
-#include "buffer/guards.h"
 #include "buffer/pin.h"
-#include "os/error.h"
+#include "pool/files.h"
+#include "pool/flushes.h"
+#include "pool/guards.h"
 
 /* A lookup costs about as much as visiting this many headers in a row. */
 enum {

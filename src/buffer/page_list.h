@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_PAGE_LIST_H
 #define WR_BUFFER_PAGE_LIST_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "core/run.h"
 
 /* How many pages are taken up at once. */

@@ -18,35 +18,9 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
     return WR_NO_BUFFER;
 }
 
-bool wr_bucket_lock(const wr_aio *aio, wr_atomic32 *bucket)
-{
-    if (aio->local) {
-        return true;
-    }
-    for (uint32_t attempts = 0;; attempts += attempts < UINT32_MAX) {
-        const uint32_t seen = wr_load32(bucket, WR_RELAXED);
-
-        /* Acquire: the chain and its tags, as the last holder left them. */
-        if ((seen & WR_BUCKET_LOCKED) == 0 &&
-            wr_cas32(bucket, seen, seen | WR_BUCKET_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen) {
-            return true;
-        }
-        if (wr_aio_is_poisoned(aio)) {
-            return false;
-        }
-        wr_os_back_off(attempts);
-    }
-}
-
-void wr_bucket_unlock(wr_atomic32 *bucket)
-{
-    /* Release: pairs with wr_bucket_lock. */
-    wr_store32(bucket, wr_chain_first(bucket) + 1, WR_RELEASE);
-}
-
 static void set_chain_first(wr_atomic32 *bucket, wr_buffer buffer)
 {
-    wr_store32(bucket, (buffer + 1) | WR_BUCKET_LOCKED, WR_RELAXED);
+    wr_store32(bucket, (buffer + 1) | WR_LEAF_LOCKED, WR_RELAXED);
 }
 
 static void set_chain_next(wr_header *header, wr_buffer buffer)
@@ -71,7 +45,7 @@ bool wr_table_unlink(wr_backend *backend, wr_buffer buffer)
     wr_header *headers = backend->headers;
     wr_atomic32 *bucket = wr_bucket_of(backend, wr_header_tag(&headers[buffer]));
 
-    if (!wr_bucket_lock(&backend->aio, bucket)) {
+    if (!wr_leaf_lock(&backend->aio, bucket)) {
         return false;
     }
     const wr_buffer after = wr_chain_next(&headers[buffer]);
@@ -85,6 +59,6 @@ bool wr_table_unlink(wr_backend *backend, wr_buffer buffer)
         }
         set_chain_next(&headers[before], after);
     }
-    wr_bucket_unlock(bucket);
+    wr_leaf_unlock(bucket);
     return true;
 }

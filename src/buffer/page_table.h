@@ -6,10 +6,8 @@
 #ifndef WR_BUFFER_PAGE_TABLE_H
 #define WR_BUFFER_PAGE_TABLE_H
 
-#include "buffer/backend.h"
-
-/* A link is a buffer plus one, so that 0 ends a chain and turns into WR_NO_BUFFER. */
-#define WR_BUCKET_LOCKED 0x80000000U
+#include "buffer/header.h"
+#include "pool/leaf_lock.h"
 
 static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
 {
@@ -19,9 +17,10 @@ static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
     return &backend->buckets[key * 0x9E3779B97F4A7C15ULL >> (64 - backend->bucket_bits)];
 }
 
+/* A link is a buffer plus one, so that 0 ends a chain and turns into WR_NO_BUFFER. */
 static inline wr_buffer wr_chain_first(const wr_atomic32 *bucket)
 {
-    return (wr_load32(bucket, WR_RELAXED) & ~WR_BUCKET_LOCKED) - 1;
+    return (wr_load32(bucket, WR_RELAXED) & ~WR_LEAF_LOCKED) - 1;
 }
 
 static inline wr_buffer wr_chain_next(const wr_header *header)
@@ -31,10 +30,6 @@ static inline wr_buffer wr_chain_next(const wr_header *header)
 
 /* Takes no lock, so it may miss, or name a buffer that is being retagged. */
 wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag);
-
-/* False if it stays locked in a poisoned pool: its holder may be dead. */
-bool wr_bucket_lock(const wr_aio *aio, wr_atomic32 *bucket);
-void wr_bucket_unlock(wr_atomic32 *bucket);
 
 /* Under the bucket's lock: gives an evicted buffer its tag, and puts it first in the chain. */
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);

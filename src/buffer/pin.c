@@ -1,11 +1,9 @@
 #include "buffer/pin.h"
 
-#include "buffer/files.h"
-#include "buffer/guards.h"
 #include "buffer/page_table.h"
-#include "buffer/victim.h"
 #include "core/usage.h"
-#include "os/error.h"
+#include "pool/files.h"
+#include "pool/guards.h"
 
 #define PRESENT_FLAGS (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)
 
@@ -43,12 +41,6 @@ static inline wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
     return step.outcome;
 }
 
-void wr_unpin_frame(wr_backend *backend, wr_buffer buffer)
-{
-    (void)wr_header_apply(&backend->aio, &backend->headers[buffer], wr_header_unpin);
-    WR_TRACE(Unpin, NULL, buffer, 0);
-}
-
 /* The hit path. The buffer may be retagged between the glance and the pin, but not after it. */
 static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
 {
@@ -75,7 +67,7 @@ static wr_outcome pin_locked(wr_backend *backend, const pin_search *search, wr_b
 {
     wr_outcome outcome = WR_STEP_REFUSED;
 
-    if (!wr_bucket_lock(&backend->aio, search->bucket)) {
+    if (!wr_leaf_lock(&backend->aio, search->bucket)) {
         return WR_STEP_ABANDONED;
     }
     for (wr_buffer buffer = wr_chain_first(search->bucket);
@@ -92,19 +84,8 @@ static wr_outcome pin_locked(wr_backend *backend, const pin_search *search, wr_b
         WR_TRACE(Install, NULL, victim, 0);
     }
     WR_TRACE_IF(outcome == WR_STEP_REFUSED, Miss, NULL, 0, 0);
-    wr_bucket_unlock(search->bucket);
+    wr_leaf_unlock(search->bucket);
     return outcome;
-}
-
-static wr_status status_of_pin(const wr_backend *backend, wr_outcome outcome, wr_error *error)
-{
-    if (outcome == WR_STEP_PIN_LIMIT) {
-        return wr_fail(error, WR_ERR_LIMIT, "pinning", "its buffer has too many pins");
-    }
-    if (outcome == WR_STEP_ABANDONED) {
-        return wr_fail_abandoned(&backend->aio, error, "pinning");
-    }
-    return outcome == WR_STEP_DONE ? WR_OK : WR_ABSENT;
 }
 
 WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *search,
@@ -112,7 +93,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
 {
     wr_buffer victim = WR_NO_BUFFER;
     wr_status status =
-        status_of_pin(backend, pin_locked(backend, search, WR_NO_BUFFER, pinned), error);
+        wr_status_of_pin(backend, pin_locked(backend, search, WR_NO_BUFFER, pinned), error);
 
     if (status == WR_ABSENT && mode == WR_PIN_PRESENT) {
         WR_TRACE(AbandonCall, NULL, 0, 0);
@@ -120,7 +101,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
         status = wr_find_victim(backend, mode, &victim, error);
     }
     if (victim != WR_NO_BUFFER) {
-        status = status_of_pin(backend, pin_locked(backend, search, victim, pinned), error);
+        status = wr_status_of_pin(backend, pin_locked(backend, search, victim, pinned), error);
         if (status != WR_OK || pinned->buffer != victim) {
             wr_return_victim(backend, victim);
         }
@@ -201,22 +182,7 @@ wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_bu
     const wr_outcome outcome = pin_locked(backend, &search, WR_NO_BUFFER, &pinned);
 
     *buffer = pinned.buffer;
-    return status_of_pin(backend, outcome, &backend->error);
-}
-
-wr_status wr_pin_frame(wr_backend *backend, const wr_page_item *page, wr_error *error)
-{
-    wr_header *header = &backend->headers[page->buffer];
-    const wr_outcome outcome = wr_header_apply(&backend->aio, header, wr_header_pin).outcome;
-
-    WR_TRACE_WRITE_IF(outcome == WR_STEP_DONE, PinFrame, &header->state, page->buffer, page->block);
-    WR_TRACE_WRITE_IF(outcome != WR_STEP_DONE, SkipFrame, &header->state, page->buffer,
-                      page->block);
-    if (outcome == WR_STEP_DONE && !wr_header_holds(header, page->file, page->block)) {
-        wr_unpin_frame(backend, page->buffer);
-        return WR_ABSENT;
-    }
-    return status_of_pin(backend, outcome, error);
+    return wr_status_of_pin(backend, outcome, &backend->error);
 }
 
 bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block)

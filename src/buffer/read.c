@@ -1,10 +1,9 @@
 /* The public calls that read one block or a range of blocks. */
 #include "buffer/buffer_io.h"
-#include "buffer/guards.h"
-#include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "buffer/run.h"
-#include "os/error.h"
+#include "pool/guards.h"
+#include "pool/locate.h"
 
 WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
                                      wr_buffer *buffer)

@@ -1,12 +1,11 @@
 #include "buffer/run.h"
 
 #include "buffer/buffer_io.h"
-#include "buffer/files.h"
-#include "buffer/locate.h"
 #include "buffer/undo.h"
 #include "core/run.h"
 #include "core/usage.h"
-#include "os/error.h"
+#include "pool/files.h"
+#include "pool/locate.h"
 
 /*
  * Returns the first buffer's outcome, and how many leading buffers were claimed. A handle is handed

@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_RUN_H
 #define WR_BUFFER_RUN_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "core/origin.h"
 
 typedef struct wr_run {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "buffer/files.h"
 #include "core/write_rules.h"
+#include "pool/files.h"
 
 void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good)
 {

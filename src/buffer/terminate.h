@@ -3,7 +3,7 @@
 #ifndef WR_BUFFER_TERMINATE_H
 #define WR_BUFFER_TERMINATE_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /* The step itself, which is all that a claim for output needs. */
 void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good);

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "buffer/agreement.h"
 #include "buffer/content_lock.h"
-#include "buffer/files.h"
 #include "core/usage.h"
-#include "os/error.h"
+#include "pool/agreement.h"
+#include "pool/files.h"
 
 static char *copy_of(const wr_backend *backend, const wr_held_lock *held)
 {

@@ -5,7 +5,7 @@
 #ifndef WR_BUFFER_UNDO_H
 #define WR_BUFFER_UNDO_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /* These two are for a page that is locked exclusively. */
 void wr_keep_copy(wr_backend *backend, wr_held_lock *held);

@@ -2,12 +2,11 @@
 
 #include "buffer/buffer_io.h"
 #include "buffer/buffer_ring.h"
-#include "buffer/files.h"
 #include "buffer/page_table.h"
 #include "buffer/victim_write.h"
 #include "core/queue.h"
 #include "core/usage.h"
-#include "os/error.h"
+#include "pool/files.h"
 
 /*
  * A backend moves the shared hand a stretch at a time. That spares the hand's cache line, and gives

@@ -2,7 +2,15 @@
 #ifndef WR_BUFFER_VICTIM_H
 #define WR_BUFFER_VICTIM_H
 
-#include "buffer/pin.h"
+#include "buffer/frame.h"
+
+/* What a pin is for, and so how hard it tries. Only the first two set the backend's last error. */
+typedef enum wr_pin_mode {
+    WR_PIN_NOW,     /* reports a full pool only after seeing every buffer pinned by a backend */
+    WR_PIN_PRESENT, /* evicts nothing: a miss is WR_ABSENT */
+    WR_PIN_AHEAD,   /* gives up sooner on a crowded pool; blocks only to write a victim */
+    WR_PIN_HINT     /* never blocks, and does not make the page hot */
+} wr_pin_mode;
 
 /*
  * On WR_OK, *victim is evicted, out of the page table and pinned once. Otherwise it is

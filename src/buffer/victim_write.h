@@ -2,7 +2,7 @@
 #ifndef WR_BUFFER_VICTIM_WRITE_H
 #define WR_BUFFER_VICTIM_WRITE_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 
 /*
  * Waits for the victim's write alone. Those that go with it are of `ring`, or if that is NULL

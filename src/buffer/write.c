@@ -1,17 +1,16 @@
 #include "buffer/write.h"
 
-#include "buffer/agreement.h"
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
-#include "buffer/descriptors.h"
-#include "buffer/files.h"
-#include "buffer/flushes.h"
-#include "buffer/locate.h"
-#include "buffer/pin.h"
+#include "buffer/frame.h"
 #include "buffer/terminate.h"
 #include "buffer/undo.h"
 #include "core/write_rules.h"
-#include "os/error.h"
+#include "pool/agreement.h"
+#include "pool/descriptors.h"
+#include "pool/files.h"
+#include "pool/flushes.h"
+#include "pool/locate.h"
 
 /* Claimed pages that one IO will cover. */
 typedef struct write_run {

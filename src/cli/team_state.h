@@ -32,8 +32,7 @@ struct team_state {
 /* Attaches, runs the passes and detaches. */
 void team_take_part(team_member *self);
 
-/* Each starts the other members, takes part as the leader, and returns when all have ended. */
-void team_run_in_threads(team_state *team);
+/* Starts the other members, takes part as the leader, and returns when all have ended. */
 void team_run_in_processes(team_state *team);
 
 /* Safe in a signal handler. */

@@ -1,9 +1,9 @@
 /* What every call on a log needs: its lock, its place in the files, and its failure. */
-#include "buffer/descriptors.h"
-#include "buffer/locate.h"
-#include "buffer/page_table.h"
-#include "log/log.h"
-#include "os/error.h"
+#include "log/access.h"
+
+#include "pool/descriptors.h"
+#include "pool/leaf_lock.h"
+#include "pool/locate.h"
 
 wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *operation)
 {
@@ -25,14 +25,14 @@ wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation)
     if (status != WR_OK) {
         return status;
     }
-    return !wr_aio_is_poisoned(&backend->aio) && wr_bucket_lock(&backend->aio, &log->lock)
+    return !wr_aio_is_poisoned(&backend->aio) && wr_leaf_lock(&backend->aio, &log->lock)
                ? WR_OK
                : wr_fail_abandoned(&backend->aio, &backend->error, operation);
 }
 
 void wr_log_unlock(wr_log *log)
 {
-    wr_bucket_unlock(&log->lock);
+    wr_leaf_unlock(&log->lock);
 }
 
 wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position position,
@@ -120,4 +120,10 @@ wr_status wr_log_unlock_failed(wr_log *log, wr_backend *backend, const char *ope
                         "a write of the log has failed, now or earlier", failure);
     wr_error_add_block(&backend->error, log->config.file, WR_NO_BLOCK);
     return WR_ERR_LOG;
+}
+
+wr_log_position wr_log_durable(const wr_log *log)
+{
+    /* Acquire: pairs with publish_durable. */
+    return wr_load64(&log->durable, WR_ACQUIRE);
 }

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "buffer/undo.h"
-#include "log/log.h"
-#include "os/error.h"
+#include "log/access.h"
 
 #define APPENDING "appending to the log"
 

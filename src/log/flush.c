@@ -1,11 +1,10 @@
 /* Making a log durable: the committers of spec/LogFlush.tla. */
 #include <string.h>
 
-#include "buffer/files.h"
-#include "buffer/flushes.h"
 #include "core/retry.h"
-#include "log/log.h"
-#include "os/error.h"
+#include "log/access.h"
+#include "pool/files.h"
+#include "pool/flushes.h"
 
 static const char FLUSHING[] = "flushing the log";
 

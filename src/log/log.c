@@ -1,12 +1,9 @@
 /* A log's life, and what can be asked of it. */
-#include "log/log.h"
-
 #include <assert.h>
 #include <string.h>
 
-#include "os/error.h"
-#include "os/process.h"
-#include "os/sized.h"
+#include "log/access.h"
+#include "pool/sized.h"
 
 enum {
     DEFAULT_LOG_WRITE_SIZE = 4096,
@@ -231,12 +228,6 @@ wr_status wr_log_destroy(wr_log *log, wr_backend *backend)
     }
     log->to_pool = 0;
     return loss;
-}
-
-wr_log_position wr_log_durable(const wr_log *log)
-{
-    /* Acquire: pairs with publish_durable. */
-    return wr_load64(&log->durable, WR_ACQUIRE);
 }
 
 void wr_log_statistics(const wr_log *log, wr_log_stats *stats)

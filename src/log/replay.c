@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "buffer/change.h"
-#include "buffer/guards.h"
 #include "core/replay_filter.h"
-#include "os/error.h"
-#include "os/sized.h"
+#include "pool/guards.h"
+#include "pool/sized.h"
 
 enum {
     DEFAULT_REPLAY_WINDOW = 1024,

@@ -7,8 +7,6 @@
 #include "sqlite/refusal.h"
 #include "sqlite/waitref_vfs.h"
 
-SQLITE_EXTENSION_INIT1
-
 #define OLDEST_SQLITE 3031000 /* for sqlite3_uri_key */
 
 #ifdef SQLITE_CORE

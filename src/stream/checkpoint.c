@@ -1,6 +1,6 @@
 /* A checkpoint: write all that is dirty, and then sync all that has been written. */
 #include "buffer/content_lock.h"
-#include "buffer/guards.h"
+#include "pool/guards.h"
 #include "stream/sync.h"
 #include "stream/write_queue.h"
 

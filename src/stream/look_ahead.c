@@ -1,7 +1,8 @@
 /* Looking ahead: asking the host for blocks, and pinning them a window at a time. */
+#include "stream/look_ahead.h"
+
 #include "buffer/pin.h"
 #include "core/io_budget.h"
-#include "stream/stream.h"
 
 static void name_blocks(wr_stream *stream, uint32_t wanted)
 {

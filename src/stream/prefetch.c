@@ -1,9 +1,9 @@
 /* Prefetching: a window of look-ahead that keeps no pins, and never waits. */
 #include "buffer/buffer_ring.h"
-#include "buffer/locate.h"
 #include "buffer/pin.h"
 #include "core/io_budget.h"
 #include "core/look_ahead.h"
+#include "pool/locate.h"
 #include "stream/window.h"
 
 static uint32_t advise_kernel(wr_backend *backend, wr_file file, const wr_block *blocks,

@@ -1,15 +1,13 @@
 /* A stream's life, and delivery from the front of its queue. */
-#include "stream/stream.h"
-
 #include <stdalign.h>
 #include <string.h>
 
 #include "buffer/buffer_ring.h"
-#include "buffer/files.h"
-#include "buffer/guards.h"
 #include "buffer/pin.h"
-#include "os/error.h"
-#include "os/sized.h"
+#include "pool/files.h"
+#include "pool/guards.h"
+#include "pool/sized.h"
+#include "stream/look_ahead.h"
 
 #define READING_STREAM "reading a stream"
 

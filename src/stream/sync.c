@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "buffer/files.h"
-#include "buffer/locate.h"
-#include "buffer/release.h"
-#include "buffer/transfer.h"
 #include "core/retry.h"
+#include "pool/files.h"
+#include "pool/locate.h"
+#include "pool/release.h"
+#include "pool/transfer.h"
 
 enum {
     SYNCS_IN_FLIGHT = 16

@@ -4,7 +4,7 @@
 #ifndef WR_STREAM_SYNC_H
 #define WR_STREAM_SYNC_H
 
-#include "buffer/backend.h"
+#include "pool/backend.h"
 
 /* The kernel may have dropped the pages that it could not write, so trying again proves nothing. */
 wr_status wr_check_no_failed_sync(wr_backend *backend);

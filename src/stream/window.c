@@ -1,8 +1,8 @@
 #include "stream/window.h"
 
 #include "buffer/buffer_io.h"
-#include "buffer/flushes.h"
-#include "buffer/locate.h"
+#include "pool/flushes.h"
+#include "pool/locate.h"
 
 /* Puts neighbours side by side. A repeat needs no read of its own, and stays a join. */
 static void merge_misses(wr_window *window)

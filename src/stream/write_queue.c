@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "buffer/agreement.h"
-#include "buffer/files.h"
-#include "buffer/locate.h"
-#include "os/error.h"
-#include "os/sized.h"
+#include "pool/agreement.h"
+#include "pool/files.h"
+#include "pool/locate.h"
+#include "pool/sized.h"
 
 enum {
     DEFAULT_WRITE_BACK_AFTER = 256

@@ -1,9 +1,9 @@
 /* The public calls that write pages which the host, or the clock, picks. */
 #include <string.h>
 
-#include "buffer/guards.h"
 #include "core/queue.h"
 #include "core/write_rules.h"
+#include "pool/guards.h"
 #include "stream/write_queue.h"
 
 #define WRITING "writing a page"

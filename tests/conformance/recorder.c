@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "buffer/pool.h"
+#include "buffer/header.h"
 
 enum {
     MOST_WORDS = 256,

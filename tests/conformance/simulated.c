@@ -14,7 +14,7 @@
 #include <string.h>
 
 #include "../simulator/simulator.h"
-#include "buffer/pool.h"
+#include "buffer/header.h"
 #include "recorder.h"
 
 enum {

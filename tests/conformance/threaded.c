@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "recorder.h"
 
 enum {

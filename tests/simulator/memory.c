@@ -1,5 +1,5 @@
 /* The accesses behind seams/atomic_shim.h. */
-#include "log/log.h"
+#include "log/access.h"
 #include "log_file.h"
 #include "monitor.h"
 #include "scheduler.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "log/log.h"
+#include "log/access.h"
 #include "versions.h"
 
 enum {

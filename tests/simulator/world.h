@@ -2,7 +2,7 @@
 #ifndef SIM_WORLD_H
 #define SIM_WORLD_H
 
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "core/usage.h"
 #include "random.h"
 #include "simulator.h"

@@ -18,7 +18,7 @@ from tools.concurrent.store import FOLDER, stored
 from tools.errors import ToolError
 from tools.paths import ROOT
 
-LAYERS = ("core", "aio", "buffer")
+LAYERS = ("core", "aio", "pool", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
 _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
 _SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h", "environment/liburing.h")
@@ -81,9 +81,9 @@ def link(root: Path, harness: Harness, workdir: Path) -> Path:
     workdir.mkdir(parents=True, exist_ok=True)
     program = workdir / "program.goto"
     run_tool("goto-cc", [*parts, "-o", program], workdir)
-    stubs = [part for name in harness.stubs for part in ("--replace-calls", f"{name}:stub_{name}")]
-    if stubs:
-        run_tool("goto-instrument", [*stubs, program, program], workdir)
+    stubbed = ("wr_fail", *harness.stubs)
+    stubs = [part for name in stubbed for part in ("--replace-calls", f"{name}:stub_{name}")]
+    run_tool("goto-instrument", [*stubs, program, program], workdir)
     run_tool("goto-instrument", ["--drop-unused-functions", program, program], workdir)
     return program
 

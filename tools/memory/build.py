@@ -13,7 +13,7 @@ from tools.paths import BUILD, ROOT
 
 HARNESS = Path("proofs/memory")
 OUTPUT = BUILD / "memory"
-LAYERS = ("core", "os", "aio", "buffer", "stream", "log")
+LAYERS = ("core", "os", "aio", "pool", "buffer", "stream", "log")
 SEAMS = ("event", "file", "process", "sleep", "takeover", "thread")
 REPLACED = (
     Path("src/aio/method_io_uring.c"),

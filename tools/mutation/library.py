@@ -1,4 +1,4 @@
-"""Judges a sample of the mutants of src/aio/ and src/buffer/, stopping at each one's first kill."""
+"""Judges a sample of the mutants of the concurrent layers, stopping at each one's first kill."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +13,7 @@ from tools.mutation.tree import compiles, replaced
 from tools.mutation.verdicts import SURVIVED, Verdicts, contents, key
 from tools.simulator.build import LAYERS
 
-FOLDERS = (Path("src/aio"), Path("src/buffer"))
+FOLDERS = (Path("src/aio"), Path("src/pool"), Path("src/buffer"))
 COPIED = ("src", "tests/drivers", "mk")
 SEED = 1
 SAMPLE_SIZE = 100

@@ -15,7 +15,7 @@ from tools.paths import BUILD, ROOT
 SIMULATOR = ROOT / "tests/simulator"
 MAIN = SIMULATOR / "main.c"
 OUTPUT = BUILD / "simulator"
-LAYERS = ("core", "os", "aio", "buffer", "stream", "log")
+LAYERS = ("core", "os", "aio", "pool", "buffer", "stream", "log")
 REPLACED = tuple(
     Path(f"src/os/{name}.c") for name in ("event", "file", "process", "sleep", "takeover", "thread")
 )

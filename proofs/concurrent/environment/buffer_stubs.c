@@ -2,7 +2,6 @@
 #include "../model/table.h"
 #include "buffer/write.h"
 #include "contracts.h"
-#include "os/error.h"
 
 wr_buffer last_victim = WR_NO_BUFFER;
 set victims_written;

@@ -2,8 +2,8 @@
 #ifndef WR_PROOFS_DESCRIPTORS_H
 #define WR_PROOFS_DESCRIPTORS_H
 
-#include "buffer/descriptors.h"
 #include "environment.h"
+#include "pool/descriptors.h"
 
 enum {
     DESCRIPTORS = FILES + WR_SPARE_DESCRIPTORS

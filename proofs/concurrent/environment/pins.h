@@ -6,7 +6,7 @@
 
 enum {
     PIN_CHAINS = 2,
-    CHAIN_SPAN = 16, /* as in buffer/pin_list.c */
+    CHAIN_SPAN = 16, /* as in pool/pin_list.c */
     LISTED_POOL = PIN_CHAINS * CHAIN_SPAN
 };
 

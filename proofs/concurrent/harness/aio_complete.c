@@ -13,7 +13,7 @@ int main(void)
     const wr_io_result result = {nondet_word(), (int)nondet_uint32(), nondet_bool()};
 
     build_world();
-    backend.aio.terminate_read = wr_terminate_read;
+    backend.aio.terminate.read = wr_terminate_read;
     any_verifier();
     fill_frames();
     const uint8_t handle = any_io_to_complete();

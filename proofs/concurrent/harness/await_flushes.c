@@ -1,7 +1,7 @@
 /* Entering a flush, waiting for a file's, or asking what is on record. Relacy has settling. */
 #include "../environment/contracts.h"
 #include "../model/registry.h"
-#include "buffer/flushes.h"
+#include "pool/flushes.h"
 
 static void check_await(void)
 {

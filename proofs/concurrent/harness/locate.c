@@ -1,5 +1,5 @@
 /* Asking the host where blocks are, or remembering it. */
-#include "buffer/locate.h"
+#include "pool/locate.h"
 
 #include "../environment/contracts.h"
 

@@ -14,7 +14,7 @@ static void check_write(uint8_t handle, wr_io_result result)
 {
     uint32_t cleaned = 0;
 
-    backend.aio.terminate_write = wr_terminate_write;
+    backend.aio.terminate.write = wr_terminate_write;
     any_targets(handle, WR_TARGET_PAGES_WRITTEN);
     (void)wr_aio_complete(&backend.aio, handle, result);
     for (uint32_t i = 0; i < BUFFERS; i++) {

@@ -53,7 +53,7 @@ static word_kind kind_of(const void *word, uint64_t spelling)
               "a shared word is what its name says");
         return LEAF_LOCK;
     }
-    if (WITH_TABLE && spelling == SPELLING(bucket)) {
+    if (WITH_TABLE && (spelling == SPELLING(bucket) || spelling == SPELLING(leaf))) {
         CHECK(IS_IN(word, buckets), "a shared word is what its name says");
         return BUCKET;
     }

@@ -2,7 +2,7 @@
 #include "../environment/environment.h"
 
 enum {
-    LOG_HOOKS = 0x4 /* as in buffer/agreement.c */
+    LOG_HOOKS = 0x4 /* as in pool/agreement.c */
 };
 
 uint64_t pool_load(const wr_atomic64 *word)

@@ -2,8 +2,8 @@
 #include "registry.h"
 
 #include "../environment/environment.h"
-#include "buffer/page_table.h"
 #include "core/retry.h"
+#include "pool/leaf_lock.h"
 #include "table.h"
 
 wr_flush_record registry_records[HANDLES];
@@ -40,10 +40,10 @@ set walk_registry(bool *sound)
     return members;
 }
 
-/* Its lock is an empty bucket's, and is held as one. */
+/* Its lock is a leaf lock like a bucket's, and is held as one. */
 uint32_t registry_load(void)
 {
-    return FACT(table.locked || nondet_bool(), WR_BUCKET_LOCKED);
+    return FACT(table.locked || nondet_bool(), WR_LEAF_LOCKED);
 }
 
 uint32_t registry_cas(uint32_t expected, uint32_t value)
@@ -51,7 +51,7 @@ uint32_t registry_cas(uint32_t expected, uint32_t value)
     const uint32_t found = registry_load();
     bool sound = true;
 
-    CHECK(!table.locked && expected == 0 && value == WR_BUCKET_LOCKED,
+    CHECK(!table.locked && expected == 0 && value == WR_LEAF_LOCKED,
           "the registry is locked when it is free");
     if (found == expected) {
         table.locked = true;

@@ -44,9 +44,9 @@ set walk_chain(bool *sound)
 uint32_t bucket_load(uint8_t bucket)
 {
     if (table.locked && table.bucket == bucket) {
-        return table.first | WR_BUCKET_LOCKED;
+        return table.first | WR_LEAF_LOCKED;
     }
-    return any_up_to(BUFFERS) | FACT(nondet_bool(), WR_BUCKET_LOCKED);
+    return any_up_to(BUFFERS) | FACT(nondet_bool(), WR_LEAF_LOCKED);
 }
 
 uint32_t bucket_cas(uint8_t bucket, uint32_t expected, uint32_t value)
@@ -55,7 +55,7 @@ uint32_t bucket_cas(uint8_t bucket, uint32_t expected, uint32_t value)
 
     CHECK(!table.locked, "a bucket's lock is a leaf lock");
     if (found == expected) {
-        CHECK((found & WR_BUCKET_LOCKED) == 0 && value == (found | WR_BUCKET_LOCKED),
+        CHECK((found & WR_LEAF_LOCKED) == 0 && value == (found | WR_LEAF_LOCKED),
               "a bucket is locked only when it is free, and keeps its chain");
         table.locked = true;
         table.bucket = bucket;
@@ -69,10 +69,10 @@ void bucket_store(uint8_t bucket, uint32_t value)
 {
     bool sound = false;
 
-    CHECK(table.locked && table.bucket == bucket && (value & ~WR_BUCKET_LOCKED) <= BUFFERS,
+    CHECK(table.locked && table.bucket == bucket && (value & ~WR_LEAF_LOCKED) <= BUFFERS,
           "a chain changes only under its bucket's lock");
     table.first = (uint8_t)value;
-    if ((value & WR_BUCKET_LOCKED) == 0) {
+    if ((value & WR_LEAF_LOCKED) == 0) {
         const set members = walk_chain(&sound);
 
         CHECK(sound && ((members ^ table.chain) & ~(table.chain & table.linked)) == 0,

@@ -1,8 +1,5 @@
 #include "world.h"
 
-#include "os/error.h"
-#include "os/event.h"
-
 shared_words shared;
 holdings me;
 
@@ -85,8 +82,8 @@ uint8_t element_of(const void *address, uint16_t element_size, size_t array_size
     return index;
 }
 
-/* In place of os/error.c, whose memset would hide the backend's constants from CBMC. */
-wr_status wr_fail(wr_error *error, wr_status status, const char *operation, const char *reason)
+/* In every harness: the real one's memset would hide the backend's constants from CBMC. */
+wr_status stub_wr_fail(wr_error *error, wr_status status, const char *operation, const char *reason)
 {
     (void)operation;
     (void)reason;
@@ -95,28 +92,5 @@ wr_status wr_fail(wr_error *error, wr_status status, const char *operation, cons
         error->system_error = 0;
         error->block = WR_NO_BLOCK;
     }
-    return status;
-}
-
-void wr_error_add_block(wr_error *error, wr_file file, wr_block block)
-{
-    if (error != NULL) {
-        error->block = block;
-        error->file = file;
-    }
-}
-
-void wr_error_add_errno(wr_error *error, int system_error)
-{
-    if (error != NULL) {
-        error->system_error = system_error;
-    }
-}
-
-wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
-                        const char *reason, int system_error)
-{
-    status = wr_fail(error, status, operation, reason);
-    wr_error_add_errno(error, system_error);
     return status;
 }

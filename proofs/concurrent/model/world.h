@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "../../cbmc/harness.h"
-#include "buffer/backend.h"
+#include "buffer/header.h"
 #include "core/usage.h"
 
 #include "access.h"

@@ -1,0 +1,25 @@
+/*
+ * Any backend may read or write any page, so what protects pages is the pool's: its backends agree
+ * on their hooks, and one without the log's hooks is held to the log all the same.
+ */
+#ifndef WR_POOL_AGREEMENT_H
+#define WR_POOL_AGREEMENT_H
+
+#include "pool/backend.h"
+
+/* Counts a backend with these hooks in, or returns why it would harm the others' pages. */
+const char *wr_join_agreement(wr_pool *pool, const wr_hooks *hooks);
+void wr_leave_agreement(wr_pool *pool);
+
+/* Whether a backend has had the log's hooks, or the pool a log of the library's. */
+bool wr_pool_has_log(const wr_pool *pool);
+
+/* How far pages may be written, without a flush. It may run the durable_log hook. */
+wr_log_position wr_durable_position(wr_backend *backend);
+
+static inline bool wr_log_covers(wr_backend *backend, wr_log_position position)
+{
+    return position == 0 || position <= wr_durable_position(backend);
+}
+
+#endif

@@ -1,0 +1,296 @@
+#include "pool/descriptors.h"
+
+#include <errno.h>
+
+#include "core/retry.h"
+#include "pool/files.h"
+#include "pool/flushes.h"
+
+#define ADMITTING "using the descriptor for"
+#define APPENDS "it has O_APPEND, under which Linux ignores where a write is to go"
+
+static uint64_t table_heads_size(uint32_t max_files)
+{
+    return ((uint64_t)max_files / 2 + 1) * 2 * sizeof(uint32_t);
+}
+
+uint64_t wr_descriptor_table_size(uint32_t max_files)
+{
+    return table_heads_size(max_files) +
+           ((uint64_t)max_files + WR_SPARE_DESCRIPTORS) * sizeof(wr_descriptor);
+}
+
+void wr_descriptor_table_init(wr_descriptor_table *table, uint32_t max_files, void *memory)
+{
+    table->first = (uint32_t *)memory;
+    table->entries = (wr_descriptor *)((char *)memory + table_heads_size(max_files));
+}
+
+const char *wr_alignment_fault(wr_alignment needed, uint32_t unit, uint64_t offset)
+{
+    if (needed.offset == 0 || needed.memory == 0) {
+        return "it has O_DIRECT, which its file system does not do for this file";
+    }
+    if (unit % needed.offset != 0) {
+        return "it has O_DIRECT, and the block size (a log's write_size) is not a multiple of its "
+               "device's sector";
+    }
+    if (unit % needed.memory != 0 || WR_REGION_ALIGNMENT % needed.memory != 0) {
+        return "it has O_DIRECT, and its device needs memory more aligned than the pool's frames";
+    }
+    return offset % needed.offset != 0
+               ? "it has O_DIRECT, and the offset is not a multiple of its device's sector"
+               : NULL;
+}
+
+static wr_status await_takeover(const wr_pool *pool, uint64_t identity, const char *operation,
+                                wr_error *error)
+{
+    return identity == WR_NO_IDENTITY || wr_os_await_dead_writers(pool->guard, identity)
+               ? WR_OK
+               : wr_fail_errno(error, WR_ERR_SYSTEM, operation,
+                               "a pool that has lost a process may still write the file: end its "
+                               "other processes, or destroy it",
+                               EBUSY);
+}
+
+wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error)
+{
+    const char *operation = "checking a descriptor";
+    wr_file_facts facts;
+    const int refusal = wr_os_inspect(fd, &facts);
+
+    if (refusal != 0) {
+        return wr_fail_errno(error, WR_ERR_ARGUMENT, operation, "it is not open", refusal);
+    }
+    const char *fault = facts.appends
+                            ? APPENDS
+                            : wr_alignment_fault(facts.alignment, pool->config.block_size, offset);
+
+    return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, operation, fault)
+                         : await_takeover(pool, facts.identity, operation, error);
+}
+
+/* One that is not open passes, since a hook may know what it means. Otherwise the IO will fail. */
+static wr_status inspect_and_await(wr_backend *backend, int fd, wr_file_facts *facts,
+                                   const char *operation, wr_error *error)
+{
+    (void)wr_os_inspect(fd, facts);
+    if (facts->identity == backend->last_awaited) {
+        return WR_OK;
+    }
+    wr_aio_submit_staged(&backend->aio);
+    const wr_status status = await_takeover(backend->pool, facts->identity, operation, error);
+
+    backend->last_awaited = status == WR_OK ? facts->identity : WR_NO_IDENTITY;
+    return status;
+}
+
+static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *facts,
+                                    const char *operation, wr_error *error)
+{
+    if (facts->appends) {
+        return wr_fail(error, WR_ERR_ARGUMENT, operation, APPENDS);
+    }
+    if (backend->enlisted != WR_NOT_ENLISTED && facts->writable &&
+        facts->identity != backend->last_marked) {
+        const int refusal = wr_os_mark_written(backend->pool->guard, facts->identity);
+
+        if (refusal != 0) {
+            return wr_fail_errno(
+                error, WR_ERR_IO, operation,
+                "the kernel refused the lock that guards against a killed pool's writes", refusal);
+        }
+        backend->last_marked = facts->identity;
+    }
+    return WR_OK;
+}
+
+wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_facts *facts,
+                            wr_error *error)
+{
+    const char *operation = "starting a transfer";
+
+    if (op == WR_OP_READ && fd == backend->last_read_fd) {
+        return WR_OK;
+    }
+    const wr_status status = inspect_and_await(backend, fd, facts, operation, error);
+
+    if (status == WR_OK && op == WR_OP_READ) {
+        backend->last_read_fd = fd;
+    }
+    return status == WR_OK && (op == WR_OP_WRITE || op == WR_OP_DURABLE_WRITE)
+               ? prepare_for_writes(backend, facts, operation, error)
+               : status;
+}
+
+bool wr_take_descriptor(wr_backend *backend, wr_file file, wr_descriptor *taken)
+{
+    wr_descriptor_table *table = &backend->descriptors;
+    const uint32_t link = table->first[file];
+
+    if (link == 0) {
+        return false;
+    }
+    wr_descriptor *entry = &table->entries[link - 1];
+
+    *taken = *entry;
+    table->first[file] = entry->next;
+    entry->fd = -1;
+    entry->next = table->first_free;
+    table->first_free = link;
+    return true;
+}
+
+static void drop_if_forgotten(wr_backend *backend, wr_file file)
+{
+    const wr_descriptor_table *table = &backend->descriptors;
+    wr_descriptor forgotten;
+
+    while (table->first[file] != 0 && table->entries[table->first[file] - 1].incarnation !=
+                                          wr_file_incarnation(&backend->files[file])) {
+        (void)wr_take_descriptor(backend, file, &forgotten);
+    }
+}
+
+static bool table_has_room(wr_backend *backend)
+{
+    const wr_descriptor_table *table = &backend->descriptors;
+
+    if (table->used < backend->max_files + WR_SPARE_DESCRIPTORS) {
+        return true;
+    }
+    for (wr_file file = 0; table->first_free == 0 && file < backend->max_files; file++) {
+        drop_if_forgotten(backend, file);
+    }
+    return table->first_free != 0;
+}
+
+static wr_descriptor *front_descriptor(const wr_backend *backend, wr_file file)
+{
+    return &backend->descriptors.entries[backend->descriptors.first[file] - 1];
+}
+
+/* False if it is not in the table. A scan stays with one of a file's many segments. */
+static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
+{
+    wr_descriptor_table *table = &backend->descriptors;
+    uint32_t *first = &table->first[file];
+    uint32_t *link = first;
+
+    drop_if_forgotten(backend, file);
+    while (*link != 0 && table->entries[*link - 1].fd != fd) {
+        link = &table->entries[*link - 1].next;
+    }
+    const uint32_t found = *link;
+
+    if (found != 0 && link != first) {
+        *link = table->entries[found - 1].next;
+        table->entries[found - 1].next = *first;
+        *first = found;
+    }
+    return found != 0;
+}
+
+static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_error *error)
+{
+    wr_descriptor_table *table = &backend->descriptors;
+    wr_descriptor fresh = {
+        wr_no_facts(), wr_file_incarnation(&backend->files[file]), WR_NO_BLOCK, fd, file, 0, false,
+        false};
+
+    if (!table_has_room(backend)) {
+        return wr_fail_errno(error, WR_ERR_LOCATE, ADMITTING,
+                             "the backend has too many that it has not released", EMFILE);
+    }
+    const wr_status status = inspect_and_await(backend, fd, &fresh.facts, ADMITTING, error);
+
+    if (status == WR_OK) {
+        fresh.next = table->first[file];
+        table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
+        table->first_free = front_descriptor(backend, file)->next;
+        *front_descriptor(backend, file) = fresh;
+    }
+    return status;
+}
+
+/* After a lost write, the file may give an older page than the pool once wrote there. */
+static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr_block block,
+                                   wr_error *error)
+{
+    wr_file_state *state = &backend->files[entry->file];
+    const uint64_t losses = wr_losses_so_far(backend->pool);
+    const int loss =
+        wr_known_loss(backend, entry->facts.identity, wr_load64(&state->losses_before, WR_RELAXED));
+
+    if (loss != 0 && wr_failed_sync(state) == 0) {
+        wr_os_drop_cache(entry->fd);
+        wr_note_failed_sync(backend, entry->file, entry->incarnation, loss);
+    }
+    if (wr_judge_attempt(true, true, wr_failed_sync(state)) == WR_ATTEMPT_LOSS) {
+        return wr_report_failed_sync(state, entry->file, "reading", error);
+    }
+    if (entry->inherited == WR_NO_BLOCK && entry->facts.writable) {
+        entry->inherited = block;
+        wr_note_inherited(backend, entry->file, block);
+    }
+    backend->aio.losses_known = (uint16_t)losses;
+    return WR_OK;
+}
+
+/* Since it was first read, its flags may have changed, or the file's writer may have died. */
+static wr_status prepare_first_write(wr_backend *backend, wr_descriptor *entry, wr_error *error)
+{
+    wr_file_facts facts;
+
+    backend->last_awaited = WR_NO_IDENTITY;
+    const wr_status status = inspect_and_await(backend, entry->fd, &facts, ADMITTING, error);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    entry->facts = facts;
+    backend->descriptors.any_syncs |= facts.syncs;
+    return prepare_for_writes(backend, &facts, ADMITTING, error);
+}
+
+static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr_io_op op,
+                                   wr_error *error)
+{
+    const wr_status status = entry->marked ? WR_OK : prepare_first_write(backend, entry, error);
+
+    entry->marked = status == WR_OK;
+    entry->written |= status == WR_OK && op != WR_OP_DURABLE_WRITE;
+    return status;
+}
+
+uint64_t wr_identity_if_syncing(wr_backend *backend, wr_file file, int fd)
+{
+    if (!backend->descriptors.any_syncs || !bring_to_front(backend, file, fd)) {
+        return WR_NO_IDENTITY;
+    }
+    const wr_file_facts *facts = &front_descriptor(backend, file)->facts;
+
+    return facts->syncs ? facts->identity : WR_NO_IDENTITY;
+}
+
+wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,
+                              int fd, wr_file_facts *facts, wr_error *error)
+{
+    wr_status status =
+        bring_to_front(backend, file, fd) ? WR_OK : add_in_front(backend, file, fd, error);
+
+    if (status == WR_OK) {
+        wr_descriptor *entry = front_descriptor(backend, file);
+
+        status = op == WR_OP_READ ? admit_for_reading(backend, entry, block, error)
+                                  : admit_for_writing(backend, entry, op, error);
+        if (facts != NULL) {
+            *facts = entry->facts;
+        }
+    }
+    if (status != WR_OK) {
+        wr_error_add_block(error, file, block);
+    }
+    return status;
+}

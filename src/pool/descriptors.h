@@ -1,0 +1,39 @@
+/*
+ * What a descriptor must pass before IO goes through it, and each backend's table of those that
+ * have. In this file `error` may be NULL.
+ */
+#ifndef WR_POOL_DESCRIPTORS_H
+#define WR_POOL_DESCRIPTORS_H
+
+#include "pool/backend.h"
+
+/* Room in a table beyond one for each file. */
+#ifndef WR_SPARE_DESCRIPTORS
+#define WR_SPARE_DESCRIPTORS 65536U
+#endif
+
+/* The zeroed memory that a zeroed table needs. It is a multiple of 8. */
+uint64_t wr_descriptor_table_size(uint32_t max_files);
+void wr_descriptor_table_init(wr_descriptor_table *table, uint32_t max_files, void *memory);
+
+/*
+ * For the locate hook's answer about `block`. The first time it may block, for a killed pool's
+ * writes. `facts` may be NULL.
+ */
+wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,
+                              int fd, wr_file_facts *facts, wr_error *error);
+
+/* The same for a transfer, whose descriptor may be another file's each time. */
+wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_facts *facts,
+                            wr_error *error);
+
+/* For an admitted one: its identity if every write through it is a flush, or WR_NO_IDENTITY. */
+uint64_t wr_identity_if_syncing(wr_backend *backend, wr_file file, int fd);
+
+/* Takes one of the file's out of the table. False if there is none. */
+bool wr_take_descriptor(wr_backend *backend, wr_file file, wr_descriptor *taken);
+
+/* Why direct IO on `unit` bytes at a time from `offset` cannot work, or NULL. */
+const char *wr_alignment_fault(wr_alignment needed, uint32_t unit, uint64_t offset);
+
+#endif

@@ -1,0 +1,93 @@
+#include "pool/error.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+WR_OFF_PATH wr_status wr_fail(wr_error *error, wr_status status, const char *operation,
+                              const char *reason)
+{
+    if (error != NULL) {
+        memset(error, 0, sizeof *error);
+        error->status = status;
+        error->operation = operation;
+        error->reason = reason;
+        error->file = WR_NO_FILE;
+        error->block = WR_NO_BLOCK;
+    }
+    return status;
+}
+
+void wr_error_add_block(wr_error *error, wr_file file, wr_block block)
+{
+    if (error != NULL) {
+        error->file = file;
+        error->block = block;
+    }
+}
+
+void wr_error_add_errno(wr_error *error, int system_error)
+{
+    if (error != NULL) {
+        error->system_error = system_error;
+    }
+}
+
+wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
+                        const char *reason, int system_error)
+{
+    (void)wr_fail(error, status, operation, reason);
+    wr_error_add_errno(error, system_error);
+    return status;
+}
+
+const char *wr_format_error(const wr_error *error, char *text, size_t size)
+{
+    char place[64] = "";
+    char cause[128] = "";
+
+    if (error->status >= WR_OK) {
+        (void)snprintf(text, size, "no error");
+        return text;
+    }
+    if (error->block != WR_NO_BLOCK) {
+        (void)snprintf(place, sizeof place, " block %" PRIu64 " of file %" PRIu32, error->block,
+                       error->file);
+    } else if (error->file != WR_NO_FILE) {
+        (void)snprintf(place, sizeof place, " file %" PRIu32, error->file);
+    }
+    if (error->system_error != 0) {
+        (void)snprintf(cause, sizeof cause, ": %s", strerror(error->system_error));
+    }
+    (void)snprintf(text, size, "%s%s: %s%s", error->operation, place, error->reason, cause);
+    return text;
+}
+
+wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *operation)
+{
+    return wr_aio_is_poisoned(aio)
+               ? wr_fail(error, WR_ERR_POISONED, operation,
+                         "the pool is poisoned, since a process died while attached")
+               : wr_fail(error, WR_ERR_TIMEOUT, operation, "the deadline has passed");
+}
+
+wr_status wr_fail_past_end(wr_error *error, wr_file file, wr_block block)
+{
+    (void)wr_fail(error, WR_ERR_END_OF_FILE, "reading", "it is past the end of the file");
+    wr_error_add_block(error, file, block);
+    return WR_ERR_END_OF_FILE;
+}
+
+wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block, int system_error)
+{
+    const bool reading = op == WR_OP_READ;
+    const char *failed = reading ? "the read failed" : "the write failed";
+    const char *refused = reading ? "the read was refused (O_DIRECT needs whole, aligned sectors)"
+                                  : "the write was refused (O_DIRECT needs whole, aligned sectors)";
+
+    (void)wr_fail_errno(error, WR_ERR_IO, reading ? "reading" : "writing",
+                        system_error == EINVAL ? refused : failed, system_error);
+    wr_error_add_block(error, file, block);
+    return WR_ERR_IO;
+}

@@ -1,0 +1,61 @@
+/* The host's files: which pages are current, what has been changed, and what has failed. */
+#ifndef WR_POOL_FILES_H
+#define WR_POOL_FILES_H
+
+#include "pool/backend.h"
+
+static inline uint64_t wr_file_epoch(const wr_backend *backend, wr_file file)
+{
+    /* Acquire: a read for the new epoch is issued after the change that called for it. */
+    return wr_load64(&backend->epochs[file], WR_ACQUIRE);
+}
+
+/* Outdates every page of the file at once. */
+void wr_raise_epoch(wr_backend *backend, wr_file file);
+
+static inline uint64_t wr_file_incarnation(const wr_file_state *state)
+{
+    return wr_load64(&state->incarnation, WR_RELAXED);
+}
+
+static inline wr_block wr_span_start(const wr_block_span *span)
+{
+    return WR_NO_BLOCK - wr_load64(&span->below_top, WR_RELAXED);
+}
+
+static inline wr_block wr_span_end(const wr_block_span *span)
+{
+    return wr_load64(&span->end, WR_RELAXED);
+}
+
+static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end)
+{
+    wr_store64(&span->below_top, WR_NO_BLOCK - start, WR_RELAXED);
+    wr_store64(&span->end, end, WR_RELAXED);
+}
+
+/* Makes the word at least `value`. It orders nothing. */
+void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
+
+/* Whether any page of the pool is dirty. Exact while no backend is inside a call. */
+bool wr_has_dirty_pages(const wr_pool *pool);
+
+/* Has the next checkpoint sync the descriptor of this block, unless one has. */
+void wr_note_inherited(wr_backend *backend, wr_file file, wr_block block);
+
+/* A failed sync stays with that incarnation of the file. wr_failed_sync gives its errno, or 0. */
+void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
+int wr_failed_sync(const wr_file_state *state);
+
+/* The error for it. The second says whether the host has been given that error. */
+wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *operation,
+                                wr_error *error);
+bool wr_failed_sync_is_reported(const wr_file_state *state);
+
+/* Counts a change to blocks `first` to `last`, which wr_note_cleaned is to balance. */
+void wr_note_dirtied(wr_backend *backend, wr_file file, wr_block first, wr_block last);
+
+/* Comes before the pages turn clean, so that a checkpoint that finds them clean syncs the file. */
+void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages);
+
+#endif

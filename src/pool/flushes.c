@@ -1,0 +1,213 @@
+#include "pool/flushes.h"
+
+#include "aio/handle_word.h"
+#include "core/retry.h"
+#include "pool/leaf_lock.h"
+
+static wr_flush_record *flush_records(const wr_pool *pool)
+{
+    return (wr_flush_record *)wr_pool_at(pool, pool->layout.flush_records);
+}
+
+/* The file's entry, or the free one that it would get, or the last. */
+static wr_loss *loss_entry(wr_flush_registry *registry, uint64_t identity)
+{
+    wr_loss *loss = registry->losses;
+
+    while (loss < &registry->losses[WR_MOST_LOSSES - 1] && loss->number != 0 &&
+           loss->identity != identity) {
+        loss++;
+    }
+    return loss;
+}
+
+static void record_loss(wr_flush_registry *registry, const wr_flush_record *record, int error)
+{
+    wr_loss *loss = loss_entry(registry, record->identity);
+
+    loss->identity = record->identity;
+    loss->number = wr_load64(&registry->loss_count, WR_RELAXED) + 1;
+    loss->error = error;
+    loss->fd = record->fd;
+    loss->handle = wr_ref_handle(record->ref);
+    loss->unheard |= record->file == WR_NO_FILE;
+    wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
+}
+
+static bool flush_has_ended(const wr_io_handle *handle, uint64_t ref)
+{
+    const wr_handle_word word = wr_handle_load(handle);
+
+    return word.generation != wr_ref_generation(ref) || word.state == WR_HANDLE_COMPLETED_SHARED;
+}
+
+/*
+ * Under the lock. Anybody may do it, so that nothing depends on a flush's issuer. A handle's error
+ * stays until its next flush is staged, and entering that one comes here first.
+ */
+static void retire_ended_flushes(wr_pool *pool)
+{
+    const wr_io_handle *handles = (const wr_io_handle *)wr_pool_at(pool, pool->layout.handles);
+
+    for (uint32_t *link = &pool->flushes.first; *link != 0;) {
+        const wr_io_handle *handle = &handles[*link - 1];
+        wr_flush_record *record = &flush_records(pool)[*link - 1];
+
+        if (!flush_has_ended(handle, record->ref)) {
+            link = &record->next;
+            continue;
+        }
+        if (record->identity != WR_NO_IDENTITY &&
+            wr_judge_attempt(true, true, handle->flush_error) == WR_ATTEMPT_LOSS) {
+            record_loss(&pool->flushes, record, handle->flush_error);
+        }
+        *link = record->next;
+    }
+}
+
+/* It fails only in a poisoned pool, where nothing can be settled any more. */
+static bool lock_flushes(wr_backend *backend)
+{
+    if (!wr_leaf_lock(&backend->aio, &backend->pool->flushes.lock)) {
+        return false;
+    }
+    retire_ended_flushes(backend->pool);
+    return true;
+}
+
+void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file)
+{
+    wr_flush_registry *registry = &backend->pool->flushes;
+
+    if (lock_flushes(backend)) {
+        const wr_flush_record record = {ref,  identity,        ++registry->tickets,
+                                        file, registry->first, backend->aio.handed_out->io.fd};
+
+        backend->aio.handles[wr_ref_handle(ref)].flushes = true;
+        flush_records(backend->pool)[wr_ref_handle(ref)] = record;
+        registry->first = wr_ref_handle(ref) + 1;
+        wr_leaf_unlock(&registry->lock);
+    }
+}
+
+/* The newest with that identity or of that file, among those entered by `last_ticket`. */
+static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file file,
+                                uint64_t last_ticket)
+{
+    for (uint32_t link = pool->flushes.first; link != 0;) {
+        const wr_flush_record *record = &flush_records(pool)[link - 1];
+
+        if (record->ticket <= last_ticket &&
+            (file != WR_NO_FILE ? record->file == file : record->identity == identity)) {
+            return record->ref;
+        }
+        link = record->next;
+    }
+    return WR_NO_REF;
+}
+
+/* On success the lock is held. Flushes that begin meanwhile are not waited for. */
+static bool await_flushes_and_lock(wr_backend *backend, uint64_t identity, wr_file file)
+{
+    wr_flush_registry *registry = &backend->pool->flushes;
+    uint64_t last_ticket = UINT64_MAX;
+
+    while (lock_flushes(backend)) {
+        last_ticket = registry->tickets < last_ticket ? registry->tickets : last_ticket;
+        const uint64_t ref = flush_in_flight(backend->pool, identity, file, last_ticket);
+
+        if (ref == WR_NO_REF) {
+            return true;
+        }
+        wr_leaf_unlock(&registry->lock);
+        if (wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
+            break;
+        }
+    }
+    return false;
+}
+
+static int read_loss_and_unlock(wr_flush_registry *registry, uint64_t identity, uint64_t since)
+{
+    wr_loss *loss = loss_entry(registry, identity);
+    const int error = loss->number > since ? loss->error : 0;
+
+    loss->unheard &= error == 0;
+    wr_leaf_unlock(&registry->lock);
+    return error;
+}
+
+bool wr_settle_flushes(wr_backend *backend, uint64_t identity, uint64_t since, int *loss)
+{
+    *loss = 0;
+    if (identity == WR_NO_IDENTITY) {
+        return true;
+    }
+    if (!await_flushes_and_lock(backend, identity, WR_NO_FILE)) {
+        return false;
+    }
+    *loss = read_loss_and_unlock(&backend->pool->flushes, identity, since);
+    return true;
+}
+
+int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since)
+{
+    return identity != WR_NO_IDENTITY && wr_losses_so_far(backend->pool) > since &&
+                   lock_flushes(backend)
+               ? read_loss_and_unlock(&backend->pool->flushes, identity, since)
+               : 0;
+}
+
+bool wr_await_flushes_of(wr_backend *backend, wr_file file)
+{
+    if (!await_flushes_and_lock(backend, WR_NO_IDENTITY, file)) {
+        return false;
+    }
+    wr_leaf_unlock(&backend->pool->flushes.lock);
+    return true;
+}
+
+/* The host may have closed it since its flush ended, and the number gone to another file. */
+static bool is_still_open(int fd, uint64_t identity)
+{
+    wr_file_facts facts;
+
+    return wr_os_inspect(fd, &facts) == 0 && facts.identity == identity;
+}
+
+void wr_drop_lost_pages(wr_backend *backend)
+{
+    wr_flush_registry *registry = &backend->pool->flushes;
+
+    for (wr_loss *loss = registry->losses;
+         loss < &registry->losses[WR_MOST_LOSSES] && lock_flushes(backend); loss++) {
+        const bool recorded = loss->number != 0;
+        const uint64_t identity = loss->identity;
+        const int fd = loss->fd;
+        const bool own =
+            recorded && fd >= 0 && loss->handle / backend->aio.depth == backend->aio.slot;
+
+        loss->fd = own ? -1 : fd;
+        wr_leaf_unlock(&registry->lock);
+        if (own && is_still_open(fd, identity)) {
+            wr_os_drop_cache(fd);
+        }
+        if (!recorded) {
+            return;
+        }
+    }
+}
+
+int wr_take_unheard_loss(wr_pool *pool)
+{
+    int error = 0;
+
+    retire_ended_flushes(pool);
+    for (uint32_t i = 0; i < WR_MOST_LOSSES; i++) {
+        wr_loss *loss = &pool->flushes.losses[i];
+
+        error = loss->unheard ? loss->error : error;
+        loss->unheard = false;
+    }
+    return error;
+}

@@ -1,0 +1,168 @@
+#include "pool/locate.h"
+
+#include "core/extent.h"
+#include "pool/descriptors.h"
+#include "pool/files.h"
+#include "pool/guards.h"
+
+#define UNLIMITED UINT64_MAX
+
+static bool lies_after(const wr_backend *backend, const wr_location *start, uint64_t distance)
+{
+    wr_extent extent = {-1, 0, UNLIMITED};
+
+    return backend->hooks.locate(backend->hooks.context, start->file, start->block + distance,
+                                 &extent) == 0 &&
+           extent.fd == start->extent.fd &&
+           extent.offset == start->extent.offset + distance * backend->aio.block_size;
+}
+
+/*
+ * A hook that names no limit may have forgotten to, and is still right about each block. It is
+ * asked about every block that an IO on pages can have, and the end of a longer span is found by
+ * halving.
+ */
+static uint64_t count_together(const wr_backend *backend, const wr_location *start, uint64_t count)
+{
+    uint64_t together = 1;
+
+    for (; together < count && together < WR_MAX_COMBINE; together++) {
+        if (!lies_after(backend, start, together)) {
+            return together;
+        }
+    }
+    for (uint64_t most = count, asked = count; together < most;
+         asked = most - (most - together) / 2) {
+        if (lies_after(backend, start, asked - 1)) {
+            together = asked;
+        } else {
+            most = asked - 1;
+        }
+    }
+    return together;
+}
+
+/* On success *found reaches at least one block, and as far as the hook says if all `count` fit. */
+static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *found, wr_error *error)
+{
+    wr_extent *extent = &found->extent;
+
+    wr_aio_submit_staged(&backend->aio);
+    const int refusal =
+        backend->hooks.locate(backend->hooks.context, found->file, found->block, extent);
+
+    if (refusal != 0 || extent->fd < 0 || extent->blocks == 0) {
+        (void)wr_fail(error, WR_ERR_LOCATE, "locating",
+                      refusal != 0 ? "the host's hook failed"
+                                   : "the host's hook gave no descriptor, or no blocks");
+        wr_error_add_block(error, found->file, found->block);
+        wr_error_add_errno(error, refusal);
+        return WR_ERR_LOCATE;
+    }
+    const uint64_t addressable =
+        wr_addressable_blocks(extent->offset, extent->blocks, backend->aio.block_size);
+
+    if (addressable == 0) {
+        return wr_fail_past_end(error, found->file, found->block);
+    }
+    const uint64_t wanted = count < addressable ? count : addressable;
+    const uint64_t together =
+        extent->blocks == UNLIMITED ? count_together(backend, found, wanted) : wanted;
+
+    extent->blocks = together < wanted ? together : addressable;
+    return WR_OK;
+}
+
+/* How many of `count` blocks from this one lie in the hook's last answer. */
+static uint32_t known_reach(const wr_backend *backend, wr_file file, wr_block block, uint32_t count)
+{
+    const wr_location *last = &backend->last_location;
+
+    return last->file == file ? wr_extent_reach(last->block, last->extent.blocks, block, count) : 0;
+}
+
+wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block first, uint32_t count,
+                    wr_extent *extent, wr_error *error)
+{
+    const wr_location *last = &backend->last_location;
+    const uint32_t wanted = count < backend->aio.combine ? count : backend->aio.combine;
+    wr_location found = {{-1, 0, UNLIMITED}, first, wr_file_epoch(backend, file), file};
+
+    /* The last answer is reused only where asking again would cut a batch of reads short. */
+    if (op != WR_OP_READ || backend->aio.staged_count == 0 ||
+        known_reach(backend, file, first, wanted) == 0 || last->epoch != found.epoch) {
+        wr_status status = ask_host(backend, wanted, &found, error);
+
+        if (status == WR_OK) {
+            status = wr_admit_descriptor(backend, op, file, first, found.extent.fd, NULL, error);
+        }
+        if (status != WR_OK) {
+            return status;
+        }
+        backend->last_location = found;
+    }
+    extent->fd = last->extent.fd;
+    extent->offset = last->extent.offset + (first - last->block) * backend->aio.block_size;
+    extent->blocks = known_reach(backend, file, first, wanted);
+    return WR_OK;
+}
+
+wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
+                         wr_extent *extent, wr_error *error)
+{
+    wr_location found = {{-1, 0, UNLIMITED}, first, 0, file};
+    const wr_status status = ask_host(backend, count, &found, error);
+
+    *extent = found.extent;
+    if (status == WR_OK && count < extent->blocks) {
+        extent->blocks = count;
+    }
+    return status;
+}
+
+wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, wr_block first,
+                               uint64_t count, wr_error *error)
+{
+    wr_extent extent = {-1, 0, 0};
+
+    for (uint64_t done = 0; done < count; done += extent.blocks) {
+        wr_status status =
+            wr_locate_span(backend, file, first + done, count - done, &extent, error);
+
+        if (status == WR_OK && op == WR_OP_ALLOCATE) {
+            status = wr_admit_descriptor(backend, op, file, first + done, extent.fd, NULL, error);
+        }
+        if (status != WR_OK) {
+            return status;
+        }
+        const wr_io io = {
+            op, extent.fd, extent.offset, extent.blocks * backend->aio.block_size, NULL, 0, 0};
+        const int refusal = wr_aio_perform(&backend->aio, &io, 0).error;
+
+        if (refusal != 0) {
+            (void)wr_fail_errno(error, WR_ERR_IO, "allocating", "the file could not grow", refusal);
+            wr_error_add_block(error, file, first + done);
+            return WR_ERR_IO;
+        }
+    }
+    return WR_OK;
+}
+
+wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count)
+{
+    wr_status status = wr_check_file(backend, &backend->error, "extending", file);
+
+    if (status != WR_OK || count == 0) {
+        return status;
+    }
+    if (first > WR_NO_BLOCK - count) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, "extending a file",
+                       "every block must be below WR_NO_BLOCK");
+    }
+    status = wr_perform_on_blocks(backend, WR_OP_ALLOCATE, file, first, count, &backend->error);
+    if (status == WR_OK) {
+        wr_note_dirtied(backend, file, first, first + count - 1);
+        wr_note_cleaned(backend, file, 1);
+    }
+    return status;
+}

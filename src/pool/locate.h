@@ -1,0 +1,25 @@
+/* Asking the host where blocks are. In this file `error` may be NULL. */
+#ifndef WR_POOL_LOCATE_H
+#define WR_POOL_LOCATE_H
+
+#include "pool/backend.h"
+
+/*
+ * For reading or writing `count` blocks. On success extent->blocks is from 1 to the most of them
+ * that one IO may cover. Submits what is staged if it has to run the hook.
+ */
+wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block first, uint32_t count,
+                    wr_extent *extent, wr_error *error);
+
+/*
+ * For as many of `count` blocks as lie together. It always runs the hook, an error leaves that
+ * hook's answer in *extent, and the descriptor is not admitted.
+ */
+wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
+                         wr_extent *extent, wr_error *error);
+
+/* Does one of the operations that move no bytes, inline, on each extent of those blocks. */
+wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, wr_block first,
+                               uint64_t count, wr_error *error);
+
+#endif

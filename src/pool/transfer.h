@@ -1,0 +1,10 @@
+/* The library's own syncs, which are transfers on a descriptor of one of the pool's files. */
+#ifndef WR_POOL_TRANSFER_H
+#define WR_POOL_TRANSFER_H
+
+#include "pool/backend.h"
+
+/* Fills *sync in and starts it, or with `now` does it inline. wr_wait_transfer ends it. */
+wr_status wr_start_sync(wr_backend *backend, wr_transfer *sync, wr_file file, int fd, bool now);
+
+#endif

@@ -1,0 +1,74 @@
+/* The public face of wait references, batches, deadlines and event loops. */
+#include "pool/guards.h"
+
+wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
+{
+    const char *operation = "waiting on a reference";
+    const wr_status status = wr_check_attached(backend, &backend->error, operation);
+
+    if (status != WR_OK || ref.value == WR_NO_REF) {
+        return status;
+    }
+    WR_TRACE(CallWaitRef, NULL, wr_ref_handle(ref.value), wr_ref_generation(ref.value));
+    const wr_outcome outcome = wr_aio_wait(&backend->aio, ref.value);
+
+    if (outcome == WR_STEP_REFUSED) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "this pool never gave it out");
+    }
+    return outcome == WR_STEP_FINISHED
+               ? WR_OK
+               : wr_fail_abandoned(&backend->aio, &backend->error, operation);
+}
+
+bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref)
+{
+    return wr_aio_poll(&backend->aio, ref.value);
+}
+
+wr_status wr_begin_batch(wr_backend *backend)
+{
+    const char *operation = "beginning a batch";
+    const wr_status status = wr_check_attached(backend, &backend->error, operation);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    if (backend->aio.batch) {
+        return wr_fail(&backend->error, WR_ERR_STATE, operation, "batches do not nest");
+    }
+    wr_aio_begin_batch(&backend->aio);
+    return WR_OK;
+}
+
+wr_status wr_end_batch(wr_backend *backend)
+{
+    if (!backend->aio.batch) {
+        return wr_fail(&backend->error, WR_ERR_STATE, "ending a batch", "none was begun");
+    }
+    wr_aio_end_batch(&backend->aio);
+    return WR_OK;
+}
+
+void wr_submit_staged(wr_backend *backend)
+{
+    wr_aio_submit_staged(&backend->aio);
+}
+
+void wr_set_deadline(wr_backend *backend, uint64_t deadline)
+{
+    backend->aio.deadline = deadline;
+}
+
+int wr_poll_descriptor(const wr_backend *backend)
+{
+    return backend->pool != NULL ? backend->watch : WR_NO_EVENTS;
+}
+
+uint32_t wr_reap(wr_backend *backend)
+{
+    if (wr_poll_descriptor(backend) != WR_NO_EVENTS) {
+        wr_os_clear_watch(backend->watch);
+    }
+    (void)wr_aio_spare_handles(&backend->aio);
+    return backend->aio.busy_count;
+}

@@ -1,0 +1,3 @@
+#include "sqlite/api.h"
+
+SQLITE_EXTENSION_INIT1
