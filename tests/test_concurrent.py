@@ -1,21 +1,20 @@
 """The rely/guarantee harnesses refuse what they should. `make proofs` has the seeded bugs."""
 
 import re
-import shutil
 from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tools.concurrent import cbmc, program, seeded, tables
+from tools.concurrent import cbmc, program, tables
 from tools.concurrent.clauses import exclusions
 from tools.concurrent.harnesses import cuts, harnesses
 from tools.concurrent.store import FOLDER
 from tools.errors import ToolError
 from tools.model import modules
 from tools.paths import ROOT
-from tools.proofs.seeded import edit
+from tools.seeded import caught_by, copy_tree, edit
 
 HARNESSES = {each.name: each for each in harnesses()}
 UNPIN = HARNESSES["wr_unpin_buffer"]
@@ -26,9 +25,7 @@ FACTS = "abcde"
 
 @pytest.fixture
 def tree(tmp_path):
-    copy = tmp_path / "a tree, with $odd 'names"
-    shutil.copytree(ROOT / "src", copy / "src")
-    return copy
+    return copy_tree(tmp_path / "a tree, with $odd 'names")
 
 
 def problems_with(tree, last_step):
@@ -63,7 +60,7 @@ def test_each_stubbed_function_has_a_harness_that_runs_it():
 
 def test_each_harness_has_a_seeded_bug():
     usual = {name for name, each in HARNESSES.items() if not each.deep}
-    assert {bug.harness for bug in seeded.bugs()} == usual
+    assert {name for _, name, _ in caught_by("harness")} == usual
 
 
 @pytest.mark.parametrize(
@@ -86,11 +83,6 @@ def test_each_harness_overrides_only_cuts_that_exist():
     assert overridden <= {cut.name for cut in cuts()}
 
 
-@pytest.mark.parametrize("bug", seeded.bugs(), ids=lambda bug: bug.name)
-def test_each_seeded_bug_still_fits_the_sources(bug):
-    assert (ROOT / bug.file).read_text().count(bug.old) == 1
-
-
 def test_a_failure_names_the_property_and_the_librarys_line(tree):
     store = "    wr_store64(&backend->headers[buffer].state, 0, WR_RELAXED);\n"
     first = problems_with(tree, store + LAST_STEP)[0]
@@ -111,8 +103,7 @@ def test_a_stub_hides_the_function_that_it_stands_for(tmp_path):
 
 
 def test_a_rely_that_is_not_transitive_is_refused(tmp_path):
-    for folder in ("spec", FOLDER):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    copy_tree(tmp_path, folders=("spec", FOLDER))
     one_step = r"Rank[u.state] - Rank[v.state] \in {0, 1}"
     edit(tmp_path / FOLDER / "Interference.tla", "Rank[u.state] >= Rank[v.state]", one_step)
     # The header's tables are most of the work, and are not what is being tested.

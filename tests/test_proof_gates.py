@@ -9,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tools.errors import ToolError
-from tools.paths import ROOT
 from tools.proofs import cbmc, sources, wp
 from tools.proofs.contracts import merged_cases
-from tools.proofs.seeded import copy_tree, edit
 from tools.proofs.tables import Input, Row, Table, tables
 from tools.proofs.words import HANDLE, HEADER
+from tools.seeded import copy_tree, edit
 
 STAGE = "HandleStage(w) =="
 EXTRA = Path("src/core/extra.c")
@@ -22,7 +21,7 @@ EXTRA = Path("src/core/extra.c")
 
 @pytest.fixture
 def tree(tmp_path):
-    return copy_tree(ROOT, tmp_path / "a tree, with $odd 'names")
+    return copy_tree(tmp_path / "a tree, with $odd 'names", folders=sources.PROVED_FOLDERS)
 
 
 def wp_problems(tree, code):

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
+from tools import seeded
 from tools.errors import ToolError
 from tools.paths import ROOT
-from tools.simulator import seeded
 from tools.simulator.build import SIMULATOR, build
 from tools.simulator.coverage import line_coverage
 from tools.simulator.run import run_seeds
@@ -70,7 +70,7 @@ def test_a_hang_is_reported_with_its_schedule_and_replays():
 
 
 def test_a_loop_without_shared_accesses_is_a_livelock():
-    program = build_with([["aio/supply.c", "aio->busy[kept++] = aio->busy[i];", "for (;;) {}"]])
+    program = build_with([["src/aio/supply.c", "aio->busy[kept++] = aio->busy[i];", "for (;;) {}"]])
     assert "livelock: a loop makes no shared access" in run_seeds(program, 100).report
 
 
@@ -114,20 +114,14 @@ def test_the_seeds_reach_the_io_layer_and_nearly_all_the_rest():
     assert len(missed) <= 0.05 * sum(map(len, reached.values()))
 
 
-@pytest.mark.parametrize(("old", "count"), [("no such text", "0"), ("wr_aio", r"\d\d")])
-def test_a_seeded_bug_must_match_exactly_once(old, count):
-    with pytest.raises(ToolError, match=rf"^tests/simulator/seeded_bugs.toml .* {count} times"):
-        build_with([["aio/wait.c", old, ""]])
-
-
 def test_a_compile_error_names_its_line():
     with pytest.raises(ToolError, match=r"src/aio/supply.c:\d+"):
-        build_with([["aio/supply.c", "return kept == 0;", "return unknown;"]])
+        build_with([["src/aio/supply.c", "return kept == 0;", "return unknown;"]])
 
 
 def test_every_kind_of_failure_has_a_seeded_bug(simulator):
     kinds = re.search(r"Kinds: (.*)", output(simulator, "--seek=?", status=2))[1].split()
-    caught = {kind for bug in seeded.bugs().values() for kind in bug.caught}
+    caught = {kind for bug in seeded.bugs().values() for kind in bug.simulator}
     assert caught == set(kinds) - {"misdirected"}
 
 

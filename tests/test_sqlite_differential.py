@@ -14,8 +14,8 @@ import pytest
 from tests.sqlite.differential import PAGE_SIZES, compare
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
 from tools.paths import ROOT
-from tools.simulator.seeded import planted
-from tools.sqlite.extension import build_from, drop_from_kernel_cache, seeded_bug
+from tools.seeded import caught_by, planted
+from tools.sqlite.extension import build_from, drop_from_kernel_cache
 
 pytest_plugins = ["tests.sqlite.fixtures"]
 
@@ -45,15 +45,14 @@ def test_every_method(extension, disk, method, caching):
 
 
 @pytest.mark.parametrize(
-    ("bug", "journal"),
-    [("no-invalidation", "delete"), ("unseen-checkpoint", "wal"), ("own-write", "delete")],
+    ("bug", "journal", "message"), caught_by("differential"), ids=lambda v: getattr(v, "name", v)
 )
-def test_the_comparison_fails_without_invalidation(extension, disk, bug, journal):
-    with planted(seeded_bug(bug).edits) as root:
+def test_the_comparison_fails_without_invalidation(extension, disk, bug, journal, message):
+    with planted(bug.edits) as root:
         mutant = build_from(root, extension.parent / "libwaitref.a", disk / "waitref_vfs.so")
     command = [sys.executable, "-m", "tests.sqlite.differential", mutant, disk, journal]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert done.stderr.startswith("mismatch at step"), done.stderr
+    assert done.stderr.startswith(message), done.stderr
 
 
 @pytest.mark.parametrize("parameters", [{}, {"mode": "ro"}, {"nolock": 1}])

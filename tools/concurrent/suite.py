@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from tools import seeded
 from tools.checks import Check
-from tools.concurrent import cbmc, program, protocol, seeded, tables
+from tools.concurrent import cbmc, program, protocol, tables
 from tools.concurrent.harnesses import CATALOG, Harness, harnesses
 from tools.concurrent.store import WORK
 from tools.errors import ToolError, Unavailable
 from tools.paths import ROOT
-from tools.proofs.verdict import Verdict
+from tools.proofs.verdict import Problem, Verdict
 from tools.results import Result, Status
 
 
@@ -57,11 +58,20 @@ def _harness_checks() -> Iterator[Check]:
         yield row.check(partial(cbmc.prove, ROOT, each), _inputs(each), each.cost, each.deep)
 
 
+def _catch(bug: seeded.SeededBug, harness: Harness, caught: str, workdir: Path) -> Verdict:
+    copy = seeded.copy_tree(workdir / "tree", bug.edits)
+    if found := cbmc.Prepared(copy, harness, workdir).refute(caught):
+        return Verdict(f"caught at {found.place}", [])
+    return Verdict("", [Problem(harness.name, caught, f"missed {bug.name}")])
+
+
 def _seeded_checks() -> Iterator[Check]:
-    for bug in seeded.bugs():
-        row = _Row(f"harness-seeded-{bug.name}", f"Seeded bug: {bug.claim}", "CBMC", "must fail")
-        inputs = [*_inputs(bug.catcher()), ROOT / seeded.BUGS]
-        yield row.check(partial(seeded.catch, bug), inputs, 2, bug.deep)
+    usual = {each.name: each for each in harnesses()}
+    for bug, name, caught in seeded.caught_by("harness"):
+        harness = replace(usual[name], sizes={**usual[name].sizes, **bug.sizes})
+        row = _Row(f"harness-seeded-{bug.name}", bug.title, "CBMC", "must fail")
+        inputs = [*_inputs(harness), ROOT / seeded.CATALOG]
+        yield row.check(partial(_catch, bug, harness, caught), inputs, 2, bug.deep)
 
 
 def _laws(_: Path) -> Verdict:

@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from tools import seeded
 from tools.conformance import record
 from tools.conformance.traces import Run
 from tools.conformance.validate import validate
 from tools.errors import ToolError
 from tools.model import catalog, modules, runs
 from tools.model.actors import ActorChanges
-from tools.simulator import seeded
 from tools.tla.tlc import run_tlc
 
 MODEL = "B1-waitref-uncured"

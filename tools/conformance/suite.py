@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from tools import seeded
 from tools.checks import Check
 from tools.concurrent.harnesses import CATALOG
 from tools.conformance import action_map, record, replay, selection
@@ -16,7 +17,7 @@ from tools.errors import ToolError, Unavailable
 from tools.model import catalog, modules
 from tools.paths import BUILD, ROOT
 from tools.results import Result, Status
-from tools.simulator import build, seeded
+from tools.simulator import build
 
 OUTPUT = BUILD / "conformance"
 SEEDS, WRITE_SEEDS = 1000, 400
@@ -33,31 +34,6 @@ WRITE_SHAPES = {
     "traces-writes-worker": Shape("worker", backends=3, buffers=1, depth=2, write_combine=1),
 }
 _ALL_SHAPES = SHAPES | WRITE_SHAPES
-# None delivers a wrong page or hangs. Each has its edit, its rejection and its shape.
-SEEDED_BUGS = {
-    "traces-seeded-state": (
-        "an eviction that leaves IO_ERROR set",
-        (
-            "core/header_step.c",
-            "WR_FLAG_VALID | WR_FLAG_ERROR | WR_FLAG_OUT",
-            "WR_FLAG_VALID | WR_FLAG_OUT",
-        ),
-        "Evict leaves another state",
-        "traces-crowded",
-    ),
-    "traces-seeded-action": (
-        "a run that is never combined (B17)",
-        ("buffer/run.c", "while (claiming.open) {", "while (false) {"),
-        "Define is not enabled",
-        "traces-roomy",
-    ),
-    "traces-seeded-write": (
-        "a failed write whose pages are counted as cleaned",
-        ("buffer/terminate.c", ".file, written)", ".file, count)"),
-        "NoteCleaned leaves another state",
-        "traces-writes",
-    ),
-}
 
 _locks = {name: threading.Lock() for name in _ALL_SHAPES}
 
@@ -109,9 +85,8 @@ def _threads(rounds: int, name: str) -> str:
     return _consumed(verdict)
 
 
-def _catch(name: str) -> str:
-    _, edit, expected, shape = SEEDED_BUGS[name]
-    with seeded.planted([edit]) as root:
+def _catch(bug: seeded.SeededBug, shape: str, expected: str, name: str) -> str:
+    with seeded.planted(bug.edits) as root:
         runs = selection.novel(record.seeds(_ALL_SHAPES[shape], range(SEEDS // 2), root))
     rejection = validate(runs, OUTPUT / name).rejection
     if not rejection.startswith(expected):
@@ -144,6 +119,7 @@ def _map_actions() -> str:
 
 def _inputs() -> list[Path]:
     found = [*build.inputs(), *record.SOURCES.iterdir(), ROOT / CATALOG, catalog.catalog_file()]
+    found.append(ROOT / seeded.CATALOG)
     return (
         found + modules.closure("Trace") + modules.closure("WriteTrace") + modules.closure("Bugs")
     )
@@ -184,7 +160,9 @@ def checks() -> list[Check]:
         name, claim = f"replay-B1-{route}", f"The C survives B1's schedule, arriving before {route}"
         find = partial(replay.replay, route, OUTPUT / name)
         found.append(_check(name, claim, "TLC's counterexample", find, 8))
-    for name, (bug, *_) in SEEDED_BUGS.items():
-        found.append(_check(name, f"Seeded bug: {bug}", "must fail", partial(_catch, name), 8))
+    for bug, shape, expected in seeded.caught_by("traces"):
+        name = f"traces-seeded-{bug.name}"
+        catch = partial(_catch, bug, f"traces-{shape}", expected, name)
+        found.append(_check(name, bug.title, "must fail", catch, 8))
     claim = "Each action has its C function, harness and traces"
     return [*found, _check("action-map", claim, "docs/actions.md", _map_actions, -1)]

@@ -2,35 +2,24 @@
 
 import subprocess
 import time
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from tools import seeded
 from tools.checks import Check
 from tools.errors import ToolError
-from tools.memory.build import HARNESS, build, inputs
+from tools.memory.build import build, inputs
 from tools.memory.orders import WEAKER, Order, orders
 from tools.memory.search import SCENARIOS, Outcome, Scenario, Search, run, scenarios
 from tools.paths import BUILD, ROOT
 from tools.results import Result, Status
-from tools.simulator import seeded
 
-BUGS = HARNESS / "seeded_bugs.toml"
 DEEP_FACTOR = 20
 # These catch most weakenings, which spares the longer searches.
 FIRST_TRIES = (Search("random", 200), Search("random", 2000))
 
 Finding = tuple[Status, str, str]  # with its outcome and its detail
-
-
-@dataclass(frozen=True)
-class SeededBug:
-    claim: str
-    edits: Sequence[Sequence[str]]
-    scenario: str
-    failure: str
 
 
 def _log(name: str, text: str) -> Path:
@@ -103,18 +92,15 @@ def weakenings(root: Path = ROOT) -> Finding:
     return Status.PASSED, f"{len(found)} orders, {len(caught)} weakenings caught", ""
 
 
-def _catch_bug(bug: SeededBug) -> Finding:
-    try:
-        with seeded.planted(bug.edits) as root:
-            program = build(root)
-    except ToolError as error:
-        raise type(error)(str(error).replace(str(seeded.BUGS), str(BUGS))) from None
-    scenario = next(each for each in scenarios() if each.name == bug.scenario)
+def _catch_bug(bug: seeded.SeededBug, name: str, expected: str) -> Finding:
+    with seeded.planted(bug.edits) as root:
+        program = build(root)
+    scenario = next(each for each in scenarios() if each.name == name)
     for search in scenario.searches:
         if failure := run(program, scenario, search).failure:
-            if bug.failure not in failure:
-                return Status.FAILED, f'{scenario.name} does not say "{bug.failure}"', failure
-            return Status.PASSED, f"caught by {scenario.name}: {bug.failure}", ""
+            if expected not in failure:
+                return Status.FAILED, f'{scenario.name} does not say "{expected}"', failure
+            return Status.PASSED, f"caught by {scenario.name}: {expected}", ""
     return Status.FAILED, f"{scenario.name} passes", ""
 
 
@@ -127,7 +113,8 @@ def _check(
         seconds = time.monotonic() - start
         return Result(f"memory-{name}", claim, "Relacy", bound, status, outcome, seconds, detail)
 
-    return Check(f"memory-{name}", ("proofs", "relacy"), inputs(), checked, 30 if deep else 2, deep)
+    files = [*inputs(), ROOT / seeded.CATALOG]
+    return Check(f"memory-{name}", ("proofs", "relacy"), files, checked, 30 if deep else 2, deep)
 
 
 def checks() -> list[Check]:
@@ -143,9 +130,7 @@ def checks() -> list[Check]:
         ]
     claim = "Each order that is not relaxed says why, and weakening it alone is caught"
     found.append(_check("weakenings", claim, "each must fail", weakenings))
-    for name, entry in tomllib.loads((ROOT / BUGS).read_text("utf-8")).items():
-        bug = SeededBug(**entry)
-        found.append(
-            _check(name, f"Seeded bug: {bug.claim}", "must fail", partial(_catch_bug, bug))
-        )
+    for bug, name, expected in seeded.caught_by("relacy"):
+        catch = partial(_catch_bug, bug, name, expected)
+        found.append(_check(bug.name, bug.title, "must fail", catch))
     return found

@@ -12,6 +12,7 @@ from tools.proofs.verdict import Problem
 from tools.proofs.words import WordKind, snake_case
 
 CORE = Path("src/core")
+PROVED_FOLDERS = ("spec", CORE, "proofs")  # all that the proofs read
 PACKING = CORE / "packing.c"
 PACKING_HARNESS = Path("proofs/cbmc/packing.c")
 # TLC compares counts up to 9, so it would miss what an operator does at some larger constant.

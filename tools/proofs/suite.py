@@ -5,13 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from tools import seeded
 from tools.checks import Check
 from tools.errors import ToolError, Unavailable
 from tools.paths import BUILD, ROOT
-from tools.proofs import cbmc, seeded, sources, wp
-from tools.proofs.verdict import Verdict
+from tools.proofs import cbmc, sources, wp
+from tools.proofs.verdict import Problem, Verdict
 from tools.proofs.words import KINDS
 from tools.results import Result, Status
+
+# The true goals take a small part of this; a false one takes all of it.
+SEEDED_GOAL_SECONDS = 2
 
 
 def _inputs() -> list[Path]:
@@ -66,10 +70,27 @@ def _cbmc_checks() -> Iterator[Check]:
     yield _check("cbmc-packing", claim, "CBMC", words, 1, partial(cbmc.prove_packing, ROOT))
 
 
+def _catch(
+    bug: seeded.SeededBug, checker: str, function: str, caught: str, workdir: Path
+) -> Verdict:
+    copy = seeded.copy_tree(workdir / "tree", bug.edits, sources.PROVED_FOLDERS)
+    kind = next(kind for kind in KINDS if function.startswith(f"wr_{kind.name}_"))
+    if checker == "WP":
+        found = wp.prove(copy, kind.source, workdir, function, SEEDED_GOAL_SECONDS).problems
+    else:
+        found = cbmc.prove_steps(copy, kind, workdir, function).problems
+    if any(caught in problem.name for problem in found):
+        return Verdict(f"caught by {caught}", [])
+    reported = ", ".join(problem.name for problem in found) or "nothing"
+    return Verdict("", [Problem(function, caught, f"missed {bug.name}, and reported {reported}")])
+
+
 def _seeded_checks() -> Iterator[Check]:
-    for bug in seeded.bugs(ROOT):
-        claim, catch = f"Seeded bug: {bug.claim}", partial(seeded.catch, ROOT, bug)
-        yield _check(f"seeded-{bug.name}", claim, bug.checker, "must fail", 5, catch)
+    for checker in ("WP", "CBMC"):
+        for bug, function, caught in seeded.caught_by(checker.lower()):
+            name = f"{checker.lower()}-seeded-{bug.name}"
+            catch = partial(_catch, bug, checker, function, caught)
+            yield _check(name, bug.title, checker, "must fail", 5, catch)
 
 
 def checks() -> list[Check]:

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from tools import seeded
 from tools.checks import Check
+from tools.paths import ROOT
 from tools.results import Result, Status
-from tools.simulator import seeded
 from tools.simulator.build import build, inputs
 from tools.simulator.run import run_seeds
 
@@ -33,7 +34,7 @@ def _catch(bug: seeded.SeededBug) -> Finding:
     with seeded.planted(bug.edits) as root:
         program = build(root)
     found = []
-    for kind in bug.caught:
+    for kind in bug.simulator:
         outcome = run_seeds(program, SEARCHED_SEEDS, seek=kind)
         if outcome.kind is None:
             return Status.FAILED, f"no seed ends in {kind}", outcome.report
@@ -48,7 +49,8 @@ def _check(name: str, claim: str, bound: str, find: Callable[[], Finding], *, de
         seconds = time.monotonic() - start
         return Result(name, claim, "simulator", bound, status, outcome, seconds, detail)
 
-    return Check(name, ("conformance", "simulator"), inputs(), run, 120 if deep else 2, deep)
+    files = [*inputs(), ROOT / seeded.CATALOG]
+    return Check(name, ("conformance", "simulator"), files, run, 120 if deep else 2, deep)
 
 
 def checks() -> list[Check]:
@@ -57,6 +59,7 @@ def checks() -> list[Check]:
         for name, seeds in (("simulator-seeds", SEEDS), ("simulator-million", DEEP_SEEDS))
     ]
     for name, bug in seeded.bugs().items():
-        claim, catch = f"Seeded bug: {bug.claim}", partial(_catch, bug)
-        found.append(_check(f"simulator-{name}", claim, "must fail", catch, deep=False))
+        if bug.simulator:
+            catch = partial(_catch, bug)
+            found.append(_check(f"simulator-{name}", bug.title, "must fail", catch, deep=False))
     return found

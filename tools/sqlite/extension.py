@@ -3,27 +3,13 @@
 import ctypes
 import os
 import subprocess
-import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from tools.errors import ToolError
 from tools.paths import ROOT
 
-BUGS = ROOT / "tests/sqlite/seeded_bugs.toml"
 COMPILE = ("gcc", "-std=c11", "-D_GNU_SOURCE", "-pthread")
-
-
-@dataclass(frozen=True)
-class SeededBug:
-    claim: str
-    edits: Sequence[Sequence[str]]
-
-
-def seeded_bug(name: str) -> SeededBug:
-    return SeededBug(**tomllib.loads(BUGS.read_text("utf-8"))[name])
 
 
 def run(*command: str | Path, cwd: Path = ROOT, seconds: int = 600) -> str:

@@ -10,14 +10,14 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from tools import seeded
 from tools.checks import Check
 from tools.errors import ToolError, Unavailable
 from tools.paths import ROOT
 from tools.proofs.verdict import Verdict
 from tools.results import Result, Status
-from tools.simulator.seeded import planted
 from tools.sqlite import proof, upstream
-from tools.sqlite.extension import run, seeded_bug
+from tools.sqlite.extension import run
 from tools.sqlite.fuzz import fuzz
 from tools.toolchain.install import exclusive
 
@@ -34,9 +34,9 @@ def _proved(prove: Callable[[Path], Verdict], root: Path = ROOT) -> str:
     return verdict.summary
 
 
-def _caught(bug: str, check: Callable[[Path], str], sign: str) -> str:
+def _caught(bug: seeded.SeededBug, check: Callable[[Path], str], sign: str) -> str:
     """The check must fail on the bug, and say `sign`: a build that fails catches nothing."""
-    with planted(seeded_bug(bug).edits) as root:
+    with seeded.planted(bug.edits) as root:
         try:
             check(root)
         except Unavailable:
@@ -90,16 +90,26 @@ class Row:
         return Result(*described, status, outcome, seconds, detail)
 
 
-def _seeded(name: str, checker: str, bug: str, check: Callable[[Path], str], sign: str) -> Row:
-    claim = f"Seeded bug: {seeded_bug(bug).claim}"
-    return Row(f"{name}-{bug}", claim, checker, "must fail", partial(_caught, bug, check, sign), 5)
+def _seeded(name: str, checker: str, check: Callable[[Path], str]) -> list[Row]:
+    return [
+        Row(
+            f"{name}-{bug.name}",
+            bug.title,
+            checker,
+            "must fail",
+            partial(_caught, bug, check, sign),
+            5,
+        )
+        for bug, where, sign in seeded.caught_by("sqlite")
+        if where == name
+    ]
 
 
 def _quick_rows() -> list[Row]:
     by_eva = partial(_proved, proof.by_eva)
     return [
         Row("parser", SAFE, "Frama-C Eva", "all bytes, all page sizes", by_eva, 2),
-        _seeded("parser", "Frama-C Eva", "cell-past-page", by_eva, "out of bounds read"),
+        *_seeded("parser", "Frama-C Eva", by_eva),
         Row("fuzz", STURDY, "ASan", f"{SEEDS:,} seeds", partial(fuzz, ROOT, SEEDS), 5),
     ]
 
@@ -111,10 +121,9 @@ def _deep_rows() -> list[Row]:
     ends, same = f"{SAFE}, and ends", "SQLite's results are stock's, beside a stock writer"
     rows = [
         Row("contracts", ends, "Frama-C WP", "all inputs", partial(_proved, proof.by_wp), 60),
-        _seeded("contracts", "Frama-C WP", "cell-past-page", one_function, "not proved"),
+        *_seeded("contracts", "Frama-C WP", one_function),
         Row("fuzz-long", STURDY, "ASan", f"{DEEP_SEEDS:,} seeds", fuzz_long, 300),
-        _seeded("fuzz", "ASan", "cell-past-page", fuzz_quickly, "heap-buffer-overflow"),
-        _seeded("fuzz", "ASan", "endless-climb", fuzz_quickly, "out of bounds"),
+        *_seeded("fuzz", "ASan", fuzz_quickly),
         Row("differential", same, "SQLite", "64 runs of 30 steps", partial(_differential, 16), 200),
     ]
     for journal in ("delete", "wal"):
@@ -130,6 +139,7 @@ def _deep_rows() -> list[Row]:
 def checks() -> list[Check]:
     folders = [ROOT / "src", ROOT / "tests/sqlite"]
     inputs = [p for top in folders for p in top.rglob("*") if p.is_file() and p.suffix != ".pyc"]
+    inputs.append(ROOT / seeded.CATALOG)
     return [
         Check(f"sqlite-{row.name}", ("proofs", "sqlite"), inputs, row.run, row.cost, deep)
         for deep, rows in ((False, _quick_rows()), (True, _deep_rows()))
