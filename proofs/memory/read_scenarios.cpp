@@ -94,7 +94,7 @@ void only_complete(wr_backend *&backend)
 void issue_observed_block()
 {
     issue_first_block();
-    for (wr_atomic64 &field : backends[0]->aio.handles[0].listed) {
+    for (wr_atomic64 &field : backends[0]->aio.pool.handles[0].listed) {
         make_word(&field);
     }
 }

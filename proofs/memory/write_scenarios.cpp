@@ -125,13 +125,13 @@ void start_write_and_idle(wr_backend *&backend)
     wr_log_position durable = 0;
 
     REQUIRE(wr_cover_page(backend, &item, &durable, nullptr) == WR_OK &&
-                wr_start_writes(backend, &item, 1, durable, 1) == 1,
+                wr_start_writes(backend, wr_hosts_call(backend), &item, 1, durable, 1) == 1,
             "a page is dealt with");
 }
 
 void complete_second_hosts_io(wr_backend *&backend)
 {
-    wr_aio_poll_ring(&backend->aio, backend->aio.depth);
+    wr_aio_poll_ring(&backend->aio, backend->aio.pool.depth);
 }
 
 void require_dirty_or_written()

@@ -56,44 +56,54 @@ typedef struct wr_terminators {
     void (*write)(struct wr_aio *aio, const uint32_t *targets, uint32_t count, wr_io_result result);
 } wr_terminators;
 
-/* One backend's private view. A completer on another thread uses only the first two parts. */
-typedef struct wr_aio {
+/* The pool, as this layer sees it. It is the same in every backend, and never changes. */
+typedef struct wr_aio_pool {
     const wr_io_method *method;
-    const wr_hooks *hooks;
-    wr_terminators terminate;
-
     wr_io_handle *handles;
     uint32_t *targets; /* `combine` for each handle */
     wr_ring *rings;
     wr_io_result *outcomes;
-    wr_counters *counters;
     const wr_atomic32 *poisoned;
     const wr_atomic64 *loss_count; /* rises when a file is found to have lost a write */
     uint32_t handle_count;
     uint32_t depth;
     uint32_t combine;
     uint32_t block_size;
+    int events; /* its source, or WR_NO_EVENTS */
+    bool local; /* it has one user, so a plain store does for a read-modify-write */
+} wr_aio_pool;
+
+/* One backend's own. A completer on another thread uses only the first part, which is fixed. */
+typedef struct wr_aio {
+    wr_aio_pool pool;
+    const wr_hooks *hooks;
+    wr_terminators terminate;
+    wr_counters *counters;
+    const wr_io_method *own_method; /* takes its own IO: the pool's, unless a hook must see it */
+    struct wr_workers *workers;     /* if that is the worker method */
     uint32_t slot;
-    int events; /* the pool's source, or WR_NO_EVENTS */
-    bool local; /* nobody else uses the pool, so a plain store does for a read-modify-write */
+    uint32_t max_ios; /* how many of the slot's handles are usable */
 
     /* Each usable handle's request is in exactly one of idle, handed_out and busy. */
     wr_io_request **idle;
     wr_io_request *handed_out;
     wr_io_request **busy; /* oldest first; the last staged_count are staged */
-    uint32_t max_ios;     /* how many are usable */
+    wr_io **offered;      /* room for what the submit hook is shown */
     uint32_t idle_count;
     uint32_t busy_count;
     uint32_t staged_count;
     bool batch;
-    bool outlasts_poison;
-    uint16_t losses_known; /* that count's low bits, when a file was last found fit to read */
-    uint64_t deadline;
-    const void *issuer;             /* stamped on each request that is acquired */
-    const wr_io_method *own_method; /* takes its own IO: the pool's, unless a hook must see it */
-    struct wr_workers *workers;     /* if that is the worker method */
-    wr_io **offered;                /* room for what the submit hook is shown */
+    uint16_t losses_known; /* loss_count's low bits, when a file was last found fit to read */
 } wr_aio;
+
+/* What belongs to one call of the library, and goes down with it to whatever may wait. */
+typedef struct wr_call {
+    uint64_t deadline;
+    const void *issuer; /* the stream whose limit its IO counts against, or NULL */
+    bool outlasts_poison;
+} wr_call;
+
+static const wr_call WR_PATIENT_CALL = {WR_NO_DEADLINE, NULL, false};
 
 static inline bool wr_op_flushes(wr_io_op op)
 {
@@ -102,13 +112,13 @@ static inline bool wr_op_flushes(wr_io_op op)
 
 static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
 {
-    return &aio->targets[(size_t)handle * aio->combine];
+    return &aio->pool.targets[(size_t)handle * aio->pool.combine];
 }
 
 /* Returns the old value. It orders nothing. */
 static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t amount)
 {
-    if (!aio->local) {
+    if (!aio->pool.local) {
         return wr_fetch_add64(word, amount, WR_RELAXED);
     }
     const uint64_t before = wr_load64(word, WR_RELAXED);
@@ -134,10 +144,10 @@ void wr_aio_init_supply(wr_aio *aio, void *memory);
  * Blocks until a handle is idle. It waits only for this backend's own IO, which depends on no
  * claim. False if the wait is abandoned.
  */
-bool wr_aio_await_handle(wr_aio *aio);
+bool wr_aio_await_handle(wr_aio *aio, const wr_call *call);
 
 /* The same, and then sets handed_out. */
-bool wr_aio_acquire(wr_aio *aio);
+bool wr_aio_acquire(wr_aio *aio, const wr_call *call);
 
 /* Gives handed_out back, if there is one. */
 void wr_aio_release(wr_aio *aio);
@@ -151,8 +161,8 @@ uint32_t wr_aio_spare_handles(wr_aio *aio);
 /* How many of the handles not yet reclaimed are this issuer's. */
 uint32_t wr_aio_ios_of(const wr_aio *aio, const void *issuer);
 
-/* Blocks until the present issuer has fewer than `limit`. False if the wait is abandoned. */
-bool wr_aio_await_turn(wr_aio *aio, uint32_t limit);
+/* Blocks until the call's issuer has fewer than `limit`. False if the wait is abandoned. */
+bool wr_aio_await_turn(wr_aio *aio, const wr_call *call, uint32_t limit);
 
 /* Blocks until all of this backend's IO has finished, whatever the deadline. False if poisoned. */
 bool wr_aio_drain(wr_aio *aio);
@@ -205,7 +215,7 @@ wr_io_result wr_aio_perform(const wr_aio *aio, const wr_io *io, uint64_t done);
 /* ---- wait.c: spec/Waiting.tla ---- */
 
 /* FINISHED; ABANDONED; or REFUSED, at once, for a reference that cannot have been published. */
-wr_outcome wr_aio_wait(wr_aio *aio, uint64_t ref);
+wr_outcome wr_aio_wait(wr_aio *aio, const wr_call *call, uint64_t ref);
 
 bool wr_aio_poll(wr_aio *aio, uint64_t ref);
 

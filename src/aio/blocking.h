@@ -1,4 +1,4 @@
-/* How a backend blocks: for how long, when it gives up, and who hears of a wake-up. */
+/* How a call blocks: for how long, when it gives up, and who hears of a wake-up. */
 #ifndef WR_AIO_BLOCKING_H
 #define WR_AIO_BLOCKING_H
 
@@ -8,17 +8,18 @@
 
 static inline bool wr_aio_is_poisoned(const wr_aio *aio)
 {
-    return wr_load32(aio->poisoned, WR_RELAXED) != 0;
+    return wr_load32(aio->pool.poisoned, WR_RELAXED) != 0;
 }
 
 /* How long the next wait may last; 0 means "give up". */
-uint64_t wr_aio_patience(const wr_aio *aio, uint64_t now);
+uint64_t wr_aio_patience(const wr_aio *aio, const wr_call *call, uint64_t now);
 
 /*
- * One sleep on a word whose waiters flag is set, timed into `counter`. False if the backend gives
+ * One sleep on a word whose waiters flag is set, timed into `counter`. False if the call gives
  * up instead. The flag stays set, which is what gets its event loop a notification.
  */
-bool wr_aio_sleep(wr_aio *aio, wr_atomic64 *word, uint64_t seen, wr_counter counter);
+bool wr_aio_sleep(wr_aio *aio, const wr_call *call, wr_atomic64 *word, uint64_t seen,
+                  wr_counter counter);
 
 /* Pays the wake-up that is owed for clearing a waiters flag. */
 static inline void wr_wake_waiters(wr_atomic64 *word, int events)

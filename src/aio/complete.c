@@ -2,12 +2,13 @@
 
 static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
-    wr_io_handle *shared = &aio->handles[handle];
+    wr_io_handle *shared = &aio->pool.handles[handle];
     const uint32_t *targets = wr_aio_targets(aio, handle);
 
     if (shared->kind == WR_TARGET_PAGES_READ) {
         /* A loss empties the kernel's cache, so these may be older pages. A retry finds out. */
-        const bool suspect = shared->losses != (uint16_t)wr_load64(aio->loss_count, WR_RELAXED);
+        const bool suspect =
+            shared->losses != (uint16_t)wr_load64(aio->pool.loss_count, WR_RELAXED);
 
         return aio->terminate.read(aio, targets, shared->target_count,
                                    suspect ? wr_result_of_completion(0) : result);
@@ -20,14 +21,14 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
     } else if (shared->kind == WR_TARGET_TRANSFER) {
         shared->result = result;
     } else {
-        aio->outcomes[targets[0]] = result;
+        aio->pool.outcomes[targets[0]] = result;
     }
     return 0;
 }
 
 int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
-    wr_io_handle *shared = &aio->handles[handle];
+    wr_io_handle *shared = &aio->pool.handles[handle];
 
     if (wr_handle_try_submit(aio, shared, false) == WR_STEP_DONE) {
         WR_TRACE(OvertakeSubmitter, &shared->word, handle, 0);
@@ -47,7 +48,8 @@ wr_inline_result wr_aio_do_inline(wr_aio *aio, const wr_io_request *request)
     wr_inline_result result = {wr_aio_perform(aio, &request->io, 0), 0};
 
     WR_TRACE(ReadInline, NULL, request->handle,
-             (result.io.bytes + (result.io.at_end ? aio->block_size - 1 : 0)) / aio->block_size);
+             (result.io.bytes + (result.io.at_end ? aio->pool.block_size - 1 : 0)) /
+                 aio->pool.block_size);
     result.rejection = wr_aio_complete(aio, request->handle, result.io);
     return result;
 }

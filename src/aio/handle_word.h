@@ -20,9 +20,9 @@ static inline bool wr_handle_commit(const wr_aio *aio, wr_io_handle *handle, wr_
 {
     const uint64_t before = wr_pack_handle(seen);
     const uint64_t after = wr_pack_handle(next);
-    const int events = aio->events; /* read first: the step may let that backend detach */
+    const int events = aio->pool.events; /* read first: the step may let that backend detach */
 
-    if (aio->local) {
+    if (aio->pool.local) {
         wr_store64(&handle->word, after, WR_RELAXED);
         return true;
     }

@@ -19,7 +19,7 @@ typedef struct wr_io_request {
     wr_io io;             /* first, so that wr_finish_io can find the rest */
     struct iovec *pieces; /* io.pieces, to fill in */
     struct wr_aio *aio;
-    const void *issuer;    /* the stream whose limit it counts against, or NULL */
+    const void *issuer;    /* of the call that acquired it */
     wr_transfer *transfer; /* where its result is to go, or NULL */
     uint32_t handle;
 } wr_io_request;

@@ -60,7 +60,8 @@ static uint32_t submit_to_host(wr_ring *ring, wr_io_request *const *requests, ui
 void wr_finish_io(wr_io *io, int64_t result)
 {
     const wr_io_request *request = (const wr_io_request *)io;
-    const wr_handle_state state = wr_handle_load(&request->aio->handles[request->handle]).state;
+    const wr_handle_state state =
+        wr_handle_load(&request->aio->pool.handles[request->handle]).state;
 
     /* A second call would end whatever claims its pages have by now. */
     if (state != WR_HANDLE_STAGED && state != WR_HANDLE_SUBMITTED) {

@@ -45,7 +45,7 @@ static wr_io_result move_fully(const wr_aio *aio, const wr_io *io, uint64_t done
 
     while (result.error == 0 && !result.at_end && result.bytes < io->length) {
         const wr_io rest = rest_of_io(io, result.bytes, pieces);
-        const uint64_t into_block = result.bytes % aio->block_size;
+        const uint64_t into_block = result.bytes % aio->pool.block_size;
         const int64_t answer = perform_once(aio, &rest);
 
         /* O_DIRECT cannot resume in mid-sector, not even to say that the file ends there. */

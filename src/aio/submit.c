@@ -47,7 +47,7 @@ static void list_io(wr_io_handle *handle, wr_io_subject subject, wr_io_op op)
 uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
 {
     const uint32_t index = aio->handed_out->handle;
-    wr_io_handle *handle = &aio->handles[index];
+    wr_io_handle *handle = &aio->pool.handles[index];
     uint32_t *stored = wr_aio_targets(aio, index);
 
     handle->kind = subject.kind;
@@ -69,7 +69,7 @@ static wr_io_request *stage_handed_out(wr_aio *aio)
 {
     wr_io_request *request = aio->handed_out;
 
-    (void)wr_handle_apply(aio, &aio->handles[request->handle], wr_handle_stage);
+    (void)wr_handle_apply(aio, &aio->pool.handles[request->handle], wr_handle_stage);
     WR_TRACE(Stage, NULL, request->handle, 0);
     aio->busy[aio->busy_count++] = request;
     aio->handed_out = NULL;
@@ -78,7 +78,7 @@ static wr_io_request *stage_handed_out(wr_aio *aio)
 
 static void note_submitted(wr_aio *aio, const wr_io_request *request, bool in_ring)
 {
-    wr_io_handle *handle = &aio->handles[request->handle];
+    wr_io_handle *handle = &aio->pool.handles[request->handle];
 
     (void)wr_handle_try_submit(aio, handle, in_ring);
     WR_TRACE(NoteSubmitted, &handle->word, request->handle, 0);
@@ -118,7 +118,7 @@ WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
         return;
     }
     wr_io_request *const *staged = &aio->busy[aio->busy_count - count];
-    const uint32_t taken = aio->own_method->submit(&aio->rings[aio->slot], staged, count);
+    const uint32_t taken = aio->own_method->submit(&aio->pool.rings[aio->slot], staged, count);
 
     /* The workers' queue has a trace point of its own, under its lock. */
     WR_TRACE_IF(aio->workers == NULL, SubmitStaged, NULL, taken, 0);

@@ -12,15 +12,15 @@ void wr_aio_init_supply(wr_aio *aio, void *memory)
     wr_io_request *requests = (wr_io_request *)memory;
     struct iovec *pieces = (struct iovec *)(requests + aio->max_ios);
 
-    aio->idle = (wr_io_request **)(pieces + (size_t)aio->max_ios * aio->combine);
+    aio->idle = (wr_io_request **)(pieces + (size_t)aio->max_ios * aio->pool.combine);
     aio->busy = aio->idle + aio->max_ios;
     aio->offered = (wr_io **)(aio->busy + aio->max_ios);
     aio->idle_count = aio->max_ios;
     for (uint32_t i = 0; i < aio->max_ios; i++) {
         requests[i].aio = aio;
         requests[i].transfer = NULL;
-        requests[i].handle = aio->slot * aio->depth + i;
-        requests[i].pieces = pieces + (size_t)i * aio->combine;
+        requests[i].handle = aio->slot * aio->pool.depth + i;
+        requests[i].pieces = pieces + (size_t)i * aio->pool.combine;
         aio->idle[aio->max_ios - 1 - i] = &requests[i];
     }
 }
@@ -35,7 +35,7 @@ static void return_transfer(wr_transfer *transfer, wr_io_result result)
 
 static bool try_reclaim(wr_aio *aio, wr_io_request *request)
 {
-    wr_io_handle *handle = &aio->handles[request->handle];
+    wr_io_handle *handle = &aio->pool.handles[request->handle];
 
     if (wr_handle_apply(aio, handle, wr_handle_reclaim).outcome != WR_STEP_DONE) {
         return false;
@@ -63,22 +63,23 @@ void wr_aio_reclaim_finished(wr_aio *aio)
 
 static uint64_t own_ref(const wr_aio *aio, const wr_io_request *request)
 {
-    return wr_pack_ref(request->handle, wr_handle_load(&aio->handles[request->handle]).generation);
+    return wr_pack_ref(request->handle,
+                       wr_handle_load(&aio->pool.handles[request->handle]).generation);
 }
 
-static bool wait_for_own(wr_aio *aio, const wr_io_request *request)
+static bool wait_for_own(wr_aio *aio, const wr_call *call, const wr_io_request *request)
 {
-    return wr_aio_wait(aio, own_ref(aio, request)) != WR_STEP_ABANDONED;
+    return wr_aio_wait(aio, call, own_ref(aio, request)) != WR_STEP_ABANDONED;
 }
 
-bool wr_aio_await_handle(wr_aio *aio)
+bool wr_aio_await_handle(wr_aio *aio, const wr_call *call)
 {
     if (aio->idle_count == 0) {
         wr_aio_reclaim_finished(aio);
     }
     if (aio->idle_count == 0) {
         WR_TRACE(AwaitFreeHandle, NULL, aio->busy[0]->handle, 0);
-        if (!wait_for_own(aio, aio->busy[0])) {
+        if (!wait_for_own(aio, call, aio->busy[0])) {
             return false;
         }
         wr_aio_reclaim_finished(aio);
@@ -86,14 +87,14 @@ bool wr_aio_await_handle(wr_aio *aio)
     return true;
 }
 
-bool wr_aio_acquire(wr_aio *aio)
+bool wr_aio_acquire(wr_aio *aio, const wr_call *call)
 {
-    if (!wr_aio_await_handle(aio)) {
+    if (!wr_aio_await_handle(aio, call)) {
         return false;
     }
     aio->handed_out = aio->idle[--aio->idle_count];
-    aio->handed_out->issuer = aio->issuer;
-    (void)wr_handle_apply(aio, &aio->handles[aio->handed_out->handle], wr_handle_acquire);
+    aio->handed_out->issuer = call->issuer;
+    (void)wr_handle_apply(aio, &aio->pool.handles[aio->handed_out->handle], wr_handle_acquire);
     WR_TRACE(Acquire, NULL, aio->handed_out->handle, 0);
     return true;
 }
@@ -101,7 +102,7 @@ bool wr_aio_acquire(wr_aio *aio)
 void wr_aio_release(wr_aio *aio)
 {
     if (aio->handed_out != NULL) {
-        (void)wr_handle_apply(aio, &aio->handles[aio->handed_out->handle], wr_handle_release);
+        (void)wr_handle_apply(aio, &aio->pool.handles[aio->handed_out->handle], wr_handle_release);
         WR_TRACE(Release, NULL, aio->handed_out->handle, 0);
         aio->idle[aio->idle_count++] = aio->handed_out;
         aio->handed_out = NULL;
@@ -127,19 +128,19 @@ uint32_t wr_aio_ios_of(const wr_aio *aio, const void *issuer)
     return count;
 }
 
-bool wr_aio_await_turn(wr_aio *aio, uint32_t limit)
+bool wr_aio_await_turn(wr_aio *aio, const wr_call *call, uint32_t limit)
 {
     uint32_t oldest = 0;
 
-    if (limit >= aio->max_ios || wr_aio_ios_of(aio, aio->issuer) < limit) {
+    if (limit >= aio->max_ios || wr_aio_ios_of(aio, call->issuer) < limit) {
         return true;
     }
-    while (aio->busy[oldest]->issuer != aio->issuer) {
+    while (aio->busy[oldest]->issuer != call->issuer) {
         oldest++;
     }
     WR_TRACE(CallWaitRef, NULL, aio->busy[oldest]->handle,
              wr_ref_generation(own_ref(aio, aio->busy[oldest])));
-    if (!wait_for_own(aio, aio->busy[oldest])) {
+    if (!wait_for_own(aio, call, aio->busy[oldest])) {
         return false;
     }
     wr_aio_reclaim_finished(aio);
@@ -149,22 +150,18 @@ bool wr_aio_await_turn(wr_aio *aio, uint32_t limit)
 /* Without a ring, another thread is still using the requests, and depends on no other process. */
 bool wr_aio_drain(wr_aio *aio)
 {
-    const uint64_t deadline = aio->deadline;
+    const wr_call call = {WR_NO_DEADLINE, NULL, !aio->own_method->has_ring};
     uint32_t kept = 0;
 
-    aio->deadline = WR_NO_DEADLINE;
-    aio->outlasts_poison = !aio->own_method->has_ring;
     for (uint32_t i = 0; i < aio->busy_count; i++) {
         wr_io_request *request = aio->busy[i];
 
         WR_TRACE_IF(kept == 0, Drain, NULL, request->handle, 1);
-        if (kept != 0 || !wait_for_own(aio, request) || !try_reclaim(aio, request)) {
+        if (kept != 0 || !wait_for_own(aio, &call, request) || !try_reclaim(aio, request)) {
             aio->busy[kept++] = request;
         }
     }
     aio->busy_count = kept;
-    aio->outlasts_poison = false;
-    aio->deadline = deadline;
     WR_TRACE_IF(kept == 0, Drain, NULL, 0, 0);
     return kept == 0;
 }

@@ -7,9 +7,9 @@
  * DONE with the lock. One that has slept is REFUSED, and goes back to its handle, which may be
  * finished, and not to the lock.
  */
-static wr_outcome lock_ring(wr_aio *aio, wr_ring *ring, bool wait)
+static wr_outcome lock_ring(wr_aio *aio, const wr_call *call, wr_ring *ring, bool wait)
 {
-    if (aio->local) {
+    if (aio->pool.local) {
         return WR_STEP_DONE;
     }
     for (;;) {
@@ -23,7 +23,8 @@ static wr_outcome lock_ring(wr_aio *aio, wr_ring *ring, bool wait)
         if (!wait ||
             wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
             WR_TRACE(FindRingLocked, NULL, 0, 0);
-            return !wait || wr_aio_sleep(aio, &ring->lock, seen | RING_WAITERS, WR_COUNT_IO_WAIT_NS)
+            return !wait || wr_aio_sleep(aio, call, &ring->lock, seen | RING_WAITERS,
+                                         WR_COUNT_IO_WAIT_NS)
                        ? WR_STEP_REFUSED
                        : WR_STEP_ABANDONED;
         }
@@ -32,7 +33,7 @@ static wr_outcome lock_ring(wr_aio *aio, wr_ring *ring, bool wait)
 
 static void unlock_ring(const wr_aio *aio, wr_ring *ring)
 {
-    if (aio->local) {
+    if (aio->pool.local) {
         return;
     }
     /* Release: the next holder must see what was completed, or it waits for that in the kernel. */
@@ -40,7 +41,7 @@ static void unlock_ring(const wr_aio *aio, wr_ring *ring)
 
     WR_TRACE(UnlockRing, NULL, 0, 0);
     if ((seen & RING_WAITERS) != 0) {
-        wr_wake_waiters(&ring->lock, aio->events);
+        wr_wake_waiters(&ring->lock, aio->pool.events);
     }
 }
 
@@ -49,17 +50,17 @@ static void take_completions(wr_aio *aio, wr_ring *ring)
 {
     wr_io_completion completion = {0, 0};
 
-    for (uint32_t i = 0; i < aio->depth && aio->method->take(ring, &completion); i++) {
+    for (uint32_t i = 0; i < aio->pool.depth && aio->pool.method->take(ring, &completion); i++) {
         const wr_io_result result = wr_result_of_completion(completion.result);
 
-        WR_TRACE(TakeCompletion, NULL, completion.handle, result.bytes / aio->block_size);
+        WR_TRACE(TakeCompletion, NULL, completion.handle, result.bytes / aio->pool.block_size);
         (void)wr_aio_complete(aio, completion.handle, result);
     }
 }
 
 static wr_ring *ring_of(const wr_aio *aio, uint32_t handle)
 {
-    return &aio->rings[handle / aio->depth];
+    return &aio->pool.rings[handle / aio->pool.depth];
 }
 
 static wr_handle_step await_step(wr_handle_word seen, uint64_t ref)
@@ -71,8 +72,8 @@ static wr_outcome peek_at(const wr_aio *aio, uint64_t ref)
 {
     const uint32_t handle = wr_ref_handle(ref);
 
-    return handle < aio->handle_count
-               ? await_step(wr_handle_load(&aio->handles[handle]), ref).outcome
+    return handle < aio->pool.handle_count
+               ? await_step(wr_handle_load(&aio->pool.handles[handle]), ref).outcome
                : WR_STEP_REFUSED;
 }
 
@@ -83,13 +84,13 @@ static bool is_pending(const wr_aio *aio, uint64_t ref)
     return outcome == WR_STEP_REAP || outcome == WR_STEP_SLEEP;
 }
 
-/* False if the backend's patience had run out, so that this was only a look. */
-static bool wait_in_kernel(wr_aio *aio, wr_ring *ring)
+/* False if the call's patience had run out, so that this was only a look. */
+static bool wait_in_kernel(wr_aio *aio, const wr_call *call, wr_ring *ring)
 {
     const uint64_t start = wr_os_now();
-    const uint64_t patience = wr_aio_patience(aio, start);
+    const uint64_t patience = wr_aio_patience(aio, call, start);
 
-    if (!aio->method->wait(ring, patience)) {
+    if (!aio->pool.method->wait(ring, patience)) {
         WR_TRACE(WaitTimesOut, NULL, 0, 0);
     }
     wr_count_many(aio->counters, WR_COUNT_IO_WAIT_NS, wr_os_now() - start);
@@ -97,16 +98,16 @@ static bool wait_in_kernel(wr_aio *aio, wr_ring *ring)
 }
 
 /* False if the wait is abandoned. */
-static bool reap_for(wr_aio *aio, uint64_t ref)
+static bool reap_for(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
     wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
-    const wr_outcome locked = lock_ring(aio, ring, true);
+    const wr_outcome locked = lock_ring(aio, call, ring, true);
 
     if (locked != WR_STEP_DONE) {
         return locked != WR_STEP_ABANDONED;
     }
     /* The last holder may have completed it, and then no completion may ever come. */
-    const bool patient = peek_at(aio, ref) != WR_STEP_REAP || wait_in_kernel(aio, ring);
+    const bool patient = peek_at(aio, ref) != WR_STEP_REAP || wait_in_kernel(aio, call, ring);
 
     take_completions(aio, ring);
     unlock_ring(aio, ring);
@@ -117,12 +118,12 @@ static bool reap_for(wr_aio *aio, uint64_t ref)
     return false;
 }
 
-wr_outcome wr_aio_wait(wr_aio *aio, uint64_t ref)
+wr_outcome wr_aio_wait(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
-    if (wr_ref_handle(ref) >= aio->handle_count) {
+    if (wr_ref_handle(ref) >= aio->pool.handle_count) {
         return WR_STEP_REFUSED;
     }
-    wr_io_handle *handle = &aio->handles[wr_ref_handle(ref)];
+    wr_io_handle *handle = &aio->pool.handles[wr_ref_handle(ref)];
 
     wr_aio_submit_staged(aio);
     for (;;) {
@@ -137,8 +138,8 @@ wr_outcome wr_aio_wait(wr_aio *aio, uint64_t ref)
             return step.outcome;
         }
         if (step.outcome == WR_STEP_REAP
-                ? !reap_for(aio, ref)
-                : !wr_aio_sleep(aio, &handle->word, wr_pack_handle(step.word),
+                ? !reap_for(aio, call, ref)
+                : !wr_aio_sleep(aio, call, &handle->word, wr_pack_handle(step.word),
                                 WR_COUNT_IO_WAIT_NS)) {
             return WR_STEP_ABANDONED;
         }
@@ -151,7 +152,7 @@ void wr_aio_poll_ring(wr_aio *aio, uint32_t handle)
 
     WR_TRACE(CallPoll, NULL, handle, 0);
     wr_aio_submit_staged(aio);
-    if (lock_ring(aio, ring, false) == WR_STEP_DONE) {
+    if (lock_ring(aio, &WR_PATIENT_CALL, ring, false) == WR_STEP_DONE) {
         take_completions(aio, ring);
         unlock_ring(aio, ring);
     }

@@ -2,7 +2,7 @@
 
 #include "core/run.h"
 
-bool wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
+bool wr_wait_io(wr_backend *backend, const wr_call *call, wr_buffer buffer, bool join)
 {
     wr_header *header = &backend->headers[buffer];
     uint64_t ref = WR_NO_REF;
@@ -17,14 +17,15 @@ bool wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join)
     WR_TRACE(WaitIO, &header->state, buffer, 0);
 
     if (step.outcome == WR_STEP_SLEEP) {
-        return wr_aio_sleep(&backend->aio, &header->state, wr_pack_header(step.word),
+        return wr_aio_sleep(&backend->aio, call, &header->state, wr_pack_header(step.word),
                             WR_COUNT_IO_WAIT_NS);
     }
     return step.outcome != WR_STEP_JOINED || join ||
-           wr_aio_wait(&backend->aio, ref) != WR_STEP_ABANDONED;
+           wr_aio_wait(&backend->aio, call, ref) != WR_STEP_ABANDONED;
 }
 
-wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint64_t *ref)
+wr_outcome wr_claim(wr_backend *backend, const wr_call *call, wr_buffer buffer, uint32_t flags,
+                    uint64_t *ref)
 {
     wr_header *header = &backend->headers[buffer];
     const bool join = (flags & WR_IO_JOIN) != 0;
@@ -52,7 +53,8 @@ wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint6
             *ref = wr_joined_ref(step.outcome, published);
             return step.outcome;
         }
-        if (lacks_handle ? !wr_aio_acquire(&backend->aio) : !wr_wait_io(backend, buffer, join)) {
+        if (lacks_handle ? !wr_aio_acquire(&backend->aio, call)
+                         : !wr_wait_io(backend, call, buffer, join)) {
             return WR_STEP_ABANDONED;
         }
     }
@@ -65,7 +67,7 @@ uint64_t wr_hand_claims_to_io(wr_backend *backend, wr_io_subject pages, const wr
 
     wr_aio_describe(aio, reading ? WR_OP_READ : WR_OP_WRITE, extent->fd, extent->offset);
     for (uint32_t i = 0; i < pages.count; i++) {
-        wr_aio_add_piece(aio, wr_page_of(backend, pages.targets[i]), aio->block_size);
+        wr_aio_add_piece(aio, wr_page_of(backend, pages.targets[i]), aio->pool.block_size);
     }
     const uint64_t ref = wr_aio_define(aio, pages);
 

@@ -22,13 +22,14 @@ static inline bool wr_host_has_claim(const wr_backend *backend, wr_buffer buffer
  * The decision table, for a pinned buffer. Returns READY, ALREADY_DONE, JOINED, IN_PROGRESS or
  * ABANDONED, and sets *ref, to WR_NO_REF unless JOINED. A handle may be left handed out.
  */
-wr_outcome wr_claim(wr_backend *backend, wr_buffer buffer, uint32_t flags, uint64_t *ref);
+wr_outcome wr_claim(wr_backend *backend, const wr_call *call, wr_buffer buffer, uint32_t flags,
+                    uint64_t *ref);
 
 /*
  * One pass of WaitIO; look at the buffer again afterwards. With `join` it waits for no IO. False if
  * the wait is abandoned.
  */
-bool wr_wait_io(wr_backend *backend, wr_buffer buffer, bool join);
+bool wr_wait_io(wr_backend *backend, const wr_call *call, wr_buffer buffer, bool join);
 
 /*
  * Define and Publish: the claims on consecutive blocks pass to handed_out's IO, which the caller

@@ -37,7 +37,7 @@ static wr_outcome try_to_lock(wr_backend *backend, wr_buffer buffer, bool alone)
         (wr_header_load_with_ref(&backend->headers[buffer], &ref).flags & WR_FLAG_PUBLISHED) != 0) {
         (void)wr_aio_poll(&backend->aio, ref);
     }
-    return wr_lock_page(backend, buffer, alone, false);
+    return wr_lock_page(backend, wr_hosts_call(backend), buffer, alone, false);
 }
 
 static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
@@ -54,9 +54,10 @@ static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t m
             wr_fail(&backend->error, WR_ERR_LIMIT, LOCKING, "the backend holds 128 locks"));
     }
     WR_TRACE_WRITE(CallLock, NULL, buffer, mode);
-    const wr_outcome outcome = (mode & WR_LOCK_TRY) != 0
-                                   ? try_to_lock(backend, buffer, lock.exclusive)
-                                   : wr_lock_page(backend, buffer, lock.exclusive, true);
+    const wr_outcome outcome =
+        (mode & WR_LOCK_TRY) != 0
+            ? try_to_lock(backend, buffer, lock.exclusive)
+            : wr_lock_page(backend, wr_hosts_call(backend), buffer, lock.exclusive, true);
 
     if (outcome == WR_STEP_DONE &&
         (wr_header_load(&backend->headers[buffer]).flags & WR_SPOILT) != 0) {
@@ -222,15 +223,16 @@ static wr_status zero_locked_page(wr_backend *backend, wr_held_lock *held, bool 
 {
     const wr_buffer buffer = held->buffer;
     uint64_t unused = WR_NO_REF;
-    const wr_outcome outcome = wr_claim(backend, buffer, WR_IO_WAIT, &unused);
+    const wr_outcome outcome =
+        wr_claim(backend, wr_hosts_call(backend), buffer, WR_IO_WAIT, &unused);
 
     if (outcome == WR_STEP_ABANDONED) {
         return fail_on_page(backend, buffer,
                             wr_fail_abandoned(&backend->aio, &backend->error, "zeroing"));
     }
     if (outcome == WR_STEP_READY) {
-        memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
-        wr_end_input_claim(backend, buffer, backend->aio.block_size);
+        memset(wr_page_of(backend, buffer), 0, wr_block_size(backend));
+        wr_end_input_claim(backend, buffer, wr_block_size(backend));
         WR_TRACE_WRITE(ZeroPage, &backend->headers[buffer].state, buffer, 0);
         held->undo = WR_UNDO_DISCARD;
         held->change = WR_CHANGE_OFFERED;
@@ -240,7 +242,7 @@ static wr_status zero_locked_page(wr_backend *backend, wr_held_lock *held, bool 
     /* A page that turns out to be outdated stays as it is, for those who have it pinned. */
     if (status == WR_OK && outcome != WR_STEP_READY) {
         wr_keep_copy(backend, held);
-        memset(wr_page_of(backend, buffer), 0, backend->aio.block_size);
+        memset(wr_page_of(backend, buffer), 0, wr_block_size(backend));
         held->change = dirty ? WR_CHANGE_OPEN : WR_CHANGE_OFFERED;
     }
     return status;

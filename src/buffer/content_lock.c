@@ -7,7 +7,7 @@ static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen,
     const uint64_t before = wr_pack_lock(seen);
     const uint64_t after = wr_pack_lock(next);
 
-    if (aio->local) {
+    if (aio->pool.local) {
         wr_store64(lock, after, WR_RELAXED);
         return true;
     }
@@ -16,12 +16,13 @@ static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen,
         return false;
     }
     if (seen.waiters && !next.waiters) {
-        wr_wake_waiters(lock, aio->events);
+        wr_wake_waiters(lock, aio->pool.events);
     }
     return true;
 }
 
-wr_outcome wr_lock_word_take(wr_aio *aio, wr_atomic64 *lock, bool alone, bool wait)
+wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, bool alone,
+                             bool wait)
 {
     for (;;) {
         const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
@@ -36,7 +37,7 @@ wr_outcome wr_lock_word_take(wr_aio *aio, wr_atomic64 *lock, bool alone, bool wa
             return step.outcome;
         } else {
             WR_TRACE_WRITE(FindLocked, lock, 0, alone);
-            if (!wr_aio_sleep(aio, lock, wr_pack_lock(step.word), WR_COUNT_LOCK_WAIT_NS)) {
+            if (!wr_aio_sleep(aio, call, lock, wr_pack_lock(step.word), WR_COUNT_LOCK_WAIT_NS)) {
                 return WR_STEP_ABANDONED;
             }
         }
@@ -62,13 +63,14 @@ void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
  * A write is claimed only under the shared lock, so none can begin while this is held alone. One
  * that has begun is waited for without the lock, so that readers go on meanwhile.
  */
-wr_outcome wr_lock_page(wr_backend *backend, wr_buffer buffer, bool alone, bool wait)
+wr_outcome wr_lock_page(wr_backend *backend, const wr_call *call, wr_buffer buffer, bool alone,
+                        bool wait)
 {
     wr_header *header = &backend->headers[buffer];
 
     for (;;) {
         const wr_outcome outcome =
-            wr_lock_word_take(&backend->aio, &header->content_lock, alone, wait);
+            wr_lock_word_take(&backend->aio, call, &header->content_lock, alone, wait);
 
         if (outcome != WR_STEP_DONE) {
             return outcome;
@@ -84,7 +86,7 @@ wr_outcome wr_lock_page(wr_backend *backend, wr_buffer buffer, bool alone, bool 
         if (!wait) {
             return WR_STEP_REFUSED;
         }
-        if (!wr_wait_io(backend, buffer, false)) {
+        if (!wr_wait_io(backend, call, buffer, false)) {
             return WR_STEP_ABANDONED;
         }
     }

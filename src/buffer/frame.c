@@ -14,7 +14,7 @@ void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer)
 uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
 {
     return wr_buffer_is_valid(backend, buffer)
-               ? backend->aio.block_size - backend->headers[buffer].missing
+               ? wr_block_size(backend) - backend->headers[buffer].missing
                : 0;
 }
 

@@ -60,7 +60,7 @@ static inline bool wr_header_commit(const wr_aio *aio, wr_header *header, wr_hea
     const uint64_t before = wr_pack_header(seen);
     const uint64_t after = wr_pack_header(next);
 
-    if (aio->local) {
+    if (aio->pool.local) {
         wr_store64(&header->state, after, WR_RELAXED);
         return true;
     }
@@ -73,7 +73,7 @@ static inline bool wr_header_commit(const wr_aio *aio, wr_header *header, wr_hea
         return false;
     }
     if ((seen.flags & ~next.flags & WR_FLAG_WAITERS) != 0) {
-        wr_wake_waiters(&header->state, aio->events);
+        wr_wake_waiters(&header->state, aio->pool.events);
     }
     return true;
 }

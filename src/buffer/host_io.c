@@ -33,7 +33,7 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
         expect_hosts_write(backend, buffer);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
-    const wr_outcome outcome = wr_claim(backend, buffer, flags, ref);
+    const wr_outcome outcome = wr_claim(backend, wr_hosts_call(backend), buffer, flags, ref);
 
     if (outcome == WR_STEP_ABANDONED) {
         return wr_fail_abandoned(&backend->aio, &backend->error, operation);
@@ -96,11 +96,11 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     }
     const bool output = (wr_header_load(header).flags & WR_FLAG_DIRTY) != 0;
 
-    if (length > backend->aio.block_size) {
+    if (length > wr_block_size(backend)) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                        "the length is more than a block");
     }
-    if (output && length != 0 && length != backend->aio.block_size) {
+    if (output && length != 0 && length != wr_block_size(backend)) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation,
                        "a page is written whole, or not at all");
     }

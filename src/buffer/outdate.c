@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct outdating {
+    const wr_call *call;
     wr_block first;
     wr_block last;
     wr_file file;
@@ -63,7 +64,7 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
         if (step.outcome != WR_STEP_MUST_WAIT) {
             return true;
         }
-        if (!wr_wait_io(backend, buffer, false)) {
+        if (!wr_wait_io(backend, job->call, buffer, false)) {
             return false;
         }
     }
@@ -120,7 +121,7 @@ wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
 {
     wr_status status = wr_check_file(backend, &backend->error, "invalidating", file);
     const uint64_t blocks = count < WR_NO_BLOCK - first ? count : WR_NO_BLOCK - first;
-    outdating job = {first, first + blocks - 1, file, false, WR_NO_BLOCK};
+    outdating job = {wr_hosts_call(backend), first, first + blocks - 1, file, false, WR_NO_BLOCK};
 
     if (status != WR_OK || blocks == 0) {
         return status;
@@ -142,9 +143,10 @@ static void cut_span(wr_block_span *span, wr_block end)
     }
 }
 
-static wr_status discard_from(wr_backend *backend, wr_file file, wr_block first)
+static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file file,
+                              wr_block first)
 {
-    outdating job = {first, WR_NO_BLOCK - 1, file, true, WR_NO_BLOCK};
+    outdating job = {call, first, WR_NO_BLOCK - 1, file, true, WR_NO_BLOCK};
     wr_file_state *state = &backend->files[file];
 
     WR_TRACE_WRITE(BeginTruncate, NULL, first, 0);
@@ -152,7 +154,7 @@ static wr_status discard_from(wr_backend *backend, wr_file file, wr_block first)
 
     /* A log's writes have no pages. */
     if (status == WR_OK && wr_load32(&state->has_log, WR_RELAXED) != 0 &&
-        !wr_await_flushes_of(backend, file)) {
+        !wr_await_flushes_of(backend, call, file)) {
         status = wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
     }
     if (status == WR_OK) {
@@ -170,7 +172,7 @@ wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks)
     if (status == WR_OK) {
         status = wr_check_no_claims(backend, "truncating a file");
     }
-    return status == WR_OK ? discard_from(backend, file, blocks) : status;
+    return status == WR_OK ? discard_from(backend, wr_hosts_call(backend), file, blocks) : status;
 }
 
 /* Outdated buffers cannot be pinned, and need not be: a wait on the wrong one ends too. */
@@ -181,7 +183,7 @@ static bool await_reads_of(wr_backend *backend, wr_file file)
 
         while ((wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) != 0 &&
                wr_header_tag(header).file == file) {
-            if (!wr_wait_io(backend, buffer, false)) {
+            if (!wr_wait_io(backend, &WR_PATIENT_CALL, buffer, false)) {
                 return false;
             }
         }
@@ -192,14 +194,14 @@ static bool await_reads_of(wr_backend *backend, wr_file file)
 static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
 {
     wr_file_state *state = &backend->files[file];
-    const wr_status status = discard_from(backend, file, 0);
+    const wr_status status = discard_from(backend, &WR_PATIENT_CALL, file, 0);
 
     if (status != WR_OK) {
         return status;
     }
     /* Each backend's remembered location dies with the epoch. */
     wr_raise_epoch(backend, file);
-    if (!await_reads_of(backend, file) || !wr_await_flushes_of(backend, file)) {
+    if (!await_reads_of(backend, file) || !wr_await_flushes_of(backend, &WR_PATIENT_CALL, file)) {
         return wr_fail_abandoned(&backend->aio, &backend->error, "forgetting a file");
     }
     wr_set_span(&state->changed, WR_NO_BLOCK, 0);
@@ -215,7 +217,6 @@ static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
 wr_status wr_forget_file(wr_backend *backend, wr_file file)
 {
     const char *operation = "forgetting a file";
-    const uint64_t deadline = backend->aio.deadline;
     wr_status status = wr_check_file(backend, &backend->error, "forgetting", file);
 
     if (status == WR_OK) {
@@ -224,14 +225,12 @@ wr_status wr_forget_file(wr_backend *backend, wr_file file)
     if (status != WR_OK) {
         return status;
     }
-    backend->aio.deadline = WR_NO_DEADLINE;
-    if (wr_lock_word_take(&backend->aio, &backend->pool->checkpoint_lock, true, true) ==
-        WR_STEP_DONE) {
+    if (wr_lock_word_take(&backend->aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true,
+                          true) == WR_STEP_DONE) {
         status = forget_between_checkpoints(backend, file);
         wr_lock_word_drop(&backend->aio, &backend->pool->checkpoint_lock);
     } else {
         status = wr_fail_abandoned(&backend->aio, &backend->error, operation);
     }
-    backend->aio.deadline = deadline;
     return status;
 }

@@ -135,7 +135,8 @@ static wr_status start_next_io(wr_backend *backend, wr_read *read)
     if (status != WR_OK) {
         return status;
     }
-    const uint32_t settled = wr_run_start(backend, run, &extent, WR_IO_JOIN, &ref);
+    const uint32_t settled =
+        wr_run_start(backend, wr_hosts_call(backend), run, &extent, WR_IO_JOIN, &ref);
 
     if (settled == 0) {
         return wr_fail_abandoned(&backend->aio, &backend->error, "starting a read");

@@ -11,16 +11,19 @@
  * Returns the first buffer's outcome, and how many leading buffers were claimed. A handle is handed
  * out exactly if any were.
  */
-static wr_outcome claim_run(wr_backend *backend, wr_run run, const wr_extent *extent,
-                            uint32_t flags, uint64_t *ref, uint32_t *claimed)
+static wr_outcome claim_run(wr_backend *backend, const wr_call *call, wr_run run,
+                            const wr_extent *extent, uint32_t flags, uint64_t *ref,
+                            uint32_t *claimed)
 {
     uint64_t unused = WR_NO_REF;
-    const wr_outcome first = wr_claim(backend, run.buffers[0], flags | WR_IO_WITH_HANDLE, ref);
+    const wr_outcome first =
+        wr_claim(backend, call, run.buffers[0], flags | WR_IO_WITH_HANDLE, ref);
     wr_claiming claiming = wr_claiming_after(wr_claiming_begin(run.count, extent->blocks), first);
 
     while (claiming.open) {
-        claiming = wr_claiming_after(
-            claiming, wr_claim(backend, run.buffers[claiming.claimed], WR_IO_LATER_BLOCK, &unused));
+        claiming =
+            wr_claiming_after(claiming, wr_claim(backend, call, run.buffers[claiming.claimed],
+                                                 WR_IO_LATER_BLOCK, &unused));
     }
     if (claiming.claimed == 0) {
         wr_aio_release(&backend->aio);
@@ -40,14 +43,14 @@ static uint64_t define_read(wr_backend *backend, wr_run run, uint32_t claimed,
     return wr_hand_claims_to_io(backend, pages, extent);
 }
 
-uint32_t wr_run_start(wr_backend *backend, wr_run run, const wr_extent *extent, uint32_t flags,
-                      uint64_t *ref)
+uint32_t wr_run_start(wr_backend *backend, const wr_call *call, wr_run run, const wr_extent *extent,
+                      uint32_t flags, uint64_t *ref)
 {
     uint32_t claimed = 0;
 
     WR_TRACE_RUN(CallStart, run.buffers, wr_claiming_begin(run.count, extent->blocks).limit,
                  flags | WR_IO_WITH_HANDLE);
-    if (claim_run(backend, run, extent, flags, ref, &claimed) == WR_STEP_ABANDONED) {
+    if (claim_run(backend, call, run, extent, flags, ref, &claimed) == WR_STEP_ABANDONED) {
         return 0;
     }
     if (claimed == 0) {
@@ -81,7 +84,7 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
         wr_error_add_block(&backend->error, run->file, run->first);
         return WR_ERR_CORRUPT;
     }
-    if (wr_arrived_length(result.io.bytes, result.io.at_end, backend->aio.block_size) != 0) {
+    if (wr_arrived_length(result.io.bytes, result.io.at_end, wr_block_size(backend)) != 0) {
         return WR_OK;
     }
     run->count = 1;
@@ -99,7 +102,7 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
  */
 static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_failure)
 {
-    const bool in_background = !after_failure && backend->aio.deadline != WR_NO_DEADLINE;
+    const bool in_background = !after_failure && wr_hosts_call(backend)->deadline != WR_NO_DEADLINE;
     wr_extent extent;
     uint64_t unused = WR_NO_REF;
     uint32_t claimed = 0;
@@ -113,7 +116,8 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
         WR_TRACE(AbandonCall, NULL, 0, 0);
         return status;
     }
-    if (claim_run(backend, *run, &extent, 0, &unused, &claimed) == WR_STEP_ABANDONED) {
+    if (claim_run(backend, wr_hosts_call(backend), *run, &extent, 0, &unused, &claimed) ==
+        WR_STEP_ABANDONED) {
         return fail_waiting(backend, *run);
     }
     if (claimed == 0) {
@@ -137,8 +141,9 @@ WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, u
     while (status == WR_OK && (flags & WR_FLAG_VALID) == 0) {
         if ((flags & WR_FLAG_IN_PROGRESS) != 0) {
             WR_TRACE(AwaitRead, NULL, run.buffers[0], 0);
-            status =
-                wr_wait_io(backend, run.buffers[0], false) ? WR_OK : fail_waiting(backend, run);
+            status = wr_wait_io(backend, wr_hosts_call(backend), run.buffers[0], false)
+                         ? WR_OK
+                         : fail_waiting(backend, run);
         } else {
             status = read_for_waiter(backend, &run, (flags & WR_FLAG_ERROR) != 0);
         }

@@ -33,8 +33,8 @@ static inline uint8_t wr_origin_at_pin(uint32_t flags)
  * block to whoever has it. Returns how many blocks that settles: 0 only if a wait is abandoned.
  * `extent` locates the first block, and `flags` is WR_IO_WAIT, WR_IO_JOIN or both.
  */
-uint32_t wr_run_start(wr_backend *backend, wr_run run, const wr_extent *extent, uint32_t flags,
-                      uint64_t *ref);
+uint32_t wr_run_start(wr_backend *backend, const wr_call *call, wr_run run, const wr_extent *extent,
+                      uint32_t flags, uint64_t *ref);
 
 /* WaitReadBuffers for the first block: on WR_OK it is valid, and counted as delivered. */
 wr_status wr_run_finish_first(wr_backend *backend, wr_run run);

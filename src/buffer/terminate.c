@@ -17,8 +17,8 @@ void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good)
 
 static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
-    if (length != 0 && length < backend->aio.block_size) {
-        memset(wr_page_of(backend, buffer) + length, 0, backend->aio.block_size - length);
+    if (length != 0 && length < wr_block_size(backend)) {
+        memset(wr_page_of(backend, buffer) + length, 0, wr_block_size(backend) - length);
     }
 }
 
@@ -27,7 +27,7 @@ static void end_claim_on_whole_page(const wr_backend *backend, wr_buffer buffer,
     wr_header *header = &backend->headers[buffer];
 
     if (length != 0) {
-        header->missing = (uint16_t)(backend->aio.block_size - length);
+        header->missing = (uint16_t)(wr_block_size(backend) - length);
         wr_store64(&header->log_position, 0, WR_RELAXED);
     } else {
         header->failures++;
@@ -61,7 +61,7 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
     int first_rejection = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t length = wr_arrived_length(bytes, result.at_end, aio->block_size);
+        const uint32_t length = wr_arrived_length(bytes, result.at_end, aio->pool.block_size);
 
         zero_the_rest(backend, buffers[i], length);
         const int rejection = verify_page(backend, buffers[i], length);
@@ -85,7 +85,7 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
 void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_io_result result)
 {
     const wr_backend *backend = (const wr_backend *)aio;
-    const uint32_t written = wr_whole_blocks(result.bytes, count, aio->block_size);
+    const uint32_t written = wr_whole_blocks(result.bytes, count, aio->pool.block_size);
 
     wr_count_as_completer(aio, WR_COUNT_BYTES_WRITTEN, result.bytes);
     wr_count_as_completer(aio, WR_COUNT_BLOCKS_WRITTEN, written);

@@ -9,7 +9,7 @@
 
 static char *copy_of(const wr_backend *backend, const wr_held_lock *held)
 {
-    return backend->copies + (size_t)held->copy * backend->aio.block_size;
+    return backend->copies + (size_t)held->copy * wr_block_size(backend);
 }
 
 /* The lowest, so that the same few stay in the cache. */
@@ -31,7 +31,7 @@ void wr_keep_copy(wr_backend *backend, wr_held_lock *held)
 {
     held->copy = free_copy(backend);
     held->undo = WR_UNDO_COPY;
-    memcpy(copy_of(backend, held), wr_page_of(backend, held->buffer), backend->aio.block_size);
+    memcpy(copy_of(backend, held), wr_page_of(backend, held->buffer), wr_block_size(backend));
 }
 
 /* With `discard` it is outdated too, so that whoever asks for the block next reads the file's. */
@@ -62,7 +62,7 @@ void wr_close_change(wr_held_lock *held)
 void wr_back_out(wr_backend *backend, wr_held_lock *held)
 {
     if (held->undo == WR_UNDO_COPY) {
-        memcpy(wr_page_of(backend, held->buffer), copy_of(backend, held), backend->aio.block_size);
+        memcpy(wr_page_of(backend, held->buffer), copy_of(backend, held), wr_block_size(backend));
     } else {
         spoil_page(backend, held->buffer, true);
     }
@@ -134,7 +134,7 @@ static wr_status take_back_image(wr_backend *backend, wr_held_lock *held, bool a
     const char *page = wr_page_of(backend, held->buffer);
     const wr_tag tag = wr_header_tag(&backend->headers[held->buffer]);
     const bool untouched =
-        abandoned || (page[0] == 0 && memcmp(page, page + 1, backend->aio.block_size - 1) == 0);
+        abandoned || (page[0] == 0 && memcmp(page, page + 1, wr_block_size(backend) - 1) == 0);
 
     wr_back_out(backend, held);
     if (untouched) {

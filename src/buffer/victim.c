@@ -152,11 +152,11 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, victim_sear
 
         if (seen.pins == 1 && (seen.flags & WR_FLAG_PUBLISHED) != 0) {
             WR_TRACE(AwaitVictim, &header->state, buffer, 0);
-            patient = wr_aio_wait(&backend->aio, ref) != WR_STEP_ABANDONED;
+            patient = wr_aio_wait(&backend->aio, wr_hosts_call(backend), ref) != WR_STEP_ABANDONED;
         } else if (wr_has_flags(seen.flags, WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS) &&
                    backend->host_claims == 0) {
             /* Its writer may be pinning it only until the IO takes over. */
-            patient = wr_wait_io(backend, buffer, false);
+            patient = wr_wait_io(backend, wr_hosts_call(backend), buffer, false);
         } else if (seen.pins != 0) {
             WR_TRACE_IF(buffer + 1 < backend->blocks, PassOver, &header->state, buffer, 0);
             WR_TRACE_IF(buffer + 1 == backend->blocks, ReportPoolFull, &header->state, buffer, 0);

@@ -32,7 +32,8 @@ static bool start_all(wr_backend *backend, wr_page_item *pages, uint32_t count,
 
     wr_sort_pages(pages, count);
     for (uint32_t done = 0; done < count && step != 0; done += step) {
-        step = wr_start_writes(backend, pages + done, count - done, durable, UINT32_MAX);
+        step = wr_start_writes(backend, wr_hosts_call(backend), pages + done, count - done, durable,
+                               UINT32_MAX);
     }
     return step != 0;
 }
@@ -84,5 +85,5 @@ wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer
         }
         write_with_companions(backend, &page, ring, durable);
     }
-    return wr_confirm_write(backend, &page, false, error);
+    return wr_confirm_write(backend, wr_hosts_call(backend), &page, false, error);
 }

@@ -20,6 +20,7 @@ typedef struct write_run {
 } write_run;
 
 typedef struct write_plan {
+    const wr_call *call;
     wr_log_position durable;
     uint32_t max_runs;
     uint32_t run_count;
@@ -52,14 +53,11 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
                     "its log is not durable that far, and this backend has no flush_log hook"),
             error);
     }
-    /* The hook's own waits are not cut short: it could only report that as a failure of the log. */
-    const uint64_t deadline = backend->aio.deadline;
-
     wr_count(backend->aio.counters, WR_COUNT_LOG_FLUSHES);
-    backend->aio.deadline = WR_NO_DEADLINE;
+    backend->flush_hooks++;
     const int refusal = hooks->flush_log(hooks->context, backend, needed);
 
-    backend->aio.deadline = deadline;
+    backend->flush_hooks--;
     wr_aio_submit_staged(&backend->aio);
     *durable = refusal == 0 ? wr_durable_position(backend) : 0;
     WR_TRACE_WRITE(FlushLog, NULL, needed, needed <= *durable);
@@ -93,15 +91,15 @@ static bool may_go_out(wr_backend *backend, wr_buffer buffer, const wr_log_posit
  * StartBufferIO for output, under the shared lock. REFUSED if locked, spoilt, or beyond `durable`,
  * which is NULL if the caller will flush the log under its claim.
  */
-static wr_outcome claim_output(wr_backend *backend, wr_buffer buffer,
+static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buffer buffer,
                                const wr_log_position *durable, bool wait)
 {
     uint64_t unused = WR_NO_REF;
-    wr_outcome outcome = wr_lock_page(backend, buffer, false, wait);
+    wr_outcome outcome = wr_lock_page(backend, call, buffer, false, wait);
 
     if (outcome == WR_STEP_DONE) {
         outcome = may_go_out(backend, buffer, durable)
-                      ? wr_claim(backend, buffer, WR_IO_OUTPUT, &unused)
+                      ? wr_claim(backend, call, buffer, WR_IO_OUTPUT, &unused)
                       : WR_STEP_REFUSED;
         WR_TRACE_WRITE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
         wr_unlock_page(backend, buffer);
@@ -160,12 +158,13 @@ static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages
     write_run fresh = {{-1, 0, 0}, index, 0};
 
     if (!extends && wr_locate(backend, WR_OP_WRITE, page->file, page->block,
-                              wr_consecutive_pages(page, count - index, backend->aio.combine),
+                              wr_consecutive_pages(page, count - index, backend->aio.pool.combine),
                               &fresh.extent, NULL) != WR_OK) {
         WR_TRACE_WRITE(FailToLocate, NULL, page->buffer, 0);
         return false;
     }
-    const wr_outcome outcome = claim_output(backend, page->buffer, &plan->durable, false);
+    const wr_outcome outcome =
+        claim_output(backend, plan->call, page->buffer, &plan->durable, false);
 
     page->note = outcome == WR_STEP_REFUSED ? WR_PAGE_LEFT : WR_PAGE_COVERED;
     if (outcome != WR_STEP_READY) {
@@ -205,16 +204,17 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
     return i;
 }
 
-uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t count,
-                         wr_log_position durable, uint32_t max_ios)
+uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item *pages,
+                         uint32_t count, wr_log_position durable, uint32_t max_ios)
 {
     wr_aio *aio = &backend->aio;
     write_plan plan;
 
     wr_aio_submit_staged(aio);
-    if (wr_aio_spare_handles(aio) == 0 && !wr_aio_await_handle(aio)) {
+    if (wr_aio_spare_handles(aio) == 0 && !wr_aio_await_handle(aio, call)) {
         return 0;
     }
+    plan.call = call;
     plan.durable = durable;
     plan.max_runs = max_ios < aio->idle_count ? max_ios : aio->idle_count;
     plan.run_count = 0;
@@ -222,7 +222,7 @@ uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t coun
     const bool in_hosts_batch = wr_aio_begin_issue(aio);
 
     for (uint32_t i = 0; i < plan.run_count; i++) {
-        (void)wr_aio_acquire(aio);
+        (void)wr_aio_acquire(aio, call);
         WR_TRACE_WRITE(DefineWrite, NULL, 0, plan.runs[i].count);
         define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count, &plan.runs[i].extent);
         wr_aio_stage(aio);
@@ -236,8 +236,8 @@ uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t coun
  * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
  * again and again is written all the same.
  */
-static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *page,
-                                      wr_error *error)
+static wr_status write_claimed_inline(wr_backend *backend, const wr_call *call,
+                                      const wr_page_item *page, wr_error *error)
 {
     wr_log_position durable = 0;
     wr_extent extent;
@@ -246,7 +246,7 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *p
     if (status == WR_OK) {
         status = wr_locate(backend, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
     }
-    if (status == WR_OK && !wr_aio_await_handle(&backend->aio)) {
+    if (status == WR_OK && !wr_aio_await_handle(&backend->aio, call)) {
         status = fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
     }
     if (status != WR_OK) {
@@ -256,7 +256,7 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *p
         return status;
     }
     run_write_hook(backend, page);
-    (void)wr_aio_acquire(&backend->aio);
+    (void)wr_aio_acquire(&backend->aio, call);
     define_write(backend, page, 1, &extent);
     const int failure = wr_aio_run_inline(&backend->aio).io.error;
 
@@ -264,21 +264,21 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_page_item *p
 }
 
 /* WR_BUSY if somebody else has the page: a writer, or without `wait` the holder of its lock. */
-static wr_status write_now(wr_backend *backend, const wr_page_item *page, bool wait,
-                           wr_error *error)
+static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
+                           bool wait, wr_error *error)
 {
     const wr_status status = wr_pin_frame(backend, page, error);
 
     if (status != WR_OK) {
         return status == WR_ABSENT ? WR_OK : fail_on(page, status, error);
     }
-    const wr_outcome outcome = claim_output(backend, page->buffer, NULL, wait);
+    const wr_outcome outcome = claim_output(backend, call, page->buffer, NULL, wait);
 
     if (outcome == WR_STEP_READY) {
         if ((wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0) {
             wr_count(backend->aio.counters, WR_COUNT_RETRIES);
         }
-        return write_claimed_inline(backend, page, error);
+        return write_claimed_inline(backend, call, page, error);
     }
     const wr_status spoilt = outcome == WR_STEP_REFUSED && is_spoilt(backend, page->buffer)
                                  ? wr_fail_spoilt(backend, page->buffer, "writing", error)
@@ -295,8 +295,8 @@ static wr_status write_now(wr_backend *backend, const wr_page_item *page, bool w
 }
 
 /* A buffer that has gone to another block was clean in between, so this needs no pin. */
-wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool wait,
-                           wr_error *error)
+wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_page_item *page,
+                           bool wait, wr_error *error)
 {
     const wr_header *header = &backend->headers[page->buffer];
     bool covered = page->note != WR_PAGE_LEFT;
@@ -313,7 +313,7 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool w
         }
         WR_TRACE_WRITE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
         if (progress == WR_STEP_READY) {
-            const wr_status status = write_now(backend, page, wait, error);
+            const wr_status status = write_now(backend, call, page, wait, error);
 
             if (status != WR_BUSY || !wait) {
                 return status == WR_BUSY ? WR_OK : status;
@@ -321,8 +321,8 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool w
             covered = true;
         } else if (!wait && (flags & WR_FLAG_PUBLISHED) == 0) {
             return WR_OK;
-        } else if (wait ? !wr_wait_io(backend, page->buffer, false)
-                        : wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
+        } else if (wait ? !wr_wait_io(backend, call, page->buffer, false)
+                        : wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED) {
             return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
         }
     }

@@ -21,14 +21,14 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
  * with: 0 only if the wait for a first handle is abandoned. After that nothing waits: a page that
  * is locked, or that the log does not cover, stays LEFT. No pin is needed, and none is kept.
  */
-uint32_t wr_start_writes(wr_backend *backend, wr_page_item *pages, uint32_t count,
-                         wr_log_position durable, uint32_t max_ios);
+uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item *pages,
+                         uint32_t count, wr_log_position durable, uint32_t max_ios);
 
 /*
  * Returns when the page has been written since it was listed, doing it inline if nobody has.
  * Without `wait` it leaves the page dirty rather than wait for a lock or for another's claim.
  */
-wr_status wr_confirm_write(wr_backend *backend, const wr_page_item *page, bool wait,
-                           wr_error *error);
+wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_page_item *page,
+                           bool wait, wr_error *error);
 
 #endif

@@ -38,7 +38,7 @@ void wr_log_unlock(wr_log *log)
 wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position position,
                         uint64_t length, wr_log_place *place, wr_error *error)
 {
-    const uint32_t block_size = backend->aio.block_size;
+    const uint32_t block_size = wr_block_size(backend);
     const uint32_t into_block = (uint32_t)(position % block_size);
     const wr_block block = position / block_size;
     wr_extent extent = {-1, 0, 0};
@@ -77,7 +77,8 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window)
     for (uint32_t slot = 0; slot < window->slots; slot++) {
         const uint64_t ref = window->flushes[slot].ref;
 
-        if (ref != WR_NO_REF && wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
+        if (ref != WR_NO_REF &&
+            wr_aio_wait(&backend->aio, wr_hosts_call(backend), ref) == WR_STEP_ABANDONED) {
             return false;
         }
     }

@@ -84,7 +84,7 @@ static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush
     if (status != WR_OK) {
         return status;
     }
-    if (!wr_aio_acquire(&backend->aio)) {
+    if (!wr_aio_acquire(&backend->aio, wr_hosts_call(backend))) {
         return wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
     }
     wr_aio_describe(&backend->aio, WR_OP_DURABLE_WRITE, place->fd, place->offset);
@@ -140,8 +140,8 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
     }
     wr_enter_flush(backend, task->flush.ref, place.facts.identity, log->config.file);
     /* With no deadline its issuer has nothing else to do, and a system call is the shortest way. */
-    if (task->write.got_nowhere ||
-        (aio->deadline == WR_NO_DEADLINE && backend->pool->config.method != WR_METHOD_HOST)) {
+    if (task->write.got_nowhere || (wr_hosts_call(backend)->deadline == WR_NO_DEADLINE &&
+                                    backend->pool->config.method != WR_METHOD_HOST)) {
         task->refusal = wr_aio_run_inline(aio).io.error;
     } else {
         wr_aio_stage(aio);
@@ -172,7 +172,7 @@ static void note_log_write(wr_log *log, wr_backend *backend, wr_flush_task task)
     if (task.flush.ref == WR_NO_REF || log->window.flushes[task.slot].ref != task.flush.ref) {
         return;
     }
-    const wr_io_result result = backend->aio.outcomes[log->outcomes[task.slot]];
+    const wr_io_result result = backend->aio.pool.outcomes[log->outcomes[task.slot]];
     const int error = task.loss != 0 ? task.loss : result.error;
     const uint64_t bytes = error == 0 ? wr_log_round_down(result.bytes, log->config.write_size) : 0;
 
@@ -197,13 +197,13 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
             return status;
         }
     }
-    if (wr_aio_wait(&backend->aio, task->flush.ref) != WR_STEP_ABANDONED) {
+    if (wr_aio_wait(&backend->aio, wr_hosts_call(backend), task->flush.ref) != WR_STEP_ABANDONED) {
         /* Another waiter may have settled the write, and noted its result. */
         const bool noted = wr_log_durable(log) >= task->flush.to;
 
         WR_TRACE_LOG(Await, task->slot, 0);
-        if (noted ||
-            wr_settle_flushes(backend, task->write.identity, task->write.since, &task->loss)) {
+        if (noted || wr_settle_flushes(backend, wr_hosts_call(backend), task->write.identity,
+                                       task->write.since, &task->loss)) {
             return WR_OK;
         }
     }
@@ -242,7 +242,7 @@ static wr_status flush_log(wr_log *log, wr_backend *backend, wr_log_position pos
         if (task.refusal != 0) {
             wr_log_unlock(log);
             return wr_fail_io(&backend->error, WR_OP_WRITE, log->config.file,
-                              task.flush.from / backend->aio.block_size, task.refusal);
+                              task.flush.from / wr_block_size(backend), task.refusal);
         }
         task = choose_flush(log, position);
         wr_log_unlock(log);

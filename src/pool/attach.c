@@ -69,23 +69,23 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     const wr_layout *layout = &pool->layout;
     wr_aio *aio = &backend->aio;
 
-    aio->method = wr_method_of(config->method);
+    aio->pool.method = wr_method_of(config->method);
     aio->own_method = wr_method_of(own_method_of(config, &backend->hooks));
     aio->hooks = &backend->hooks;
-    aio->handles = (wr_io_handle *)wr_pool_at(pool, layout->handles);
-    aio->targets = (uint32_t *)wr_pool_at(pool, layout->targets);
-    aio->rings = (wr_ring *)wr_pool_at(pool, layout->rings);
-    aio->outcomes = pool->outcomes;
+    aio->pool.handles = (wr_io_handle *)wr_pool_at(pool, layout->handles);
+    aio->pool.targets = (uint32_t *)wr_pool_at(pool, layout->targets);
+    aio->pool.rings = (wr_ring *)wr_pool_at(pool, layout->rings);
+    aio->pool.outcomes = pool->outcomes;
     aio->counters = &slots_of(pool)[slot].counters;
-    aio->poisoned = &pool->poisoned;
-    aio->loss_count = &pool->flushes.loss_count;
-    aio->handle_count = config->max_backends * config->depth;
-    aio->depth = config->depth;
-    aio->combine = config->combine;
-    aio->block_size = config->block_size;
+    aio->pool.poisoned = &pool->poisoned;
+    aio->pool.loss_count = &pool->flushes.loss_count;
+    aio->pool.handle_count = config->max_backends * config->depth;
+    aio->pool.depth = config->depth;
+    aio->pool.combine = config->combine;
+    aio->pool.block_size = config->block_size;
     aio->slot = slot;
-    aio->events = pool->events;
-    aio->local = (config->flags & WR_POOL_LOCAL) != 0;
+    aio->pool.events = pool->events;
+    aio->pool.local = (config->flags & WR_POOL_LOCAL) != 0;
     aio->max_ios = backend->hooks.max_ios;
     wr_aio_init_supply(aio, backend + 1);
 

@@ -84,6 +84,9 @@ struct wr_backend {
     wr_log_position last_appended; /* its last record's end */
     uint64_t checkpoints_before;   /* how many had begun before that append */
 
+    wr_call hosts_call;   /* with the deadline that the host has set */
+    uint32_t flush_hooks; /* that are running */
+
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;
     uint32_t clock_left;
@@ -104,9 +107,23 @@ struct wr_backend {
     wr_pin_list pin_list;
 };
 
+/*
+ * For a public call that heeds the deadline. Those that the flush_log hook makes do not: it could
+ * only report a timeout as a failure of the log.
+ */
+static inline const wr_call *wr_hosts_call(const wr_backend *backend)
+{
+    return backend->flush_hooks == 0 ? &backend->hosts_call : &WR_PATIENT_CALL;
+}
+
+static inline uint32_t wr_block_size(const wr_backend *backend)
+{
+    return backend->aio.pool.block_size;
+}
+
 static inline char *wr_page_of(const wr_backend *backend, wr_buffer buffer)
 {
-    return backend->pages + (size_t)buffer * backend->aio.block_size;
+    return backend->pages + (size_t)buffer * wr_block_size(backend);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 void wr_raise_epoch(wr_backend *backend, wr_file file)
 {
-    if (backend->aio.local) {
+    if (backend->aio.pool.local) {
         (void)wr_aio_add(&backend->aio, &backend->epochs[file], 1);
         return;
     }
@@ -14,7 +14,7 @@ void wr_raise_epoch(wr_backend *backend, wr_file file)
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
 {
     for (uint64_t seen = wr_load64(word, WR_RELAXED); seen < value;) {
-        if (aio->local) {
+        if (aio->pool.local) {
             wr_store64(word, value, WR_RELAXED);
             return;
         }
@@ -49,7 +49,7 @@ void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages)
 {
     wr_atomic64 *cleaned = &backend->files[file].cleaned;
 
-    if (backend->aio.local) {
+    if (backend->aio.pool.local) {
         (void)wr_aio_add(&backend->aio, cleaned, pages);
         return;
     }

@@ -83,7 +83,7 @@ void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_fil
         const wr_flush_record record = {ref,  identity,        ++registry->tickets,
                                         file, registry->first, backend->aio.handed_out->io.fd};
 
-        backend->aio.handles[wr_ref_handle(ref)].flushes = true;
+        backend->aio.pool.handles[wr_ref_handle(ref)].flushes = true;
         flush_records(backend->pool)[wr_ref_handle(ref)] = record;
         registry->first = wr_ref_handle(ref) + 1;
         wr_leaf_unlock(&registry->lock);
@@ -107,7 +107,8 @@ static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file 
 }
 
 /* On success the lock is held. Flushes that begin meanwhile are not waited for. */
-static bool await_flushes_and_lock(wr_backend *backend, uint64_t identity, wr_file file)
+static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uint64_t identity,
+                                   wr_file file)
 {
     wr_flush_registry *registry = &backend->pool->flushes;
     uint64_t last_ticket = UINT64_MAX;
@@ -120,7 +121,7 @@ static bool await_flushes_and_lock(wr_backend *backend, uint64_t identity, wr_fi
             return true;
         }
         wr_leaf_unlock(&registry->lock);
-        if (wr_aio_wait(&backend->aio, ref) == WR_STEP_ABANDONED) {
+        if (wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED) {
             break;
         }
     }
@@ -137,13 +138,14 @@ static int read_loss_and_unlock(wr_flush_registry *registry, uint64_t identity, 
     return error;
 }
 
-bool wr_settle_flushes(wr_backend *backend, uint64_t identity, uint64_t since, int *loss)
+bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
+                       int *loss)
 {
     *loss = 0;
     if (identity == WR_NO_IDENTITY) {
         return true;
     }
-    if (!await_flushes_and_lock(backend, identity, WR_NO_FILE)) {
+    if (!await_flushes_and_lock(backend, call, identity, WR_NO_FILE)) {
         return false;
     }
     *loss = read_loss_and_unlock(&backend->pool->flushes, identity, since);
@@ -158,9 +160,9 @@ int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since)
                : 0;
 }
 
-bool wr_await_flushes_of(wr_backend *backend, wr_file file)
+bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file)
 {
-    if (!await_flushes_and_lock(backend, WR_NO_IDENTITY, file)) {
+    if (!await_flushes_and_lock(backend, call, WR_NO_IDENTITY, file)) {
         return false;
     }
     wr_leaf_unlock(&backend->pool->flushes.lock);
@@ -185,7 +187,7 @@ void wr_drop_lost_pages(wr_backend *backend)
         const uint64_t identity = loss->identity;
         const int fd = loss->fd;
         const bool own =
-            recorded && fd >= 0 && loss->handle / backend->aio.depth == backend->aio.slot;
+            recorded && fd >= 0 && loss->handle / backend->aio.pool.depth == backend->aio.slot;
 
         loss->fd = own ? -1 : fd;
         wr_leaf_unlock(&registry->lock);

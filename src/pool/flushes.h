@@ -24,13 +24,14 @@ static inline uint64_t wr_losses_so_far(const wr_pool *pool)
  * Blocks for the flushes of that file that are in flight. Sets *loss to the errno of its latest
  * loss after the first `since`, or to 0. False if the wait is abandoned.
  */
-bool wr_settle_flushes(wr_backend *backend, uint64_t identity, uint64_t since, int *loss);
+bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
+                       int *loss);
 
 /* The same answer from what is on record already. It never waits. */
 int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since);
 
 /* Blocks for the flushes in flight on a file of the pool's. False if the wait is abandoned. */
-bool wr_await_flushes_of(wr_backend *backend, wr_file file);
+bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file);
 
 /* Drops the cache of each file where this backend's flushes met a loss, awaited or not. */
 void wr_drop_lost_pages(wr_backend *backend);

@@ -2,7 +2,7 @@
 
 bool wr_leaf_lock(const wr_aio *aio, wr_atomic32 *leaf)
 {
-    if (aio->local) {
+    if (aio->pool.local) {
         return true;
     }
     for (uint32_t attempts = 0;; attempts += attempts < UINT32_MAX) {

@@ -14,7 +14,7 @@ static bool lies_after(const wr_backend *backend, const wr_location *start, uint
     return backend->hooks.locate(backend->hooks.context, start->file, start->block + distance,
                                  &extent) == 0 &&
            extent.fd == start->extent.fd &&
-           extent.offset == start->extent.offset + distance * backend->aio.block_size;
+           extent.offset == start->extent.offset + distance * wr_block_size(backend);
 }
 
 /*
@@ -60,7 +60,7 @@ static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *foun
         return WR_ERR_LOCATE;
     }
     const uint64_t addressable =
-        wr_addressable_blocks(extent->offset, extent->blocks, backend->aio.block_size);
+        wr_addressable_blocks(extent->offset, extent->blocks, wr_block_size(backend));
 
     if (addressable == 0) {
         return wr_fail_past_end(error, found->file, found->block);
@@ -85,7 +85,7 @@ wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block fir
                     wr_extent *extent, wr_error *error)
 {
     const wr_location *last = &backend->last_location;
-    const uint32_t wanted = count < backend->aio.combine ? count : backend->aio.combine;
+    const uint32_t wanted = count < backend->aio.pool.combine ? count : backend->aio.pool.combine;
     wr_location found = {{-1, 0, UNLIMITED}, first, wr_file_epoch(backend, file), file};
 
     /* The last answer is reused only where asking again would cut a batch of reads short. */
@@ -102,7 +102,7 @@ wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block fir
         backend->last_location = found;
     }
     extent->fd = last->extent.fd;
-    extent->offset = last->extent.offset + (first - last->block) * backend->aio.block_size;
+    extent->offset = last->extent.offset + (first - last->block) * wr_block_size(backend);
     extent->blocks = known_reach(backend, file, first, wanted);
     return WR_OK;
 }
@@ -136,7 +136,7 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
             return status;
         }
         const wr_io io = {
-            op, extent.fd, extent.offset, extent.blocks * backend->aio.block_size, NULL, 0, 0};
+            op, extent.fd, extent.offset, extent.blocks * wr_block_size(backend), NULL, 0, 0};
         const int refusal = wr_aio_perform(&backend->aio, &io, 0).error;
 
         if (refusal != 0) {

@@ -32,7 +32,6 @@ static bool holds_inherited_writes(const wr_pool *pool, const wr_file_state *sta
 static int sync_descriptor(wr_backend *backend, const wr_descriptor *descriptor)
 {
     const wr_error last_error = backend->error;
-    const uint64_t deadline = backend->aio.deadline;
     wr_file_facts facts;
     wr_transfer sync;
     const int refusal = wr_os_inspect(descriptor->fd, &facts);
@@ -40,13 +39,12 @@ static int sync_descriptor(wr_backend *backend, const wr_descriptor *descriptor)
     if (facts.identity != descriptor->facts.identity) {
         return refusal != 0 ? refusal : EBADF;
     }
-    backend->aio.deadline = WR_NO_DEADLINE;
-    wr_status status = wr_start_sync(backend, &sync, descriptor->file, descriptor->fd, true);
+    wr_status status =
+        wr_start_sync(backend, &WR_PATIENT_CALL, &sync, descriptor->file, descriptor->fd, true);
 
-    status = status == WR_OK ? wr_wait_transfer(backend, &sync) : status;
+    status = status == WR_OK ? wr_await_transfer(backend, &WR_PATIENT_CALL, &sync) : status;
     const int failure = status == WR_OK ? 0 : backend->error.system_error;
 
-    backend->aio.deadline = deadline;
     backend->error = last_error;
     return failure;
 }

@@ -73,7 +73,8 @@ static const char *restart_fault(const wr_aio *aio, const wr_transfer *transfer)
                : NULL;
 }
 
-static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_file file, bool now)
+static wr_status issue_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer,
+                                wr_file file, bool now)
 {
     const wr_io_subject subject = {WR_TARGET_TRANSFER, NULL, 0, WR_NO_FILE, WR_NO_BLOCK};
     wr_aio *aio = &backend->aio;
@@ -81,7 +82,7 @@ static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_f
     if (now) {
         wr_aio_submit_staged(aio);
     }
-    if (wr_aio_is_poisoned(aio) || !wr_aio_acquire(aio)) {
+    if (wr_aio_is_poisoned(aio) || !wr_aio_acquire(aio, call)) {
         return wr_fail_abandoned(aio, &backend->error, STARTING_TRANSFER);
     }
     wr_aio_describe(aio, transfer->op, transfer->fd, transfer->offset);
@@ -106,7 +107,8 @@ static wr_status issue_transfer(wr_backend *backend, wr_transfer *transfer, wr_f
     return WR_OK;
 }
 
-static wr_status admit_and_issue(wr_backend *backend, wr_transfer *transfer, wr_file file, bool now)
+static wr_status admit_and_issue(wr_backend *backend, const wr_call *call, wr_transfer *transfer,
+                                 wr_file file, bool now)
 {
     wr_file_facts facts = wr_no_facts();
     uint64_t *since = &transfer->reserved[WR_TRANSFER_SINCE];
@@ -128,7 +130,7 @@ static wr_status admit_and_issue(wr_backend *backend, wr_transfer *transfer, wr_
         *since = flushes_cache ? wr_losses_so_far(backend->pool) : NEEDS_NO_SETTLING;
     }
     transfer->reserved[WR_TRANSFER_IDENTITY] = facts.identity;
-    return issue_transfer(backend, transfer, file, now);
+    return issue_transfer(backend, call, transfer, file, now);
 }
 
 wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer)
@@ -142,16 +144,18 @@ wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer)
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, STARTING_TRANSFER, fault);
     }
     fault = restart_fault(&backend->aio, transfer);
-    return fault != NULL ? wr_fail(&backend->error, WR_ERR_STATE, STARTING_TRANSFER, fault)
-                         : admit_and_issue(backend, transfer, WR_NO_FILE, false);
+    return fault != NULL
+               ? wr_fail(&backend->error, WR_ERR_STATE, STARTING_TRANSFER, fault)
+               : admit_and_issue(backend, wr_hosts_call(backend), transfer, WR_NO_FILE, false);
 }
 
-wr_status wr_start_sync(wr_backend *backend, wr_transfer *sync, wr_file file, int fd, bool now)
+wr_status wr_start_sync(wr_backend *backend, const wr_call *call, wr_transfer *sync, wr_file file,
+                        int fd, bool now)
 {
     memset(sync, 0, sizeof *sync);
     sync->op = WR_OP_SYNC;
     sync->fd = fd;
-    return admit_and_issue(backend, sync, file, now);
+    return admit_and_issue(backend, call, sync, file, now);
 }
 
 static void finish_inline(wr_aio *aio, wr_transfer *transfer)
@@ -170,7 +174,7 @@ static void finish_inline(wr_aio *aio, wr_transfer *transfer)
     transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_RETRIED;
 }
 
-static wr_status await_transfer(wr_backend *backend, wr_transfer *transfer)
+static wr_status await_return(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
     const char *operation = AWAITING_TRANSFER;
     wr_io_request *request = request_of(&backend->aio, transfer);
@@ -178,7 +182,7 @@ static wr_status await_transfer(wr_backend *backend, wr_transfer *transfer)
     if (request == NULL) {
         return wr_fail(&backend->error, WR_ERR_STATE, operation, "this backend has not started it");
     }
-    if (wr_aio_wait(&backend->aio, transfer->ref.value) == WR_STEP_FINISHED) {
+    if (wr_aio_wait(&backend->aio, call, transfer->ref.value) == WR_STEP_FINISHED) {
         wr_aio_reclaim_finished(&backend->aio);
         return WR_OK;
     }
@@ -190,19 +194,19 @@ static wr_status await_transfer(wr_backend *backend, wr_transfer *transfer)
     return status;
 }
 
-static wr_status retry_transfer(wr_backend *backend, wr_transfer *transfer)
+static wr_status retry_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
     wr_count(backend->aio.counters, WR_COUNT_RETRIES);
     /* A flush needs a handle again, so that others can settle theirs with it. */
     if (is_flush(transfer)) {
-        return issue_transfer(backend, transfer, WR_NO_FILE, true);
+        return issue_transfer(backend, call, transfer, WR_NO_FILE, true);
     }
     finish_inline(&backend->aio, transfer);
     return WR_OK;
 }
 
 /* Gives a flush that has succeeded the loss that another may have taken from it. */
-static wr_status settle_transfer(wr_backend *backend, wr_transfer *transfer)
+static wr_status settle_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
     const wr_attempt own = judge_transfer(transfer);
     const uint64_t since = own == WR_ATTEMPT_LOSS ? 0 : transfer->reserved[WR_TRANSFER_SINCE];
@@ -211,7 +215,7 @@ static wr_status settle_transfer(wr_backend *backend, wr_transfer *transfer)
     if ((own != WR_ATTEMPT_WHOLE && own != WR_ATTEMPT_LOSS) || since == NEEDS_NO_SETTLING) {
         return WR_OK;
     }
-    if (!wr_settle_flushes(backend, transfer->reserved[WR_TRANSFER_IDENTITY], since, &loss) &&
+    if (!wr_settle_flushes(backend, call, transfer->reserved[WR_TRANSFER_IDENTITY], since, &loss) &&
         own == WR_ATTEMPT_WHOLE) {
         return wr_fail_abandoned(&backend->aio, &backend->error, AWAITING_TRANSFER);
     }
@@ -225,21 +229,21 @@ static wr_status settle_transfer(wr_backend *backend, wr_transfer *transfer)
     return WR_OK;
 }
 
-wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer)
+wr_status wr_await_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
     int32_t *state = &transfer->internal[WR_TRANSFER_STATE];
     const int32_t *error = &transfer->internal[WR_TRANSFER_ERRNO];
     wr_status status = wr_check_attached(backend, &backend->error, AWAITING_TRANSFER);
 
     if (status == WR_OK && (*state < WR_TRANSFER_RETURNED || *state > WR_TRANSFER_FINAL)) {
-        status = await_transfer(backend, transfer);
+        status = await_return(backend, call, transfer);
     }
     if (status == WR_OK && *state == WR_TRANSFER_RETURNED &&
         judge_transfer(transfer) == WR_ATTEMPT_UNFINISHED) {
-        status = retry_transfer(backend, transfer);
+        status = retry_transfer(backend, call, transfer);
     }
     if (status == WR_OK && *state != WR_TRANSFER_FINAL && is_flush(transfer)) {
-        status = settle_transfer(backend, transfer);
+        status = settle_transfer(backend, call, transfer);
     }
     if (status != WR_OK) {
         return status;
@@ -253,4 +257,9 @@ wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer)
                  : wr_fail_io(&backend->error, transfer->op, WR_NO_FILE, WR_NO_BLOCK, *error);
     backend->error.bytes_done = transfer->done;
     return status;
+}
+
+wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer)
+{
+    return wr_await_transfer(backend, wr_hosts_call(backend), transfer);
 }

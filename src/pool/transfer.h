@@ -4,7 +4,9 @@
 
 #include "pool/backend.h"
 
-/* Fills *sync in and starts it, or with `now` does it inline. wr_wait_transfer ends it. */
-wr_status wr_start_sync(wr_backend *backend, wr_transfer *sync, wr_file file, int fd, bool now);
+/* Fills *sync in and starts it, or with `now` does it inline. The second is wr_wait_transfer. */
+wr_status wr_start_sync(wr_backend *backend, const wr_call *call, wr_transfer *sync, wr_file file,
+                        int fd, bool now);
+wr_status wr_await_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer);
 
 #endif

@@ -10,7 +10,7 @@ wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
         return status;
     }
     WR_TRACE(CallWaitRef, NULL, wr_ref_handle(ref.value), wr_ref_generation(ref.value));
-    const wr_outcome outcome = wr_aio_wait(&backend->aio, ref.value);
+    const wr_outcome outcome = wr_aio_wait(&backend->aio, wr_hosts_call(backend), ref.value);
 
     if (outcome == WR_STEP_REFUSED) {
         return wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "this pool never gave it out");
@@ -56,7 +56,7 @@ void wr_submit_staged(wr_backend *backend)
 
 void wr_set_deadline(wr_backend *backend, uint64_t deadline)
 {
-    backend->aio.deadline = deadline;
+    backend->hosts_call.deadline = deadline;
 }
 
 int wr_poll_descriptor(const wr_backend *backend)

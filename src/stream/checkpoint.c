@@ -37,22 +37,21 @@ static wr_status write_and_sync(wr_write_queue *queue)
 wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
 {
     wr_aio *aio = &backend->aio;
-    const uint64_t deadline = aio->deadline;
     wr_write_queue queue;
     wr_status status = wr_check_holds_nothing(backend, CHECKPOINTING);
 
     if (status == WR_OK) {
         status = wr_write_queue_init(
-            &queue, backend, config,
+            &queue, backend, &WR_PATIENT_CALL, config,
             (wr_page_item *)wr_pool_at(backend->pool, backend->pool->layout.checkpoint_list));
     }
     if (status != WR_OK) {
         return status;
     }
     WR_TRACE_WRITE(CallCheckpoint, NULL, 0, 0);
-    aio->deadline = WR_NO_DEADLINE;
     if (!wr_aio_is_poisoned(aio) &&
-        wr_lock_word_take(aio, &backend->pool->checkpoint_lock, true, true) == WR_STEP_DONE) {
+        wr_lock_word_take(aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true, true) ==
+            WR_STEP_DONE) {
         WR_TRACE_WRITE(BeginCheckpoint, &backend->pool->checkpoint_lock, 0, 0);
         status = write_and_sync(&queue);
         wr_lock_word_drop(aio, &backend->pool->checkpoint_lock);
@@ -60,6 +59,5 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
     } else {
         status = wr_fail_abandoned(aio, &backend->error, CHECKPOINTING);
     }
-    aio->deadline = deadline;
     return status;
 }

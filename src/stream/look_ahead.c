@@ -92,12 +92,13 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
         return WR_OK; /* wr_stream_next reports what the callback has done */
     }
     const uint32_t end = wanted < stream->queue.named ? wanted : stream->queue.named;
+    const wr_call call = {wr_hosts_call(backend)->deadline, stream, false};
     wr_buffer_ring *hosts_ring = backend->ring;
     wr_io_budget budget = {0,
                            0,
                            WR_NO_FILE,
                            ios_to_spend(stream),
-                           backend->aio.combine,
+                           backend->aio.pool.combine,
                            (stream->config.flags & WR_STREAM_NO_MERGE) == 0};
 
     for (uint32_t i = stream->queue.pinned;
@@ -111,10 +112,8 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
         status = pin_next(stream, &budget);
     }
     backend->ring = hosts_ring;
-    backend->aio.issuer = stream;
-    wr_window_read(&stream->window, backend, stream->config.flags, stream->config.max_ios,
+    wr_window_read(&stream->window, backend, &call, stream->config.flags, stream->config.max_ios,
                    stream->origins);
-    backend->aio.issuer = NULL;
     return status;
 }
 

@@ -70,7 +70,8 @@ static void note_failed_sync(sync_batch *batch, sync_target target)
 static void await_syncs(sync_batch *batch)
 {
     for (uint32_t i = 0; i < batch->count; i++) {
-        const wr_status status = wr_wait_transfer(batch->backend, &batch->syncs[i]);
+        const wr_status status =
+            wr_await_transfer(batch->backend, &WR_PATIENT_CALL, &batch->syncs[i]);
 
         WR_TRACE_WRITE_IF(!batch->targets[i].inherited, EndSync, NULL, batch->targets[i].file,
                           status == WR_OK);
@@ -90,8 +91,8 @@ static void start_sync(sync_batch *batch, sync_target target, int fd)
     }
     batch->targets[batch->count] = target;
     WR_TRACE_WRITE_IF(!target.inherited, StartSync, NULL, target.file, 0);
-    const wr_status status =
-        wr_start_sync(batch->backend, &batch->syncs[batch->count], target.file, fd, false);
+    const wr_status status = wr_start_sync(batch->backend, &WR_PATIENT_CALL,
+                                           &batch->syncs[batch->count], target.file, fd, false);
 
     batch->count += status == WR_OK;
     keep_first_failure(batch, status);

@@ -29,7 +29,7 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
         const wr_page_item *run = &window->misses[start];
         wr_planned_read *read = &window->plan[planned];
         const uint32_t wanted =
-            wr_consecutive_pages(run, window->count - start, backend->aio.combine);
+            wr_consecutive_pages(run, window->count - start, backend->aio.pool.combine);
         uint32_t count = 1;
 
         if (wr_locate(backend, WR_OP_READ, run->file, run->block, wanted, &read->extent, NULL) ==
@@ -46,8 +46,9 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
 }
 
 /* False if a wait is abandoned. */
-static bool issue_read(wr_backend *backend, const wr_page_item *misses, const wr_planned_read *read,
-                       uint32_t start_flags, uint32_t max_ios, uint8_t *origins)
+static bool issue_read(wr_backend *backend, const wr_call *call, const wr_page_item *misses,
+                       const wr_planned_read *read, uint32_t start_flags, uint32_t max_ios,
+                       uint8_t *origins)
 {
     wr_buffer buffers[WR_MAX_COMBINE];
     uint8_t found[WR_MAX_COMBINE];
@@ -61,11 +62,11 @@ static bool issue_read(wr_backend *backend, const wr_page_item *misses, const wr
         found[i] = WR_ORIGIN_JOIN;
     }
     while (run.count > 0 && settled != 0) {
-        settled = wr_aio_await_turn(&backend->aio, max_ios)
-                      ? wr_run_start(backend, run, &extent, start_flags, &unused)
+        settled = wr_aio_await_turn(&backend->aio, call, max_ios)
+                      ? wr_run_start(backend, call, run, &extent, start_flags, &unused)
                       : 0;
         run = wr_run_after(run, settled);
-        extent.offset += (uint64_t)settled * backend->aio.block_size;
+        extent.offset += (uint64_t)settled * wr_block_size(backend);
         extent.blocks -= settled;
     }
     for (uint32_t i = 0; i < read->count; i++) {
@@ -74,8 +75,8 @@ static bool issue_read(wr_backend *backend, const wr_page_item *misses, const wr
     return settled != 0;
 }
 
-WR_OFF_PATH void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags,
-                                uint32_t max_ios, uint8_t *origins)
+WR_OFF_PATH void wr_window_read(wr_window *window, wr_backend *backend, const wr_call *call,
+                                uint32_t flags, uint32_t max_ios, uint8_t *origins)
 {
     const uint32_t start_flags = (flags & WR_STREAM_WAIT_ON_BUSY) != 0 ? WR_IO_WAIT : WR_IO_JOIN;
     bool going = true;
@@ -93,8 +94,8 @@ WR_OFF_PATH void wr_window_read(wr_window *window, wr_backend *backend, uint32_t
     for (uint32_t i = 0; i < planned && going; i++) {
         const wr_planned_read *read = &window->plan[i];
 
-        going =
-            issue_read(backend, &window->misses[read->start], read, start_flags, max_ios, origins);
+        going = issue_read(backend, call, &window->misses[read->start], read, start_flags, max_ios,
+                           origins);
     }
     wr_aio_end_issue(&backend->aio, in_hosts_batch);
     window->count = 0;

@@ -19,11 +19,11 @@ typedef struct wr_window {
 } wr_window;
 
 /*
- * Starts the reads, keeping the backend's present issuer within `max_ios`, and empties the window.
+ * Starts the reads, keeping the call's issuer within `max_ios`, and empties the window.
  * `flags` are the stream's, and origins[note] is updated for each miss. A block that cannot be
  * located, or that an abandoned wait comes before, is left to whoever waits for it.
  */
-void wr_window_read(wr_window *window, wr_backend *backend, uint32_t flags, uint32_t max_ios,
-                    uint8_t *origins);
+void wr_window_read(wr_window *window, wr_backend *backend, const wr_call *call, uint32_t flags,
+                    uint32_t max_ios, uint8_t *origins);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     DEFAULT_WRITE_BACK_AFTER = 256
 };
 
-wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend,
+wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend, const wr_call *call,
                               const wr_write_config *config, wr_page_item *pages)
 {
     const char *operation = "configuring writes";
@@ -19,6 +19,7 @@ wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend,
 
     memset(queue, 0, sizeof *queue);
     queue->backend = backend;
+    queue->call = call;
     queue->pages = pages;
     if (config != NULL &&
         wr_sized_import(settled, sizeof *settled, WR_SIZE_THROUGH(wr_write_config, reserved),
@@ -82,7 +83,8 @@ static wr_status confirm_next(wr_write_queue *queue)
     const wr_page_item *page = &queue->pages[queue->confirmed];
     const bool dropped = page->note == WR_PAGE_DROPPED;
     const wr_status status =
-        dropped ? WR_OK : wr_confirm_write(queue->backend, page, true, &queue->backend->error);
+        dropped ? WR_OK
+                : wr_confirm_write(queue->backend, queue->call, page, true, &queue->backend->error);
 
     if (status == WR_ERR_TIMEOUT || status == WR_ERR_POISONED) {
         return status;
@@ -149,7 +151,7 @@ static wr_page_item *latest_page(const wr_write_queue *queue, uint32_t count)
 static wr_status start_window(wr_write_queue *queue)
 {
     wr_backend *backend = queue->backend;
-    const uint32_t reach = WR_WINDOW_BLOCKS + backend->aio.combine;
+    const uint32_t reach = WR_WINDOW_BLOCKS + backend->aio.pool.combine;
     const uint32_t left = queue->listed - queue->started;
     const uint32_t count = left < reach ? left : reach;
     wr_page_item *latest = backend->hooks.flush_log != NULL ? latest_page(queue, count) : NULL;
@@ -159,8 +161,8 @@ static wr_status start_window(wr_write_queue *queue)
         latest->note = WR_PAGE_DROPPED;
         return WR_ERR_LOG;
     }
-    uint32_t dealt_with = wr_start_writes(backend, &queue->pages[queue->started], count, durable,
-                                          queue->config.max_ios - queue->ios);
+    uint32_t dealt_with = wr_start_writes(backend, queue->call, &queue->pages[queue->started],
+                                          count, durable, queue->config.max_ios - queue->ios);
 
     if (dealt_with == 0) {
         return wr_fail_abandoned(&backend->aio, &backend->error, "starting a write");

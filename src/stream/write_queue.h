@@ -16,6 +16,7 @@ typedef struct wr_unpaced {
 /* confirmed <= started <= listed. It holds no pins. */
 typedef struct wr_write_queue {
     wr_backend *backend;
+    const wr_call *call;
     wr_write_config config;
     wr_page_item *pages;
     uint32_t listed;
@@ -26,7 +27,7 @@ typedef struct wr_write_queue {
 } wr_write_queue;
 
 /* An empty queue. `config` may be NULL. */
-wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend,
+wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend, const wr_call *call,
                               const wr_write_config *config, wr_page_item *pages);
 
 /*

@@ -31,7 +31,7 @@ wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
     const wr_page_item page = wr_item_of(backend, buffer);
 
     WR_TRACE_WRITE(CallWrite, NULL, buffer, 0);
-    return wr_confirm_write(backend, &page, true, &backend->error);
+    return wr_confirm_write(backend, wr_hosts_call(backend), &page, true, &backend->error);
 }
 
 /* Forgets the pages that are confirmed. */
@@ -72,7 +72,7 @@ wr_status wr_clean_ahead(wr_backend *backend, uint32_t frames, uint32_t *found)
         const wr_buffer hand =
             (wr_buffer)(wr_load64(&backend->pool->clock_hand, WR_RELAXED) % backend->blocks);
 
-        status = wr_write_queue_init(&queue, backend, NULL, pages);
+        status = wr_write_queue_init(&queue, backend, wr_hosts_call(backend), NULL, pages);
         for (uint32_t i = 0; status == WR_OK && i < frames && i < backend->blocks; i++) {
             const wr_buffer buffer = wr_queue_slot(hand, i, backend->blocks);
 
@@ -101,7 +101,8 @@ wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *conf
                                        sizeof(wr_write_stream));
 
     if (status == WR_OK) {
-        status = wr_write_queue_init(&fresh->queue, backend, config, fresh->pages);
+        status = wr_write_queue_init(&fresh->queue, backend, wr_hosts_call(backend), config,
+                                     fresh->pages);
         fresh->era = backend->era;
     }
     *stream = status == WR_OK ? fresh : NULL;

@@ -233,7 +233,7 @@ int main(int argc, char **argv)
     for (uint32_t i = 0; i < THREADS; i++) {
         readers[i] = (reader){.number = i, .rounds = (uint32_t)strtoul(argv[2], NULL, 10)};
         require(wr_backend_attach(pool, &hooks, &readers[i].backend, NULL) == WR_OK, "no backend");
-        readers[i].backend->aio.method = &method;
+        readers[i].backend->aio.pool.method = &method;
     }
     recorder_begin(pool);
     for (uint32_t i = 0; i < THREADS; i++) {

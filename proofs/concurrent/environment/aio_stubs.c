@@ -8,15 +8,15 @@ uint8_t reference_waits;
 
 static uint64_t word_at_entry;
 
-bool stub_wr_aio_acquire(wr_aio *aio)
+bool stub_wr_aio_acquire(wr_aio *aio, const wr_call *call)
 {
     (void)aio;
-    return stand_in_patiently(ACQUIRE);
+    return stand_in_patiently(ACQUIRE, call);
 }
 
-bool stub_wr_aio_await_handle(wr_aio *aio)
+bool stub_wr_aio_await_handle(wr_aio *aio, const wr_call *call)
 {
-    const bool patient = stand_in_patiently(AWAIT_HANDLE);
+    const bool patient = stand_in_patiently(AWAIT_HANDLE, call);
 
     __CPROVER_assume(!patient || aio->idle_count > 0);
     return patient;
@@ -39,7 +39,7 @@ uint64_t stub_wr_aio_define(wr_aio *aio, wr_io_subject subject)
     const bool writing = subject.kind == WR_TARGET_PAGES_WRITTEN;
     const set reads = me.claims & ~me.host_claims & ~me.output_claims;
 
-    CHECK(subject.count >= 1 && subject.count <= aio->combine,
+    CHECK(subject.count >= 1 && subject.count <= aio->pool.combine,
           "an IO has from 1 to `combine` targets");
     defined_io =
         (io_record){1 + any_up_to(UINT8_MAX - 1), 0, subject.count, defined_io.ios + 1, false};
@@ -95,13 +95,13 @@ static bool was_seen_published(uint64_t ref)
     return seen;
 }
 
-wr_outcome stub_wr_aio_wait(wr_aio *aio, uint64_t ref)
+wr_outcome stub_wr_aio_wait(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
     (void)aio;
     CHECK(WITH_HANDLES ? ref_was_published(ref) : was_seen_published(ref),
           "the library waits only on a reference that was published");
     reference_waits++;
-    if (!stand_in_patiently(WAIT_ON_REF)) {
+    if (!stand_in_patiently(WAIT_ON_REF, call)) {
         return WR_STEP_ABANDONED;
     }
     if (WITH_HANDLES) {

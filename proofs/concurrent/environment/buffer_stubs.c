@@ -9,13 +9,13 @@ set found_by_lookup;
 set flushes_awaited;
 admission last_admission;
 
-bool stub_wr_wait_io(wr_backend *self, wr_buffer buffer, bool join)
+bool stub_wr_wait_io(wr_backend *self, const wr_call *call, wr_buffer buffer, bool join)
 {
     (void)self;
     reference_waits += !join;
     CHECK(me.pins[buffer] > 0 || (me.ever_set[buffer] & WR_FLAG_DIRTY) != 0,
           "a buffer that is waited for is pinned, or was seen dirty");
-    return stand_in_patiently(WAIT_IO);
+    return stand_in_patiently(WAIT_IO, call);
 }
 
 static bool has_flag(wr_buffer buffer, uint32_t flag)
@@ -257,27 +257,27 @@ void stub_wr_enter_flush(wr_backend *self, uint64_t ref, uint64_t identity, wr_f
     me.flush_unentered = false;
 }
 
-bool stub_wr_await_flushes_of(wr_backend *self, wr_file file)
+bool stub_wr_await_flushes_of(wr_backend *self, const wr_call *call, wr_file file)
 {
     (void)self;
     CHECK(file < FILES, "a file's number is checked before it is used");
     flushes_awaited |= ONLY(file);
-    const bool patient = stand_in_patiently(AWAITS_FLUSHES);
+    const bool patient = stand_in_patiently(AWAITS_FLUSHES, call);
     /* Its lock is given up on in a poisoned pool, however patient the backend is. */
     const bool locked_out = shared.poisoned && nondet_bool();
 
     return patient && !locked_out;
 }
 
-uint32_t stub_wr_run_start(wr_backend *self, wr_run run, const wr_extent *extent, uint32_t flags,
-                           uint64_t *ref)
+uint32_t stub_wr_run_start(wr_backend *self, const wr_call *call, wr_run run,
+                           const wr_extent *extent, uint32_t flags, uint64_t *ref)
 {
     const uint32_t settled = nondet_byte();
 
     (void)self;
     CHECK(run.count >= 1 && extent->blocks >= 1 && extent->blocks <= COMBINE,
           "a run that is started has a block, and an extent that one IO may cover");
-    if (!stand_in_patiently(RUN_START(flags))) {
+    if (!stand_in_patiently(RUN_START(flags), call)) {
         return 0;
     }
     __CPROVER_assume(may_settle(run, extent, settled));
@@ -357,8 +357,8 @@ static void check_may_write(const wr_page_item *page)
           "a page that is written is not one that this backend has locked");
 }
 
-uint32_t stub_wr_start_writes(wr_backend *self, wr_page_item *listed, uint32_t count,
-                              wr_log_position durable, uint32_t max_ios)
+uint32_t stub_wr_start_writes(wr_backend *self, const wr_call *call, wr_page_item *listed,
+                              uint32_t count, wr_log_position durable, uint32_t max_ios)
 {
     const uint32_t dealt_with = nondet_byte();
 
@@ -366,7 +366,7 @@ uint32_t stub_wr_start_writes(wr_backend *self, wr_page_item *listed, uint32_t c
     CHECK(count >= 1 && count <= BUFFERS && max_ios >= 1,
           "a window has a page, and may have an IO");
     CHECK(is_durable(durable), "a window is told no more than the log covers");
-    if (!stand_in_patiently(STARTS_WRITES)) {
+    if (!stand_in_patiently(STARTS_WRITES, call)) {
         return 0;
     }
     __CPROVER_assume(dealt_with >= 1 && dealt_with <= count);
@@ -380,13 +380,14 @@ uint32_t stub_wr_start_writes(wr_backend *self, wr_page_item *listed, uint32_t c
     return dealt_with;
 }
 
-wr_status stub_wr_confirm_write(wr_backend *self, const wr_page_item *page, bool wait,
-                                wr_error *error)
+wr_status stub_wr_confirm_write(wr_backend *self, const wr_call *call, const wr_page_item *page,
+                                bool wait, wr_error *error)
 {
     const wr_status status = any_error();
 
     (void)self;
     check_may_write(page);
+    check_patience(call);
     write_was_confirmed(page);
     stand_in(CONFIRMS(wait));
     return is_write_error(status) && nondet_bool() ? wr_fail(error, status, "", "") : WR_OK;

@@ -13,17 +13,17 @@ typedef struct summary {
     hand hand;
     uint32_t staged;
     uint32_t idle;
-    uint64_t deadline;
 } summary;
 
 static summary at_entry;
+static uint64_t hosts_deadline;
 
 static summary summarise(void)
 {
     const hand held = me.defined ? HAND_DEFINED : HAND_HANDED_OUT;
 
     return (summary){backend.aio.handed_out == NULL ? HAND_EMPTY : held, backend.aio.staged_count,
-                     backend.aio.idle_count, backend.aio.deadline};
+                     backend.aio.idle_count};
 }
 
 static bool admits(contract call, summary before)
@@ -73,6 +73,7 @@ void enter(contract call)
 {
     any_state(call.hands);
     at_entry = summarise();
+    hosts_deadline = backend.hosts_call.deadline;
     __CPROVER_assume(admits(call, at_entry));
     me.may_block = blocking_of(call);
     expected_locks = me.locks;
@@ -81,6 +82,12 @@ void enter(contract call)
         expected_pins[buffer] = me.pins[buffer];
         expected_streams_pins[buffer] = me.streams_pins[buffer];
     }
+}
+
+const wr_call *own_call(void)
+{
+    hosts_deadline = backend.hosts_call.deadline = nondet_byte();
+    return &me.call;
 }
 
 void without_host_claims(void)
@@ -102,7 +109,8 @@ void leave(contract call)
           "a call that may not block submits nothing");
     CHECK(idle_as_promised(call, at_entry.idle, now.idle),
           "no more handles are used than promised");
-    CHECK(now.deadline == at_entry.deadline && !backend.aio.outlasts_poison,
+    CHECK(wr_hosts_call(&backend) == &backend.hosts_call &&
+              backend.hosts_call.deadline == hosts_deadline,
           "a call leaves the backend as patient as it was");
     CHECK(!abandoned || (patience_has_ended() && me.may_block >= BLOCKS_ON_IO),
           "a wait is abandoned only at the deadline, or in a poisoned pool");
@@ -170,8 +178,15 @@ void stand_in(contract call)
     take_effect(call, false);
 }
 
-bool stand_in_patiently(contract call)
+void check_patience(const wr_call *given)
 {
+    CHECK(given->deadline == me.call.deadline && given->outlasts_poison == me.call.outlasts_poison,
+          "a call's patience goes down with it");
+}
+
+bool stand_in_patiently(contract call, const wr_call *given)
+{
+    check_patience(given);
     (void)wr_os_now();
     (void)poison_may_come();
     const bool gave_up = blocking_of(call) >= BLOCKS_ON_IO && patience_has_ended() && nondet_bool();

@@ -110,11 +110,15 @@ typedef struct contract {
 void enter(contract call);
 void leave(contract call);
 
+/* For a function that is given its call: the deadline that the host has set may be any other. */
+const wr_call *own_call(void);
+
 /* What a stub does: checks that the call may be made, and has any effect that it may have. */
 void stand_in(contract call);
 
 /* The same, for a call that may give up its wait. Says whether it went through with it. */
-bool stand_in_patiently(contract call);
+bool stand_in_patiently(contract call, const wr_call *given);
+void check_patience(const wr_call *given);
 
 /* Set when a stub gives up a wait. A harness sets it when its own call says that it has. */
 extern bool abandoned;

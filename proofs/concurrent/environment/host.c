@@ -155,7 +155,7 @@ static int flush_log(void *context, wr_backend *self, wr_log_position position)
 {
     (void)context;
     check_blocks_now(BLOCKS_ON_IO);
-    CHECK(self == &backend && backend.aio.deadline == WR_NO_DEADLINE &&
+    CHECK(self == &backend && wr_hosts_call(self)->deadline == WR_NO_DEADLINE &&
               backend.aio.handed_out == NULL,
           "the log is flushed with no deadline, and no handle in hand");
     backend.aio.idle_count = any_up_to(DEPTH);

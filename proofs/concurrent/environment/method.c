@@ -75,7 +75,7 @@ wr_io_method own_method = {.submit = submit};
 
 void any_methods(void)
 {
-    backend.aio.method = &any_method;
+    backend.aio.pool.method = &any_method;
     backend.aio.own_method = &own_method;
     any_method.has_ring = nondet_bool();
     own_method.has_ring = any_method.has_ring && nondet_bool();

@@ -242,8 +242,8 @@ void any_state(uint32_t hands)
     any_methods();
     shared.log_hooks |= nondet_bool();
     shared.had_log |= nondet_bool();
-    aio->events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
-    aio->deadline = nondet_byte();
+    aio->pool.events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
+    me.call.deadline = backend.hosts_call.deadline = nondet_byte();
     aio->idle_count = any_up_to(DEPTH);
     aio->batch = nondet_bool();
     aio->staged_count = aio->batch ? any_up_to(DEPTH) : 0;
@@ -298,7 +298,7 @@ uint8_t any_io_to_complete(void)
     const uint8_t handle = any_up_to(HANDLES - 1);
 
     any_methods();
-    backend.aio.events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
+    backend.aio.pool.events = nondet_bool() ? EVENTS : WR_NO_EVENTS;
     me.rings = (set)FACT(any_method.has_ring && nondet_bool(), ONLY(SLOT_OF(handle)));
     me.handle_custody = ONLY(handle);
     shared.handle[handle] = wr_pack_handle(wr_unpack_handle(nondet_word()));

@@ -5,7 +5,7 @@ static void check_acquire(void)
 {
     const uint32_t idle = backend.aio.idle_count;
     const uint32_t staged = backend.aio.staged_count;
-    const bool acquired = wr_aio_acquire(&backend.aio);
+    const bool acquired = wr_aio_acquire(&backend.aio, own_call());
 
     CHECK(acquired != abandoned, "acquiring fails only when its wait is abandoned");
     CHECK(idle == 0 || reference_waits == 0, "acquiring blocks only when no handle is idle");
@@ -20,11 +20,14 @@ static void check_acquire(void)
 static void check_drain(void)
 {
     const uint32_t idle = backend.aio.idle_count;
+    const uint64_t deadline = me.call.deadline;
+
+    me.call = (wr_call){WR_NO_DEADLINE, NULL, !own_method.has_ring};
     const bool drained = wr_aio_drain(&backend.aio);
 
     CHECK(drained ? backend.aio.idle_count == DEPTH : shared.poisoned && own_method.has_ring,
           "a drain leaves no IO, unless it is in the ring of a poisoned pool (B10)");
-    if (idle == 0 && drained && patience_has_ended()) {
+    if (idle == 0 && drained && deadline != WR_NO_DEADLINE && deadline <= shared.now) {
         PROBE("every handle is drained, after the deadline");
     }
 }

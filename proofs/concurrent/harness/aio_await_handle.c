@@ -14,7 +14,7 @@ int main(void)
 
     requests[0].transfer = busy ? &transfer : NULL;
     handles[handle].result = result;
-    const bool patient = wr_aio_await_handle(&backend.aio);
+    const bool patient = wr_aio_await_handle(&backend.aio, own_call());
     const bool returned = transfer.internal[WR_TRANSFER_STATE] != WR_TRANSFER_UNUSED;
 
     CHECK(patient ? backend.aio.idle_count > 0 && !abandoned : abandoned,

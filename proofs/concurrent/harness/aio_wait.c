@@ -6,8 +6,9 @@ int main(void)
     const uint64_t ref = nondet_word();
 
     enter(WAIT_ON_REF);
+    me.call.outlasts_poison = nondet_bool();
     const bool published = ref_was_published(ref);
-    const wr_outcome outcome = wr_aio_wait(&backend.aio, ref);
+    const wr_outcome outcome = wr_aio_wait(&backend.aio, own_call(), ref);
 
     abandoned = outcome == WR_STEP_ABANDONED;
     CHECK(!published || abandoned || (outcome == WR_STEP_FINISHED && ref_has_finished(ref)),

@@ -8,7 +8,7 @@ static void check_await(void)
     const wr_file file = any_up_to(FILES - 1);
     bool sound = true;
 
-    if (!wr_await_flushes_of(&backend, file)) {
+    if (!wr_await_flushes_of(&backend, own_call(), file)) {
         CHECK(abandoned || shared.poisoned, "the wait for flushes fails only if it is abandoned");
         return;
     }

@@ -33,7 +33,7 @@ int main(void)
     }
     any_log();
     me.writes_inline = true;
-    const wr_status status = wr_confirm_write(&backend, &page, wait, &backend.error);
+    const wr_status status = wr_confirm_write(&backend, own_call(), &page, wait, &backend.error);
 
     CHECK(status == WR_OK || is_write_error(status), "a write fails with an error of its own");
     CHECK(hooked.flushes <= 1 && defined_io.ios <= 1, "the log is flushed once for a write");

@@ -44,7 +44,7 @@ int main(void)
     const bool spoilt = status == WR_ERR_LOG || status == WR_ERR_STATE;
 
     CHECK(deliveries == (status == WR_OK), "a delivered block is counted once");
-    CHECK(defined_io.ios == 0 || defined_io.ran_inline || backend.aio.deadline != WR_NO_DEADLINE,
+    CHECK(defined_io.ios == 0 || defined_io.ran_inline || me.call.deadline != WR_NO_DEADLINE,
           "a waiter reads in the background only under a deadline");
     CHECK(backend.error.status == WR_OK ||
               backend.error.block == (spoilt ? BLOCK_OF(run_buffers[0]) : given.first),

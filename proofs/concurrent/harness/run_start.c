@@ -30,7 +30,7 @@ int main(void)
     }
     any_run();
     given_extent = any_extent();
-    const uint32_t settled = wr_run_start(&backend, given, &given_extent, flags, &ref);
+    const uint32_t settled = wr_run_start(&backend, own_call(), given, &given_extent, flags, &ref);
 
     CHECK(abandoned ? settled == 0 && defined_io.ios == 0
                     : may_settle(given, &given_extent, settled),

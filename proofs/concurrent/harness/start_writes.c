@@ -35,7 +35,8 @@ int main(void)
     /* Without hooks, it may date from before the pool had a log. */
     const wr_log_position durable =
         backend.hooks.durable_log == NULL && nondet_bool() ? UINT64_MAX : any_up_to(hooked.durable);
-    const uint32_t dealt_with = wr_start_writes(&backend, listed, count, durable, max_ios);
+    const uint32_t dealt_with =
+        wr_start_writes(&backend, own_call(), listed, count, durable, max_ios);
 
     CHECK(dealt_with <= count && (dealt_with == 0) == abandoned,
           "a window advances, unless it is abandoned");

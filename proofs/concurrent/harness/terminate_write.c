@@ -46,7 +46,7 @@ static void check_other(uint8_t handle, wr_io_result result)
     handles[handle].flushes = flushes;
     handles[handle].flush_error = earlier_error;
     handles[handle].kind = transfer ? WR_TARGET_TRANSFER : WR_TARGET_OUTCOME;
-    backend.aio.outcomes = outcomes;
+    backend.aio.pool.outcomes = outcomes;
     targets[handle * COMBINE] = 1;
     (void)wr_aio_complete(&backend.aio, handle, result);
     CHECK(is_result(transfer ? handles[handle].result : outcomes[1], result),

@@ -9,7 +9,7 @@ int main(void)
 
     enter(WAIT_IO);
     without_host_claims();
-    const bool patient = wr_wait_io(&backend, buffer, join);
+    const bool patient = wr_wait_io(&backend, own_call(), buffer, join);
     const uint32_t seen = FLAGS_OF(me.seen_state[buffer]);
     const bool published = (seen & WR_FLAG_PUBLISHED) != 0;
     const bool claimed = (seen & WR_FLAG_IN_PROGRESS) != 0 && !published;

@@ -52,15 +52,13 @@ void check_blocks_now(blocking kind)
 
 bool patience_has_ended(void)
 {
-    const wr_aio *aio = &backend.aio;
-
-    return (shared.poisoned && !aio->outlasts_poison) ||
-           (aio->deadline != WR_NO_DEADLINE && aio->deadline <= shared.now);
+    return (shared.poisoned && !me.call.outlasts_poison) ||
+           (me.call.deadline != WR_NO_DEADLINE && me.call.deadline <= shared.now);
 }
 
 void check_time_limit(uint64_t longest_ns)
 {
-    const uint64_t deadline = backend.aio.deadline;
+    const uint64_t deadline = me.call.deadline;
 
     CHECK(!patience_has_ended() && longest_ns <= WR_LONGEST_WAIT_NS &&
               (deadline == WR_NO_DEADLINE || longest_ns <= deadline - shared.now),
@@ -106,7 +104,7 @@ void wr_os_wake_all(wr_atomic64 *word)
     } else if (WITH_QUEUE && IS_IN(word, crew)) {
         me.worker_wakes &= ~ONLY(worker_of(word));
     }
-    me.event_owed = backend.aio.events != WR_NO_EVENTS;
+    me.event_owed = backend.aio.pool.events != WR_NO_EVENTS;
     wakes++;
 }
 

@@ -25,20 +25,22 @@ static wr_io_request *busy[DEPTH];
 
 void build_world(void)
 {
-    backend.aio = (wr_aio){.hooks = &backend.hooks,
-                           .handles = handles,
-                           .targets = targets,
-                           .rings = rings,
+    backend.aio = (wr_aio){.pool = {.handles = handles,
+                                    .targets = targets,
+                                    .rings = rings,
+
+                                    .poisoned = &pool.poisoned,
+                                    .loss_count = &pool.flushes.loss_count,
+                                    .handle_count = HANDLES,
+                                    .depth = DEPTH,
+                                    .combine = COMBINE,
+                                    .block_size = BLOCK_SIZE,
+
+                                    .events = WR_NO_EVENTS,
+                                    .local = WITH_LOCAL},
+                           .hooks = &backend.hooks,
                            .counters = &counters,
-                           .poisoned = &pool.poisoned,
-                           .loss_count = &pool.flushes.loss_count,
-                           .handle_count = HANDLES,
-                           .depth = DEPTH,
-                           .combine = COMBINE,
-                           .block_size = BLOCK_SIZE,
                            .slot = MY_SLOT,
-                           .events = WR_NO_EVENTS,
-                           .local = WITH_LOCAL,
                            .max_ios = DEPTH,
                            .idle = idle,
                            .busy = busy};

@@ -145,6 +145,7 @@ typedef struct holdings {
     set locks;
     set sole_locks; /* those of them that are exclusive */
     bool defined;   /* the handle that is handed out */
+    wr_call call;   /* whose patience every wait must keep to */
     blocking may_block;
     bool writes_inline; /* and so may wait for IO with that write's claim */
 
@@ -293,7 +294,7 @@ void check_no_wake_owed(void);
 /* A local pool has nobody to wake. */
 #define WAKE_OWED(cleared, member) ((set)FACT(!WITH_LOCAL && (cleared), ONLY(member)))
 
-/* Whether the backend has seen poison or its deadline, and so may give up a wait. */
+/* Whether the call has seen poison or its deadline, and so may give up a wait. */
 bool patience_has_ended(void);
 
 /* Whether the word that it touched last will bring it a wake-up. */
