@@ -5,6 +5,9 @@
  * backend, and makes every other call through that backend. A backend is used by one thread at a
  * time, and may move between threads.
  *
+ * The everyday calls come first, as far as "Files". Then come the log, tuning, the low-level calls
+ * that streams are built from, and statistics.
+ *
  * Conventions:
  *   - A call that can fail returns a wr_status. Errors are negative; the details are in
  *     wr_last_error(), or in the wr_error that a set-up call is given (which may be NULL).
@@ -52,7 +55,7 @@ typedef uint64_t wr_log_position; /* in the host's write-ahead log; 0 is before 
 #define WR_NO_BLOCK UINT64_MAX
 #define WR_NO_BUFFER UINT32_MAX
 
-/* ---- Errors ------------------------------------------------------------------------------- */
+/* ---- Errors -------------------------------------------------------------------------------- */
 
 typedef enum wr_status {
     WR_OK = 0,
@@ -92,7 +95,7 @@ WR_API const wr_error *wr_last_error(const wr_backend *backend);
 /* Writes one line without a newline, cut to fit `size`, and returns `text`. */
 WR_API const char *wr_format_error(const wr_error *error, char *text, size_t size);
 
-/* ---- Pools -------------------------------------------------------------------------------- */
+/* ---- Pools --------------------------------------------------------------------------------- */
 
 typedef enum wr_method {
     WR_METHOD_AUTO = 0,     /* io_uring if it can be had; else worker, or sync in a local pool */
@@ -167,81 +170,14 @@ WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
  */
 WR_API void wr_pool_poison(wr_pool *pool);
 
-/* The pool's settings, with defaults filled in, for as much as config->size holds. */
-WR_API void wr_pool_settings(const wr_pool *pool, wr_pool_config *config);
+/* ---- Backends ------------------------------------------------------------------------------ */
 
-/* The method in use; never WR_METHOD_AUTO. */
-WR_API wr_method wr_pool_method(const wr_pool *pool);
-
-/* Writes one line that says which method is in use and why, cut to fit, and returns `text`. */
-WR_API const char *wr_explain_method(const wr_pool *pool, char *text, size_t size);
-
-/* "auto", "io_uring", "sync", "worker" or "host"; NULL for any other value. */
-WR_API const char *wr_method_name(wr_method method);
-
-/*
- * Call it on opening a file. It is WR_ERR_ARGUMENT, with the reason, if `fd` has O_APPEND, or has
- * O_DIRECT and its device cannot do IO on this pool's blocks from `offset` on.
- *
- * It blocks while a killed process's pool may still have writes to the file in flight, whatever the
- * deadline. After 10 seconds it is WR_ERR_SYSTEM with EBUSY. It never waits for a healthy pool.
- */
-WR_API wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error);
-
-/* ---- Statistics --------------------------------------------------------------------------- */
-
-/* Totals over every backend there has been. They only rise. */
-typedef struct wr_stats {
-    uint32_t size;
-    uint32_t reserved;
-    /* Each delivered block counts as exactly one of these three. */
-    uint64_t hits;  /* it was in the pool */
-    uint64_t joins; /* an IO started for another request brought it in */
-    uint64_t reads; /* an IO started for this request brought it in */
-
-    uint64_t blocks_read; /* pages that IO made valid, delivered or not */
-    uint64_t ios;         /* reads started, each of one or more blocks */
-    uint64_t submissions; /* times that staged IO was handed over */
-    uint64_t retries;     /* IOs that a waiter did itself, after one that failed or fell short */
-    uint64_t io_errors;   /* IOs that ended in an errno, whether or not a retry mended them */
-    uint64_t bytes_read;  /* into the pool's frames */
-    uint64_t merges;      /* blocks that were read or written in the IO of the block before */
-    uint64_t rejected;    /* times that the verify hook refused a page */
-    uint64_t evictions;
-
-    uint64_t prefetches;        /* blocks that wr_prefetch_blocks brought into the page table */
-    uint64_t prefetches_used;   /* of those, pinned since */
-    uint64_t prefetches_wasted; /* of those, evicted without that */
-
-    uint64_t io_wait_ns;   /* blocked on IO: one's own, one that was joined, or one done inline */
-    uint64_t lock_wait_ns; /* blocked on a content lock, or on another's checkpoint */
-
-    uint64_t dirtied;        /* times that a clean page was marked dirty */
-    uint64_t blocks_written; /* pages that IO made clean */
-    uint64_t bytes_written;  /* from the pool's frames */
-    uint64_t writes;         /* writes started, each of one or more blocks */
-    uint64_t log_flushes;    /* calls of the flush_log hook */
-    uint64_t syncs;          /* of a descriptor, by checkpoints and transfers */
-    uint64_t transfers;      /* reads and writes started on the host's own memory */
-} wr_stats;
-
-/* Fills in as much as stats->size holds. Any thread may call it at any time; it never blocks. */
-WR_API void wr_pool_stats(const wr_pool *pool, wr_stats *stats);
-
-/* What the pool holds now. It is exact only while no backend is inside a call. */
-typedef struct wr_census {
-    uint32_t size;
-    uint32_t backends;     /* attached */
-    uint32_t valid;        /* buffers that hold a page, outdated ones included */
-    uint32_t pinned;       /* buffers pinned by a backend or by an IO */
-    uint32_t in_progress;  /* buffers claimed or under IO */
-    uint32_t busy_handles; /* handles whose IO has not finished */
-    uint32_t dirty;
-    uint32_t locked;
-} wr_census;
-
-/* Visits every buffer and handle, and fills in as much as census->size holds. Never blocks. */
-WR_API void wr_pool_census(const wr_pool *pool, wr_census *census);
+/* Where a block is stored. */
+typedef struct wr_extent {
+    int fd;          /* open in the calling process, buffered or O_DIRECT */
+    uint64_t offset; /* of the block's first byte */
+    uint64_t blocks; /* how many lie there one after another; preset to "no limit" */
+} wr_extent;
 
 typedef enum wr_io_op {
     WR_OP_READ = 0,
@@ -253,37 +189,6 @@ typedef enum wr_io_op {
     WR_OP_WRITE_BACK = 5, /* sync_file_range, without waiting */
     WR_OP_READ_AHEAD = 6  /* posix_fadvise */
 } wr_io_op;
-
-/* Names one IO, in every backend of the pool. It may be copied and kept. All zero is "none". */
-typedef struct wr_wait_ref {
-    uint64_t value;
-} wr_wait_ref;
-
-typedef struct wr_io_info {
-    wr_wait_ref ref;
-    wr_block first; /* or WR_NO_BLOCK, for a transfer */
-    wr_file file;   /* or WR_NO_FILE */
-    uint32_t blocks;
-    uint32_t slot; /* of the backend that issued it */
-    wr_io_op op;
-    const char *state; /* "defined", "staged", "submitted" or "completing"; static text */
-    uint64_t reserved[3];
-} wr_io_info;
-
-/*
- * Lists up to `capacity` of the IOs in flight, and returns how many there are. Each entry was true
- * as a whole at some instant of the call. Any thread may call it at any time.
- */
-WR_API uint32_t wr_pool_ios(const wr_pool *pool, wr_io_info *ios, uint32_t capacity);
-
-/* ---- Backends ----------------------------------------------------------------------------- */
-
-/* Where a block is stored. */
-typedef struct wr_extent {
-    int fd;          /* open in the calling process, buffered or O_DIRECT */
-    uint64_t offset; /* of the block's first byte */
-    uint64_t blocks; /* how many lie there one after another; preset to "no limit" */
-} wr_extent;
 
 /* One system call's worth of IO, as the submit and perform hooks see it. */
 typedef struct wr_io {
@@ -359,15 +264,6 @@ typedef struct wr_hooks {
     void (*close_descriptors)(void *context);
 } wr_hooks;
 
-/* Makes the system call, and blocks for it. Returns the bytes moved, or a negative errno. */
-WR_API int64_t wr_perform_io(const wr_io *io);
-
-/*
- * Ends an IO that the submit hook took, with the bytes moved or a negative errno. Call it once,
- * from any thread of the same process or from that hook. It runs the verify hook.
- */
-WR_API void wr_finish_io(wr_io *io, int64_t result);
-
 /*
  * Takes a free slot of the pool, and starts the backend's workers, with every signal blocked; under
  * auto it makes do with those that it can get. A forked process attaches anew: its parent's
@@ -394,123 +290,17 @@ WR_API wr_status wr_backend_detach(wr_backend *backend);
  */
 WR_API wr_status wr_release_all(wr_backend *backend);
 
-/* ---- Deadlines and event loops ------------------------------------------------------------ */
-
-#define WR_NO_DEADLINE 0U
-#define WR_NEVER_WAIT 1U /* a deadline that has always passed */
-
-/*
- * From now on a call that would wait beyond this time, in nanoseconds of CLOCK_MONOTONIC, is
- * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
- * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
- * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
- * file, and checkpoints ignore the deadline.
- */
-WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
-
-/*
- * In a WR_POOL_POLLABLE pool, a descriptor to poll for reading; otherwise -1. After a call has
- * timed out, it becomes readable when repeating that call may get further, whoever's IO or lock it
- * was waiting for. Then call wr_reap, and repeat the call.
- */
-WR_API int wr_poll_descriptor(const wr_backend *backend);
-
-/* Quietens that descriptor, and completes what is ready of this backend's IO. Returns what is left.
- */
-WR_API uint32_t wr_reap(wr_backend *backend);
-
-/* ---- Files -------------------------------------------------------------------------------- */
-
-/*
- * Blocks until this backend has no IO on the file, and forgets where its blocks are. It may wait
- * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
- * closes that descriptor. Pages stay cached, and the next checkpoint may need the file again.
- *
- * It syncs a buffered descriptor that this backend has written through since the last checkpoint
- * (or, in a pool with a log or a replay, read through before any), since no later one is sure to
- * hear of a lost write. If that fails, the next checkpoint says so.
- */
-WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
-
-/*
- * Call it after the file has changed behind the pool, or has grown from a partial last block. It
- * outdates the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
- * already held keep their pages, which may be torn if they were being read during the change. A
- * stream reads its look-ahead again. Takes constant time. It is WR_ERR_STATE if the file has a
- * dirty page, and nobody may dirty one meanwhile.
- */
-WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
-
-/*
- * The same for `count` blocks, in time that grows with the smaller of the range and the pool. Dirty
- * pages stay as they are, and the call is then WR_ERR_STATE, naming one.
- */
-WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
-                                     uint64_t count);
-
-/*
- * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them,
- * or of a log in that file, have ended, so none lands after it returns; the host then shortens the
- * file. Nobody may dirty those blocks meanwhile. If others may read them, call it again afterwards.
- * It visits every buffer. The caller holds no claim.
- */
-WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
-
-/*
- * For a file that is dropped, and that nobody asks for any more. It discards every page and any
- * failed sync, and blocks until no backend has IO on the file and no checkpoint is running. Then
- * its descriptors may be closed and its number reused. A log in that file can only be destroyed.
- * The caller holds no claim or content lock.
- */
-WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
-
-/*
- * Reserves room on the disk for `count` blocks from `first`, which read as zeros where the file had
- * nothing. Blocks. The next checkpoint makes it durable. An error may leave some of them allocated.
- *
- * On a file system without fallocate it appends zeros: holes stay holes, a file that others extend
- * meanwhile may grow further than was asked, and `first` must be within 1 GiB of its end.
- */
-WR_API wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count);
-
-/* ---- Buffers ------------------------------------------------------------------------------ */
+/* ---- Buffers ------------------------------------------------------------------------------- */
 
 /* Pins a block's buffer and makes its page valid. Blocks. The caller holds no claim. */
 WR_API wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
                                 wr_buffer *buffer);
 
 /*
- * Pins a block's buffer, evicting another block if need be, and reads nothing. It blocks only to
- * write out a dirty victim, or when the sole buffers to be had are pinned by IO alone.
- */
-WR_API wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
-                               wr_buffer *buffer);
-
-/* Pins a block that is valid or being read; otherwise it is WR_ABSENT, and evicts nothing. */
-WR_API wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block,
-                                   wr_buffer *buffer);
-
-/* Blocks until a pinned buffer is valid, reading it if nobody else does. The caller holds no claim.
- */
-WR_API wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer);
-
-/*
- * Starts reading those of the blocks that are not in the pool, in any order, merging neighbours. It
- * keeps no pin and reports no failure. It stops early rather than wait for a handle, a frame or the
- * workers, or read more than a stream may look ahead, and returns how many leading blocks it dealt
- * with. Under the sync method it only advises the kernel.
- */
-WR_API uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_block *blocks,
-                                   uint32_t count);
-
-/*
  * Drops one of this backend's pins. An IO in flight has a pin of its own. Never blocks. It is
  * WR_ERR_STATE for a pin that the host does not hold, or the last under its lock or claim.
  */
 WR_API wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer);
-
-/* Whether a pinned buffer holds its block. Once true, it stays true while the pin is held. */
-WR_API bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer);
 
 /*
  * A pinned buffer's frame. Read it only if it is valid, and under a content lock if anybody changes
@@ -524,273 +314,7 @@ WR_API void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer);
  */
 WR_API uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer);
 
-/* ---- Rings of buffers --------------------------------------------------------------------- */
-
-#define WR_MAX_RING_FRAMES 65536U
-/* For bulk writes: a dirty frame is written and reused. Without it, it is left to the pool. */
-#define WR_RING_WRITES 0x1U
-/*
- * Write only the victim. Otherwise eviction is eager: it also writes every other page of the ring
- * that is dirty, unpinned, barely used, not locked, and covered by the durable log.
- */
-#define WR_RING_LAZY 0x2U
-
-/* The bytes of memory that such a ring needs, or 0 unless `frames` is from 1 to the most. */
-WR_API size_t wr_buffer_ring_size(uint32_t frames);
-
-/*
- * Sets up a ring in `memory`, which is aligned as malloc's is. Misses through a ring reuse its own
- * frames, and hits through it do not make a page hot, so bulk work leaves the hot set alone. It is
- * cut to a quarter of the pool. It belongs to this backend, holds no pin, and needs no ending.
- */
-WR_API wr_status wr_buffer_ring_begin(wr_backend *backend, uint32_t frames, uint32_t flags,
-                                      void *memory, size_t memory_size, wr_buffer_ring **ring);
-
-/* Later pins and prefetches go through this ring, or none if NULL. A stream names its own. */
-WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
-
-/* ---- Changing pages ----------------------------------------------------------------------- */
-
-#define WR_MAX_LOCKS 128U /* held by one backend at once */
-
-#define WR_LOCK_SHARED 0x0U
-#define WR_LOCK_EXCLUSIVE 0x1U
-#define WR_LOCK_TRY 0x2U /* return WR_BUSY instead of blocking */
-
-/*
- * Takes the content lock of a pinned, valid buffer. Blocks, so the caller holds no claim, except
- * with WR_LOCK_TRY. An exclusive lock also waits for a write of the page, and completes that write
- * if nobody else does. Locks do not nest, and are not fair. Take several in one agreed order, keep
- * the pin while the lock is held, and do not go idle with one.
- */
-WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
-
-/*
- * If wr_log_append failed during the page's change, and the page was not then marked with the end
- * of a record that did get appended, the change is backed out as by wr_cancel_change. If it cannot
- * be, the page is spoilt, and this is WR_ERR_LOG although the lock is released. So is every later
- * read, lock or write of a spoilt page, and every checkpoint: recover, in a new pool.
- */
-WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
-
-/*
- * Under the exclusive lock: the page must be written, but not before the log is durable up to
- * `position`, or up to any higher one given earlier. Call it with 0 before adding the change's
- * record to the log, so that a checkpoint that starts after the record cannot miss the page, and
- * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated, or is of
- * a log's file, and if the first call comes after both the record and the start of a checkpoint.
- */
-WR_API wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position);
-
-/*
- * wr_mark_dirty with 0, which also keeps a private copy of the page, so that the change can be
- * backed out until the page is marked with a position or unlocked. Call it before changing
- * anything.
- */
-WR_API wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer);
-
-/*
- * Gives the page back what it had before wr_begin_change, wr_new_buffer or a replayed image. The
- * lock and the pin stay, and a page that was marked stays dirty. A new page whose block was not in
- * the pool is dropped, so that the file's is read next; another backend that has pinned it
- * meanwhile has WR_ERR_STATE, and pins the block again.
- */
-WR_API wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer);
-
-/* The highest position that a locked page was marked with since it came into the pool. */
-WR_API wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer);
-
-/*
- * Gives a block a page of zeros without reading it, in place of whatever it had: pinned, dirty and
- * exclusively locked. Blocks as wr_pin_buffer and wr_lock_buffer do. Nobody may invalidate or
- * truncate that block meanwhile.
- */
-WR_API wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block,
-                               wr_buffer *buffer);
-
-/* ---- Writing ------------------------------------------------------------------------------ */
-
-/*
- * The calls of this section block, and their caller holds no claim and no content lock. A page that
- * could not be written stays dirty, and the error names it. Only a checkpoint makes it durable.
- */
-
-/* Writes a pinned page as it is now, unless it is clean, or waits for whoever is doing so. */
-WR_API wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer);
-
-/*
- * Writes the dirty pages that eviction would meet in the next `frames` ticks of the clock, so that
- * others need not. If `found` is not NULL, *found is how many there were.
- */
-WR_API wr_status wr_clean_ahead(wr_backend *backend, uint32_t frames, uint32_t *found);
-
-typedef struct wr_write_config {
-    uint32_t size;
-    uint32_t max_ios; /* writes in flight; default, and at most, the backend's */
-    /* Asks the kernel to start its write-back after so many blocks; default 256; UINT32_MAX: never.
-     */
-    uint32_t write_back_after;
-    uint32_t reserved;
-} wr_write_config;
-
-/*
- * When it returns WR_OK, every page that was dirty at its start, every earlier write, and whatever
- * the pool has read from a writable file survives a crash. It writes in file order, waits for
- * writes that others started, and syncs each descriptor that needs it. `config` may be NULL.
- * Checkpoints run one at a time.
- *
- * After a failed sync every checkpoint, and every read from that file, is WR_ERR_SYNC until the
- * file is forgotten: recover from the log, in a new pool, which will read what the disk really has.
- * The kernel reports a lost write once, so the host syncs the pool's files only by transfers.
- */
-WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config);
-
-/* The bytes of memory that a write stream needs. */
-WR_API size_t wr_write_stream_size(void);
-
-/* Opens a write stream in `memory`, aligned as malloc's is. `config` may be NULL. Never blocks. */
-WR_API wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *config,
-                                       void *memory, size_t memory_size, wr_write_stream **stream);
-
-/*
- * Adds a pinned page, to be written together with its neighbours. The stream keeps no pin. An error
- * is an earlier page's, which is dropped from the stream; this page is then not added.
- */
-WR_API wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer);
-
-/* Waits until each page added has been written. After an error, call it again for the rest. */
-WR_API wr_status wr_write_stream_finish(wr_write_stream *stream);
-
-/* The memory is the host's again. Writes in flight go on, and other pages stay dirty. Never blocks.
- */
-WR_API void wr_write_stream_end(wr_write_stream *stream);
-
-/* ---- Wait references and batches ---------------------------------------------------------- */
-
-/*
- * Blocks until that IO has finished, completing it if nobody else does. It says nothing of the
- * result: look at the buffer.
- */
-WR_API wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref);
-
-/* Completes what is ready and says whether that IO has finished. Waits for no IO in flight. */
-WR_API bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref);
-
-/*
- * Between these two calls IO is staged, to be submitted together. Batches do not nest. Others may
- * be waiting for a staged IO, so do not block or idle in a batch outside the library. Submitting
- * blocks for any IO that the method does not take.
- */
-WR_API wr_status wr_begin_batch(wr_backend *backend);
-WR_API wr_status wr_end_batch(wr_backend *backend);
-
-/* Submits what is staged now, and leaves the batch open. */
-WR_API void wr_submit_staged(wr_backend *backend);
-
-/* ---- Transfers: IO on the host's own memory ----------------------------------------------- */
-
-#define WR_MAX_TRANSFER 0x40000000U
-
-/* Zero it, and fill in the first five. Keep it and its memory in place until the wait has ended. */
-typedef struct wr_transfer {
-    wr_io_op op; /* a read, a write, a durable write or a sync */
-    int fd;
-    void *memory;
-    uint64_t offset;
-    uint32_t length;
-    uint32_t done;   /* bytes moved; after a wait, less than `length` only at the end of the file */
-    wr_wait_ref ref; /* any backend may wait on it */
-    int32_t internal[2];
-    uint64_t reserved[2];
-} wr_transfer;
-
-/*
- * Starts it, or stages it in a batch. Blocks as wr_async_read_buffers does. An error starts
- * nothing. Wait for it before starting it again: that is WR_ERR_STATE if it could hide a failure.
- */
-WR_API wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer);
-
-/*
- * Blocks until this backend's transfer has finished, and does inline what it left undone. After
- * WR_ERR_TIMEOUT, call it again; after WR_ERR_POISONED its memory may be in use until
- * wr_pool_destroy.
- *
- * A sync that failed (WR_ERR_SYNC) or a durable write that did (WR_ERR_IO) is not tried again. The
- * kernel may give the error of one to another, so a sync or a buffered durable write also waits for
- * those in flight on the same file, and fails if they do. Once a file has lost a write, every sync
- * of it through this pool fails.
- */
-WR_API wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer);
-
-/* ---- Claims: IO that the host does itself ------------------------------------------------- */
-
-#define WR_IO_OUTPUT 0x1U /* claim for a write: of a dirty page, only under its content lock */
-#define WR_IO_WAIT 0x2U   /* block while the buffer is busy with an IO that cannot be joined */
-
-typedef enum wr_start_result {
-    WR_READY_FOR_IO = 0, /* the caller has the claim, and must end it */
-    WR_ALREADY_DONE = 1, /* valid (for input) or clean (for output) */
-    WR_IN_PROGRESS = 2   /* somebody else has the buffer */
-} wr_start_result;
-
-/*
- * Tries to claim a pinned buffer for IO. With `ref`, an IO in flight is joined: the result is
- * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none". For output it first
- * asks `locate`, so that wr_release_file syncs what the host writes there. In a pool with a log, a
- * page whose change is still open is not claimed for output: that is WR_ERR_STATE.
- *
- * Others wait on a claim, so end it soon, and keep the pin until then. While a backend holds one,
- * every call that could wait on another claim is WR_ERR_STATE: WR_IO_WAIT and the blocking reads.
- */
-WR_API wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t flags,
-                                    wr_wait_ref *ref, wr_start_result *result);
-
-/*
- * Ends this backend's claim. Of a claim for input, `length` is how many bytes of the page the host
- * filled: the rest is zeroed and the page becomes valid. Of one for output, the block size says
- * that the host has flushed the log and written the page; it is WR_ERR_LOG if the log is not
- * durable that far. 0 gives either up, for another to retry.
- */
-WR_API wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length);
-
-/* ---- Reading a range of blocks ------------------------------------------------------------ */
-
-/* The library fills this in; the host only reads it. It may be moved, or dropped at any time. */
-typedef struct wr_read {
-    wr_block first;
-    wr_file file;
-    uint32_t count;
-    uint32_t started; /* leading blocks that are valid, joined or being read */
-    uint32_t done;    /* leading blocks that wr_wait_read_buffers has found valid */
-    wr_wait_ref ref;  /* the IO last started or joined, or "none" */
-    uint64_t reserved[4];
-    wr_buffer buffers[WR_MAX_COMBINE]; /* the caller unpins each of the first `count` */
-    uint8_t internal[WR_MAX_COMBINE];
-} wr_read;
-
-/* Pins 1 to WR_MAX_COMBINE consecutive blocks, as wr_pin_buffer does. An error leaves no pin. */
-WR_API wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file,
-                                     wr_block first, uint32_t count);
-
-/*
- * Starts or joins at most one IO, at the first block not yet started, and advances read->started.
- * It never waits for a busy buffer; it blocks only if all the backend's handles are in flight, or
- * to do a read that the method does not take. An error leaves the pins held.
- */
-WR_API wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read);
-
-/* wr_pin_read_buffers, then wr_async_read_buffers until all is started. An error leaves no pin. */
-WR_API wr_status wr_start_read_buffers(wr_backend *backend, wr_read *read, wr_file file,
-                                       wr_block first, uint32_t count);
-
-/*
- * Blocks until every page is valid. What a read in the background failed to bring in is read again
- * here, and only a block that then fails by itself is an error. That is block first + done; the
- * pins stay held, and the call may be repeated.
- */
-WR_API wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read);
-
-/* ---- Read streams ------------------------------------------------------------------------- */
+/* ---- Read streams -------------------------------------------------------------------------- */
 
 typedef enum wr_next {
     WR_NEXT_BLOCK = 0, /* *file and *block are set */
@@ -859,7 +383,186 @@ WR_API void wr_stream_reset(wr_stream *stream);
 /* Drops the stream's pins, at any point; its memory is the host's again. Waits for no IO. */
 WR_API void wr_stream_end(wr_stream *stream);
 
-/* ---- A write-ahead log -------------------------------------------------------------------- */
+/* ---- Changing pages ------------------------------------------------------------------------ */
+
+#define WR_MAX_LOCKS 128U /* held by one backend at once */
+
+#define WR_LOCK_SHARED 0x0U
+#define WR_LOCK_EXCLUSIVE 0x1U
+#define WR_LOCK_TRY 0x2U /* return WR_BUSY instead of blocking */
+
+/*
+ * Takes the content lock of a pinned, valid buffer. Blocks, so the caller holds no claim, except
+ * with WR_LOCK_TRY. An exclusive lock also waits for a write of the page, and completes that write
+ * if nobody else does. Locks do not nest, and are not fair. Take several in one agreed order, keep
+ * the pin while the lock is held, and do not go idle with one.
+ */
+WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
+
+/*
+ * If wr_log_append failed during the page's change, and the page was not then marked with the end
+ * of a record that did get appended, the change is backed out as by wr_cancel_change. If it cannot
+ * be, the page is spoilt, and this is WR_ERR_LOG although the lock is released. So is every later
+ * read, lock or write of a spoilt page, and every checkpoint: recover, in a new pool.
+ */
+WR_API wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Under the exclusive lock: the page must be written, but not before the log is durable up to
+ * `position`, or up to any higher one given earlier. Call it with 0 before adding the change's
+ * record to the log, so that a checkpoint that starts after the record cannot miss the page, and
+ * then again with the record's end. It is WR_ERR_STATE for a page that has been outdated, or is of
+ * a log's file, and if the first call comes after both the record and the start of a checkpoint.
+ */
+WR_API wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position position);
+
+/*
+ * wr_mark_dirty with 0, which also keeps a private copy of the page, so that the change can be
+ * backed out until the page is marked with a position or unlocked. Call it before changing
+ * anything.
+ */
+WR_API wr_status wr_begin_change(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Gives the page back what it had before wr_begin_change, wr_new_buffer or a replayed image. The
+ * lock and the pin stay, and a page that was marked stays dirty. A new page whose block was not in
+ * the pool is dropped, so that the file's is read next; another backend that has pinned it
+ * meanwhile has WR_ERR_STATE, and pins the block again.
+ */
+WR_API wr_status wr_cancel_change(wr_backend *backend, wr_buffer buffer);
+
+/* The highest position that a locked page was marked with since it came into the pool. */
+WR_API wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Gives a block a page of zeros without reading it, in place of whatever it had: pinned, dirty and
+ * exclusively locked. Blocks as wr_pin_buffer and wr_lock_buffer do. Nobody may invalidate or
+ * truncate that block meanwhile.
+ */
+WR_API wr_status wr_new_buffer(wr_backend *backend, wr_file file, wr_block block,
+                               wr_buffer *buffer);
+
+/* ---- Writing ------------------------------------------------------------------------------- */
+
+/*
+ * The calls of this section block, and their caller holds no claim and no content lock. A page that
+ * could not be written stays dirty, and the error names it. Only a checkpoint makes it durable.
+ */
+
+/* Writes a pinned page as it is now, unless it is clean, or waits for whoever is doing so. */
+WR_API wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Writes the dirty pages that eviction would meet in the next `frames` ticks of the clock, so that
+ * others need not. If `found` is not NULL, *found is how many there were.
+ */
+WR_API wr_status wr_clean_ahead(wr_backend *backend, uint32_t frames, uint32_t *found);
+
+typedef struct wr_write_config {
+    uint32_t size;
+    uint32_t max_ios; /* writes in flight; default, and at most, the backend's */
+    /* Asks the kernel to start its write-back after so many blocks; default 256; UINT32_MAX: never.
+     */
+    uint32_t write_back_after;
+    uint32_t reserved;
+} wr_write_config;
+
+/*
+ * When it returns WR_OK, every page that was dirty at its start, every earlier write, and whatever
+ * the pool has read from a writable file survives a crash. It writes in file order, waits for
+ * writes that others started, and syncs each descriptor that needs it. `config` may be NULL.
+ * Checkpoints run one at a time.
+ *
+ * After a failed sync every checkpoint, and every read from that file, is WR_ERR_SYNC until the
+ * file is forgotten: recover from the log, in a new pool, which will read what the disk really has.
+ * The kernel reports a lost write once, so the host syncs the pool's files only by transfers.
+ */
+WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config);
+
+/* The bytes of memory that a write stream needs. */
+WR_API size_t wr_write_stream_size(void);
+
+/* Opens a write stream in `memory`, aligned as malloc's is. `config` may be NULL. Never blocks. */
+WR_API wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *config,
+                                       void *memory, size_t memory_size, wr_write_stream **stream);
+
+/*
+ * Adds a pinned page, to be written together with its neighbours. The stream keeps no pin. An error
+ * is an earlier page's, which is dropped from the stream; this page is then not added.
+ */
+WR_API wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer);
+
+/* Waits until each page added has been written. After an error, call it again for the rest. */
+WR_API wr_status wr_write_stream_finish(wr_write_stream *stream);
+
+/* The memory is the host's again. Writes in flight go on, and other pages stay dirty. Never blocks.
+ */
+WR_API void wr_write_stream_end(wr_write_stream *stream);
+
+/* ---- Files --------------------------------------------------------------------------------- */
+
+/*
+ * Call it on opening a file. It is WR_ERR_ARGUMENT, with the reason, if `fd` has O_APPEND, or has
+ * O_DIRECT and its device cannot do IO on this pool's blocks from `offset` on.
+ *
+ * It blocks while a killed process's pool may still have writes to the file in flight, whatever the
+ * deadline. After 10 seconds it is WR_ERR_SYSTEM with EBUSY. It never waits for a healthy pool.
+ */
+WR_API wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error);
+
+/*
+ * Blocks until this backend has no IO on the file, and forgets where its blocks are. It may wait
+ * for the backend's other IO too. Each backend that was given a descriptor calls it before the host
+ * closes that descriptor. Pages stay cached, and the next checkpoint may need the file again.
+ *
+ * It syncs a buffered descriptor that this backend has written through since the last checkpoint
+ * (or, in a pool with a log or a replay, read through before any), since no later one is sure to
+ * hear of a lost write. If that fails, the next checkpoint says so.
+ */
+WR_API wr_status wr_release_file(wr_backend *backend, wr_file file);
+
+/*
+ * Call it after the file has changed behind the pool, or has grown from a partial last block. It
+ * outdates the file's pages: no later pin, in any backend, finds one or joins an earlier read. Pins
+ * already held keep their pages, which may be torn if they were being read during the change. A
+ * stream reads its look-ahead again. Takes constant time. It is WR_ERR_STATE if the file has a
+ * dirty page, and nobody may dirty one meanwhile.
+ */
+WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
+
+/*
+ * The same for `count` blocks, in time that grows with the smaller of the range and the pool. Dirty
+ * pages stay as they are, and the call is then WR_ERR_STATE, naming one.
+ */
+WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
+                                     uint64_t count);
+
+/*
+ * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them,
+ * or of a log in that file, have ended, so none lands after it returns; the host then shortens the
+ * file. Nobody may dirty those blocks meanwhile. If others may read them, call it again afterwards.
+ * It visits every buffer. The caller holds no claim.
+ */
+WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
+
+/*
+ * For a file that is dropped, and that nobody asks for any more. It discards every page and any
+ * failed sync, and blocks until no backend has IO on the file and no checkpoint is running. Then
+ * its descriptors may be closed and its number reused. A log in that file can only be destroyed.
+ * The caller holds no claim or content lock.
+ */
+WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
+
+/*
+ * Reserves room on the disk for `count` blocks from `first`, which read as zeros where the file had
+ * nothing. Blocks. The next checkpoint makes it durable. An error may leave some of them allocated.
+ *
+ * On a file system without fallocate it appends zeros: holes stay holes, a file that others extend
+ * meanwhile may grow further than was asked, and `first` must be within 1 GiB of its end.
+ */
+WR_API wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint64_t count);
+
+/* ---- A write-ahead log --------------------------------------------------------------------- */
 
 typedef struct wr_log wr_log;
 
@@ -943,7 +646,7 @@ typedef struct wr_log_stats {
 /* Fills in as much as stats->size holds. Any thread may call it at any time; it never blocks. */
 WR_API void wr_log_statistics(const wr_log *log, wr_log_stats *stats);
 
-/* ---- Replaying a log ---------------------------------------------------------------------- */
+/* ---- Replaying a log ----------------------------------------------------------------------- */
 
 typedef struct wr_replay wr_replay;
 
@@ -1013,6 +716,310 @@ WR_API void wr_replay_statistics(const wr_replay *replay, wr_replay_stats *stats
 
 /* Drops the replay's pins, at any point; its memory is the host's again. Waits for no IO. */
 WR_API void wr_replay_end(wr_replay *replay);
+
+/* ---- Deadlines and event loops ------------------------------------------------------------- */
+
+#define WR_NO_DEADLINE 0U
+#define WR_NEVER_WAIT 1U /* a deadline that has always passed */
+
+/*
+ * From now on a call that would wait beyond this time, in nanoseconds of CLOCK_MONOTONIC, is
+ * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
+ * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
+ * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
+ * file, and checkpoints ignore the deadline.
+ */
+WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
+
+/*
+ * In a WR_POOL_POLLABLE pool, a descriptor to poll for reading; otherwise -1. After a call has
+ * timed out, it becomes readable when repeating that call may get further, whoever's IO or lock it
+ * was waiting for. Then call wr_reap, and repeat the call.
+ */
+WR_API int wr_poll_descriptor(const wr_backend *backend);
+
+/* Quietens that descriptor, and completes what is ready of this backend's IO. Returns what is left.
+ */
+WR_API uint32_t wr_reap(wr_backend *backend);
+
+/* ---- Rings of buffers ---------------------------------------------------------------------- */
+
+#define WR_MAX_RING_FRAMES 65536U
+/* For bulk writes: a dirty frame is written and reused. Without it, it is left to the pool. */
+#define WR_RING_WRITES 0x1U
+/*
+ * Write only the victim. Otherwise eviction is eager: it also writes every other page of the ring
+ * that is dirty, unpinned, barely used, not locked, and covered by the durable log.
+ */
+#define WR_RING_LAZY 0x2U
+
+/* The bytes of memory that such a ring needs, or 0 unless `frames` is from 1 to the most. */
+WR_API size_t wr_buffer_ring_size(uint32_t frames);
+
+/*
+ * Sets up a ring in `memory`, which is aligned as malloc's is. Misses through a ring reuse its own
+ * frames, and hits through it do not make a page hot, so bulk work leaves the hot set alone. It is
+ * cut to a quarter of the pool. It belongs to this backend, holds no pin, and needs no ending.
+ */
+WR_API wr_status wr_buffer_ring_begin(wr_backend *backend, uint32_t frames, uint32_t flags,
+                                      void *memory, size_t memory_size, wr_buffer_ring **ring);
+
+/* Later pins and prefetches go through this ring, or none if NULL. A stream names its own. */
+WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
+
+/* ---- Pins without a read ------------------------------------------------------------------- */
+
+/*
+ * Pins a block's buffer, evicting another block if need be, and reads nothing. It blocks only to
+ * write out a dirty victim, or when the sole buffers to be had are pinned by IO alone.
+ */
+WR_API wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
+                               wr_buffer *buffer);
+
+/* Pins a block that is valid or being read; otherwise it is WR_ABSENT, and evicts nothing. */
+WR_API wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block,
+                                   wr_buffer *buffer);
+
+/* Whether a pinned buffer holds its block. Once true, it stays true while the pin is held. */
+WR_API bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer);
+
+/* Blocks until a pinned buffer is valid, reading it if nobody else does. The caller holds no claim.
+ */
+WR_API wr_status wr_wait_buffer(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Starts reading those of the blocks that are not in the pool, in any order, merging neighbours. It
+ * keeps no pin and reports no failure. It stops early rather than wait for a handle, a frame or the
+ * workers, or read more than a stream may look ahead, and returns how many leading blocks it dealt
+ * with. Under the sync method it only advises the kernel.
+ */
+WR_API uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_block *blocks,
+                                   uint32_t count);
+
+/* ---- Wait references and batches ----------------------------------------------------------- */
+
+/* Names one IO, in every backend of the pool. It may be copied and kept. All zero is "none". */
+typedef struct wr_wait_ref {
+    uint64_t value;
+} wr_wait_ref;
+
+/*
+ * Blocks until that IO has finished, completing it if nobody else does. It says nothing of the
+ * result: look at the buffer.
+ */
+WR_API wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref);
+
+/* Completes what is ready and says whether that IO has finished. Waits for no IO in flight. */
+WR_API bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref);
+
+/*
+ * Between these two calls IO is staged, to be submitted together. Batches do not nest. Others may
+ * be waiting for a staged IO, so do not block or idle in a batch outside the library. Submitting
+ * blocks for any IO that the method does not take.
+ */
+WR_API wr_status wr_begin_batch(wr_backend *backend);
+WR_API wr_status wr_end_batch(wr_backend *backend);
+
+/* Submits what is staged now, and leaves the batch open. */
+WR_API void wr_submit_staged(wr_backend *backend);
+
+/* ---- Reading a range of blocks ------------------------------------------------------------- */
+
+/* The library fills this in; the host only reads it. It may be moved, or dropped at any time. */
+typedef struct wr_read {
+    wr_block first;
+    wr_file file;
+    uint32_t count;
+    uint32_t started; /* leading blocks that are valid, joined or being read */
+    uint32_t done;    /* leading blocks that wr_wait_read_buffers has found valid */
+    wr_wait_ref ref;  /* the IO last started or joined, or "none" */
+    uint64_t reserved[4];
+    wr_buffer buffers[WR_MAX_COMBINE]; /* the caller unpins each of the first `count` */
+    uint8_t internal[WR_MAX_COMBINE];
+} wr_read;
+
+/* Pins 1 to WR_MAX_COMBINE consecutive blocks, as wr_pin_buffer does. An error leaves no pin. */
+WR_API wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file,
+                                     wr_block first, uint32_t count);
+
+/*
+ * Starts or joins at most one IO, at the first block not yet started, and advances read->started.
+ * It never waits for a busy buffer; it blocks only if all the backend's handles are in flight, or
+ * to do a read that the method does not take. An error leaves the pins held.
+ */
+WR_API wr_status wr_async_read_buffers(wr_backend *backend, wr_read *read);
+
+/* wr_pin_read_buffers, then wr_async_read_buffers until all is started. An error leaves no pin. */
+WR_API wr_status wr_start_read_buffers(wr_backend *backend, wr_read *read, wr_file file,
+                                       wr_block first, uint32_t count);
+
+/*
+ * Blocks until every page is valid. What a read in the background failed to bring in is read again
+ * here, and only a block that then fails by itself is an error. That is block first + done; the
+ * pins stay held, and the call may be repeated.
+ */
+WR_API wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read);
+
+/* ---- Transfers: IO on the host's own memory ------------------------------------------------ */
+
+#define WR_MAX_TRANSFER 0x40000000U
+
+/* Zero it, and fill in the first five. Keep it and its memory in place until the wait has ended. */
+typedef struct wr_transfer {
+    wr_io_op op; /* a read, a write, a durable write or a sync */
+    int fd;
+    void *memory;
+    uint64_t offset;
+    uint32_t length;
+    uint32_t done;   /* bytes moved; after a wait, less than `length` only at the end of the file */
+    wr_wait_ref ref; /* any backend may wait on it */
+    int32_t internal[2];
+    uint64_t reserved[2];
+} wr_transfer;
+
+/*
+ * Starts it, or stages it in a batch. Blocks as wr_async_read_buffers does. An error starts
+ * nothing. Wait for it before starting it again: that is WR_ERR_STATE if it could hide a failure.
+ */
+WR_API wr_status wr_start_transfer(wr_backend *backend, wr_transfer *transfer);
+
+/*
+ * Blocks until this backend's transfer has finished, and does inline what it left undone. After
+ * WR_ERR_TIMEOUT, call it again; after WR_ERR_POISONED its memory may be in use until
+ * wr_pool_destroy.
+ *
+ * A sync that failed (WR_ERR_SYNC) or a durable write that did (WR_ERR_IO) is not tried again. The
+ * kernel may give the error of one to another, so a sync or a buffered durable write also waits for
+ * those in flight on the same file, and fails if they do. Once a file has lost a write, every sync
+ * of it through this pool fails.
+ */
+WR_API wr_status wr_wait_transfer(wr_backend *backend, wr_transfer *transfer);
+
+/* ---- Claims: IO that the host does itself -------------------------------------------------- */
+
+#define WR_IO_OUTPUT 0x1U /* claim for a write: of a dirty page, only under its content lock */
+#define WR_IO_WAIT 0x2U   /* block while the buffer is busy with an IO that cannot be joined */
+
+typedef enum wr_start_result {
+    WR_READY_FOR_IO = 0, /* the caller has the claim, and must end it */
+    WR_ALREADY_DONE = 1, /* valid (for input) or clean (for output) */
+    WR_IN_PROGRESS = 2   /* somebody else has the buffer */
+} wr_start_result;
+
+/*
+ * Tries to claim a pinned buffer for IO. With `ref`, an IO in flight is joined: the result is
+ * WR_IN_PROGRESS and *ref names that IO. In every other case *ref is "none". For output it first
+ * asks `locate`, so that wr_release_file syncs what the host writes there. In a pool with a log, a
+ * page whose change is still open is not claimed for output: that is WR_ERR_STATE.
+ *
+ * Others wait on a claim, so end it soon, and keep the pin until then. While a backend holds one,
+ * every call that could wait on another claim is WR_ERR_STATE: WR_IO_WAIT and the blocking reads.
+ */
+WR_API wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t flags,
+                                    wr_wait_ref *ref, wr_start_result *result);
+
+/*
+ * Ends this backend's claim. Of a claim for input, `length` is how many bytes of the page the host
+ * filled: the rest is zeroed and the page becomes valid. Of one for output, the block size says
+ * that the host has flushed the log and written the page; it is WR_ERR_LOG if the log is not
+ * durable that far. 0 gives either up, for another to retry.
+ */
+WR_API wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length);
+
+/* ---- For the submit and perform hooks ------------------------------------------------------ */
+
+/* Makes the system call, and blocks for it. Returns the bytes moved, or a negative errno. */
+WR_API int64_t wr_perform_io(const wr_io *io);
+
+/*
+ * Ends an IO that the submit hook took, with the bytes moved or a negative errno. Call it once,
+ * from any thread of the same process or from that hook. It runs the verify hook.
+ */
+WR_API void wr_finish_io(wr_io *io, int64_t result);
+
+/* ---- Settings and statistics --------------------------------------------------------------- */
+
+/* The pool's settings, with defaults filled in, for as much as config->size holds. */
+WR_API void wr_pool_settings(const wr_pool *pool, wr_pool_config *config);
+
+/* The method in use; never WR_METHOD_AUTO. */
+WR_API wr_method wr_pool_method(const wr_pool *pool);
+
+/* Writes one line that says which method is in use and why, cut to fit, and returns `text`. */
+WR_API const char *wr_explain_method(const wr_pool *pool, char *text, size_t size);
+
+/* "auto", "io_uring", "sync", "worker" or "host"; NULL for any other value. */
+WR_API const char *wr_method_name(wr_method method);
+
+/* Totals over every backend there has been. They only rise. */
+typedef struct wr_stats {
+    uint32_t size;
+    uint32_t reserved;
+    /* Each delivered block counts as exactly one of these three. */
+    uint64_t hits;  /* it was in the pool */
+    uint64_t joins; /* an IO started for another request brought it in */
+    uint64_t reads; /* an IO started for this request brought it in */
+
+    uint64_t blocks_read; /* pages that IO made valid, delivered or not */
+    uint64_t ios;         /* reads started, each of one or more blocks */
+    uint64_t submissions; /* times that staged IO was handed over */
+    uint64_t retries;     /* IOs that a waiter did itself, after one that failed or fell short */
+    uint64_t io_errors;   /* IOs that ended in an errno, whether or not a retry mended them */
+    uint64_t bytes_read;  /* into the pool's frames */
+    uint64_t merges;      /* blocks that were read or written in the IO of the block before */
+    uint64_t rejected;    /* times that the verify hook refused a page */
+    uint64_t evictions;
+
+    uint64_t prefetches;        /* blocks that wr_prefetch_blocks brought into the page table */
+    uint64_t prefetches_used;   /* of those, pinned since */
+    uint64_t prefetches_wasted; /* of those, evicted without that */
+
+    uint64_t io_wait_ns;   /* blocked on IO: one's own, one that was joined, or one done inline */
+    uint64_t lock_wait_ns; /* blocked on a content lock, or on another's checkpoint */
+
+    uint64_t dirtied;        /* times that a clean page was marked dirty */
+    uint64_t blocks_written; /* pages that IO made clean */
+    uint64_t bytes_written;  /* from the pool's frames */
+    uint64_t writes;         /* writes started, each of one or more blocks */
+    uint64_t log_flushes;    /* calls of the flush_log hook */
+    uint64_t syncs;          /* of a descriptor, by checkpoints and transfers */
+    uint64_t transfers;      /* reads and writes started on the host's own memory */
+} wr_stats;
+
+/* Fills in as much as stats->size holds. Any thread may call it at any time; it never blocks. */
+WR_API void wr_pool_stats(const wr_pool *pool, wr_stats *stats);
+
+/* What the pool holds now. It is exact only while no backend is inside a call. */
+typedef struct wr_census {
+    uint32_t size;
+    uint32_t backends;     /* attached */
+    uint32_t valid;        /* buffers that hold a page, outdated ones included */
+    uint32_t pinned;       /* buffers pinned by a backend or by an IO */
+    uint32_t in_progress;  /* buffers claimed or under IO */
+    uint32_t busy_handles; /* handles whose IO has not finished */
+    uint32_t dirty;
+    uint32_t locked;
+} wr_census;
+
+/* Visits every buffer and handle, and fills in as much as census->size holds. Never blocks. */
+WR_API void wr_pool_census(const wr_pool *pool, wr_census *census);
+
+typedef struct wr_io_info {
+    wr_wait_ref ref;
+    wr_block first; /* or WR_NO_BLOCK, for a transfer */
+    wr_file file;   /* or WR_NO_FILE */
+    uint32_t blocks;
+    uint32_t slot; /* of the backend that issued it */
+    wr_io_op op;
+    const char *state; /* "defined", "staged", "submitted" or "completing"; static text */
+    uint64_t reserved[3];
+} wr_io_info;
+
+/*
+ * Lists up to `capacity` of the IOs in flight, and returns how many there are. Each entry was true
+ * as a whole at some instant of the call. Any thread may call it at any time.
+ */
+WR_API uint32_t wr_pool_ios(const wr_pool *pool, wr_io_info *ios, uint32_t capacity);
 
 #ifdef __cplusplus
 }
