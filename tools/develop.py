@@ -53,6 +53,7 @@ def lint() -> int:
     tools = toolchain.python_tools("lint")
     commands: list[list[str | Path]] = [
         [tools / "python", "-m", "mypy"],
+        [tools / "python", "-m", "tools.layers"],
         [tools / "ruff", "check", "--quiet"],
         [tools / "ruff", "format", "--check", "--quiet"],
         [tools / "clang-format", "--dry-run", "--Werror", *_formatted_files()],

@@ -25,7 +25,10 @@ LAYERS = ("os", "core", "aio", "pool", "buffer", "stream", "log")  # each may us
 HOSTS = ("cli", "sqlite")
 INTERFACE = Path("waitref.h")
 
-_FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING", "-O0", "-g", "-fkeep-inline-functions")
+_FLAGS = (
+    *("-std=c11", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING", "-O0", "-fkeep-inline-functions"),
+    "-gdwarf-4",  # with DWARF 5, nm misnames an included file
+)
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 _SYMBOL = re.compile(r"^[\da-f ]+ ([A-Z]) (\w+)(?:\t(.+):\d+)?", re.MULTILINE)
 
