@@ -109,8 +109,8 @@ def test_the_seeds_reach_the_io_layer_and_nearly_all_the_rest():
         if name.startswith("src/aio/") and name != "src/aio/method_ringless.c"
     }
     assert texts <= NOT_REACHED
-    # Two are no_ring_wait, and one ignores a second wr_finish_io.
-    assert sum(name == "src/aio/method_ringless.c" for name, _ in missed) == 3
+    # It ignores a second wr_finish_io.
+    assert sum(name == "src/aio/method_ringless.c" for name, _ in missed) == 1
     assert len(missed) <= 0.05 * sum(map(len, reached.values()))
 
 

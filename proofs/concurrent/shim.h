@@ -1,19 +1,9 @@
 /*
- * Stands in for src/os/atomic.h. An address only says which word is meant: the values are in
+ * The accesses of src/os/atomic.h. An address only says which word is meant: the values are in
  * model/, where others may change them first. Memory orders are left to other checkers.
  */
 #ifndef WR_PROOFS_SHIM_H
 #define WR_PROOFS_SHIM_H
-
-#include <stdint.h>
-
-typedef struct wr_atomic64 {
-    uint64_t unused;
-} wr_atomic64;
-
-typedef struct wr_atomic32 {
-    uint32_t unused;
-} wr_atomic32;
 
 #include "model/access.h"
 

@@ -2,7 +2,7 @@
 #ifndef MEMORY_CHECKER_HPP
 #define MEMORY_CHECKER_HPP
 
-#include "shim.hpp"
+#include "os/atomic.h"
 
 constexpr size_t REGION_SIZE = 88 * 1024;
 constexpr unsigned MOST_THREADS = 7; /* backends, their workers, and IOs in flight */

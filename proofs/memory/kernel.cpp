@@ -184,8 +184,8 @@ void reset_kernel(const kernel_settings &settings)
 
 const wr_io_method *wr_io_uring_method()
 {
-    static const wr_io_method method = {true,        ring_open, ring_close,
-                                        ring_submit, ring_wait, ring_take};
+    static const wr_io_method method = {ring_submit, true,      ring_open,
+                                        ring_close,  ring_wait, ring_take};
 
     return &method;
 }

@@ -1,20 +1,12 @@
-/* Stands in for src/os/atomic.h. An order knows where it is written, so it can be weakened alone.
+/*
+ * The accesses of src/os/atomic.h. Only a word's address matters: Relacy keeps the value. An order
+ * knows where it is written, so it can be weakened alone.
  */
 #ifndef MEMORY_SHIM_HPP
 #define MEMORY_SHIM_HPP
 
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-/* Only their addresses matter: Relacy keeps the values. */
-struct wr_atomic64 {
-    uint64_t unused;
-};
-
-struct wr_atomic32 {
-    uint32_t unused;
-};
 
 enum class strength {
     relaxed,
@@ -35,6 +27,10 @@ struct order {
 };
 
 #define HERE (source_place{__func__, __FILE__, __LINE__})
+#undef WR_RELAXED
+#undef WR_ACQUIRE
+#undef WR_RELEASE
+#undef WR_ACQ_REL
 #define WR_RELAXED (order{strength::relaxed, HERE})
 #define WR_ACQUIRE (order{strength::acquire, HERE})
 #define WR_RELEASE (order{strength::release, HERE})

@@ -30,7 +30,12 @@ typedef struct wr_io_completion {
 } wr_io_completion;
 
 typedef struct wr_io_method {
-    /* Whether completions wait in the ring to be taken. Otherwise some thread applies each. */
+    /*
+     * Returns how many leading requests were taken. Each of those will yield one completion,
+     * without further help from the owner; the rest are as if never offered.
+     */
+    uint32_t (*submit)(wr_ring *ring, wr_io_request *const *requests, uint32_t count);
+    /* Otherwise some thread applies each completion, and the rest of these are NULL. */
     bool has_ring;
     /*
      * Returns 0 or an errno. Each completion in the ring is to raise `events`, if there are any,
@@ -39,11 +44,6 @@ typedef struct wr_io_method {
     int (*open)(wr_ring *ring, uint32_t depth, int events, int guard);
     /* Blocks until the kernel has finished what it took, even from a process that was killed. */
     void (*close)(wr_ring *ring);
-    /*
-     * Returns how many leading requests were taken. Each of those will yield one completion,
-     * without further help from the owner; the rest are as if never offered.
-     */
-    uint32_t (*submit)(wr_ring *ring, wr_io_request *const *requests, uint32_t count);
     /* These two run under the ring's lock. `wait` says whether `take` would now succeed. */
     bool (*wait)(wr_ring *ring, uint64_t longest_ns);
     bool (*take)(wr_ring *ring, wr_io_completion *completion);

@@ -136,8 +136,8 @@ static bool uring_take(wr_ring *ring, wr_io_completion *completion)
 
 const wr_io_method *wr_io_uring_method(void)
 {
-    static const wr_io_method method = {true,         uring_open, uring_close,
-                                        uring_submit, uring_wait, uring_take};
+    static const wr_io_method method = {uring_submit, true,       uring_open,
+                                        uring_close,  uring_wait, uring_take};
 
     return &method;
 }

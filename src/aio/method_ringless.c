@@ -2,34 +2,6 @@
 #include "aio/handle_word.h"
 #include "aio/workers.h"
 
-static int no_ring_open(wr_ring *ring, uint32_t depth, int events, int guard)
-{
-    (void)ring;
-    (void)depth;
-    (void)events;
-    (void)guard;
-    return 0;
-}
-
-static void no_ring_close(wr_ring *ring)
-{
-    (void)ring;
-}
-
-static bool no_ring_wait(wr_ring *ring, uint64_t longest_ns)
-{
-    (void)ring;
-    (void)longest_ns;
-    return false;
-}
-
-static bool no_ring_take(wr_ring *ring, wr_io_completion *completion)
-{
-    (void)ring;
-    (void)completion;
-    return false;
-}
-
 static uint32_t submit_nothing(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
 {
     (void)ring;
@@ -73,24 +45,21 @@ void wr_finish_io(wr_io *io, int64_t result)
 
 const wr_io_method *wr_sync_method(void)
 {
-    static const wr_io_method method = {false,          no_ring_open, no_ring_close,
-                                        submit_nothing, no_ring_wait, no_ring_take};
+    static const wr_io_method method = {submit_nothing, false, NULL, NULL, NULL, NULL};
 
     return &method;
 }
 
 const wr_io_method *wr_worker_method(void)
 {
-    static const wr_io_method method = {
-        false, no_ring_open, no_ring_close, submit_to_workers, no_ring_wait, no_ring_take};
+    static const wr_io_method method = {submit_to_workers, false, NULL, NULL, NULL, NULL};
 
     return &method;
 }
 
 const wr_io_method *wr_host_method(void)
 {
-    static const wr_io_method method = {false,          no_ring_open, no_ring_close,
-                                        submit_to_host, no_ring_wait, no_ring_take};
+    static const wr_io_method method = {submit_to_host, false, NULL, NULL, NULL, NULL};
 
     return &method;
 }

@@ -50,6 +50,9 @@ static void take_completions(wr_aio *aio, wr_ring *ring)
 {
     wr_io_completion completion = {0, 0};
 
+    if (!aio->pool.method->has_ring) {
+        return;
+    }
     for (uint32_t i = 0; i < aio->pool.depth && aio->pool.method->take(ring, &completion); i++) {
         const wr_io_result result = wr_result_of_completion(completion.result);
 

@@ -18,8 +18,7 @@ static wr_status fail_on_page(wr_backend *backend, wr_buffer buffer, wr_status s
 {
     const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
 
-    wr_error_add_block(&backend->error, tag.file, tag.block);
-    return status;
+    return wr_blame(&backend->error, tag.file, tag.block, status);
 }
 
 static wr_status refuse_on_page(wr_backend *backend, wr_buffer buffer, const char *operation,
@@ -256,8 +255,7 @@ static wr_status make_page(wr_backend *backend, wr_file file, wr_block block, bo
 
     *buffer = WR_NO_BUFFER;
     if (status == WR_OK && is_logs_file(backend, file)) {
-        status = wr_fail(&backend->error, WR_ERR_STATE, "making", LOGS_FILE);
-        wr_error_add_block(&backend->error, file, block);
+        status = wr_fail_at(&backend->error, WR_ERR_STATE, file, block, "making", LOGS_FILE);
     }
     if (status == WR_OK) {
         status = wr_pin_buffer(backend, file, block, &pinned);

@@ -48,11 +48,9 @@ static wr_status check_dirty_pages(const wr_pool *pool, wr_error *error)
             (position == 0 || position > durable)) {
             const wr_tag tag = wr_header_tag(&headers[buffer]);
 
-            (void)wr_fail(
-                error, WR_ERR_STATE, "destroying the pool of",
+            return wr_fail_at(
+                error, WR_ERR_STATE, tag.file, tag.block, "destroying the pool of",
                 "a change would be lost: make a checkpoint, or poison the pool to discard it");
-            wr_error_add_block(error, tag.file, tag.block);
-            return WR_ERR_STATE;
         }
     }
     return WR_OK;

@@ -22,10 +22,8 @@ typedef struct outdating {
 
 static wr_status fail_dirty(wr_backend *backend, wr_file file, wr_block block)
 {
-    (void)wr_fail(&backend->error, WR_ERR_STATE, "invalidating",
-                  "a change would be lost: write it first, or truncate or forget the file");
-    wr_error_add_block(&backend->error, file, block);
-    return WR_ERR_STATE;
+    return wr_fail_at(&backend->error, WR_ERR_STATE, file, block, "invalidating",
+                      "a change would be lost: write it first, or truncate or forget the file");
 }
 
 wr_status wr_invalidate_file(wr_backend *backend, wr_file file)

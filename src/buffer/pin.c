@@ -108,7 +108,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
     }
     /* A victim's failed write names the victim. */
     if (status < WR_OK && error != NULL && error->block == WR_NO_BLOCK) {
-        wr_error_add_block(error, search->tag.file, search->tag.block);
+        return wr_blame(error, search->tag.file, search->tag.block, status);
     }
     return status;
 }

@@ -4,7 +4,6 @@
 #include "buffer/undo.h"
 #include "core/run.h"
 #include "core/usage.h"
-#include "pool/files.h"
 #include "pool/locate.h"
 
 /*
@@ -69,8 +68,7 @@ static wr_status fail_waiting(wr_backend *backend, wr_run run)
 {
     const wr_status status = wr_fail_abandoned(&backend->aio, &backend->error, "waiting for");
 
-    wr_error_add_block(&backend->error, run.file, run.first);
-    return status;
+    return wr_blame(&backend->error, run.file, run.first, status);
 }
 
 /* One bad block can fail a whole read, so a longer one that brings nothing only cuts the run. */
@@ -81,8 +79,7 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
         WR_TRACE(AbandonCall, NULL, 0, 0);
         (void)wr_fail_errno(&backend->error, WR_ERR_CORRUPT, "verifying",
                             "the host's hook rejected the page", result.rejection);
-        wr_error_add_block(&backend->error, run->file, run->first);
-        return WR_ERR_CORRUPT;
+        return wr_blame(&backend->error, run->file, run->first, WR_ERR_CORRUPT);
     }
     if (wr_arrived_length(result.io.bytes, result.io.at_end, wr_block_size(backend)) != 0) {
         return WR_OK;

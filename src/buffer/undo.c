@@ -140,10 +140,8 @@ static wr_status take_back_image(wr_backend *backend, wr_held_lock *held, bool a
     if (untouched) {
         return WR_OK;
     }
-    (void)wr_fail(&backend->error, WR_ERR_STATE, "unlocking",
-                  "its image was filled in but not marked dirty, and has been taken back");
-    wr_error_add_block(&backend->error, tag.file, tag.block);
-    return WR_ERR_STATE;
+    return wr_fail_at(&backend->error, WR_ERR_STATE, tag.file, tag.block, "unlocking",
+                      "its image was filled in but not marked dirty, and has been taken back");
 }
 
 WR_OFF_PATH static wr_status settle_change(wr_backend *backend, wr_held_lock *held, bool abandoned)
@@ -191,6 +189,5 @@ WR_OFF_PATH wr_status wr_fail_spoilt(const wr_backend *backend, wr_buffer buffer
                                            "it has a change without a log record, and no "
                                            "wr_begin_change to undo it: recover, in a new pool");
 
-    wr_error_add_block(error, tag.file, tag.block);
-    return status;
+    return wr_blame(error, tag.file, tag.block, status);
 }

@@ -8,7 +8,6 @@
 #include "core/write_rules.h"
 #include "pool/agreement.h"
 #include "pool/descriptors.h"
-#include "pool/files.h"
 #include "pool/flushes.h"
 #include "pool/locate.h"
 
@@ -27,10 +26,10 @@ typedef struct write_plan {
     write_run runs[WR_WINDOW_BLOCKS];
 } write_plan;
 
-static wr_status fail_on(const wr_page_item *page, wr_status status, wr_error *error)
+static wr_status abandon_write(const wr_backend *backend, const wr_page_item *page, wr_error *error)
 {
-    wr_error_add_block(error, page->file, page->block);
-    return status;
+    return wr_blame(error, page->file, page->block,
+                    wr_fail_abandoned(&backend->aio, error, "writing"));
 }
 
 wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_position *durable,
@@ -47,11 +46,9 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     }
     if (hooks->flush_log == NULL) {
         WR_TRACE_WRITE(FlushLog, NULL, needed, false);
-        return fail_on(
-            page,
-            wr_fail(error, WR_ERR_LOG, "writing",
-                    "its log is not durable that far, and this backend has no flush_log hook"),
-            error);
+        return wr_fail_at(
+            error, WR_ERR_LOG, page->file, page->block, "writing",
+            "its log is not durable that far, and this backend has no flush_log hook");
     }
     wr_count(backend->aio.counters, WR_COUNT_LOG_FLUSHES);
     backend->flush_hooks++;
@@ -64,12 +61,11 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     if (needed <= *durable) {
         return WR_OK;
     }
-    return fail_on(page,
-                   wr_fail_errno(error, WR_ERR_LOG, "writing",
-                                 refusal != 0 ? "the log could not be flushed"
-                                              : "flush_log returned 0, yet durable_log says less",
-                                 refusal),
-                   error);
+    (void)wr_fail_errno(error, WR_ERR_LOG, "writing",
+                        refusal != 0 ? "the log could not be flushed"
+                                     : "flush_log returned 0, yet durable_log says less",
+                        refusal);
+    return wr_blame(error, page->file, page->block, WR_ERR_LOG);
 }
 
 static bool is_spoilt(const wr_backend *backend, wr_buffer buffer)
@@ -247,7 +243,7 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_call *call,
         status = wr_locate(backend, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
     }
     if (status == WR_OK && !wr_aio_await_handle(&backend->aio, call)) {
-        status = fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+        status = abandon_write(backend, page, error);
     }
     if (status != WR_OK) {
         wr_end_claim(backend, page->buffer, false);
@@ -270,7 +266,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
     const wr_status status = wr_pin_frame(backend, page, error);
 
     if (status != WR_OK) {
-        return status == WR_ABSENT ? WR_OK : fail_on(page, status, error);
+        return status == WR_ABSENT ? WR_OK : wr_blame(error, page->file, page->block, status);
     }
     const wr_outcome outcome = claim_output(backend, call, page->buffer, NULL, wait);
 
@@ -289,7 +285,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
         return spoilt;
     }
     if (outcome == WR_STEP_ABANDONED) {
-        return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+        return abandon_write(backend, page, error);
     }
     return outcome == WR_STEP_ALREADY_DONE ? WR_OK : WR_BUSY;
 }
@@ -323,7 +319,7 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
             return WR_OK;
         } else if (wait ? !wr_wait_io(backend, call, page->buffer, false)
                         : wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED) {
-            return fail_on(page, wr_fail_abandoned(&backend->aio, error, "writing"), error);
+            return abandon_write(backend, page, error);
         }
     }
 }

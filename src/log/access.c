@@ -62,9 +62,8 @@ wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position 
     const uint64_t in_file = extent.blocks * block_size - into_block;
 
     if (fault != NULL) {
-        (void)wr_fail(error, WR_ERR_ARGUMENT, "using the log's descriptor for", fault);
-        wr_error_add_block(error, log->config.file, block);
-        return WR_ERR_ARGUMENT;
+        return wr_fail_at(error, WR_ERR_ARGUMENT, log->config.file, block,
+                          "using the log's descriptor for", fault);
     }
     place->fd = extent.fd;
     place->offset = extent.offset + into_block;
@@ -119,8 +118,7 @@ wr_status wr_log_unlock_failed(wr_log *log, wr_backend *backend, const char *ope
     }
     (void)wr_fail_errno(&backend->error, WR_ERR_LOG, operation,
                         "a write of the log has failed, now or earlier", failure);
-    wr_error_add_block(&backend->error, log->config.file, WR_NO_BLOCK);
-    return WR_ERR_LOG;
+    return wr_blame(&backend->error, log->config.file, WR_NO_BLOCK, WR_ERR_LOG);
 }
 
 wr_log_position wr_log_durable(const wr_log *log)

@@ -118,11 +118,10 @@ static wr_status take_file_number(wr_file_state *state, wr_file file, wr_error *
     if (!has_pages && wr_cas32(&state->has_log, 0, 1, WR_RELAXED, WR_RELAXED) == 0) {
         return WR_OK;
     }
-    (void)wr_fail(error, WR_ERR_STATE, "creating a log in",
-                  has_pages ? "the file's pages have been changed, and it has not been forgotten"
-                            : "the file has a log already");
-    wr_error_add_block(error, file, WR_NO_BLOCK);
-    return WR_ERR_STATE;
+    return wr_fail_at(error, WR_ERR_STATE, file, WR_NO_BLOCK, "creating a log in",
+                      has_pages
+                          ? "the file's pages have been changed, and it has not been forgotten"
+                          : "the file has a log already");
 }
 
 wr_status wr_log_create(wr_pool *pool, const wr_log_config *config, void *region,

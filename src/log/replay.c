@@ -48,11 +48,6 @@ typedef struct wr_replay_layout {
     uint64_t size;
 } wr_replay_layout;
 
-static uint64_t replay_aligned(uint64_t bytes)
-{
-    return (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
-}
-
 static wr_replay_entry *replay_entry(const wr_replay *replay, uint64_t number)
 {
     return &replay->entries[number % replay->capacity];
@@ -60,7 +55,7 @@ static wr_replay_entry *replay_entry(const wr_replay *replay, uint64_t number)
 
 static void *replay_data(const wr_replay *replay, uint64_t number)
 {
-    const uint64_t stride = replay_aligned(replay->config.data_size);
+    const uint64_t stride = wr_aligned_for_any(replay->config.data_size);
 
     return stride == 0 ? NULL : replay->data + number % replay->capacity * stride;
 }
@@ -134,10 +129,11 @@ static wr_status plan_replay(const wr_replay_config *given, wr_replay_config *co
     const uint64_t stream_size = wr_stream_size(&stream, error);
     const uint64_t records = config->max_look_ahead;
 
-    layout->entries = replay_aligned(sizeof(wr_replay));
-    layout->chains = layout->entries + replay_aligned(records * sizeof(wr_replay_entry));
-    layout->data = layout->chains + replay_aligned(records * CHAINS_PER_RECORD * sizeof(uint64_t));
-    layout->stream = layout->data + records * replay_aligned(config->data_size);
+    layout->entries = wr_aligned_for_any(sizeof(wr_replay));
+    layout->chains = layout->entries + wr_aligned_for_any(records * sizeof(wr_replay_entry));
+    layout->data =
+        layout->chains + wr_aligned_for_any(records * CHAINS_PER_RECORD * sizeof(uint64_t));
+    layout->stream = layout->data + records * wr_aligned_for_any(config->data_size);
     layout->size = layout->stream + stream_size;
     if (layout->size > PTRDIFF_MAX) {
         return wr_fail(error, WR_ERR_ARGUMENT, operation, "it is larger than the address space");

@@ -1,13 +1,9 @@
 /*
  * Every access to memory that backends share without a lock goes through here, with its order
- * spelled out. A checker replaces the whole file by defining WR_ATOMIC_SHIM. Trusted.
+ * spelled out. A checker replaces the functions by defining WR_ATOMIC_SHIM. Trusted.
  */
 #ifndef WR_OS_ATOMIC_H
 #define WR_OS_ATOMIC_H
-
-#ifdef WR_ATOMIC_SHIM
-#include WR_ATOMIC_SHIM
-#else
 
 #include <stdint.h>
 
@@ -24,6 +20,10 @@ typedef struct wr_atomic32 {
 #define WR_ACQUIRE __ATOMIC_ACQUIRE
 #define WR_RELEASE __ATOMIC_RELEASE
 #define WR_ACQ_REL __ATOMIC_ACQ_REL
+
+#ifdef WR_ATOMIC_SHIM
+#include WR_ATOMIC_SHIM
+#else
 
 /* Without inlining, an order is not a constant, and the compiler makes it sequential. */
 #define WR_ATOMIC_FUNCTION static inline __attribute__((always_inline))

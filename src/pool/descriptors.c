@@ -289,8 +289,5 @@ wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr
             *facts = entry->facts;
         }
     }
-    if (status != WR_OK) {
-        wr_error_add_block(error, file, block);
-    }
-    return status;
+    return status == WR_OK ? WR_OK : wr_blame(error, file, block, status);
 }

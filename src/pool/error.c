@@ -19,26 +19,28 @@ WR_OFF_PATH wr_status wr_fail(wr_error *error, wr_status status, const char *ope
     return status;
 }
 
-void wr_error_add_block(wr_error *error, wr_file file, wr_block block)
+wr_status wr_blame(wr_error *error, wr_file file, wr_block block, wr_status status)
 {
     if (error != NULL) {
         error->file = file;
         error->block = block;
     }
+    return status;
 }
 
-void wr_error_add_errno(wr_error *error, int system_error)
+wr_status wr_fail_at(wr_error *error, wr_status status, wr_file file, wr_block block,
+                     const char *operation, const char *reason)
 {
-    if (error != NULL) {
-        error->system_error = system_error;
-    }
+    return wr_blame(error, file, block, wr_fail(error, status, operation, reason));
 }
 
 wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
                         const char *reason, int system_error)
 {
     (void)wr_fail(error, status, operation, reason);
-    wr_error_add_errno(error, system_error);
+    if (error != NULL) {
+        error->system_error = system_error;
+    }
     return status;
 }
 
@@ -74,9 +76,8 @@ wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *oper
 
 wr_status wr_fail_past_end(wr_error *error, wr_file file, wr_block block)
 {
-    (void)wr_fail(error, WR_ERR_END_OF_FILE, "reading", "it is past the end of the file");
-    wr_error_add_block(error, file, block);
-    return WR_ERR_END_OF_FILE;
+    return wr_fail_at(error, WR_ERR_END_OF_FILE, file, block, "reading",
+                      "it is past the end of the file");
 }
 
 wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block, int system_error)
@@ -88,6 +89,5 @@ wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block,
 
     (void)wr_fail_errno(error, WR_ERR_IO, reading ? "reading" : "writing",
                         system_error == EINVAL ? refused : failed, system_error);
-    wr_error_add_block(error, file, block);
-    return WR_ERR_IO;
+    return wr_blame(error, file, block, WR_ERR_IO);
 }

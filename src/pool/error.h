@@ -7,11 +7,12 @@
 WR_SELDOM wr_status wr_fail(wr_error *error, wr_status status, const char *operation,
                             const char *reason);
 
-/* Adds to the error that wr_fail has just set. */
-void wr_error_add_block(wr_error *error, wr_file file, wr_block block);
-void wr_error_add_errno(wr_error *error, int system_error);
+/* Names a block in the error that has just been set with `status`. */
+wr_status wr_blame(wr_error *error, wr_file file, wr_block block, wr_status status);
 
-/* wr_fail and wr_error_add_errno in one. */
+/* wr_fail, with a block or with an errno. */
+wr_status wr_fail_at(wr_error *error, wr_status status, wr_file file, wr_block block,
+                     const char *operation, const char *reason);
 wr_status wr_fail_errno(wr_error *error, wr_status status, const char *operation,
                         const char *reason, int system_error);
 

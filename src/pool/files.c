@@ -109,8 +109,7 @@ wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *
     }
     (void)wr_fail_errno(error, WR_ERR_SYNC, operation, "a sync failed, and writes may be lost",
                         (int)(word & SYNC_ERRNO_MASK));
-    wr_error_add_block(error, file, WR_NO_BLOCK);
-    return WR_ERR_SYNC;
+    return wr_blame(error, file, WR_NO_BLOCK, WR_ERR_SYNC);
 }
 
 bool wr_failed_sync_is_reported(const wr_file_state *state)

@@ -1,7 +1,5 @@
 #include "pool/guards.h"
 
-#include <stdalign.h>
-
 wr_status wr_check_attached(const wr_backend *backend, wr_error *error, const char *operation)
 {
     if (backend->pool == NULL) {
@@ -20,9 +18,8 @@ wr_status wr_check_file(const wr_backend *backend, wr_error *error, const char *
     if (wr_check_attached(backend, error, operation) != WR_OK) {
         return WR_ERR_STATE;
     }
-    (void)wr_fail(error, WR_ERR_ARGUMENT, operation, "the file's number is not below max_files");
-    wr_error_add_block(error, file, WR_NO_BLOCK);
-    return WR_ERR_ARGUMENT;
+    return wr_fail_at(error, WR_ERR_ARGUMENT, file, WR_NO_BLOCK, operation,
+                      "the file's number is not below max_files");
 }
 
 wr_status wr_check_pinned(wr_backend *backend, wr_buffer buffer, const char *operation)

@@ -2,6 +2,8 @@
 #ifndef WR_POOL_GUARDS_H
 #define WR_POOL_GUARDS_H
 
+#include <stdalign.h>
+
 #include "pool/backend.h"
 
 /* That the backend is this process's own. `error` may be NULL, here and in wr_check_file. */
@@ -22,6 +24,11 @@ wr_status wr_check_holds_nothing(wr_backend *backend, const char *operation);
 /* For a stream, which notes the backend's era when it begins and WR_ENDED when it ends. */
 #define WR_ENDED UINT64_MAX
 wr_status wr_check_not_ended(wr_backend *backend, uint64_t era, const char *operation);
+
+static inline uint64_t wr_aligned_for_any(uint64_t bytes)
+{
+    return (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+}
 
 /* For memory that the host supplies to a stream or a ring. */
 wr_status wr_check_memory(wr_backend *backend, const char *operation, const void *memory,

@@ -52,12 +52,11 @@ static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *foun
         backend->hooks.locate(backend->hooks.context, found->file, found->block, extent);
 
     if (refusal != 0 || extent->fd < 0 || extent->blocks == 0) {
-        (void)wr_fail(error, WR_ERR_LOCATE, "locating",
-                      refusal != 0 ? "the host's hook failed"
-                                   : "the host's hook gave no descriptor, or no blocks");
-        wr_error_add_block(error, found->file, found->block);
-        wr_error_add_errno(error, refusal);
-        return WR_ERR_LOCATE;
+        (void)wr_fail_errno(error, WR_ERR_LOCATE, "locating",
+                            refusal != 0 ? "the host's hook failed"
+                                         : "the host's hook gave no descriptor, or no blocks",
+                            refusal);
+        return wr_blame(error, found->file, found->block, WR_ERR_LOCATE);
     }
     const uint64_t addressable =
         wr_addressable_blocks(extent->offset, extent->blocks, wr_block_size(backend));
@@ -141,8 +140,7 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
 
         if (refusal != 0) {
             (void)wr_fail_errno(error, WR_ERR_IO, "allocating", "the file could not grow", refusal);
-            wr_error_add_block(error, file, first + done);
-            return WR_ERR_IO;
+            return wr_blame(error, file, first + done, WR_ERR_IO);
         }
     }
     return WR_OK;

@@ -60,7 +60,7 @@ static void close_rings(wr_pool *pool, uint32_t count)
 {
     wr_ring *rings = (wr_ring *)wr_pool_at(pool, pool->layout.rings);
 
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && wr_method_of(pool->config.method)->has_ring; i++) {
         wr_method_of(pool->config.method)->close(&rings[i]);
     }
 }
@@ -75,14 +75,15 @@ static wr_status open_rings(wr_pool *pool, wr_method method, wr_error *error)
     if (wr_method_of(method) == NULL) {
         return wr_fail(error, WR_ERR_SYSTEM, operation, "the library was built without liburing");
     }
-    if (wr_method_of(method)->has_ring) {
-        pool->io_uring_refusal = wr_os_test_guard(pool->guard);
-        if (pool->io_uring_refusal != 0) {
-            return wr_fail_errno(
-                error, WR_ERR_SYSTEM, operation,
-                "the kernel refused the locks that guard against a killed pool's writes",
-                pool->io_uring_refusal);
-        }
+    if (!wr_method_of(method)->has_ring) {
+        return WR_OK;
+    }
+    pool->io_uring_refusal = wr_os_test_guard(pool->guard);
+    if (pool->io_uring_refusal != 0) {
+        return wr_fail_errno(
+            error, WR_ERR_SYSTEM, operation,
+            "the kernel refused the locks that guard against a killed pool's writes",
+            pool->io_uring_refusal);
     }
     for (uint32_t i = 0; i < pool->config.max_backends; i++) {
         const int refusal =

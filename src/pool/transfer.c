@@ -7,7 +7,6 @@
 #include "core/extent.h"
 #include "core/retry.h"
 #include "pool/descriptors.h"
-#include "pool/files.h"
 #include "pool/flushes.h"
 #include "pool/guards.h"
 

@@ -1,5 +1,4 @@
 /* A stream's life, and delivery from the front of its queue. */
-#include <stdalign.h>
 #include <string.h>
 
 #include "buffer/buffer_ring.h"
@@ -18,17 +17,12 @@ enum {
     MOST_PAGES_PREFETCHED = 20
 };
 
-static uint64_t aligned_for_any(uint64_t bytes)
-{
-    return (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
-}
-
 /* The stream, then each slot's user data, entry and origin. */
 static uint64_t stream_bytes(const wr_stream_config *config)
 {
-    return aligned_for_any(sizeof(wr_stream)) +
+    return wr_aligned_for_any(sizeof(wr_stream)) +
            config->max_look_ahead *
-               (aligned_for_any(config->data_size) + sizeof(wr_stream_entry) + 1);
+               (wr_aligned_for_any(config->data_size) + sizeof(wr_stream_entry) + 1);
 }
 
 static const char *stream_config_fault(const wr_stream_config *config)
@@ -112,8 +106,8 @@ wr_status wr_stream_begin(wr_backend *backend, const wr_stream_config *config, v
     fresh->era = backend->era;
     fresh->config = settled;
     fresh->queue.capacity = settled.max_look_ahead;
-    fresh->data_stride = (uint32_t)aligned_for_any(settled.data_size);
-    fresh->data = (char *)memory + aligned_for_any(sizeof(wr_stream));
+    fresh->data_stride = (uint32_t)wr_aligned_for_any(settled.data_size);
+    fresh->data = (char *)memory + wr_aligned_for_any(sizeof(wr_stream));
     fresh->entries =
         (wr_stream_entry *)(fresh->data + (size_t)settled.max_look_ahead * fresh->data_stride);
     fresh->origins = (uint8_t *)(fresh->entries + settled.max_look_ahead);

@@ -1,26 +1,9 @@
 /*
- * Stands in for src/os/atomic.h under real threads. A thread runs only while it holds one token,
+ * The accesses of src/os/atomic.h under real threads. A thread runs only while it holds one token,
  * which it offers to the others just before each shared access, so plain accesses will do.
  */
 #ifndef CONFORMANCE_SERIAL_SHIM_H
 #define CONFORMANCE_SERIAL_SHIM_H
-
-#include <stdint.h>
-
-typedef struct wr_atomic64 {
-    uint64_t unsafe_value;
-} wr_atomic64;
-
-typedef struct wr_atomic32 {
-    uint32_t unsafe_value;
-} wr_atomic32;
-
-enum {
-    WR_RELAXED,
-    WR_ACQUIRE,
-    WR_RELEASE,
-    WR_ACQ_REL
-};
 
 /* Offers the token, and records the access that is to come. */
 void serial_turn(const void *word);

@@ -79,11 +79,11 @@ int io_uring_queue_init(unsigned entries, struct io_uring *uring, unsigned flags
     return 0;
 }
 
-int io_uring_register_files(struct io_uring *uring, const int *files, unsigned count)
+int io_uring_register_files(struct io_uring *uring, const int *descriptors, unsigned count)
 {
     (void)ring_behind(uring);
     for (unsigned i = 0; i < count; i++) {
-        sim_register_with_ring(files[i]);
+        sim_register_with_ring(descriptors[i]);
     }
     return 0;
 }
@@ -110,47 +110,16 @@ struct io_uring_sqe *io_uring_get_sqe(struct io_uring *uring)
 
     SIM_REQUIRE(io_uring_sq_ready(uring) < ring->entries, SIM_RING_MISUSE,
                 "the submission queue overflows");
-    return &ring->submissions[uring->sq.sqe_tail++ % ring->entries];
-}
+    struct io_uring_sqe *entry = &ring->submissions[uring->sq.sqe_tail++ % ring->entries];
 
-void io_uring_prep_read(struct io_uring_sqe *entry, int fd, void *memory, unsigned bytes,
-                        uint64_t offset)
-{
-    *entry = (struct io_uring_sqe){WR_OP_READ, 0, {memory, bytes}, NULL, 1, fd, offset, UINT64_MAX};
-}
-
-void io_uring_prep_readv(struct io_uring_sqe *entry, int fd, const struct iovec *pieces,
-                         unsigned count, uint64_t offset)
-{
-    *entry = (struct io_uring_sqe){WR_OP_READ, 0, {NULL, 0}, pieces, count, fd, offset, UINT64_MAX};
-}
-
-void io_uring_prep_write(struct io_uring_sqe *entry, int fd, void *memory, unsigned bytes,
-                         uint64_t offset)
-{
-    io_uring_prep_read(entry, fd, memory, bytes, offset);
-    entry->op = WR_OP_WRITE;
-}
-
-void io_uring_prep_writev(struct io_uring_sqe *entry, int fd, const struct iovec *pieces,
-                          unsigned count, uint64_t offset)
-{
-    io_uring_prep_readv(entry, fd, pieces, count, offset);
-    entry->op = WR_OP_WRITE;
-}
-
-void io_uring_prep_fsync(struct io_uring_sqe *entry, int fd, unsigned flags)
-{
-    (void)flags;
-    io_uring_prep_readv(entry, fd, NULL, 0, 0);
-    entry->op = WR_OP_SYNC;
+    entry->user_data = UINT64_MAX;
+    return entry;
 }
 
 static void take_submission(kernel_ring *ring)
 {
     const struct io_uring_sqe *entry = &ring->submissions[ring->submission_head++ % ring->entries];
-    const wr_io io = {.op =
-                          entry->rw_flags == RWF_DSYNC ? WR_OP_DURABLE_WRITE : (wr_io_op)entry->op,
+    const wr_io io = {.op = entry->rw_flags == RWF_DSYNC ? WR_OP_DURABLE_WRITE : entry->op,
                       .fd = entry->fd,
                       .offset = entry->offset,
                       .pieces = entry->pieces != NULL ? entry->pieces : &entry->single,

@@ -21,7 +21,8 @@ from tools.paths import ROOT
 LAYERS = ("core", "aio", "pool", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
 _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
-_SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h", "environment/liburing.h")
+_SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h")
+_LIBURING = ROOT / "tests/simulator/seams/liburing.h"
 
 
 def run_tool(name: str, arguments: Iterable[str | Path], cwd: Path) -> str:
@@ -42,7 +43,7 @@ def library_files(root: Path) -> list[Path]:
 
 def model_files() -> list[Path]:
     shared = _files(ROOT / FOLDER, "*.h", "model/*", "environment/*", "harness/*.h")
-    return [*shared, ROOT / "proofs/cbmc/harness.h"]
+    return [*shared, ROOT / "proofs/cbmc/harness.h", _LIBURING]
 
 
 def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -> Path:
@@ -52,12 +53,12 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
     """
     in_library = sources[0].is_relative_to(root / "src")
     base = root if in_library else ROOT
-    folders = (root / "src", ROOT / FOLDER, ROOT / FOLDER / "environment")
+    folders = (root / "src", ROOT / FOLDER, _LIBURING.parent)
     includes = [f"-I{os.path.relpath(folder, base)}" for folder in folders]
     names = [os.path.relpath(source, folders[0 if in_library else 1]) for source in sources]
     names = ["window.h", *names, *["inlines.h"] * in_library]
     seen = [ROOT / FOLDER / name for name in _SEEN_BY_LIBRARY] if in_library else model_files()
-    headers = [file for file in (*library_files(root), *seen) if file.suffix == ".h"]
+    headers = [file for file in (*library_files(root), *seen, _LIBURING) if file.suffix == ".h"]
     inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]
     inputs += [file.read_bytes() for file in (*sources, *headers)]
 

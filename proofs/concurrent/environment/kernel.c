@@ -16,7 +16,7 @@ static unsigned completion_tail;
 /* Only the first completion is ever visible, and which is first is up to the device. */
 static struct io_uring_cqe first_completion;
 
-int io_uring_queue_init(unsigned entries, struct io_uring *ring, unsigned flags)
+int io_uring_queue_init(unsigned entries, struct io_uring *uring, unsigned flags)
 {
     CHECK(entries == DEPTH && flags == 0,
           "a ring fits its owner's handles, and anybody may reap it");
@@ -26,78 +26,49 @@ int io_uring_queue_init(unsigned entries, struct io_uring *ring, unsigned flags)
     kernel.open = true;
     /* On either side of the point where the indexes wrap. */
     submission_head = submission_tail = completion_tail = (unsigned)(int8_t)nondet_byte();
-    *ring =
+    *uring =
         (struct io_uring){{&submission_head, &submission_tail, submission_tail, submission_tail},
                           {&completion_tail},
-                          nondet_uint32()};
+                          nondet_uint32(),
+                          0};
     return 0;
 }
 
-int io_uring_register_files(struct io_uring *ring, const int *fds, unsigned count)
+int io_uring_register_files(struct io_uring *uring, const int *descriptors, unsigned count)
 {
-    (void)ring;
-    kernel.holds_guard = count == 1 && fds[0] == GUARD && nondet_bool();
+    (void)uring;
+    kernel.holds_guard = count == 1 && descriptors[0] == GUARD && nondet_bool();
     return kernel.holds_guard ? 0 : -any_errno();
 }
 
-int io_uring_register_eventfd(struct io_uring *ring, int fd)
+int io_uring_register_eventfd(struct io_uring *uring, int source)
 {
-    (void)ring;
-    kernel.raises_events = fd == EVENTS && nondet_bool();
+    (void)uring;
+    kernel.raises_events = source == EVENTS && nondet_bool();
     return kernel.raises_events ? 0 : -any_errno();
 }
 
-void io_uring_queue_exit(struct io_uring *ring)
+void io_uring_queue_exit(struct io_uring *uring)
 {
-    (void)ring;
+    (void)uring;
     CHECK(kernel.open, "a ring is closed once");
     CHECK(kernel.running == 0,
           "a ring is closed only when the kernel has finished with the frames");
     kernel.open = false;
 }
 
-unsigned io_uring_sq_ready(const struct io_uring *ring)
+unsigned io_uring_sq_ready(const struct io_uring *uring)
 {
-    return ring->sq.sqe_tail - submission_head;
+    return uring->sq.sqe_tail - submission_head;
 }
 
-struct io_uring_sqe *io_uring_get_sqe(struct io_uring *ring)
+struct io_uring_sqe *io_uring_get_sqe(struct io_uring *uring)
 {
-    return io_uring_sq_ready(ring) < DEPTH ? &submissions[ring->sq.sqe_tail++ % DEPTH] : NULL;
-}
-
-void io_uring_prep_read(struct io_uring_sqe *sqe, int fd, void *start, unsigned length,
-                        uint64_t offset)
-{
-    *sqe = (struct io_uring_sqe){NULL,          {start, length}, 1, fd, offset,
-                                 nondet_word(), IORING_OP_READ,  0};
-}
-
-void io_uring_prep_readv(struct io_uring_sqe *sqe, int fd, const struct iovec *pieces,
-                         unsigned count, uint64_t offset)
-{
-    *sqe = (struct io_uring_sqe){pieces, {NULL, 0},     count,          fd,
-                                 offset, nondet_word(), IORING_OP_READ, 0};
-}
-
-void io_uring_prep_write(struct io_uring_sqe *sqe, int fd, void *start, unsigned length,
-                         uint64_t offset)
-{
-    *sqe = (struct io_uring_sqe){NULL,          {start, length}, 1, fd, offset,
-                                 nondet_word(), IORING_OP_WRITE, 0};
-}
-
-void io_uring_prep_writev(struct io_uring_sqe *sqe, int fd, const struct iovec *pieces,
-                          unsigned count, uint64_t offset)
-{
-    *sqe = (struct io_uring_sqe){pieces, {NULL, 0},     count,           fd,
-                                 offset, nondet_word(), IORING_OP_WRITE, 0};
-}
-
-void io_uring_prep_fsync(struct io_uring_sqe *sqe, int fd, unsigned flags)
-{
-    *sqe = (struct io_uring_sqe){NULL,          {NULL, 0},       0,         fd, 0,
-                                 nondet_word(), IORING_OP_FSYNC, (int)flags};
+    if (io_uring_sq_ready(uring) >= DEPTH) {
+        return NULL;
+    }
+    submissions[uring->sq.sqe_tail % DEPTH].user_data = nondet_word();
+    return &submissions[uring->sq.sqe_tail++ % DEPTH];
 }
 
 unsigned entries_left_behind(void)
@@ -106,10 +77,10 @@ unsigned entries_left_behind(void)
 }
 
 /* What it returns says nothing: a count, EAGAIN, EINTR or any other error. */
-int io_uring_submit(struct io_uring *ring)
+int io_uring_submit(struct io_uring *uring)
 {
-    if (ring->sq.sqe_head != ring->sq.sqe_tail) {
-        submission_tail = ring->sq.sqe_head = ring->sq.sqe_tail;
+    if (uring->sq.sqe_head != uring->sq.sqe_tail) {
+        submission_tail = uring->sq.sqe_head = uring->sq.sqe_tail;
     }
     CHECK(entries_left_behind() <= DEPTH, "the submission queue does not overflow");
     for (uint32_t i = 0; i < DEPTH; i++) {
@@ -149,29 +120,29 @@ static void device_runs(void)
     }
 }
 
-int io_uring_peek_cqe(struct io_uring *ring, struct io_uring_cqe **cqe)
+int io_uring_peek_cqe(struct io_uring *uring, struct io_uring_cqe **entry)
 {
-    (void)ring;
+    (void)uring;
     device_runs();
-    *cqe = kernel.completed != 0 ? &first_completion : NULL;
+    *entry = kernel.completed != 0 ? &first_completion : NULL;
     return kernel.completed != 0 ? 0 : -EAGAIN;
 }
 
-int io_uring_wait_cqe_timeout(struct io_uring *ring, struct io_uring_cqe **cqe,
+int io_uring_wait_cqe_timeout(struct io_uring *uring, struct io_uring_cqe **entry,
                               struct __kernel_timespec *limit)
 {
     kernel.limit = *limit;
-    if (io_uring_peek_cqe(ring, cqe) == 0) {
+    if (io_uring_peek_cqe(uring, entry) == 0) {
         return 0;
     }
     kernel.failed_waits++;
     return -any_errno();
 }
 
-void io_uring_cqe_seen(struct io_uring *ring, struct io_uring_cqe *cqe)
+void io_uring_cqe_seen(struct io_uring *uring, struct io_uring_cqe *entry)
 {
-    (void)ring;
-    CHECK(cqe == &first_completion && kernel.completed != 0, "a completion is given back once");
+    (void)uring;
+    CHECK(entry == &first_completion && kernel.completed != 0, "a completion is given back once");
     kernel.in_flight &= ~kernel.completed;
     kernel.completed = 0;
     first_completion = (struct io_uring_cqe){nondet_word(), (int32_t)nondet_uint32()};

@@ -2,8 +2,8 @@
 #ifndef WR_PROOFS_KERNEL_H
 #define WR_PROOFS_KERNEL_H
 
+#include "../../../tests/simulator/seams/liburing.h"
 #include "environment.h"
-#include "liburing.h"
 
 enum {
     GUARD = 9 /* the descriptor of the pool's takeover guard */

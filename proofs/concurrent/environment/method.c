@@ -27,6 +27,7 @@ static uint8_t locked_ring(const wr_ring *ring)
 {
     const uint8_t index = INDEX_OF(ring, rings);
 
+    CHECK(any_method.has_ring, "only a method with a ring is asked about one");
     CHECK(HAS(me.rings, index), "a ring is reaped only under its lock");
     CHECK(me.handle_custody == 0, "a reaped IO is completed before the next is awaited or taken");
     return index;
@@ -56,7 +57,7 @@ static bool take(wr_ring *ring, wr_io_completion *completion)
     const uint8_t handle = locked_ring(ring) * DEPTH + any_up_to(DEPTH - 1);
 
     ring_was_searched = true;
-    if (!any_method.has_ring || (!completion_ready && nondet_bool())) {
+    if (!completion_ready && nondet_bool()) {
         return false;
     }
     /* A completion is for an IO that was handed over, and that nobody has reaped. */

@@ -20,15 +20,15 @@ static bool kernel_has_request(uint32_t i)
 {
     const struct io_uring_sqe entry = kernel.entry[MY_SLOT * DEPTH + i];
     const wr_io io = requests[i].io;
-    const bool plain = entry.pieces == NULL && entry.piece.iov_base == first_pieces[i].iov_base &&
-                       entry.piece.iov_len == first_pieces[i].iov_len;
+    const bool plain = entry.pieces == NULL && entry.single.iov_base == first_pieces[i].iov_base &&
+                       entry.single.iov_len == first_pieces[i].iov_len;
 
     if (io.op == WR_OP_SYNC) {
-        return entry.opcode == IORING_OP_FSYNC && entry.fd == io.fd;
+        return entry.op == WR_OP_SYNC && entry.fd == io.fd;
     }
-    return entry.opcode == (io.op == WR_OP_READ ? IORING_OP_READ : IORING_OP_WRITE) &&
+    return entry.op == (io.op == WR_OP_READ ? WR_OP_READ : WR_OP_WRITE) &&
            entry.rw_flags == (io.op == WR_OP_DURABLE_WRITE ? RWF_DSYNC : 0) && entry.fd == io.fd &&
-           entry.off == io.offset && entry.piece_count == io.piece_count &&
+           entry.offset == io.offset && entry.piece_count == io.piece_count &&
            (plain || entry.pieces == &first_pieces[i]);
 }
 

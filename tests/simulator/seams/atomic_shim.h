@@ -1,23 +1,8 @@
-/* Stands in for src/os/atomic.h: every access is a step, and memory is sequentially consistent. */
+/* The accesses of src/os/atomic.h: each is a step, and memory is sequentially consistent. */
 #ifndef SIM_ATOMIC_SHIM_H
 #define SIM_ATOMIC_SHIM_H
 
 #include "../simulator.h"
-
-typedef struct wr_atomic64 {
-    uint64_t unsafe_value;
-} wr_atomic64;
-
-typedef struct wr_atomic32 {
-    uint32_t unsafe_value;
-} wr_atomic32;
-
-enum {
-    WR_RELAXED,
-    WR_ACQUIRE,
-    WR_RELEASE,
-    WR_ACQ_REL
-};
 
 #define SIM_ACCESS(operation, word, expected, value, order)                                        \
     ((void)(order), sim_access(operation, &(word)->unsafe_value, sizeof(word)->unsafe_value,       \
