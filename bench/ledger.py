@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tools.ledger.engine import BrokenPromiseError, Ledger, require, serials
+from tests.ledger.engine import BrokenPromiseError, Ledger, require, serials
 from tools.paths import BUILD
 
 COMMITTERS = (1, 4, 16)

@@ -8,4 +8,4 @@ simulate: ## run SEEDS=10000 simulated schedules from SEED=1; SEED=n alone shows
 simulate-coverage: ## list the lines of the library that the simulator does not reach
 simulate simulate-coverage:
 	@$(NEED) compiler
-	@python3 -m tools.simulator $@
+	@python3 -m tools $@

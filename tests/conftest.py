@@ -1,12 +1,9 @@
 """Fixtures for the tests that run the library and the tool."""
 
 import ctypes
-import fcntl
-import functools
 import json
 import os
 import random
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,8 +11,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+from tools.paths import BUILD
+from tools.process import fixed_addresses, make
+
 SANITIZERS = {"plain": "", "asan": "address,undefined", "tsan": "thread"}
 SYS_IO_URING_SETUP = 425
 
@@ -69,17 +67,12 @@ _built = set()
 def build(variant, *programs):
     """Makes these files of the plain, asan or tsan build, and returns its folder."""
     directory = BUILD if variant == "plain" else BUILD / variant
-    name = directory.relative_to(ROOT)
-    targets = {f"{name}/{program}" for program in programs} - _built
-    if targets:
-        command = ["make", f"-j{len(os.sched_getaffinity(0))}", f"BUILD={name}", *sorted(targets)]
+    if missing := sorted(p for p in set(programs) if directory / p not in _built):
+        options = [f"-j{len(os.sched_getaffinity(0))}"]
         if variant != "plain":
-            command += [f"SANITIZE={SANITIZERS[variant]}", "CFLAGS=-O1 -g1"]
-        directory.mkdir(parents=True, exist_ok=True)
-        with (directory / "tests.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # the tests run in several processes
-            subprocess.run(command, cwd=ROOT, check=True, timeout=900)
-        _built.update(targets)
+            options += [f"SANITIZE={SANITIZERS[variant]}", "CFLAGS=-O1 -g1"]
+        make(directory, *missing, options=options)
+        _built.update(directory / program for program in missing)
     return directory
 
 
@@ -103,16 +96,9 @@ def launcher():
 
     def command(variant, program, others=()):
         path = str(build(variant, program, *others) / program)
-        # Older sanitizer run times crash at random in the address space of newer kernels.
-        fixed = ["setarch", "--addr-no-randomize"]
-        return [*fixed, path] if variant != "plain" and succeeds(*fixed, "true") else [path]
+        return [path] if variant == "plain" else [*fixed_addresses(), path]
 
     return command
-
-
-@functools.cache
-def succeeds(*command):
-    return bool(shutil.which(command[0])) and not subprocess.call(command, timeout=60)
 
 
 @pytest.fixture(scope="session")

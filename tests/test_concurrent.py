@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from tools.concurrent import cbmc, program, tables
 from tools.concurrent.clauses import exclusions
-from tools.concurrent.harnesses import cuts, harnesses
-from tools.concurrent.store import FOLDER
+from tools.concurrent.harnesses import FOLDER, cuts, harnesses
 from tools.errors import ToolError
 from tools.model import modules
 from tools.paths import ROOT

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tools import process
 from tools.paths import ROOT
 from tools.proofs import sources
 
@@ -32,13 +33,9 @@ BLOCKS = 37
 ON_A_HIT = ("origin", "packing", "queue", "usage")
 
 
-def run(*command, cwd=None, **environment):
-    environment["CFLAGS"] = "-O0"  # several whole builds, none of which needs to be fast
-    done = subprocess.run(
-        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+def run(*command, cwd=None, **variables):
+    variables["CFLAGS"] = "-O0"  # several whole builds, none of which needs to be fast
+    return process.run(*command, cwd=cwd, variables=variables)
 
 
 def files_under(folder):

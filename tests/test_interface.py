@@ -1,23 +1,15 @@
 """What an engineer embeds: the header, the amalgamation, the listed ABI and the guide's code."""
 
 import re
-import subprocess
 
 import pytest
 
 from tools import abi
 from tools.paths import ROOT
+from tools.process import run
 
 STRICT = ("-Wall", "-Wextra", "-Wshadow", "-Wundef", "-Werror")
 LIBURING = {"with liburing": ("-DWR_HAVE_LIBURING", "-luring"), "without": ()}
-
-
-def run(*command, cwd=None):
-    done = subprocess.run(
-        command, cwd=cwd, capture_output=True, text=True, timeout=300, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")

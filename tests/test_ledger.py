@@ -7,16 +7,15 @@ import shutil
 import signal
 import struct
 import subprocess
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.ledger import main
-from tools.ledger.engine import ACCOUNTS_PER_PAGE, BLOCK, Ledger, serials
+from tests.ledger.engine import ACCOUNTS_PER_PAGE, BLOCK, Ledger, serials
+from tools.paths import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
 FIXTURE = ROOT / "tests/ledger/version-1"
 RECORDS_START = 3 * BLOCK
 RECORD_SIZE = 104

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tools.ledger.engine import BrokenPromiseError, Ledger
-from tools.ledger.kills import kill_rounds
-from tools.ledger.power import PowerTest
+from tests.ledger.engine import BrokenPromiseError, Ledger
+from tests.ledger.kills import kill_rounds
+from tests.ledger.power import PowerTest
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 """Runs the C drivers of tests/drivers/, which test the contract in waitref.h, and the example."""
 
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+from tools.paths import ROOT
+from tools.process import attempt
+
 DRIVERS = sorted((ROOT / "tests/drivers").glob("*.c"))
 METHODS_OF = {
     "CASE": ("io_uring", "worker", "sync"),
@@ -18,10 +18,6 @@ METHODS_OF = {
     "SYNC_CASE": ("sync",),
     "DISK_CASE": (),
 }
-
-
-def run(*command):
-    return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
 
 def cases_of(driver, method):
@@ -48,7 +44,7 @@ def chosen_drivers(request):
 @pytest.mark.parametrize("variant", ["plain", "asan", "tsan"])
 def test_driver(launcher, chosen_drivers, variant, driver, method, caching, disk):
     command = launcher(variant, f"drivers/{driver.stem}", chosen_drivers)
-    finished = run(*command, method, caching, disk)
+    finished = attempt(*command, method, caching, disk, seconds=600)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     assert sorted(re.findall(r"^ok (\w+)$", finished.stderr, re.M)) == cases_of(driver, method)
 
@@ -64,7 +60,7 @@ def test_the_drivers_call_every_public_function():
 def test_the_example_sums_a_file(launcher, disk, size):
     contents = (bytes(range(1, 252)) * (size // 251 + 1))[:size]
     (disk / "file").write_bytes(contents)
-    finished = run(*launcher("asan", "examples/scan"), disk / "file")
+    finished = attempt(*launcher("asan", "examples/scan"), disk / "file")
     assert (finished.returncode, finished.stderr) == (0, "")
     blocks = -(-size // 8192)
     assert finished.stdout == f"{blocks} blocks, {size} bytes, checksum {sum(contents)}\n"
@@ -75,7 +71,7 @@ def test_the_example_sums_a_file(launcher, disk, size):
     [([], 2, "usage"), (["absent"], 1, "No such file"), (["."], 1, "Is a directory")],
 )
 def test_the_example_reports_errors(launcher, disk, names, status, cause):
-    finished = run(*launcher("asan", "examples/scan"), *(disk / name for name in names))
+    finished = attempt(*launcher("asan", "examples/scan"), *(disk / name for name in names))
     assert (finished.returncode, finished.stdout) == (status, "")
     assert cause in finished.stderr
 

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_tla_values import VALUES
 
+from tests.test_tla_values import VALUES
 from tools.model import timeline, timeline_svg, timeline_text
 from tools.model.timeline import ENVIRONMENT, Row, Timeline
 from tools.model.words import shared_changes

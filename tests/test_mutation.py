@@ -13,7 +13,6 @@ from tools.mutation.checkers import Checker
 from tools.mutation.verdicts import SURVIVED, Verdicts
 from tools.paths import ROOT
 from tools.proofs import sources
-from tools.results import Status
 
 EVERY_MUTANT = mutants.of_folders(ROOT, [sources.CORE, *library.FOLDERS])
 
@@ -109,16 +108,20 @@ def test_each_listed_equivalent_exists():
     assert set(core.equivalents()) <= {mutant.name for mutant in EVERY_MUTANT}
 
 
-@pytest.mark.parametrize(("kills", "status"), [(89, Status.FAILED), (90, Status.PASSED)])
-def test_ninety_kills_pass(kills, status):
-    found = {m: "drivers: x" if i < kills else SURVIVED for i, m in enumerate(EVERY_MUTANT[:100])}
-    result = suite.library_result("sample", found, 0)
-    assert (result.status, result.outcome) == (status, f"{kills} of 100 killed (drivers {kills})")
-    assert f"survived: {EVERY_MUTANT[99]}" in result.detail
+def test_ninety_kills_pass_and_no_fewer(capsys):
+    def killing(kills):
+        return {
+            m: "drivers: x" if i < kills else SURVIVED for i, m in enumerate(EVERY_MUTANT[:100])
+        }
+
+    assert suite.library_outcome(killing(90)) == "90 of 100 killed (drivers 90)"
+    assert f"survived: {EVERY_MUTANT[99]}" in capsys.readouterr().out
+    with pytest.raises(ToolError, match=r"^89 of 100 killed \(drivers 89\)\nsurvived: "):
+        suite.library_outcome(killing(89))
 
 
 class TestJudge:
-    mutant = of_function("wr_bucket_unlock")[0]
+    mutant = of_function("wr_leaf_unlock")[0]
 
     @pytest.fixture(autouse=True)
     def _copy(self, tmp_path):

@@ -2,29 +2,23 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
 from tools.paths import ROOT
+from tools.process import attempt, run
 
 RELEASE = "e3eedb6"
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, timeout=120, check=False, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
 def released(launcher, tmp_path_factory):
     """Builds one of the release's programs, on today's header."""
-    if subprocess.call(["git", "cat-file", "-e", RELEASE], cwd=ROOT, stderr=subprocess.DEVNULL):
+    if attempt("git", "cat-file", "-e", RELEASE).returncode:
         pytest.skip("this copy has no history")
     folder = tmp_path_factory.mktemp("released")
-    archive = run("git", "archive", RELEASE, "examples", "docs/embedding.md", cwd=ROOT)
-    run("tar", "x", input=archive, cwd=folder)
+    run("git", "archive", "-o", folder / "tar", RELEASE, "examples", "docs/embedding.md")
+    run("tar", "xf", "tar", cwd=folder)
     guide = (folder / "docs/embedding.md").read_text()
     (folder / "guide.c").write_text("".join(re.findall(r"^```c\n(.*?)^```", guide, re.M | re.S)))
     library = launcher("plain", "libwaitref.a")[0]
@@ -39,13 +33,13 @@ def released(launcher, tmp_path_factory):
 
 def test_the_guides_program(released, disk):
     output = run(released("guide", "guide.c"), disk / "table")
-    assert output.splitlines()[1:] == [b"sum 499501", b"1001 pages written"]
+    assert output.splitlines()[1:] == ["sum 499501", "1001 pages written"]
 
 
 def test_the_scan(released, data):
     contents = data.read_bytes()
     expected = f"101 blocks, {len(contents)} bytes, checksum {sum(contents)}\n"
-    assert run(released("scan", "examples/scan.c"), data).decode() == expected
+    assert run(released("scan", "examples/scan.c"), data) == expected
 
 
 def test_the_ledger_and_its_files(released, launcher, disk):

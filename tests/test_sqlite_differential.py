@@ -11,11 +11,12 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.sqlite.build import build_from
 from tests.sqlite.differential import PAGE_SIZES, compare
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
 from tools.paths import ROOT
 from tools.seeded import caught_by, planted
-from tools.sqlite.extension import build_from, drop_from_kernel_cache
+from tools.sqlite.extension import drop_from_kernel_cache
 
 pytest_plugins = ["tests.sqlite.fixtures"]
 

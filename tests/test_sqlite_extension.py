@@ -16,7 +16,8 @@ from urllib.parse import quote
 import pytest
 
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
-from tools.sqlite.extension import drop_from_kernel_cache, run
+from tools.process import run
+from tools.sqlite.extension import drop_from_kernel_cache
 
 pytest_plugins = ["tests.sqlite.fixtures"]
 

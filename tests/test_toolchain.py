@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -107,9 +106,7 @@ def test_only_verify_may_go_without_apalache(
         "tools.model.suite": [check("safety", model)],
         commands.APALACHE: [check("inductive", apalache)],
     }
-    monkeypatch.setattr(
-        commands, "import_module", lambda name: SimpleNamespace(checks=lambda: suites.get(name, []))
-    )
+    monkeypatch.setattr(commands, "of_suite", lambda name: suites.get(name, []))
     monkeypatch.setattr(commands, "BUILD", tmp_path)
     monkeypatch.setenv("ONLY", only)
     assert commands.COMMANDS[command]() == status

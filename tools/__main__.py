@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,8 +10,8 @@ from pathlib import Path
 
 from tools import develop
 from tools.cache import Cache
-from tools.checks import Check, run_checks, select
-from tools.errors import ToolError
+from tools.checks import of_suite, run_checks, select
+from tools.errors import ToolError, exit_with
 from tools.paths import BUILD
 from tools.results import Status, summary, table, write_junit
 
@@ -25,17 +24,18 @@ SUITES = {
         "tools.concurrent.suite",
         "tools.memory.suite",
         "tools.sqlite.suite",
+        "tests.sqlite.suite",
     ],
     "conformance": ["tools.simulator.suite", "tools.conformance.suite", "tools.pglog.suite"],
 }
-DEEP_ONLY = ["tools.mutation.suite", "tools.soak.suite", "tools.ledger.suite"]
+DEEP_ONLY = ["tools.mutation.suite", "tests.postgres.suite", "tests.soak", "tests.ledger.suite"]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]
 
 
 def check(command: str, suites: list[str], *, deep: bool = False) -> int:
     """A check that did not run is a failure, unless it is Apalache's and one suite among others."""
     start = time.monotonic()
-    found: dict[str, list[Check]] = {suite: import_module(suite).checks() for suite in suites}
+    found = {suite: of_suite(suite) for suite in suites}
     optional = {c.name for c in found.get(APALACHE, [])} if len(suites) > 1 else set()
     checks = [c for suite in suites for c in found[suite] if c.deep == deep]
     chosen = select(checks, os.environ.get("ONLY", ""))
@@ -50,23 +50,20 @@ def check(command: str, suites: list[str], *, deep: bool = False) -> int:
     return 0 if set(statuses) == {Status.PASSED} else 1
 
 
+def _call(module: str, function: str, *arguments: object) -> int:
+    """A command loads only its own code."""
+    return int(getattr(import_module(module), function)(*arguments))
+
+
 def explain() -> int:
-    return int(import_module("tools.model.explain").main(os.environ.get("BUG", "").strip()))
-
-
-def diagrams() -> int:
-    return int(import_module("tools.model.diagrams").main())
-
-
-def coverage_tables() -> int:
-    return int(import_module("tools.conformance.pages").main())
+    return _call("tools.model.explain", "main", os.environ.get("BUG", "").strip())
 
 
 def check_pglog() -> int:
     if not (log := os.environ.get("LOG")):
         raise ToolError("name the log to check: make check-pglog LOG=file")
     prefix = os.environ.get("LOG_PREFIX") or None
-    return int(import_module("tools.pglog.command").main(Path(log).expanduser(), prefix))
+    return _call("tools.pglog.command", "main", Path(log).expanduser(), prefix)
 
 
 COMMANDS: dict[str, Callable[[], int]] = {
@@ -74,9 +71,11 @@ COMMANDS: dict[str, Callable[[], int]] = {
     "verify-deep": partial(check, "verify-deep", [*ALL_SUITES, *DEEP_ONLY], deep=True),
     **{name: partial(check, name, suites) for name, suites in SUITES.items()},
     "explain": explain,
-    "diagrams": diagrams,
-    "coverage-tables": coverage_tables,
+    "diagrams": partial(_call, "tools.model.diagrams", "main"),
+    "coverage-tables": partial(_call, "tools.conformance.pages", "main"),
     "check-pglog": check_pglog,
+    "simulate": partial(_call, "tools.simulator.command", "simulate"),
+    "simulate-coverage": partial(_call, "tools.simulator.command", "coverage"),
     "test": develop.test,
     "lint": develop.lint,
     "format": develop.reformat,
@@ -86,15 +85,8 @@ COMMANDS: dict[str, Callable[[], int]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tools", description=__doc__)
     parser.add_argument("command", choices=COMMANDS)
-    command = parser.parse_args().command
-    try:
-        return COMMANDS[command]()
-    except ToolError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return COMMANDS[parser.parse_args().command]()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

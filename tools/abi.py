@@ -1,13 +1,13 @@
 """Lists what a program built against waitref.h depends on. `make abi` rewrites the list."""
 
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from tools.paths import ROOT
+from tools.process import run
 
 HEADER = ROOT / "src/waitref.h"
 LISTED = ROOT / "src/waitref.abi"
@@ -16,10 +16,6 @@ PREFACE = """\
 # The tests compare the build with this list, and `make abi` rewrites it. Once a version has been
 # released, lines may be added, and a struct whose first field is `size` may grow at its end.
 """
-
-
-def _output(*command: str | Path) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def _tidy(declaration: str) -> str:
@@ -52,8 +48,8 @@ def _measure(header: Path, code: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "measure.c"), Path(folder, "measure")
         source.write_text(f"#include <stdio.h>\nint main(void) {{\n{statements}\n}}\n")
-        _output("cc", "-include", header, source, "-o", program)
-        return _output(program)
+        run("cc", "-include", header, source, "-o", program)
+        return run(program)
 
 
 def describe(library: Path, header: Path = HEADER) -> str:
@@ -61,7 +57,7 @@ def describe(library: Path, header: Path = HEADER) -> str:
     code = re.sub(r"/\*.*?\*/", "", header.read_text("utf-8"), flags=re.DOTALL)
     prototypes = re.findall(r"^WR_API ([^;(]*?(\w+)\([^;]*);", code, re.MULTILINE)
     declared = {name: _tidy(prototype) for prototype, name in prototypes}
-    exported = _output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
+    exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
     symbols = [declared.get(name, f"undeclared: {name}") for name in sorted(exported.split())]
     aliases = map(_tidy, re.findall(r"^(typedef [^{;]*);", code, re.MULTILINE))
     return "\n".join([PREFACE, *symbols, "", *aliases, _measure(header, code)])

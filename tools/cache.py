@@ -1,4 +1,4 @@
-"""Remembers a pass for as long as the check's inputs, these tools and the checker stay the same."""
+"""Remembers a pass for as long as the check's inputs, its code and the checker stay the same."""
 
 import hashlib
 import json
@@ -8,14 +8,14 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tools import toolchain
-from tools.paths import ROOT
+from tools.imports import closure
 from tools.results import Result, Status
 
 
-def digest(inputs: Iterable[Path]) -> str:
-    """Covers the names too, so that adding or removing an input counts as a change."""
-    state = hashlib.sha256()
-    for path in sorted({*inputs, *(ROOT / "tools").rglob("*.py")}):
+def digest(inputs: Iterable[Path], entry: object = None) -> str:
+    """Covers what a Python file imports, and the names, so that a new input counts as a change."""
+    state = hashlib.sha256(repr(entry).encode())
+    for path in closure(inputs):
         content = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
         state.update(repr((str(path), content)).encode())
     return state.hexdigest()

@@ -8,6 +8,7 @@ from pathlib import Path
 from tools import toolchain
 from tools.memory import build as memory
 from tools.paths import BUILD, ROOT
+from tools.process import own_environment
 
 C_FOLDERS = ("src", "proofs", "tests", "examples", "bench")
 TIDY_FLAGS = ("-std=c11", "-Isrc", "-Itests/drivers", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING")
@@ -34,13 +35,10 @@ def _passes(command: list[str | Path]) -> bool:
 def test() -> int:
     python = toolchain.python_tools("test") / "python"
     only = os.environ.get("ONLY", "")
-    # The tests run make themselves, and must not inherit this run's variables or its job server.
-    inherited = ("ONLY", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
-    environment = {name: value for name, value in os.environ.items() if name not in inherited}
     command = [str(python), "-m", "pytest", f"--junitxml={BUILD / 'test.xml'}", "-k", only]
     # A file's tests stay together, so that each of its fixtures is made once.
     command += [f"--numprocesses={len(os.sched_getaffinity(0))}", "--dist=loadfile"]
-    return subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode
+    return subprocess.run(command, cwd=ROOT, env=own_environment(), check=False).returncode
 
 
 def _depth(file: Path) -> list[str]:

@@ -3,11 +3,13 @@
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from tools.checks import Check
 from tools.errors import ToolError
 from tools.paths import ROOT
 
@@ -71,3 +73,30 @@ def planted(edits: Iterable[Edit]) -> Iterator[Path]:
     """A temporary root whose src/ has those edits."""
     with tempfile.TemporaryDirectory() as folder:
         yield copy_tree(Path(folder) / "tree", edits)
+
+
+def _must_fail(bug: SeededBug, check: Callable[[Path], str], sign: str) -> str:
+    """The check must say `sign`: a build that fails catches nothing."""
+    with planted(bug.edits) as root:
+        try:
+            check(root)
+        except ToolError as error:
+            if sign in str(error):
+                return f"caught: {sign}"
+            raise
+    raise ToolError("the seeded bug was not caught")
+
+
+def sqlite_rows(row: Callable[..., Check], name: str, check: Callable[[Path], str]) -> list[Check]:
+    """A row for each bug of the check sqlite-NAME, which takes the root of a tree."""
+    return [
+        row(
+            f"sqlite-{name}-{bug.name}",
+            bug.title,
+            "must fail",
+            partial(_must_fail, bug, check, sign),
+            entry=bug,
+        )
+        for bug, where, sign in caught_by("sqlite")
+        if where == name
+    ]

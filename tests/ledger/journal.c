@@ -1,6 +1,6 @@
 /*
  * Linked into the ledger in place of wr_backend_attach. Every write and sync is entered in the file
- * $JOURNAL as it begins and as it ends, from which tools/ledger/power.py works out what a power cut
+ * $JOURNAL as it begins and as it ends, from which tests/ledger/power.py works out what a power cut
  * at any moment could leave. Each takes a random while, so that they overtake each other.
  *
  * With $LYING_LOG_HOOK set, the pool is told that all of the log is durable.

@@ -10,8 +10,8 @@ import pytest
 
 from tools.errors import Unavailable
 from tools.paths import BUILD
-from tools.sqlite import current
 from tools.sqlite.extension import load
+from tools.toolchain.sqlite import environment
 
 ROWS = 6000
 # Keys arrive in a scrambled order, so neighbouring leaves lie apart. v sums to 0.
@@ -55,6 +55,6 @@ def database(extension, sqlite_sample, disk):
 def current_sqlite():
     """The environment in which a program gets a current SQLite."""
     try:
-        return current.environment()
+        return environment()
     except Unavailable as error:
         pytest.skip(str(error))

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,9 @@ from tools import toolchain
 from tools.concurrent import program
 from tools.concurrent.harnesses import Harness, cuts
 from tools.errors import ToolError
-from tools.proofs.verdict import Problem, Verdict
+from tools.process import attempt
+from tools.proofs.verdict import PROBE, Problem, Verdict
 
-PROBE = "probe: "
 # Enough for any loop over the model's buffers, handles or tags. One that needs more fails.
 _MODEL_ROUNDS = 32
 _RESULT = re.compile(
@@ -62,7 +61,7 @@ class Prepared:
     def _run(self, log: str, options: Sequence[str]) -> str:
         command = [str(toolchain.cbmc()), str(self._binary), *self._options, *options]
         (self._workdir / f"{log}.sh").write_text(shlex.join(command) + "\n", "utf-8")
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = attempt(*command)
         (self._workdir / f"{log}.log").write_text(done.stdout + done.stderr, "utf-8")
         if not re.search(r"^VERIFICATION (SUCCESSFUL|FAILED)", done.stdout, re.M):
             raise ToolError(f"CBMC stopped with status {done.returncode}\n{done.stderr[-2000:]}")

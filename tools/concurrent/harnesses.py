@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tools.concurrent.store import FOLDER
-from tools.paths import ROOT
+from tools.paths import BUILD, ROOT
 
+FOLDER = Path("proofs/concurrent")
+WORK = BUILD / "concurrent"
 CATALOG = FOLDER / "harnesses.toml"
 _SIZES = {
     "BUFFERS": "buffers",

@@ -6,17 +6,16 @@ Only src/ is taken from that root. The harnesses and the specification are this 
 import json
 import os
 import re
-import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tools import toolchain
+from tools import library, toolchain
 from tools.concurrent import tables
-from tools.concurrent.harnesses import Harness
-from tools.concurrent.store import FOLDER, stored
-from tools.errors import ToolError
-from tools.paths import ROOT
+from tools.concurrent.harnesses import FOLDER, Harness
+from tools.paths import ROOT, files
+from tools.process import run
+from tools.store import stored
 
 LAYERS = ("core", "aio", "pool", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
@@ -26,24 +25,17 @@ _LIBURING = ROOT / "tests/simulator/seams/liburing.h"
 
 
 def run_tool(name: str, arguments: Iterable[str | Path], cwd: Path) -> str:
-    command = [toolchain.cbmc().with_name(name), *arguments]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise ToolError(f"{name} failed\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def _files(folder: Path, *patterns: str) -> list[Path]:
-    return sorted(file for pattern in patterns for file in folder.glob(pattern))
+    return run(toolchain.cbmc().with_name(name), *arguments, cwd=cwd)
 
 
 def library_files(root: Path) -> list[Path]:
-    return _files(root / "src", "*.h", "os/*.h", *(f"{layer}/*.[ch]" for layer in LAYERS))
+    sources = (root / source for source in library.sources(root, LAYERS))
+    return [*library.headers(root, ("os", *LAYERS)), *sources]
 
 
 def model_files() -> list[Path]:
-    shared = _files(ROOT / FOLDER, "*.h", "model/*", "environment/*", "harness/*.h")
-    return [*shared, ROOT / "proofs/cbmc/harness.h", _LIBURING]
+    shared = ("*.h", "model/*", "environment/*", "harness/*.h")
+    return [*files(*(FOLDER / each for each in shared), "proofs/cbmc/harness.h"), _LIBURING]
 
 
 def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -> Path:
@@ -59,8 +51,7 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
     names = ["window.h", *names, *["inlines.h"] * in_library]
     seen = [ROOT / FOLDER / name for name in _SEEN_BY_LIBRARY] if in_library else model_files()
     headers = [file for file in (*library_files(root), *seen, _LIBURING) if file.suffix == ".h"]
-    inputs = [repr((names, defines, _FLAGS, toolchain.identity("CBMC"))).encode()]
-    inputs += [file.read_bytes() for file in (*sources, *headers)]
+    settings = (names, defines, _FLAGS, _SHIM, toolchain.identity("CBMC"))
 
     def build(target: Path) -> None:
         unit = target.with_name("unit.c")
@@ -68,7 +59,8 @@ def _compile(root: Path, sources: Sequence[Path], defines: Sequence[str] = ()) -
         arguments = [*includes, *_FLAGS, _SHIM, *defines, os.path.relpath(unit, base)]
         run_tool("goto-cc", [*arguments, "-o", target], base)
 
-    return stored("library.goto" if in_library else f"{sources[-1].stem}.goto", inputs, build)
+    name = "library.goto" if in_library else f"{sources[-1].stem}.goto"
+    return stored(name, settings, [*sources, *headers], build)
 
 
 def link(root: Path, harness: Harness, workdir: Path) -> Path:

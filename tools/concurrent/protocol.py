@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tools.concurrent.store import FOLDER
+from tools.concurrent.harnesses import FOLDER
 from tools.errors import ToolError
 from tools.model import catalog, modules
 from tools.model.catalog import ModelCheck
 from tools.model.runs import config_text
 from tools.paths import ROOT
-from tools.proofs.verdict import Problem, Verdict
 from tools.tla.tlc import run_tlc
 
 PROPERTIES = ("RelyAdmitsOthers", "GuaranteeAdmitsOwn")
@@ -26,8 +25,7 @@ class Specification:
 
     def inputs(self) -> list[Path]:
         own = [self.module, FOLDER / "Interference.tla", FOLDER / "LockInterference.tla"]
-        catalogs = sorted(catalog.catalog_file().parent.rglob("checks.toml"))
-        return [*(ROOT / file for file in own), *catalogs, *modules.closure(self.model)]
+        return [*(ROOT / file for file in own), *modules.closure(self.model)]
 
 
 SPECIFICATIONS = (
@@ -78,7 +76,7 @@ def instances() -> Iterator[Instance]:
         yield from (Instance(specification, check) for check in known)
 
 
-def verify(instance: Instance, mistake: str | None, workdir: Path) -> Verdict:
+def verify(instance: Instance, mistake: str | None, workdir: Path) -> str:
     """With a `mistake`, that property is checked instead, and must be violated."""
     wanted = replace(
         instance.check,
@@ -89,9 +87,9 @@ def verify(instance: Instance, mistake: str | None, workdir: Path) -> Verdict:
     module = instance.specification.module
     tlc = run_tlc(ROOT / module, config_text(wanted), workdir, quick=not instance.deep)
     if mistake and tlc.violated == mistake:
-        return Verdict(f"rejected after {len(tlc.trace.steps) - 1} steps", [])
+        return f"rejected after {len(tlc.trace.steps) - 1} steps"
     if tlc.passed and not mistake:
-        return Verdict(f"{tlc.distinct:,} states", [])
+        return f"{tlc.distinct:,} states"
     reason = "holds, but should be violated" if tlc.passed else tlc.summary()
     name = mistake or tlc.violated or "TLC"
-    return Verdict("", [Problem(str(module), name, f"{reason}; see {tlc.log}")])
+    raise ToolError(f"{name}\n{module}: {name}: {reason}; see {tlc.log}")

@@ -1,98 +1,76 @@
 """The rely/guarantee checks of `make proofs`. Each leaves its logs in build/concurrent/NAME/."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from tools import seeded
-from tools.checks import Check
+from tools.checks import Check, row
 from tools.concurrent import cbmc, program, protocol, tables
-from tools.concurrent.harnesses import CATALOG, Harness, harnesses
-from tools.concurrent.store import WORK
-from tools.errors import ToolError, Unavailable
+from tools.concurrent.harnesses import WORK, Harness, cuts, harnesses
+from tools.errors import ToolError
 from tools.paths import ROOT
-from tools.proofs.verdict import Problem, Verdict
-from tools.results import Result, Status
+
+_by_tlc = partial(row, checker="TLC", tags=("proofs", "concurrent", "tlc"))
+_by_cbmc = partial(row, checker="CBMC", tags=("proofs", "concurrent", "cbmc"))
 
 
-@dataclass(frozen=True)
-class _Row:
-    name: str
-    claim: str
-    checker: str
-    bound: str
-
-    def check(
-        self, prove: Callable[[Path], Verdict], inputs: Sequence[Path], cost: float, deep: bool
-    ) -> Check:
-        tags = ("proofs", "concurrent", self.checker.lower())
-        return Check(self.name, tags, inputs, partial(self._run, prove), cost, deep)
-
-    def _run(self, prove: Callable[[Path], Verdict]) -> Result:
-        start = time.monotonic()
-        result = partial(Result, self.name, self.claim, self.checker, self.bound)
-        try:
-            verdict = prove(WORK / self.name)
-        except ToolError as error:
-            status = Status.NOT_RUN if isinstance(error, Unavailable) else Status.FAILED
-            return result(
-                status, str(error).partition("\n")[0], time.monotonic() - start, str(error)
-            )
-        seconds = time.monotonic() - start
-        if not verdict.problems:
-            return result(Status.PASSED, verdict.summary, seconds)
-        detail = "\n".join(map(str, verdict.problems))
-        return result(Status.FAILED, verdict.problems[0].name, seconds, detail)
+def _prove(harness: Harness, name: str) -> str:
+    return cbmc.prove(ROOT, harness, WORK / name).outcome()
 
 
-def _inputs(harness: Harness) -> list[Path]:
-    own = [ROOT / harness.source, ROOT / CATALOG]
-    return [*own, *program.model_files(), *program.library_files(ROOT), *tables.inputs(ROOT)]
+def _catch(bug: seeded.SeededBug, harness: Harness, caught: str, name: str) -> str:
+    copy = seeded.copy_tree(WORK / name / "tree", bug.edits)
+    if found := cbmc.Prepared(copy, harness, WORK / name).refute(caught):
+        return f"caught at {found.place}"
+    raise ToolError(f"{harness.name} does not refute: {caught}")
 
 
 def _harness_checks() -> Iterator[Check]:
-    for each in harnesses():
-        row = _Row(f"harness-{each.name}", each.claim, "CBMC", each.bound)
-        yield row.check(partial(cbmc.prove, ROOT, each), _inputs(each), each.cost, each.deep)
+    shared = [*program.model_files(), *program.library_files(ROOT), *tables.inputs(ROOT)]
+    known, known_cuts = {each.name: each for each in harnesses()}, cuts()
+    for each in known.values():
+        name = f"harness-{each.name}"
+        check = partial(_by_cbmc, inputs=[*shared, ROOT / each.source], entry=(each, known_cuts))
+        yield check(
+            name,
+            each.claim,
+            each.bound,
+            partial(_prove, each, name),
+            cost=each.cost,
+            deep=each.deep,
+        )
+    for bug, harness, caught in seeded.caught_by("harness"):
+        name, each = f"harness-seeded-{bug.name}", known[harness]
+        catch = partial(_catch, bug, replace(each, sizes={**each.sizes, **bug.sizes}), caught, name)
+        check = partial(
+            _by_cbmc, inputs=[*shared, ROOT / each.source], entry=(each, known_cuts, bug)
+        )
+        yield check(name, bug.title, "must fail", catch, cost=7, deep=bug.deep)
 
 
-def _catch(bug: seeded.SeededBug, harness: Harness, caught: str, workdir: Path) -> Verdict:
-    copy = seeded.copy_tree(workdir / "tree", bug.edits)
-    if found := cbmc.Prepared(copy, harness, workdir).refute(caught):
-        return Verdict(f"caught at {found.place}", [])
-    return Verdict("", [Problem(harness.name, caught, f"missed {bug.name}")])
-
-
-def _seeded_checks() -> Iterator[Check]:
-    usual = {each.name: each for each in harnesses()}
-    for bug, name, caught in seeded.caught_by("harness"):
-        harness = replace(usual[name], sizes={**usual[name].sizes, **bug.sizes})
-        row = _Row(f"harness-seeded-{bug.name}", bug.title, "CBMC", "must fail")
-        inputs = [*_inputs(harness), ROOT / seeded.CATALOG]
-        yield row.check(partial(_catch, bug, harness, caught), inputs, 2, bug.deep)
-
-
-def _laws(_: Path) -> Verdict:
-    return Verdict(f"{tables.generated_c(ROOT).read_text('utf-8').count(';')} tables", [])
+def _laws() -> str:
+    return f"{tables.generated_c(ROOT).read_text('utf-8').count(';')} tables"
 
 
 def _tlc_checks() -> Iterator[Check]:
     claim = "Each rely is reflexive and transitive, and its table exact"
     # It is given the highest cost so that it starts first: every harness waits for its tables.
-    row = _Row("rely-laws", claim, "TLC", "every view of a word")
-    yield row.check(_laws, tables.inputs(ROOT), 1000, deep=False)
+    yield _by_tlc(
+        "rely-laws", claim, "every view of a word", _laws, inputs=tables.inputs(ROOT), cost=1000
+    )
 
     for instance in protocol.instances():
-        model, inputs = instance.check, instance.specification.inputs()
+        model, name = instance.check, f"rely-{instance.check.name}"
+        check = partial(_by_tlc, inputs=instance.specification.inputs(), entry=model)
         claim = f"The rely admits others' steps, and the guarantee one's own: {model.name}"
-        row = _Row(f"rely-{model.name}", claim, "TLC", model.bound)
-        yield row.check(partial(protocol.verify, instance, None), inputs, 15, instance.deep)
+        verify = partial(protocol.verify, instance, None, WORK / name)
+        yield check(name, claim, model.bound, verify, cost=15, deep=instance.deep)
         for mistake, claim in instance.mistakes.items():
-            row = _Row(f"rely-seeded-{mistake}", f"Seeded bug: {claim}", "TLC", "must fail")
-            yield row.check(partial(protocol.verify, instance, mistake), inputs, 4, deep=False)
+            name = f"rely-seeded-{mistake}"
+            verify = partial(protocol.verify, instance, mistake, WORK / name)
+            yield check(name, f"Seeded bug: {claim}", "must fail", verify, cost=4)
 
 
 def checks() -> list[Check]:
-    return [*_tlc_checks(), *_harness_checks(), *_seeded_checks()]
+    return [*_tlc_checks(), *_harness_checks()]

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from tools import toolchain
 from tools.concurrent.clauses import Exclusion, exclusions
-from tools.concurrent.store import FOLDER, stored
+from tools.concurrent.harnesses import FOLDER
 from tools.errors import ToolError
+from tools.imports import closure
 from tools.proofs.words import KINDS, snake_case
+from tools.store import stored
 from tools.tla.tlc import run_tlc
 from tools.tla.values import Value, parse_value
 
@@ -83,12 +86,12 @@ def print_tables(root: Path, workdir: Path) -> str:
 
 
 def inputs(root: Path) -> list[Path]:
-    generators = [Path(__file__), Path(__file__).with_name("clauses.py")]
-    return [root / file for file in (*MODULES, *(kind.spec for kind in KINDS))] + generators
+    return [root / file for file in (*MODULES, *(kind.spec for kind in KINDS))]
 
 
 def generated_c(root: Path) -> Path:
     def write(target: Path) -> None:
         target.write_text(print_tables(root, target.parent), "utf-8")
 
-    return stored("interference.c", [file.read_bytes() for file in inputs(root)], write)
+    read = [*inputs(root), *closure([Path(__file__)])]
+    return stored("interference.c", toolchain.identity("TLC"), read, write)

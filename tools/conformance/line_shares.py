@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from tools.concurrent import program
-from tools.concurrent.harnesses import harnesses
-from tools.concurrent.store import WORK
+from tools.concurrent.harnesses import WORK, harnesses
+from tools.layers import LAYERS
+from tools.library import SEAMS
 from tools.paths import ROOT
-from tools.simulator.build import LAYERS, REPLACED
 
 PAGE = ROOT / "docs/soundness.md"
 PROVED = "Proved for all inputs: `src/core/`"
@@ -17,7 +17,7 @@ BOUNDED = "Checked within bounds: functions that a CBMC harness runs"
 TESTED = "Tested only: streams, set-up, statistics, error texts"
 TRUSTED = "Trusted, and tested: atomics, futexes, threads and system calls in `src/os/`"
 
-_TRUSTED_FILES = ("atomic.h", *(path.name for path in REPLACED))
+_TRUSTED_FILES = ("atomic.h", *(path.name for path in SEAMS))
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _FUNCTION = re.compile(r"(\w+)\([^;{}]*\)\n\{\n(.*?)^\}", re.DOTALL | re.MULTILINE)
 _MARKED = re.compile("(<!-- begin shares -->).*?(<!-- end shares -->)", re.DOTALL)

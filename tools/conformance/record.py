@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tools import library
 from tools.conformance import traces
 from tools.conformance.traces import Run, Shape
 from tools.errors import ToolError, Unavailable
@@ -49,7 +50,7 @@ def schedule(turns: Iterable[int], root: Path = ROOT) -> Run:
 def threads(rounds: int, workdir: Path) -> list[Run]:
     workdir.mkdir(parents=True, exist_ok=True)
     program = workdir / "threaded"
-    sources = [*simulator.library_sources(ROOT), *simulator.REPLACED]
+    sources = [*library.sources(ROOT), *library.SEAMS]
     sources += [SOURCES / "threaded.c", SOURCES / "recorder.c"]
     flags = ["-std=c11", "-pthread", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING", _TRACING, "-Isrc"]
     flags += [f"-I{SOURCES}", '-DWR_ATOMIC_SHIM="serial_shim.h"']

@@ -1,22 +1,20 @@
 """The trace checks of `make conformance`. Each leaves its files in build/conformance/NAME/."""
 
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from tools import seeded
-from tools.checks import Check
+from tools.checks import Check, row
 from tools.concurrent.harnesses import CATALOG
 from tools.conformance import action_map, record, replay, selection
 from tools.conformance.traces import Run, Shape
 from tools.conformance.validate import Verdict, validate
-from tools.errors import ToolError, Unavailable
+from tools.errors import ToolError
 from tools.model import catalog, modules
 from tools.paths import BUILD, ROOT
-from tools.results import Result, Status
 from tools.simulator import build
 
 OUTPUT = BUILD / "conformance"
@@ -113,31 +111,29 @@ def _map_actions() -> str:
     (OUTPUT / action_map.PAGE.name).write_text(action_map.markdown(table), "utf-8")
     if holes := action_map.holes(table):
         raise ToolError("\n".join(holes))
-    absent = sum(bool(row.excuse) for row in table)
+    absent = sum(bool(each.excuse) for each in table)
     return f"{len(table) - absent} actions and every row; {absent} more are not in traces"
 
 
 def _inputs() -> list[Path]:
     found = [*build.inputs(), *record.SOURCES.iterdir(), ROOT / CATALOG, catalog.catalog_file()]
-    found.append(ROOT / seeded.CATALOG)
     return (
         found + modules.closure("Trace") + modules.closure("WriteTrace") + modules.closure("Bugs")
     )
 
 
 def _check(
-    name: str, claim: str, bound: str, find: Callable[[], str], cost: float, *, deep: bool = False
+    name: str,
+    claim: str,
+    bound: str,
+    find: Callable[[], str],
+    cost: float,
+    *,
+    deep: bool = False,
+    entry: object = None,
 ) -> Check:
-    def run() -> Result:
-        start = time.monotonic()
-        try:
-            status, outcome, detail = Status.PASSED, find(), ""
-        except ToolError as error:
-            status = Status.NOT_RUN if isinstance(error, Unavailable) else Status.FAILED
-            outcome, detail = str(error).partition("\n")[0], str(error)
-        return Result(name, claim, "TLC", bound, status, outcome, time.monotonic() - start, detail)
-
-    return Check(name, ("conformance", "traces"), _inputs(), run, cost, deep)
+    check = partial(row, checker="TLC", tags=("conformance", "traces"), inputs=_inputs())
+    return check(name, claim, bound, find, cost=cost, deep=deep, entry=entry)
 
 
 def _trace_checks() -> Iterator[Check]:
@@ -159,10 +155,11 @@ def checks() -> list[Check]:
     for route in replay.ROUTES:
         name, claim = f"replay-B1-{route}", f"The C survives B1's schedule, arriving before {route}"
         find = partial(replay.replay, route, OUTPUT / name)
-        found.append(_check(name, claim, "TLC's counterexample", find, 8))
+        bug = seeded.bugs()[replay.ROUTES[route][1]]
+        found.append(_check(name, claim, "TLC's counterexample", find, 8, entry=bug))
     for bug, shape, expected in seeded.caught_by("traces"):
         name = f"traces-seeded-{bug.name}"
         catch = partial(_catch, bug, f"traces-{shape}", expected, name)
-        found.append(_check(name, bug.title, "must fail", catch, 8))
+        found.append(_check(name, bug.title, "must fail", catch, 8, entry=bug))
     claim = "Each action has its C function, harness and traces"
     return [*found, _check("action-map", claim, "docs/actions.md", _map_actions, -1)]

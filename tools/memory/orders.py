@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.errors import ToolError
-from tools.memory.build import LAYERS
+from tools.layers import LAYERS
 
 SHIM = Path("src/os/atomic.h")
 WEAKER = {

@@ -2,12 +2,12 @@
 
 import re
 import signal
-import subprocess
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tools import process
 from tools.errors import ToolError
 from tools.memory.build import HARNESS
 from tools.paths import ROOT
@@ -40,6 +40,7 @@ class Scenario:
     seeds: int
     preemptions: int | None = None
     first_for: Sequence[str] = field(default=(), compare=False)
+    cost: float = 3  # its rough time in seconds
 
     @property
     def searches(self) -> list[Search]:
@@ -65,7 +66,7 @@ def _source_line(program: Path, pc: str) -> str:
     if pc == "(nil)":
         return "set-up"
     command = ["addr2line", "-e", str(program), hex(int(pc, 16) - 1)]  # it is a return address
-    place = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    place = process.run(*command)
     return re.sub(r"^.*/(?=(?:src|proofs)/)| \(discriminator.*", "", place.strip())
 
 
@@ -83,9 +84,7 @@ def run(
 ) -> Outcome:
     """`weakening` is a file, a line and the order to use there."""
     command = [str(program), scenario.name, search.kind, str(search.size), *weakening]
-    done = subprocess.run(
-        command, capture_output=True, text=True, check=False, timeout=TIMEOUT_SECONDS
-    )
+    done = process.attempt(*command, seconds=TIMEOUT_SECONDS)
     count = re.search(r"(?m)^(?:executions|iteration): (\d+)", done.stdout)
     if done.returncode not in (0, FOUND) or not count:
         raise (CrashError if -done.returncode in CRASHES else ToolError)(

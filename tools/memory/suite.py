@@ -1,25 +1,20 @@
 """The memory-order checks in `make proofs` and `make verify-deep`."""
 
-import subprocess
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from tools import seeded
-from tools.checks import Check
+from tools import process, seeded
+from tools.checks import Check, row
 from tools.errors import ToolError
 from tools.memory.build import build, inputs
 from tools.memory.orders import WEAKER, Order, orders
 from tools.memory.search import SCENARIOS, Outcome, Scenario, Search, run, scenarios
-from tools.paths import BUILD, ROOT
-from tools.results import Result, Status
+from tools.paths import BUILD, ROOT, files
 
 DEEP_FACTOR = 20
 # These catch most weakenings, which spares the longer searches.
 FIRST_TRIES = (Search("random", 200), Search("random", 2000))
-
-Finding = tuple[Status, str, str]  # with its outcome and its detail
 
 
 def _log(name: str, text: str) -> Path:
@@ -35,20 +30,19 @@ def _as_written(program: Path, scenario: Scenario, search: Search) -> Outcome:
     return run(program, scenario, search)
 
 
-def _holds(scenario: Scenario, searches: Sequence[Search]) -> Finding:
+def _holds(scenario: Scenario, searches: Sequence[Search]) -> str:
     program, executions = build(), 0
     for search in searches:
         outcome = _as_written(program, scenario, search)
         if outcome.failure:
             log = _log(scenario.name, outcome.history)
-            detail = f"{scenario.name}, {search}: {outcome.failure}\nEvery step is in {log}"
-            return Status.FAILED, outcome.failure, detail
+            raise ToolError(f"{outcome.failure}\n{scenario.name}, {search}: every step is in {log}")
         executions += outcome.executions
-    return Status.PASSED, f"{executions:,} executions", ""
+    return f"{executions:,} executions"
 
 
 def _require_all_listed(program: Path) -> None:
-    compiled = subprocess.run([program], capture_output=True, text=True, check=True).stdout.split()
+    compiled = process.run(program).split()
     if odd := set(compiled) ^ {scenario.name for scenario in scenarios()}:
         raise ToolError(f"{SCENARIOS} and the checker disagree on {', '.join(sorted(odd))}")
 
@@ -69,7 +63,7 @@ def _catch_weakening(program: Path, order: Order, weaker: str) -> str | None:
     return None
 
 
-def weakenings(root: Path = ROOT) -> Finding:
+def weakenings(root: Path = ROOT) -> str:
     found, program = orders(root), build(root)
     _require_all_listed(program)
     faults = [
@@ -88,49 +82,36 @@ def weakenings(root: Path = ROOT) -> Finding:
     if root == ROOT:
         _log("weakenings", "".join(caught))
     if faults or not caught:
-        return Status.FAILED, faults[0] if faults else "no order was found", "\n".join(faults)
-    return Status.PASSED, f"{len(found)} orders, {len(caught)} weakenings caught", ""
+        raise ToolError("\n".join(faults) or "no order was found")
+    return f"{len(found)} orders, {len(caught)} weakenings caught"
 
 
-def _catch_bug(bug: seeded.SeededBug, name: str, expected: str) -> Finding:
+def _catch_bug(bug: seeded.SeededBug, scenario: Scenario, expected: str) -> str:
     with seeded.planted(bug.edits) as root:
         program = build(root)
-    scenario = next(each for each in scenarios() if each.name == name)
     for search in scenario.searches:
         if failure := run(program, scenario, search).failure:
             if expected not in failure:
-                return Status.FAILED, f'{scenario.name} does not say "{expected}"', failure
-            return Status.PASSED, f"caught by {scenario.name}: {expected}", ""
-    return Status.FAILED, f"{scenario.name} passes", ""
-
-
-def _check(
-    name: str, claim: str, bound: str, find: Callable[[], Finding], *, deep: bool = False
-) -> Check:
-    def checked() -> Result:
-        start = time.monotonic()
-        status, outcome, detail = find()
-        seconds = time.monotonic() - start
-        return Result(f"memory-{name}", claim, "Relacy", bound, status, outcome, seconds, detail)
-
-    files = [*inputs(), ROOT / seeded.CATALOG]
-    return Check(f"memory-{name}", ("proofs", "relacy"), files, checked, 30 if deep else 2, deep)
+                raise ToolError(f'{scenario.name} does not say "{expected}"\n{failure}')
+            return f"caught by {scenario.name}: {expected}"
+    raise ToolError(f"{scenario.name} passes")
 
 
 def checks() -> list[Check]:
-    found = []
-    for scenario in scenarios():
-        searches, longer = scenario.searches, [Search("random", scenario.seeds * DEEP_FACTOR)]
-        name, claim = scenario.name, scenario.claim
-        found += [
-            _check(name, claim, "; ".join(map(str, searches)), partial(_holds, scenario, searches)),
-            _check(
-                f"{name}-deep", claim, str(longer[0]), partial(_holds, scenario, longer), deep=True
-            ),
-        ]
+    check = partial(row, checker="Relacy", tags=("proofs", "relacy"), inputs=inputs(), cost=3)
+    known, found = {each.name: each for each in scenarios()}, []
+    for name, each in known.items():
+        longer = [Search("random", each.seeds * DEEP_FACTOR)]
+        for suffix, searches, cost in (("", each.searches, each.cost), ("-deep", longer, 30)):
+            bound, find = "; ".join(map(str, searches)), partial(_holds, each, searches)
+            own = partial(check, entry=each, cost=cost, deep=bool(suffix))
+            found.append(own(f"memory-{name}{suffix}", each.claim, bound, find))
     claim = "Each order that is not relaxed says why, and weakening it alone is caught"
-    found.append(_check("weakenings", claim, "each must fail", weakenings))
+    read = [*inputs(), *files("src/**/*.[ch]", SCENARIOS)]
+    found.append(
+        check("memory-weakenings", claim, "each must fail", weakenings, inputs=read, cost=10)
+    )
     for bug, name, expected in seeded.caught_by("relacy"):
-        catch = partial(_catch_bug, bug, name, expected)
-        found.append(_check(bug.name, bug.title, "must fail", catch))
+        catch, entry = partial(_catch_bug, bug, known[name], expected), (bug, known[name])
+        found.append(check(f"memory-{bug.name}", bug.title, "must fail", catch, entry=entry))
     return found

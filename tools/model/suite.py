@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from textwrap import fill
 
 from tools import toolchain
@@ -51,7 +52,7 @@ class _Job:
 
 
 def _fingerprint(model: ModelCheck) -> str:
-    return digest([*records.inputs(model), toolchain.tlc_classpath()])
+    return digest([*records.inputs(model), toolchain.tlc_classpath(), Path(__file__)])
 
 
 def _misses(model: ModelCheck, jobs: Mapping[str, _Job]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from tools import library
 from tools.concurrent import cbmc, program
 from tools.concurrent.harnesses import Harness, cuts, harnesses
 from tools.conformance import record, selection
@@ -19,8 +20,9 @@ from tools.memory import search
 from tools.model import modules
 from tools.mutation import drivers
 from tools.mutation.mutants import functions
-from tools.mutation.verdicts import SURVIVED, files
-from tools.paths import ROOT
+from tools.mutation.verdicts import SURVIVED
+from tools.paths import ROOT, files
+from tools.proofs.verdict import PROBE
 from tools.simulator import build as simulator
 from tools.simulator.coverage import line_coverage
 from tools.simulator.run import run_seeds
@@ -32,7 +34,7 @@ RELACY_SEARCH = search.Search("random", 1000)
 
 @dataclass(frozen=True)
 class Checker:
-    """Both functions take the root of a copy. `inputs` and `settings` are all else they read."""
+    """Both functions take the root of a copy. They read `inputs` and `settings` too."""
 
     kind: str
     name: str
@@ -79,7 +81,7 @@ def _validate(shape: Shape, root: Path) -> str:
 def _prove(harness: Harness, root: Path) -> str:
     """A lost probe is no kill: one harmless extra round of a loop that is cut can lose it."""
     names = (problem.name for problem in cbmc.prove(root, harness, root / "cbmc").problems)
-    return next((name for name in names if not name.startswith(cbmc.PROBE)), SURVIVED)
+    return next((name for name in names if not name.startswith(PROBE)), SURVIVED)
 
 
 def _harness_reach(harness: Harness, root: Path) -> set[str]:
@@ -97,32 +99,31 @@ def _search(root: Path) -> str:
 
 def _relacy_functions(root: Path) -> set[str]:
     """All that it compiles, which is more than it runs."""
-    compiled = set(relacy.library_files(root)) - {root / file for file in relacy.REPLACED}
+    compiled = set(library.files(root)) - {root / relacy.LEFT_OUT}
     return {function.name for file in compiled for function in functions(file.read_text("utf-8"))}
 
 
 def checkers() -> Iterator[Checker]:
-    simulated = files("tests/simulator/**/*.[ch]", "tools/simulator/*.py")
+    simulated = files("tests/simulator/**/*.[ch]")
     yield Checker("simulator", "seeds", simulated, SEEDS, _simulate, _simulated_functions)
 
     for source in files("tests/drivers/*.c"):
-        name, inputs = source.stem, [source, *files("tests/drivers/support/*", "mk/build.mk")]
+        name = source.stem
+        inputs = [source, *files("tests/drivers/support/*", "mk/build.mk")]
         run, reached = partial(drivers.verdict, name), partial(drivers.reached, name)
-        yield Checker("drivers", name, inputs, (drivers.SETTINGS, drivers.SANITIZED), run, reached)
+        yield Checker("drivers", name, inputs, None, run, reached)
 
-    traced = files("tests/conformance/*", "tools/conformance/*.py")
+    traced = files("tests/conformance/*")
     traced += [*simulated, *sorted(modules.closure("Trace"))]
     for name, shape in SHAPES.items():
         run = partial(_validate, shape)
         yield Checker("traces", name, traced, (shape, TRACE_SEEDS), run, _simulated_functions)
 
-    modelled = files(
-        "spec/*.tla", "proofs/*.tla", "proofs/concurrent/*.tla", "tools/concurrent/*.py"
-    )
+    modelled = files("spec/*.tla", "proofs/*.tla", "proofs/concurrent/*.tla")
     for harness in sorted((each for each in harnesses() if not each.deep), key=lambda h: h.cost):
         inputs = [ROOT / harness.source, *program.model_files(), *modelled]
         run, reached = partial(_prove, harness), partial(_harness_reach, harness)
         yield Checker("CBMC", harness.name, inputs, (harness, cuts()), run, reached)
 
-    inputs = files("proofs/memory/*", "tools/memory/*.py")
+    inputs = files("proofs/memory/*")
     yield Checker("Relacy", "scenarios", inputs, RELACY_SEARCH, _search, _relacy_functions)

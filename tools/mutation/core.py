@@ -9,24 +9,21 @@ from pathlib import Path
 
 from tools import toolchain
 from tools.errors import ToolError
+from tools.imports import closure
 from tools.mutation import core_wp
 from tools.mutation.mutants import Mutant, without_comments
 from tools.mutation.tree import compiles, replaced
-from tools.mutation.verdicts import SURVIVED, Verdicts, contents, files, key
+from tools.mutation.verdicts import SURVIVED, Verdicts
 from tools.paths import ROOT
 from tools.proofs import cbmc, sources
 from tools.proofs.c_tables import c_tables
 from tools.proofs.tables import tables
 from tools.proofs.words import KINDS, WordKind
+from tools.store import contents, key
 
 EQUIVALENTS = Path("proofs/equivalent_mutants.toml")
 NOT_C = "does not compile"
 _BY_CBMC = (sources.PACKING, *(kind.source for kind in KINDS))
-
-
-def proof_files() -> list[Path]:
-    specs = (str(kind.spec) for kind in KINDS)
-    return files(*specs, "proofs/*.tla", "proofs/cbmc/*", "tools/proofs/*.py")
 
 
 def _with_headers(root: Path, file: Path) -> Iterator[str]:
@@ -64,7 +61,11 @@ def _cbmc_verdict(root: Path, mutant: Mutant, text: str) -> str:
 
 def _by_cbmc(root: Path, mutants: Sequence[Mutant], verdicts: Verdicts) -> Iterator[str]:
     texts = [without_comments(text) for file in _BY_CBMC for text in _with_headers(root, file)]
-    shared = key(texts, contents(proof_files()), toolchain.identity("CBMC"))
+    shared = key(
+        texts,
+        contents(closure([Path(__file__), *sources.proof_files()])),
+        toolchain.identity("CBMC"),
+    )
 
     def verdict(mutant: Mutant) -> str:
         if not compiles(root, mutant):
@@ -80,7 +81,7 @@ def _by_cbmc(root: Path, mutants: Sequence[Mutant], verdicts: Verdicts) -> Itera
 
 def _by_wp(root: Path, mutants: Sequence[Mutant], verdicts: Verdicts) -> Iterator[str]:
     texts = list(_with_headers(root, mutants[0].file))
-    shared = key(texts, core_wp.OPTIONS, contents(files("tools/proofs/wp.py")))
+    shared = key(texts, contents(closure([Path(core_wp.__file__)])))
     names = {m: key(shared, toolchain.identity("WP"), m.definition) for m in mutants}
     unknown = [mutant for mutant in mutants if verdicts.recall(names[mutant]) is None]
     if valid := [mutant for mutant in unknown if compiles(root, mutant)]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from tools.errors import ToolError
 from tools.mutation.verdicts import SURVIVED
+from tools.process import fixed_addresses, make, run
 
 SETTINGS = (("io_uring", "buffered"), ("worker", "buffered"), ("sync", "direct"))
 _NO_CASES = "0 of 0 cases"  # a driver need not have any for a method
@@ -18,14 +18,9 @@ _COUNTED = ("CFLAGS=-O0 --coverage", "SANITIZE=")
 
 
 def _build(root: Path, folder: str, driver: str, options: Sequence[str]) -> Path:
-    program = Path(folder, "drivers", driver)
-    command = ["env", "-u", "MAKEFLAGS", "make", "-f", "mk/build.mk", f"BUILD={folder}", *options]
-    done = subprocess.run(
-        [*command, program], cwd=root, capture_output=True, text=True, check=False
+    return make(
+        root / folder, f"drivers/{driver}", options=("-f", "mk/build.mk", *options), root=root
     )
-    if done.returncode:
-        raise ToolError(f"{program} does not build\n{done.stderr}")
-    return root / program
 
 
 def _first_failure(command: Sequence[str | Path]) -> str:
@@ -45,10 +40,7 @@ def _first_failure(command: Sequence[str | Path]) -> str:
 
 
 def _run(root: Path, program: Path) -> str:
-    # Older sanitizer run times crash at random in the address space of newer kernels.
-    fixed = ["setarch", "--addr-no-randomize"]
-    usable = shutil.which(fixed[0]) and subprocess.call([*fixed, "true"]) == 0
-    failures = (_first_failure([*fixed * bool(usable), program, *each, root]) for each in SETTINGS)
+    failures = (_first_failure([*fixed_addresses(), program, *each, root]) for each in SETTINGS)
     return next(filter(None, failures), SURVIVED)
 
 
@@ -63,7 +55,6 @@ def reached(driver: str, root: Path) -> set[str]:
     counts.unlink(missing_ok=True)
     if failure := _run(root, program):
         raise ToolError(f"{driver} fails even without a mutation: {failure}")
-    command = ["gcov", "--json-format", "--stdout", str(counts)]
-    report = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=True).stdout)
+    report = json.loads(run("gcov", "--json-format", "--stdout", counts, cwd=root))
     functions = (function for file in report["files"] for function in file["functions"])
     return {function["name"] for function in functions if function["execution_count"]}

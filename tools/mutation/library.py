@@ -7,11 +7,13 @@ from pathlib import Path
 
 from tools import toolchain
 from tools.errors import ToolError
+from tools.imports import closure
+from tools.layers import LAYERS
 from tools.mutation.checkers import Checker
 from tools.mutation.mutants import Mutant, of_folders, shuffled, without_comments
 from tools.mutation.tree import compiles, replaced
-from tools.mutation.verdicts import SURVIVED, Verdicts, contents, key
-from tools.simulator.build import LAYERS
+from tools.mutation.verdicts import SURVIVED, Verdicts
+from tools.store import contents, key
 
 FOLDERS = (Path("src/aio"), Path("src/pool"), Path("src/buffer"))
 COPIED = ("src", "tests/drivers", "mk")
@@ -30,8 +32,9 @@ class Judge:
         self._root, self._verdicts = root, verdicts
         sources = [file for layer in LAYERS for file in sorted(root.glob(f"src/{layer}/*.[ch]"))]
         code = [without_comments(f.read_text("utf-8")) for f in (root / "src/waitref.h", *sources)]
+        tools = contents(closure([Path(__file__)]))
         self._checkers = {
-            key(code, c.name, c.settings, contents(c.inputs), toolchain.identity(c.kind)): c
+            key(code, c.name, c.settings, contents(c.inputs), tools, toolchain.identity(c.kind)): c
             for c in checkers
         }
 

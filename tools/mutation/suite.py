@@ -1,19 +1,18 @@
 """The mutation checks of `make verify-deep`. Each lists its verdicts in build/mutation/NAME.txt."""
 
-import time
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
 
-from tools.checks import Check
+from tools.checks import Check, row
+from tools.errors import ToolError
 from tools.mutation import core, library
 from tools.mutation.checkers import checkers
 from tools.mutation.mutants import Mutant, of_folders
 from tools.mutation.tree import copy_of
-from tools.mutation.verdicts import SURVIVED, WORK, Verdicts, files
-from tools.paths import ROOT
-from tools.proofs.sources import CORE
-from tools.results import Result, Status
+from tools.mutation.verdicts import SURVIVED, WORK, Verdicts
+from tools.paths import files
+from tools.proofs.sources import CORE, proof_files
 
 FEWEST_KILLS = 90
 
@@ -29,47 +28,44 @@ def _tally(found: Mapping[Mutant, str]) -> str:
     return f"{kills.total()} of {len(found)} killed ({shares})"
 
 
-def check_core() -> Result:
-    start, name = time.monotonic(), "mutants-core"
+def _check_core() -> str:
     with copy_of(str(CORE), "proofs/cbmc") as root:
         found = core.judge(root, of_folders(root, [CORE]), Verdicts())
-    _write_verdicts(name, found)
+    _write_verdicts("mutants-core", found)
     faults = core.faults(found, core.equivalents())
     outcome = f"{_tally(found)}; {len(faults) or 'no'} unexplained"
-    status = Status.FAILED if faults or not found else Status.PASSED
-    claim = "The proofs kill every mutant of the core that is not equivalent"
-    seconds = time.monotonic() - start
-    return Result(
-        name, claim, "WP, CBMC", "all mutants", status, outcome, seconds, "\n".join(faults)
-    )
+    if faults or not found:
+        raise ToolError("\n".join([outcome, *faults]))
+    return outcome
 
 
-def library_result(name: str, found: Mapping[Mutant, str], seconds: float) -> Result:
-    survivors = sorted(str(mutant) for mutant, verdict in found.items() if verdict == SURVIVED)
-    status = Status.PASSED if len(found) - len(survivors) >= FEWEST_KILLS else Status.FAILED
-    claim = f"The checks together kill {FEWEST_KILLS}% of the mutants of aio/ and buffer/"
-    bound, detail = f"a sample of {len(found)}", "\n".join(f"survived: {m}" for m in survivors)
-    return Result(name, claim, "all", bound, status, _tally(found), seconds, detail)
+def library_outcome(found: Mapping[Mutant, str]) -> str:
+    """Prints the survivors, or lists them in the error if they are too many."""
+    survivors = sorted(f"survived: {m}" for m, verdict in found.items() if verdict == SURVIVED)
+    if len(found) - len(survivors) < FEWEST_KILLS:
+        raise ToolError("\n".join([_tally(found), *survivors]))
+    print(*survivors, sep="\n", flush=True)
+    return _tally(found)
 
 
-def check_library(number: int = 1) -> Result:
-    start = time.monotonic()
+def check_library(number: int = 1) -> str:
     with copy_of(*library.COPIED) as root:
         judge = library.Judge(root, checkers(), Verdicts())
         found = {mutant: judge.verdict(mutant) for mutant in library.sample(root, number)}
-    name = "mutants-library" + f"-{number}" * (number > 1)
-    _write_verdicts(name, found)
-    result = library_result(name, found, time.monotonic() - start)
-    if result.status is Status.PASSED:  # a failure's detail is printed anyway
-        print(result.detail, flush=True)
-    return result
+    _write_verdicts("mutants-library" + f"-{number}" * (number > 1), found)
+    return library_outcome(found)
 
 
 def checks() -> list[Check]:
-    proved = [*files("src/core/*"), *core.proof_files(), ROOT / core.EQUIVALENTS]
-    checked: list[Path] = [file for checker in checkers() for file in checker.inputs]
-    checked += files("src/**/*.[ch]", "proofs/concurrent/*.toml")
+    check = partial(row, tags=("mutation",), deep=True)
+    inputs = [*files(CORE / "*", core.EQUIVALENTS), *proof_files()]
+    by_proofs = partial(check, checker="WP, CBMC", inputs=inputs, cost=600)
+    inputs = [file for checker in checkers() for file in checker.inputs]
+    inputs += files("src/**/*.[ch]", "proofs/concurrent/*.toml")
+    by_all = partial(check, checker="all", inputs=inputs, cost=900)
+    every = "The proofs kill every mutant of the core that is not equivalent"
+    most = f"The checks together kill {FEWEST_KILLS}% of the mutants of aio/, pool/ and buffer/"
     return [
-        Check("mutants-core", ("mutation",), proved, check_core, 600, deep=True),
-        Check("mutants-library", ("mutation",), checked, check_library, 900, deep=True),
+        by_proofs("mutants-core", every, "all mutants", _check_core),
+        by_all("mutants-library", most, f"a sample of {library.SAMPLE_SIZE}", check_library),
     ]

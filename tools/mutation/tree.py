@@ -1,7 +1,5 @@
 """A private copy of src/, which holds one mutant at a time."""
 
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +8,8 @@ from pathlib import Path
 from tools import toolchain
 from tools.mutation.mutants import Mutant
 from tools.mutation.verdicts import WORK
-from tools.paths import ROOT
+from tools.process import attempt
+from tools.seeded import copy_tree
 
 C_FLAGS = ("-std=c11", "-Isrc", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING")
 
@@ -20,9 +19,7 @@ def copy_of(*folders: str) -> Iterator[Path]:
     """It is on the checkout's disk, because /tmp may not support O_DIRECT."""
     WORK.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="tree-", dir=WORK) as root:
-        for folder in folders:
-            shutil.copytree(ROOT / folder, Path(root, folder))
-        yield Path(root)
+        yield copy_tree(Path(root), folders=folders)
 
 
 @contextmanager
@@ -36,8 +33,5 @@ def replaced(file: Path, text: str) -> Iterator[None]:
 
 
 def compiles(root: Path, mutant: Mutant) -> bool:
-    command = [str(toolchain.gcc()), *C_FLAGS, "-fsyntax-only", "-xc", "-"]
-    done = subprocess.run(
-        command, cwd=root, input=mutant.text.encode(), capture_output=True, check=False
-    )
-    return done.returncode == 0
+    command = (toolchain.gcc(), *C_FLAGS, "-fsyntax-only", "-xc", "-")
+    return attempt(*command, cwd=root, stdin=mutant.text).returncode == 0

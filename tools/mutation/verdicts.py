@@ -1,25 +1,12 @@
 """Remembers what a checker said of a mutant, under the digest of all that the answer depends on."""
 
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
-from tools.paths import BUILD, ROOT
+from tools.paths import BUILD
 
 WORK = BUILD / "mutation"
 SURVIVED = ""  # any other verdict says what killed the mutant
-
-
-def key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def files(*patterns: str) -> list[Path]:
-    return sorted(path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file())
-
-
-def contents(paths: Iterable[Path]) -> str:
-    return key(*map(Path.read_bytes, paths))
 
 
 class Verdicts:

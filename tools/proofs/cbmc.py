@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +10,13 @@ from typing import Any
 
 from tools import toolchain
 from tools.errors import ToolError
+from tools.process import attempt
 from tools.proofs import sources
 from tools.proofs.c_tables import c_tables
 from tools.proofs.tables import tables
-from tools.proofs.verdict import Problem, Verdict
+from tools.proofs.verdict import PROBE, Problem, Verdict
 from tools.proofs.words import WordKind
 
-PROBE = "probe: "
 # Bounds, pointers, shifts, signed overflow, bodies and unwinding are checked by default.
 _OPTIONS = ("-Isrc", "-Iproofs/cbmc", "-D__CPROVER__", "--drop-unused-functions", "--json-ui")
 
@@ -51,7 +50,7 @@ def run(root: Path, files: Sequence[Path], workdir: Path) -> Verdict:
     # CBMC puts file names into a shell line, so they leave out the path that the user chose.
     relative = (os.path.relpath(root / file, root) for file in files)
     command = [str(toolchain.cbmc()), *_OPTIONS, *relative]
-    done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+    done = attempt(*command, cwd=root)
     workdir.mkdir(parents=True, exist_ok=True)
     (workdir / "cbmc.sh").write_text(f"cd {shlex.quote(str(root))} && {shlex.join(command)}\n")
     try:

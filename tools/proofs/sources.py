@@ -1,15 +1,16 @@
 """Finds the operators in spec/ and the functions in src/core/. Paths are relative to `root`."""
 
 import re
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools import toolchain
 from tools.errors import ToolError
+from tools.paths import files
+from tools.process import run
 from tools.proofs.verdict import Problem
-from tools.proofs.words import WordKind, snake_case
+from tools.proofs.words import KINDS, WordKind, snake_case
 
 CORE = Path("src/core")
 PROVED_FOLDERS = ("spec", CORE, "proofs")  # all that the proofs read
@@ -77,20 +78,8 @@ def functions(root: Path, file: Path) -> list[Function]:
     """What the compiler sees declared or defined under src/ when it reads `file`."""
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "prototypes")
-        options = (
-            "-std=c11",
-            "-Isrc",
-            "-fsyntax-only",
-            "-aux-info",
-            str(listing),
-            "-xc",
-            str(file),
-        )
-        done = subprocess.run(
-            [toolchain.gcc(), *options], cwd=root, capture_output=True, text=True, check=False
-        )
-        if done.returncode:
-            raise ToolError(f"{file} does not compile\n{done.stderr}")
+        options = ("-std=c11", "-Isrc", "-fsyntax-only", "-aux-info", listing, "-xc", file)
+        run(toolchain.gcc(), *options, cwd=root, failure=f"{file} does not compile")
         found = _PROTOTYPE.findall(listing.read_text("utf-8"))
     return [
         Function(name, Path(path), int(line), form == "F", parameters.replace("_Bool", "bool"))
@@ -121,6 +110,11 @@ def gaps(root: Path) -> list[Problem]:
         for name, function in definitions(root, PACKING).items()
         if f"{name}(" not in harness
     ]
+
+
+def proof_files() -> list[Path]:
+    """What the proofs read beside src/core/."""
+    return files(*(kind.spec for kind in KINDS), "proofs/*.tla", "proofs/cbmc/*")
 
 
 def core_files(root: Path, pattern: str) -> list[Path]:

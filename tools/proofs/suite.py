@@ -1,47 +1,34 @@
 """The checks of `make proofs`. Each leaves its generated files and logs in build/proofs/NAME/."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from tools import seeded
-from tools.checks import Check
-from tools.errors import ToolError, Unavailable
-from tools.paths import BUILD, ROOT
+from tools.checks import Check, row
+from tools.paths import BUILD, ROOT, files
 from tools.proofs import cbmc, sources, wp
 from tools.proofs.verdict import Problem, Verdict
 from tools.proofs.words import KINDS
-from tools.results import Result, Status
 
 # The true goals take a small part of this; a false one takes all of it.
 SEEDED_GOAL_SECONDS = 2
 
 
-def _inputs() -> list[Path]:
-    folders = (ROOT / sources.CORE, ROOT / "proofs")
-    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    return files + [ROOT / kind.spec for kind in KINDS]
-
-
 def _check(
-    name: str, claim: str, checker: str, bound: str, cost: float, prove: Callable[[Path], Verdict]
+    name: str,
+    claim: str,
+    checker: str,
+    bound: str,
+    cost: float,
+    prove: Callable[[Path], Verdict],
+    entry: object = None,
 ) -> Check:
-    def run() -> Result:
-        start = time.monotonic()
-        try:
-            verdict = prove(BUILD / "proofs" / name)
-        except ToolError as error:
-            status = Status.NOT_RUN if isinstance(error, Unavailable) else Status.FAILED
-            outcome, detail = str(error).partition("\n")[0], str(error)
-        else:
-            status = Status.FAILED if verdict.problems else Status.PASSED
-            outcome = verdict.problems[0].name if verdict.problems else verdict.summary
-            detail = "\n".join(map(str, verdict.problems))
-        seconds = time.monotonic() - start
-        return Result(name, claim, checker, bound, status, outcome, seconds, detail)
-
-    return Check(name, ("proofs", checker.lower()), _inputs(), run, cost)
+    inputs = [*files(sources.CORE / "**/*"), *sources.proof_files()]
+    check = partial(row, checker=checker, tags=("proofs", checker.lower()), inputs=inputs)
+    return check(
+        name, claim, bound, lambda: prove(BUILD / "proofs" / name).outcome(), cost=cost, entry=entry
+    )
 
 
 def _coverage(_: Path) -> Verdict:
@@ -90,7 +77,7 @@ def _seeded_checks() -> Iterator[Check]:
         for bug, function, caught in seeded.caught_by(checker.lower()):
             name = f"{checker.lower()}-seeded-{bug.name}"
             catch = partial(_catch, bug, checker, function, caught)
-            yield _check(name, bug.title, checker, "must fail", 5, catch)
+            yield _check(name, bug.title, checker, "must fail", 5, catch, bug)
 
 
 def checks() -> list[Check]:

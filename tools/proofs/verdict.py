@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tools.errors import ToolError
+
+PROBE = "probe: "  # begins the name of a check that must fail, to show that it is reached
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -20,3 +24,9 @@ class Verdict:
 
     summary: str
     problems: Sequence[Problem]
+
+    def outcome(self) -> str:
+        """The summary, or else a ToolError that lists the problems."""
+        if self.problems:
+            raise ToolError("\n".join([self.problems[0].name, *map(str, self.problems)]))
+        return self.summary

@@ -1,20 +1,21 @@
 """Which lines of the library the simulator's seeds reach, by gcov."""
 
 import json
-import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from tools import library
 from tools.errors import ToolError
 from tools.paths import ROOT
+from tools.process import run
 from tools.simulator import build
 from tools.simulator.run import run_seeds
 
 
 def line_coverage(seeds: int) -> dict[str, dict[int, bool]]:
     """For each file under src/, whether each of its executable lines ran."""
-    sources = [*build.library_sources(ROOT), *build.simulator_sources(), build.MAIN]
+    sources = [*library.sources(ROOT), *build.simulator_sources(), build.MAIN]
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "simulator"
         objects = [Path(folder) / f"{index}.o" for index in range(len(sources))]
@@ -24,9 +25,7 @@ def line_coverage(seeds: int) -> dict[str, dict[int, bool]]:
         build.compiler(ROOT, ["--coverage", *objects, "-o", program])
         if (outcome := run_seeds(program, seeds)).kind:
             raise ToolError(outcome.report)
-        command: list[str | Path] = ["gcov", "--json-format", "--stdout"]
-        command += Path(folder).glob("*.gcno")
-        units = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        units = run("gcov", "--json-format", "--stdout", *Path(folder).glob("*.gcno"))
 
     reached: dict[str, dict[int, bool]] = defaultdict(lambda: defaultdict(bool))
     for unit in units.splitlines():

@@ -1,11 +1,11 @@
 """Runs seeds, and reads the simulator's answer."""
 
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools.errors import ToolError
+from tools.process import attempt
 
 FAILURE = re.compile(r"seed (\d+): ([a-z-]+): ")
 
@@ -26,7 +26,7 @@ def run_seeds(program: Path, count: int, first: int = 1, seek: str | None = None
     """With `seek`, only that kind of failure counts."""
     command = [str(program), f"--seed={first}", f"--seeds={count}"]
     command += [f"--seek={seek}"] if seek else []
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    done = attempt(*command)
     if done.returncode == 0:
         return Outcome(done.stdout)
     if failure := FAILURE.match(done.stdout):

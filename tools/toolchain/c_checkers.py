@@ -13,6 +13,7 @@ from tools.toolchain.install import (
     installed,
     once,
     output_of,
+    private_apt,
     require,
 )
 
@@ -76,17 +77,7 @@ def _unpack_cbmc(scratch: Path) -> Path:
     """Debian 12 has no CBMC. Debian 13's runs through its own loader, leaving the system alone."""
     mirror = _debian_mirror()
     announce("unpacking CBMC 6.6.0 and its libraries from Debian 13 into .tools/")
-    for folder in ("lists/partial", "archives/partial", "parts", "root"):
-        (scratch / folder).mkdir(parents=True)
-    (scratch / "status").touch()
-    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (scratch / "sources").write_text(f"deb [signed-by={keyring}] {mirror} {CBMC_SUITE} main\n")
-    apt = (
-        *("apt-get", f"-oDir::Etc::sourcelist={scratch}/sources", f"-oDir::Cache={scratch}"),
-        *(f"-oDir::Etc::sourceparts={scratch}/parts", f"-oDir::State::lists={scratch}/lists"),
-        f"-oDir::State::status={scratch}/status",
-    )
-    output_of("list Debian 13's packages", *apt, "--error-on=any", "update")
+    apt = private_apt(scratch, "deb", f"{mirror} {CBMC_SUITE}")
     output_of("download CBMC", *apt, "download", *CBMC_PACKAGES, cwd=scratch / "archives")
     root = scratch / "root"
     for package in scratch.glob("archives/*.deb"):

@@ -87,6 +87,20 @@ def install_packages(*packages: str) -> None:
         raise Unavailable(done.stdout.strip())
 
 
+def private_apt(scratch: Path, kind: str, source: str) -> list[str]:
+    """An apt-get that knows only `source`, a mirror and a release, and writes only in `scratch`."""
+    for folder in ("lists/partial", "archives/partial", "parts"):
+        (scratch / folder).mkdir(parents=True)
+    (scratch / "status").touch()
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    (scratch / "sources").write_text(f"{kind} [signed-by={keyring}] {source} main\n")
+    places = {"Cache": "", "Etc::sourcelist": "sources", "Etc::sourceparts": "parts"}
+    places |= {"State::lists": "lists", "State::status": "status"}
+    apt = ["apt-get", *(f"-oDir::{option}={scratch / name}" for option, name in places.items())]
+    output_of(f"list what {source} has", *apt, "--error-on=any", "update")
+    return apt
+
+
 def require(packages: Mapping[str, str]) -> None:
     """Installs the Debian package of each program that is not on PATH."""
     if missing := [package for program, package in packages.items() if not shutil.which(program)]:

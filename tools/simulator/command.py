@@ -1,11 +1,8 @@
 """`make simulate` and `make simulate-coverage`. A user's values arrive in the environment."""
 
-import argparse
 import os
 import subprocess
-import sys
 
-from tools.errors import ToolError
 from tools.simulator.build import build
 from tools.simulator.coverage import coverage_table, line_coverage
 from tools.simulator.suite import SEEDS
@@ -18,18 +15,6 @@ def simulate() -> int:
     return subprocess.run([build(), f"--seed={seed or 1}", extent], check=False).returncode
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="python3 -m tools.simulator", description=__doc__)
-    parser.add_argument("command", choices=("simulate", "simulate-coverage"))
-    try:
-        if parser.parse_args().command == "simulate":
-            return simulate()
-        print(coverage_table(line_coverage(SEEDS)))
-    except ToolError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+def coverage() -> int:
+    print(coverage_table(line_coverage(SEEDS)))
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,22 +1,18 @@
 """The example engine's long crash tests, in `make verify-deep`. `make test` runs a few of each."""
 
-import os
-import subprocess
 import tempfile
-import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-from tools.checks import Check
-from tools.errors import ToolError, Unavailable
-from tools.ledger.engine import BrokenPromiseError, Ledger, require
-from tools.ledger.kills import kill_rounds
-from tools.ledger.power import PowerTest
-from tools.paths import BUILD, ROOT
-from tools.results import Result, Status
+from tests.ledger.engine import Ledger, require
+from tests.ledger.kills import kill_rounds
+from tests.ledger.power import PowerTest
+from tools.checks import Check, row
+from tools.errors import Unavailable
+from tools.paths import BUILD, files
+from tools.process import make
 
 ROUNDS = 200
 POWER_RUNS = 5
@@ -24,20 +20,9 @@ CUTS_A_RUN = 100
 WORKERS = ("threads", "processes")
 OUTPUT = BUILD / "crashes"
 
-_building = threading.Lock()
-
 
 def _built(name: str) -> list[str]:
-    folder = OUTPUT.relative_to(ROOT)
-    environment = {key: value for key, value in os.environ.items() if key != "MAKEFLAGS"}
-    command = ["make", f"BUILD={folder}", f"{folder}/{name}"]
-    with _building:
-        done = subprocess.run(
-            command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
-        )
-    if done.returncode:
-        raise ToolError(f"{name} does not compile\n{done.stderr}")
-    return [str(OUTPUT / name)]
+    return [str(make(OUTPUT, name))]
 
 
 def _kills(method: str, workers: str, folder: Path) -> str:
@@ -60,21 +45,14 @@ def _power(method: str, workers: str, folder: Path) -> str:
 
 
 def _check(name: str, claim: str, bound: str, crash: Callable[[Path], str]) -> Check:
-    def run() -> Result:
-        start = time.monotonic()
+    def find() -> str:
         OUTPUT.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
-            try:
-                status, outcome = Status.PASSED, crash(Path(folder))
-            except BrokenPromiseError as error:
-                status, outcome = Status.FAILED, str(error)
-        return Result(name, claim, "crash test", bound, status, outcome, time.monotonic() - start)
+            return crash(Path(folder))
 
-    folders = ("src", "examples/ledger", "tests/ledger", "tools/ledger")
-    inputs = [
-        p for top in folders for p in (ROOT / top).rglob("*") if p.suffix in (".c", ".h", ".py")
-    ]
-    return Check(name, ("conformance", "ledger"), inputs, run, 60, deep=True)
+    inputs = files("src/**/*", "examples/ledger/*", "tests/ledger/*.c", "mk/*")
+    check = partial(row, checker="crash test", tags=("conformance", "ledger"), inputs=inputs)
+    return check(name, claim, bound, find, cost=60, deep=True)
 
 
 def checks() -> list[Check]:

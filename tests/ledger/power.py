@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 
-from tools.ledger.engine import TIME_LIMIT, Ledger, require, serials
+from tests.ledger.engine import TIME_LIMIT, Ledger, require, serials
 
 ENTRY = struct.Struct("<7Q")
 FILES = ("log", "pages")

@@ -1,15 +1,15 @@
 """Runs tests/sqlite/fuzz.c on databases of several shapes."""
 
 import random
-import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from tests.sqlite.build import COMPILE
 from tools import toolchain
 from tools.paths import ROOT
-from tools.sqlite.extension import COMPILE, run
+from tools.process import fixed_addresses, run
 
 HARNESS = ROOT / "tests/sqlite/fuzz.c"
 FUZZED = ("page", "tree", "pace", "scan", "read_around", "overflow", "look_ahead")
@@ -41,6 +41,4 @@ def fuzz(root: Path, seeds: int, *, large_pages: bool = False) -> str:
         run(*COMPILE, *SANITIZE, f"-I{root}/src", HARNESS, *sources, "-o", folder / "fuzz")
         shapes = (*SHAPES, LARGE_PAGES) if large_pages else SHAPES
         files = [_database(folder / f"{n}.db", *shape) for n, shape in enumerate(shapes)]
-        # Older sanitizer run times crash at random in the address space of newer kernels.
-        fixed = ["setarch", "--addr-no-randomize"] if shutil.which("setarch") else []
-        return run(*fixed, folder / "fuzz", "1", str(seeds), *files).strip()
+        return run(*fixed_addresses(), folder / "fuzz", "1", str(seeds), *files).strip()

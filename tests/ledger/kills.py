@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.ledger.engine import TIME_LIMIT, Ledger, require, serials
+from tests.ledger.engine import TIME_LIMIT, Ledger, require, serials
 
 ACCOUNTS = 60_000
 LONGEST_RUN = 0.06

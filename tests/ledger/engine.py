@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from tools.errors import ToolError
+
 BLOCK = 4096
 ACCOUNTS_PER_PAGE = 509
 OPENING_BALANCE = 1000
@@ -16,7 +18,7 @@ PAGE = struct.Struct(f"<QIIQ{ACCOUNTS_PER_PAGE}q")  # checksum, magic, version, 
 TIME_LIMIT = 120
 
 
-class BrokenPromiseError(Exception):
+class BrokenPromiseError(ToolError):
     """The engine lost a transfer, lost money, or failed."""
 
 

@@ -1,1 +1,0 @@
-"""Crashes the example engine, and judges what it recovers."""

@@ -1,1 +1,0 @@
-"""The long run of tests/drivers/soak.c."""
