@@ -185,20 +185,24 @@ Join(c, s) ==
 \* The writes that may have taken the error of one that has returned success.
 Suspects == IF Cached THEN {write.ref: write \in InFlight} ELSE {}
 
-Await(c) ==
+\* A write is entered in the pool's record of flushes after it is started, and before the kernel has
+\* it.  So a waiter may miss one that has taken no error.
+Await(c, missed) ==
     LET own == {write \in writes: write.ref = committer[c].ref}
     IN /\ At(c, "wait") /\ \A write \in own: Ended(write)
        /\ committer' = [committer EXCEPT
               ![c].at = "note",
-              ![c].settles = IF \E write \in own: write.bytes > 0 THEN Suspects ELSE {}]
+              ![c].settles = IF \E write \in own: write.bytes > 0 THEN Suspects \ missed ELSE {}]
        /\ UNCHANGED <<window, failed, loss, ring, disk, writes>>
+
+Blameless == {write.ref: write \in {other \in InFlight: other.stage # "failing"}}
 
 \* The first of its waiters to get here; the slot may be another flush's by the time the rest do.
 IsFirstToNote(c) == window.flushes[committer[c].slot].ref = committer[c].ref
 
 \* A write that was cancelled or fell short is no failure: its range stays in the slot.
 \* @type: $logWrite => Bool;
-IsFailure(write) == write.stage = "failed" \/ (write.doubted /\ write.bytes > 0)
+IsFailure(write) == write.stage = "failed" \/ write.doubted
 
 \* Not only the first to note it, or a rival that calls again and again could keep the rest waiting.
 CountsAttempt(waiter, first) == TRUE
@@ -239,7 +243,7 @@ Return(c) ==
 
 \* A deadline passes, or the host's locate hook fails.
 GiveUp(c) ==
-    /\ At(c, "wait") \/ Plans(c) \/ committer[c].settles # {}
+    /\ At(c, "wait") \/ At(c, "note") \/ Plans(c)
     /\ committer' = [committer EXCEPT ![c] = Resting("idle")]
     /\ UNCHANGED <<window, failed, loss, ring, disk, writes>>
 
@@ -278,11 +282,16 @@ EndWrite(write, bytes) ==
     /\ committer' = NoLongerAwaited(write)
     /\ UNCHANGED <<window, failed, loss, ring>>
 
+Settled == {committer[c].ref: c \in {d \in Committers: At(d, "note") /\ committer[d].settles = {}}}
+
 \* Whoever completes the write does this, in one section under the lock of the record of losses.
+\* A waiter that has settled its own write may have read the record already, and have no doubt.
 \* @type: $logWrite => Bool;
 RecordLoss(write) ==
     /\ write.stage = "failing"
-    /\ writes' = {[other EXCEPT !.doubted = Cached]: other \in Moved(write, "failed", 0)}
+    /\ \E cleared \in SUBSET Settled:
+          writes' = {[other EXCEPT !.doubted = @ \/ (Cached /\ other.ref \notin cleared)]:
+                     other \in Moved(write, "failed", 0)}
     /\ loss' = [loss EXCEPT !.recorded = TRUE]
     /\ committer' = NoLongerAwaited(write)
     /\ UNCHANGED <<window, failed, ring, disk>>
@@ -292,6 +301,7 @@ CallAnyFlush(c) == \E position \in 1..window.appended: CallFlush(c, position)
 SealAny(c) == \E s \in Slots: Seal(c, s)
 StartAnyWrite(c) == \E s \in Slots, to \in 1..window.sealed: StartWrite(c, s, to)
 JoinAny(c) == \E s \in Slots: Join(c, s)
+AwaitAny(c) == \E missed \in SUBSET Blameless: Await(c, missed)
 DropAnyWrite == \E write \in writes: DropWrite(write)
 
 \* Each write comes to an end, well or badly, however often another slot's is tried again meanwhile.
@@ -303,7 +313,7 @@ WriteMovesOn(s) ==
            \/ RecordLoss(write)
 
 InLibrary(c) ==
-    SealAny(c) \/ StartAnyWrite(c) \/ JoinAny(c) \/ Await(c) \/ NoteResult(c) \/ Return(c)
+    SealAny(c) \/ StartAnyWrite(c) \/ JoinAny(c) \/ AwaitAny(c) \/ NoteResult(c) \/ Return(c)
 
 Next ==
     \/ \E c \in Committers: AppendAny(c)
