@@ -95,12 +95,14 @@ Decode ==
                                                pool[b].state # "absent"))
     /\ UNCHANGED <<log, crashed, disk, pool, delivered, stream, offered, refused>>
 
+MayStartRead == Cardinality(Reading) < MaxReads
+
 \* The stream's callback.
 Offer ==
     \E r \in Window:
         /\ r > offered /\ verdicts[r] = "READ"
         /\ \A other \in Window: other > offered /\ verdicts[other] = "READ" => r <= other
-        /\ Cardinality(Reading) < MaxReads
+        /\ MayStartRead
         /\ offered' = r
         /\ stream' = Append(stream, r)
         /\ pool' = [pool EXCEPT ![log[r].block].state = IF @ = "absent" THEN "reading" ELSE @]

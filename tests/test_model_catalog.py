@@ -9,7 +9,7 @@ APALACHE = '[apalache.a]\nclaim = "x"\n'
 BUG = '[check.b]\nclaim = "x"\nviolates = "I"\nplants = { Op = "<- Wrong" }\n'
 BOUND_BUG = BUG + 'module = "M"\nbinds = true\n'
 # TO BE DELETED, once the checks in these files have their known bugs.
-NOT_YET_CONVERTED = ("checks.toml", "write", "log", "durability", "sqlite")
+NOT_YET_CONVERTED = ("checks.toml", "write")
 
 
 def planted(text):

@@ -22,6 +22,8 @@ UnlockRegardless ==
     /\ holder' = Free
     /\ UNCHANGED frame /\ OnlyInMemory
 
+KeepTheChange == UNCHANGED frame
+
 AlwaysCopy == TRUE
 
 TakeItForTheChanges == Held("change")

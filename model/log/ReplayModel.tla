@@ -22,6 +22,11 @@ TornPageRepaired == \E b \in Blocks: crashed[b] = Torn /\ Len(PageNow(b)) > 1
 \* Only blocks that were read are remembered, so a change behind an image reads the torn page.
 RepeatsOnlyReads(b) == \E r \in Window: log[r].block = b /\ verdicts[r] = "READ"
 
+NothingRepeats(b) == FALSE
+AnyNumberOfReads == TRUE
+WheneverItHasOne(r) == verdicts[r] = "READ" \/ stream # <<>>
+RepeatsToo(r) == verdicts[r] \in {"READ", "REPEAT"}
+
 \* A block that was in the pool is taken to be there still.
 TrustsTheVerdict(b) ==
     IF delivered + 1 \in Window /\ verdicts[delivered + 1] = "PRESENT" /\ log[delivered + 1].block = b
