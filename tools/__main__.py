@@ -26,7 +26,12 @@ SUITES = {
         "tools.sqlite.suite",
         "tests.sqlite.suite",
     ],
-    "conformance": ["tools.simulator.suite", "tools.conformance.suite", "tools.pglog.suite"],
+    "conformance": [
+        "tools.simulator.suite",
+        "tools.conformance.suite",
+        "tools.conformance.log_traces",
+        "tools.pglog.suite",
+    ],
 }
 DEEP_ONLY = ["tools.mutation.suite", "tests.postgres.suite", "tests.soak", "tests.ledger.suite"]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]

@@ -29,6 +29,7 @@ class SeededBug:
     harness: Mapping[str, str] = field(default_factory=dict)
     relacy: Mapping[str, str] = field(default_factory=dict)
     traces: Mapping[str, str] = field(default_factory=dict)
+    log_traces: Mapping[str, str] = field(default_factory=dict)
     sqlite: Mapping[str, str] = field(default_factory=dict)
     differential: Mapping[str, str] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)

@@ -210,7 +210,7 @@ static wr_status attend_to_flush(wr_log *log, wr_backend *backend, wr_flush_task
     return wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING);
 }
 
-static wr_status flush_log(wr_log *log, wr_backend *backend, wr_log_position position)
+static wr_status flush_up_to(wr_log *log, wr_backend *backend, wr_log_position position)
 {
     wr_flush_task task = {{0, 0, WR_NO_REF}, {WR_NO_IDENTITY, 0, false, 0}, 0, 0, 0};
     wr_status status = wr_log_check_user(log, backend, FLUSHING);
@@ -244,6 +244,7 @@ static wr_status flush_log(wr_log *log, wr_backend *backend, wr_log_position pos
             return wr_fail_io(&backend->error, WR_OP_WRITE, log->config.file,
                               task.flush.from / wr_block_size(backend), task.refusal);
         }
+        WR_TRACE_LOG(CallFlush, 0, position);
         task = choose_flush(log, position);
         wr_log_unlock(log);
         status = attend_to_flush(log, backend, &task);
@@ -253,9 +254,8 @@ static wr_status flush_log(wr_log *log, wr_backend *backend, wr_log_position pos
 
 wr_status wr_log_flush(wr_log *log, wr_backend *backend, wr_log_position position)
 {
-    WR_TRACE_LOG(CallFlush, 0, position);
-    const wr_status status = flush_log(log, backend, position);
+    const wr_status status = flush_up_to(log, backend, position);
 
-    WR_TRACE_LOG(Return, status, position);
+    WR_TRACE_LOG(Return, status != WR_OK, position);
     return status;
 }

@@ -34,7 +34,8 @@ class _Job:
         self._result: Result | None = None
         self._record: Record | None = None
         inputs = records.inputs(model)
-        self.check = Check(model.name, model.tags, inputs, self.result, model.cost, model.deep)
+        cost = model.cost + sum(bug.cost for bug in model.planted)
+        self.check = Check(model.name, model.tags, inputs, self.result, cost, model.deep)
 
     def result(self) -> Result:
         with self._lock:
