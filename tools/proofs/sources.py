@@ -16,7 +16,8 @@ CORE = Path("src/core")
 PROVED_FOLDERS = ("spec", CORE, "proofs")  # all that the proofs read
 PACKING = CORE / "packing.c"
 PACKING_HARNESS = Path("proofs/cbmc/packing.c")
-# TLC compares counts up to 9, so it would miss what an operator does at some larger constant.
+# TLC compares counts up to this, so it would miss what an operator does at some larger constant.
+LARGEST_COUNT = 9
 LARGEST_LITERAL = 3
 
 _NOT_CODE = re.compile(r'\(\*.*?\*\)|\\\*[^\n]*|"[^"\n]*"', re.DOTALL)
@@ -65,7 +66,7 @@ def operators(root: Path, kind: WordKind) -> list[Operator]:
         if int(number[0]) > LARGEST_LITERAL:
             raise ToolError(
                 f"{place(number.start())}: the tables cannot show what happens at {number[0]}; "
-                f"give that value a class in proofs/{kind.prefix}Tables.tla"
+                "give that value a class in tools/proofs/words.py"
             )
     return [
         Operator(match[1], tuple(re.findall(r"\w+", match[2])[1:]), place(match.start(1)))

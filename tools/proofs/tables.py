@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.errors import ToolError
-from tools.proofs.sources import Operator, implemented_operators
+from tools.proofs.sources import LARGEST_COUNT, Operator, implemented_operators
 from tools.proofs.words import KINDS, FieldValue, WordKind, snake_case
 from tools.tla.tlc import run_tlc
 from tools.tla.values import Value, format_value, parse_value
@@ -60,10 +60,25 @@ class Tables:
         return " && ".join([f"{word}.{kind.counter} <= {kind.counter_limit}", *states])
 
 
+def _class_of(kind: WordKind, limit: str) -> str:
+    """The C conditions themselves, so that they cannot differ from those that TLC checks."""
+    cases = " [] ".join(f'{test.format("n")} -> "{name}"' for name, test in kind.classes.items())
+    return cases.replace("==", "=").replace("&&", "/\\").replace(kind.counter_limit, limit)
+
+
 def _printer(kind: WordKind, operators: list[Operator]) -> str:
-    # As strings, because TLC takes far longer to lay a large value out than to compute it.
-    lines = [f"---- MODULE Print{kind.prefix}Tables ----", f"EXTENDS {kind.prefix}Tables"]
-    lines.append("ASSUME PrintT(ToString(Ranges))")
+    limit = f"Max{kind.counter.capitalize()}"
+    lines = [
+        f"---- MODULE {kind.prefix}Tables ----",
+        "EXTENDS Integers, TLC",
+        f"{limit} == {LARGEST_COUNT}",
+        f"INSTANCE {kind.module}",
+        f"AllWords == {kind.words}",
+        f"ClassOf(n) == CASE {_class_of(kind, limit)}",
+        f'INSTANCE StepTable WITH Words <- AllWords, Counter <- "{kind.counter}", Class <- ClassOf',
+        # As strings, because TLC takes far longer to lay a large value out than to compute it.
+        "ASSUME PrintT(ToString(Ranges))",
+    ]
     for operator in operators:
         count = len(operator.arguments)
         call = ", ".join(["w", *(f"a[{index + 1}]" for index in range(count))])
@@ -79,7 +94,7 @@ def _table(
         raise ToolError(
             f"{operator.place}: {operator.name} tells apart values of {kind.counter} that are in "
             f"one class\nIt treats {format_value(printed['exception'])} unlike the rest of its "
-            f"class. The classes are in proofs/{kind.prefix}Tables.tla and tools/proofs/words.py."
+            "class. The classes are in tools/proofs/words.py."
         )
     values = {**ranges, kind.counter: tuple(kind.classes)}
     fields = tuple(field for field in values if field in next(iter(printed["rows"]))["before"])
@@ -95,7 +110,7 @@ def _table(
 
 def _print_tables(root: Path, kind: WordKind, operators: list[Operator], workdir: Path) -> Tables:
     workdir.mkdir(parents=True, exist_ok=True)
-    module = workdir / f"Print{kind.prefix}Tables.tla"
+    module = workdir / f"{kind.prefix}Tables.tla"
     module.write_text(_printer(kind, operators))
     tlc = run_tlc(module, "", workdir, library=[root / "proofs", root / "spec"], quick=True)
     if not tlc.passed:

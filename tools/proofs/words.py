@@ -30,8 +30,9 @@ class WordKind:
     counter: str
     counter_limit: str
     counter_wraps: bool  # when it is packed
-    classes: Mapping[str, str]  # a condition on the counter for each class in proofs/*Tables.tla
+    classes: Mapping[str, str]  # of the counter's values, each as a condition; TLC checks them
     flag_bits: int  # the width of the C field `flags`; 0 if each Boolean is a field of its own
+    words: str  # the set of all, in TLA+
 
     @property
     def prefix(self) -> str:
@@ -81,6 +82,7 @@ HEADER = WordKind(
         "all": "{0} == WR_MAX_PINS",
     },
     flag_bits=32,
+    words="HeaderWords",
 )
 HANDLE = WordKind(
     name="handle",
@@ -91,6 +93,9 @@ HANDLE = WordKind(
     counter_wraps=True,
     classes={"any": "{0} <= WR_MAX_GENERATION"},
     flag_bits=0,
+    words=r"""{[state |-> s, generation |-> g] @@ flags :
+        s \in HandleStates, g \in 0..MaxGeneration,
+        flags \in [DOMAIN FreshHandle \ {"state", "generation"} -> BOOLEAN]}""",
 )
 LOCK = WordKind(
     name="lock",
@@ -106,5 +111,6 @@ LOCK = WordKind(
         "all": "{0} == WR_MAX_SHARERS",
     },
     flag_bits=0,
+    words="LockWords",
 )
 KINDS = (HEADER, HANDLE, LOCK)
