@@ -1,11 +1,9 @@
 """Runs a harness. Every check must hold, every probe be reached, and every loop end or be cut."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from tools import toolchain
 from tools.concurrent import program
@@ -24,11 +22,6 @@ _STEP = re.compile(r"^State \d+ file (src/(?!core/)\S+) function \S+ line (\d+)"
 _VIOLATED = re.compile(r"^Violated property:\n  file (\S+) function \S+ line (\d+).*\n  (.*)", re.M)
 
 
-def _listing(binary: Path, option: str, key: str) -> list[Any]:
-    messages = json.loads(program.run_tool("cbmc", [binary, option, "--json-ui"], binary.parent))
-    return [entry for message in messages for entry in message.get(key, ())]
-
-
 class Prepared:
     """A harness that is linked, and has a bound for each of its loops."""
 
@@ -42,7 +35,8 @@ class Prepared:
 
     def _bounds(self) -> Iterator[str]:
         known_cuts = cuts()
-        for loop in program.loops(self._binary):
+        # cbmc can list them too, but takes three times as long.
+        for loop in program.listing("goto-instrument", self._binary, "loops"):
             name, place = loop["name"], loop["sourceLocation"]
             if not place["file"].startswith("src/"):
                 continue
@@ -61,7 +55,7 @@ class Prepared:
     def _run(self, log: str, options: Sequence[str]) -> str:
         command = [str(toolchain.cbmc()), str(self._binary), *self._options, *options]
         (self._workdir / f"{log}.sh").write_text(shlex.join(command) + "\n", "utf-8")
-        done = attempt(*command)
+        done = attempt(*command, variables=program.ALLOCATOR)
         (self._workdir / f"{log}.log").write_text(done.stdout + done.stderr, "utf-8")
         if not re.search(r"^VERIFICATION (SUCCESSFUL|FAILED)", done.stdout, re.M):
             raise ToolError(f"CBMC stopped with status {done.returncode}\n{done.stderr[-2000:]}")
@@ -80,7 +74,7 @@ class Prepared:
 
     def refute(self, description: str) -> Problem | None:
         """A counterexample to the checks that have this description, and to them alone."""
-        listed = _listing(self._binary, "--show-properties", "properties")
+        listed = program.listing("cbmc", self._binary, "properties")
         if not (names := [each["name"] for each in listed if each["description"] == description]):
             raise ToolError(f"{self._harness.name} has no check called `{description}`")
         return self._counterexample(names)

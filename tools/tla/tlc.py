@@ -10,7 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools import paths, toolchain
+from tools.process import attempt
+from tools.store import stored
 from tools.tla.output import Outcome, OutputReader, Step, TlcResult, Trace
+from tools.toolchain.install import once
 
 __all__ = ["Outcome", "Simulation", "Step", "TlcResult", "Trace", "module_folders", "run_tlc"]
 
@@ -20,6 +23,12 @@ _JVM_FLAGS = ("-XX:+UseSerialGC", "-Xss64m", "-Xms256m", "-XX:-UsePerfData")
 # The optimising compiler pays for itself only after several seconds.
 _QUICK_FLAGS = ("-XX:TieredStopAtLevel=1",)
 _PROGRESS_SECONDS = 10
+_WARM_UP = """---- MODULE Warm ----
+EXTENDS Integers, Sequences, FiniteSets, TLC
+VARIABLE x
+Init == x \\in [a: BOOLEAN, b: {<<1>>}]
+Next == \\E a \\in BOOLEAN : x' = [x EXCEPT !.a = a]
+===="""
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,31 @@ def module_folders() -> list[Path]:
     """spec/, model/, and their subfolders that hold modules."""
     roots = (paths.ROOT / "spec", paths.ROOT / "model")
     return sorted({module.parent for root in roots for module in root.rglob("*.tla")})
+
+
+@once
+def _class_archive() -> Path:
+    """The classes that a run loads, ready to map, which saves each a third of a second.
+
+    Java does without an archive that it cannot make, or that does not fit it.
+    """
+    jar = toolchain.tlc_classpath()
+
+    def train(target: Path) -> None:
+        (target.parent / "Warm.tla").write_text(_WARM_UP, encoding="utf-8")
+        (target.parent / "Warm.cfg").write_text("INIT Init NEXT Next", encoding="utf-8")
+        java = (
+            "java",
+            *_JVM_FLAGS,
+            f"-XX:ArchiveClassesAtExit={target.name}",
+            "-Djava.io.tmpdir=.",
+        )
+        attempt(*java, "-cp", jar, "tlc2.TLC", "-tool", "Warm", cwd=target.parent)
+        target.touch()
+
+    java = Path(shutil.which("java") or "java").resolve()
+    stamps = [(file, file.stat().st_mtime_ns) for file in (java, jar)]
+    return stored("tlc.jsa", (stamps, _JVM_FLAGS), [], train)
 
 
 def run_tlc(
@@ -79,6 +113,7 @@ def run_tlc(
     scratch = tempfile.mkdtemp(prefix="tlc-", dir=workdir)
     java += [f"-Djava.io.tmpdir={scratch}", "-Duser.language=en", "-Duser.country=US"]
     java += [f"-Dtlc2.TLC.progressInterval={_PROGRESS_SECONDS}"]
+    java += [f"-XX:SharedArchiveFile={_class_archive()}", "-Xlog:cds*=off"]
     command = [*java, "tlc2.TLC", "-tool", "-metadir", scratch, "-checkpoint", "0", *options]
     try:
         return _read_run(command, config_file.with_suffix(".log"), OutputReader(progress))
