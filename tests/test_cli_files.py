@@ -12,15 +12,14 @@ from pathlib import Path
 
 import pytest
 
+from tools.process import attempt, run
+
 VIRTUAL = ["/proc/version", "/proc/filesystems", "/sys/devices/system/cpu/online"]
 
 
 def shell(tool, disk, script, *wrapper):
     """Runs the script in `disk`, with the tool as $0."""
-    command = [*wrapper, "sh", "-c", script, *tool.command]
-    return subprocess.run(
-        command, cwd=disk, capture_output=True, text=True, timeout=60, check=False
-    )
+    return attempt(*wrapper, "sh", "-c", script, *tool.command, cwd=disk, seconds=60)
 
 
 def holds(path, contents):
@@ -207,12 +206,11 @@ def test_a_file_in_a_fixed_folder_is_overwritten_in_place(waitref, data, disk, u
 def loop(disk):
     """A loop device over the file `image`, which has 1 MiB of 0xFF."""
     (disk / "image").write_bytes(b"\xff" * (1 << 20))
-    command = ["sh", "-c", 'losetup --find --show "$0"', disk / "image"]
-    made = subprocess.run(command, capture_output=True, text=True, check=False)
+    made = attempt("sh", "-c", 'losetup --find --show "$0"', disk / "image")
     if made.returncode:
         pytest.skip("a loop device needs root and losetup")
     yield made.stdout.strip()
-    subprocess.run(["losetup", "--detach", made.stdout.strip()], check=True)
+    run("losetup", "--detach", made.stdout.strip())
 
 
 def test_a_block_device_both_ways(waitref, data, disk, loop, caching):

@@ -1,10 +1,8 @@
 """What a user gets from `make install`, starting from the tarball or from a clone."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -25,9 +23,7 @@ INSTALLED = {
     f"lib/libwaitref.so.{VERSION}",
     "lib/pkgconfig/waitref.pc",
 }
-if not subprocess.call(
-    ["cc", "-E", "-include", "sqlite3ext.h", "-xc", os.devnull, "-o", os.devnull]
-):
+if not process.attempt("cc", "-E", "-xc", "-", stdin="#include <sqlite3ext.h>").returncode:
     INSTALLED |= {"include/waitref_vfs.h", "lib/waitref_vfs.so", "lib/libwaitref_vfs.a"}
 BLOCKS = 37
 ON_A_HIT = ("origin", "packing", "queue", "usage")
@@ -146,9 +142,9 @@ def test_a_build_without_liburing_says_so_and_works(built, tmp_path):
     assert "liburing" not in run("readelf", "--dynamic", tmp_path / "libwaitref.so")
     read = (tmp_path / "waitref", "read", built / "Makefile", "--json")
     assert '"worker"' in run(*read)
-    refused = subprocess.run([*read, "--method=io_uring"], capture_output=True, check=False)
+    refused = process.attempt(*read, "--method=io_uring")
     assert refused.returncode == 1
-    assert b"built without liburing" in refused.stderr
+    assert "built without liburing" in refused.stderr
 
 
 def test_only_a_change_rebuilds(built):

@@ -1,7 +1,6 @@
 """TLC's verdicts on PostgreSQL's logs. A run takes seconds, so each test makes only one."""
 
 import random
-import subprocess
 from itertools import product
 
 import pytest
@@ -11,6 +10,7 @@ from tools.paths import ROOT
 from tools.pglog import command, validate
 from tools.pglog.parse import STATES, parse_log
 from tools.postgres import install
+from tools.process import attempt
 from tools.tla.tlc import run_tlc
 
 WORKER = ROOT / "tests/fixtures/pglog/worker.log"
@@ -128,8 +128,7 @@ def test_make_fails_and_names_the_first_offending_line(tmp_path):
     lines[at + 2] = lines[at + 2].replace("updating state to ", "updating state to NO")
     log = tmp_path / "it's $a (log).txt"
     log.write_text("".join(lines))
-    make = ["make", "check-pglog", f"LOG={log}", "LOG_PREFIX=%m [%p] "]
-    done = subprocess.run(make, cwd=ROOT, capture_output=True, text=True, check=False)
+    done = attempt("make", "check-pglog", f"LOG={log}", "LOG_PREFIX=%m [%p] ")
     assert done.returncode != 0
     assert f"line {at + 1}: {lines[at]}" in done.stdout
     assert "may only become COMPLETED_LOCAL" in done.stdout

@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+
+from tools.process import attempt
 
 SOURCE = Path(__file__).parent / "drivers/real_disks.c"
 SEARCHED = f"{os.environ['PATH']}:/usr/sbin:/sbin"
@@ -40,19 +41,12 @@ def test_on_a_real_disk(launcher, kind, method, caching, tmp_path):
         pytest.skip("mounting a disk needs root")
     if not shutil.which(formatter.split()[0], path=SEARCHED):
         pytest.skip(f"{formatter.split()[0]} is not installed")
-    if subprocess.call(["unshare", "--mount", "true"]):
+    if attempt("unshare", "--mount", "true").returncode:
         pytest.skip("root may not mount here")
     cases = re.findall(rf"^DISK_CASE\(({word}_\w+)\)", SOURCE.read_text(), re.M)
     driver = [*launcher("plain", "drivers/real_disks"), method, caching, "files", *cases]
     command = ["unshare", "--mount", "sh", "-c", ON_A_DISK, "sh", tmp_path, formatter, *sizes]
-    finished = subprocess.run(
-        [*map(str, command), *driver],
-        env=os.environ | {"PATH": SEARCHED},
-        capture_output=True,
-        text=True,
-        timeout=600,
-        check=False,
-    )
+    finished = attempt(*command, *driver, variables={"PATH": SEARCHED}, seconds=600)
     if finished.returncode == CANNOT_MOUNT:
         pytest.skip(f"the disk cannot be mounted: {finished.stderr.strip()}")
     assert finished.returncode == 0, finished.stderr

@@ -1,13 +1,13 @@
 """The library in the deterministic simulator. `make conformance` has the seeded bugs."""
 
 import re
-import subprocess
 
 import pytest
 
 from tools import seeded
 from tools.errors import ToolError
 from tools.paths import ROOT
+from tools.process import attempt
 from tools.simulator.build import SIMULATOR, build
 from tools.simulator.coverage import line_coverage
 from tools.simulator.run import run_seeds
@@ -25,7 +25,7 @@ def simulator():
 
 
 def output(*command, status=0):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    done = attempt(*command, seconds=120)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
 

@@ -1,11 +1,10 @@
 """The extension's other tests, once more under a current SQLite."""
 
-import subprocess
 import sys
 
 import pytest
 
-from tools.paths import ROOT
+from tools.process import attempt
 
 pytest_plugins = ["tests.sqlite.fixtures"]
 
@@ -27,11 +26,11 @@ LEFT_OUT = [
 
 
 def test_under_a_current_sqlite(current_sqlite):
-    options = {"env": current_sqlite, "cwd": ROOT, "capture_output": True, "text": True}
     probe = "import sqlite3; assert sqlite3.sqlite_version_info >= (3, 48)"
-    if subprocess.run([sys.executable, "-c", probe], check=False, **options).returncode:
+    if attempt(sys.executable, "-c", probe, variables=current_sqlite).returncode:
         pytest.skip("this Python has an SQLite built into it")
-    chosen = f"not ({' or '.join(LEFT_OUT)})"
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, *FILES]
-    done = subprocess.run(command, timeout=600, check=False, **options)
+    options = ["-q", "-p", "no:cacheprovider", "-k", f"not ({' or '.join(LEFT_OUT)})"]
+    done = attempt(
+        sys.executable, "-m", "pytest", *options, *FILES, variables=current_sqlite, seconds=600
+    )
     assert done.returncode == 0, done.stdout

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +13,7 @@ import pytest
 from tests.sqlite.build import build_from
 from tests.sqlite.differential import PAGE_SIZES, compare
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
-from tools.paths import ROOT
+from tools.process import attempt, run
 from tools.seeded import caught_by, planted
 from tools.sqlite.extension import drop_from_kernel_cache
 
@@ -51,8 +50,7 @@ def test_every_method(extension, disk, method, caching):
 def test_the_comparison_fails_without_invalidation(extension, disk, bug, journal, message):
     with planted(bug.edits) as root:
         mutant = build_from(root, extension.parent / "libwaitref.a", disk / "waitref_vfs.so")
-    command = [sys.executable, "-m", "tests.sqlite.differential", mutant, disk, journal]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    done = attempt(sys.executable, "-m", "tests.sqlite.differential", mutant, disk, journal)
     assert done.stderr.startswith(message), done.stderr
 
 
@@ -179,7 +177,7 @@ def test_closing_a_connection_leaves_anothers_locks(database, caching, holder_vf
 def embed(launcher, variant, case, database, method):
     uri = f"file:{quote(str(database))}?vfs=waitref&waitref_prefetch=always&waitref_method={method}"
     drop_from_kernel_cache(database)
-    subprocess.run([*launcher(variant, "sqlite-embed"), case, uri], timeout=120, check=True)
+    run(*launcher(variant, "sqlite-embed"), case, uri, seconds=120)
 
 
 @pytest.mark.parametrize("case", ["moves", "forks", "restarts"])

@@ -6,7 +6,6 @@ import os
 import resource
 import shutil
 import sqlite3
-import subprocess
 import tempfile
 import time
 from contextlib import closing
@@ -16,7 +15,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
-from tools.process import run
+from tools.process import attempt, run
 from tools.sqlite.extension import drop_from_kernel_cache
 
 pytest_plugins = ["tests.sqlite.fixtures"]
@@ -37,7 +36,7 @@ SCANS = {
 
 def shell(extension, *lines):
     script = "\n".join([f".load '{extension.with_suffix('')}'", *lines])
-    return subprocess.run(["sqlite3"], input=script, capture_output=True, text=True, check=False)
+    return attempt("sqlite3", stdin=script)
 
 
 def stats_after(database, *queries, cold=False, **parameters):

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 from xml.etree import ElementTree
@@ -16,7 +15,7 @@ import tools.__main__ as commands
 from tools.cache import Cache
 from tools.checks import Check, run_checks, select
 from tools.errors import ToolError, Unavailable
-from tools.paths import ROOT
+from tools.process import run
 from tools.results import Result, Status, write_junit
 from tools.toolchain import install, tla_checkers
 
@@ -124,14 +123,11 @@ def test_make_hands_values_over_as_typed(tmp_path):
     values = {"LOG": "my $logs/$(x) 'a\"; b#.log", "LOG_PREFIX": "%m [%p] $ `u` \\ "}
     printer = f"exec {sys.executable} -c 'import json, os; print(json.dumps(dict(os.environ)))'"
     script(tmp_path / "python3", f'[ "$1" = -m ] || exit 0\n{printer}')
-    done = subprocess.run(
-        ["make", "check-pglog", *(f"{name}={value}" for name, value in values.items())],
-        cwd=ROOT,
-        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
-        capture_output=True,
-        check=True,
+    typed = (f"{name}={value}" for name, value in values.items())
+    seen = run(
+        "make", "check-pglog", *typed, variables={"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     )
-    assert values.items() <= json.loads(done.stdout).items()
+    assert values.items() <= json.loads(seen).items()
 
 
 def test_without_apt_the_missing_packages_are_named(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 from tools import toolchain
 from tools.memory import build as memory
 from tools.paths import BUILD, ROOT
-from tools.process import own_environment
+from tools.process import attempt, own_environment
 
 C_FOLDERS = ("src", "proofs", "tests", "examples", "bench")
 TIDY_FLAGS = ("-std=c11", "-Isrc", "-Itests/drivers", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING")
@@ -24,11 +24,9 @@ def _formatted_files() -> list[Path]:
 
 def _passes(command: list[str | Path]) -> bool:
     """Prints only a failure's output, in one piece, so that commands can run side by side."""
-    done = subprocess.run(
-        command, cwd=ROOT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
-    )
+    done = attempt(*command)
     if done.returncode:
-        print(done.stdout, end="", flush=True)
+        print(done.stdout + done.stderr, end="", flush=True)
     return done.returncode == 0
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tools.errors import Unavailable
 from tools.paths import ROOT, TOOLS_DIR
+from tools.process import attempt
 
 
 def announce(message: str) -> None:
@@ -26,7 +27,7 @@ def once(find: Callable[[], Path]) -> Callable[[], Path]:
     lock = threading.Lock()
 
     @cache
-    def attempt() -> Path | Unavailable:
+    def first() -> Path | Unavailable:
         try:
             return find()
         except Unavailable as error:
@@ -35,7 +36,7 @@ def once(find: Callable[[], Path]) -> Callable[[], Path]:
     @wraps(find)
     def answer() -> Path:
         with lock:
-            found = attempt()
+            found = first()
         if isinstance(found, Unavailable):
             raise Unavailable(str(found))
         return found
@@ -64,9 +65,7 @@ def installed(name: str, make: Callable[[Path], Path]) -> Path:
 
 def output_of(purpose: str, *command: str | Path, cwd: Path = ROOT) -> str:
     try:
-        done = subprocess.run(
-            command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-        )
+        done = attempt(*command, cwd=cwd)
     except OSError as error:
         raise Unavailable(f"cannot {purpose}: {command[0]}: {error.strerror}") from error
     if done.returncode:
