@@ -48,7 +48,7 @@ RetireSilently(w) ==
     /\ At(w, "Dequeue") /\ MayRetire(w)
     /\ queue' = [queue EXCEPT ![QueueOf[w]].idle = @ \ {w}]
     /\ ThenAs(w, [actor[w] EXCEPT !.status = "exited"], <<>>)
-    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, ring, fileVars>>
 
 \* B20
 WaitOnRefUnsubmitted(p, ref) == <<OnRef("AwaitHandle", ref)>>
@@ -81,8 +81,12 @@ SleepBlindly(a) ==
     /\ ThenAs(a, [actor[a] EXCEPT !.asleep = Task(a).channel], <<>>)
     /\ UNCHANGED sharedVars
 
-\* Waits in the kernel without a second look under the ring's lock.
+\* Waits in the kernel without a second look under the ring's lock.  Or it takes a short write for a
+\* whole one, waits for a later page's lock in a window, or claims more than it has handles for.
 Always(p) == TRUE
+
+\* Leaves out a wake-up, or the IO that the method refused.
+NoTasks(subject, detail) == <<>>
 
 \* Claims a buffer that is not valid, busy or not.
 ClaimRegardless(w, output, wait, join) ==
@@ -96,7 +100,7 @@ TerminateButKeepRef(w, good) ==
 InstallRegardless(p) ==
     /\ At(p, "Install")
     /\ StepHeader(TaskBuffer(p), HeaderInstall(header[TaskBuffer(p)]))
-    /\ frame' = [frame EXCEPT ![TaskBuffer(p)].tag = actor[p].want]
+    /\ frame' = [frame EXCEPT ![TaskBuffer(p)].tag = actor[p].want.tag]
     /\ ThenAs(p, Answered(actor[p], TaskBuffer(p)), <<>>)
     /\ UNCHANGED <<handleVars, otherVars>>
 
@@ -108,5 +112,50 @@ OnlyBeforeSleep(p) == At(p, "Sleep")
 
 \* Finds a page from before an invalidation.
 HoldingInAnyEpoch(tag) == {buf \in Buffers: header[buf].tagValid /\ frame[buf].tag.block = tag.block}
+
+-----------------------------------------------------------------------------
+(* Writes *)
+
+\* Trusts the window's peek, and does not look at the position again under the lock.
+AsPeeked(p, buf) == TRUE
+
+\* Evicts a victim once it has been written, without a second look at DIRTY.
+EvictIfWritten(w) ==
+    IF w.pins = 0 /\ (~w.dirty \/ syncs.cleaned > 0)
+    THEN HeaderStep("DONE", [EmptyHeader EXCEPT !.pins = 1]) ELSE HeaderStep("REFUSED", w)
+
+\* Takes any write that has ended for one that succeeded.
+IgnoringErrors(w, seen) ==
+    IF w.dirty /\ ~seen THEN "READY" ELSE IF w.dirty /\ w.inProgress THEN "MUST_WAIT" ELSE "FINISHED"
+
+\* Takes the exclusive lock to be enough, or leaves a forgotten file's IO to run.
+Never(buf) == FALSE
+
+\* A checkpoint leaves a page to whoever is writing it.
+UnlessUnderIo(buf) == header[buf].dirty /\ ~header[buf].inProgress
+
+\* A page is clean before it is counted.
+CountLast(counting, terminating) == terminating \o counting
+
+\* An extension is not counted, so that no checkpoint syncs it.
+Uncounted(added) == <<>>
+
+\* A failed sync is simply tried again by the next checkpoint.
+SyncAgain(p, good) == IF good THEN [syncs EXCEPT !.synced = Task(p).number] ELSE syncs
+
+\* A truncation does not wait for a write in flight.
+OutdateAtOnce(w, discard) == HeaderStep("DONE", [w EXCEPT !.outdated = TRUE, !.dirty = FALSE])
+
+\* An invalidation sees only valid pages, and so misses a read in flight.
+OutdateIfValid(w, discard) == HeaderStep("DONE", [w EXCEPT !.outdated = w.valid])
+
+\* Only its issuer completes a write.
+TakeOwnWrites(p) ==
+    /\ At(p, "WaitInKernel") \/ At(p, "UnlockRing")
+    /\ \E h \in HandlesOf(TaskRing(p)):
+        /\ io[h].place = "ring" /\ (io[h].kind = "write" => Owner(h) = p)
+        /\ io' = [io EXCEPT ![h].place = "none"]
+        /\ Then(p, <<OnHandles("CompleteIo", <<h>>, {})>> \o When(At(p, "UnlockRing"), <<Task(p)>>))
+    /\ UNCHANGED <<bufferVars, handle, otherVars>>
 
 =============================================================================

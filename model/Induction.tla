@@ -25,9 +25,9 @@ VARIABLES
     handle,
     \* @type: Int;
     epoch,
-    \* @type: <<Str, Int>> -> { claimed: Set(Int), holds: Set(Int), unread: Set(Int),
+    \* @type: <<Str, Int>> -> { output: Bool, claimed: Set(Int), holds: Set(Int), undone: Set(Int),
     \*     arrived: Set(Int), blocks: Int -> Int };
-    read,
+    io,
     \* @type: Str -> { pins: Int -> Int, claims: Set(Int), delivered: Set(Int),
     \*     asked: Int -> { block: Int, epoch: Int } };
     held
@@ -70,12 +70,13 @@ AnyHandles ==
         handle = [h \in Handles |->
             [state |-> state[h], generation |-> generation[h], inRing |-> inRing[h], waiters |-> waiters[h]]]
 
-AnyReads ==
-    \E claimed, holds, unread, arrived \in [Handles \X Buffers -> BOOLEAN]:
-    \E blocks \in [Handles \X Buffers -> Int]:
-        read = [h \in Handles |->
-            [claimed |-> {buf \in Buffers: claimed[h, buf]}, holds |-> {buf \in Buffers: holds[h, buf]},
-             unread |-> {buf \in Buffers: unread[h, buf]}, arrived |-> {buf \in Buffers: arrived[h, buf]},
+AnyIos ==
+    \E claimed, holds, undone, arrived \in [Handles \X Buffers -> BOOLEAN]:
+    \E blocks \in [Handles \X Buffers -> Int]: \E output \in [Handles -> BOOLEAN]:
+        io = [h \in Handles |->
+            [output |-> output[h],
+             claimed |-> {buf \in Buffers: claimed[h, buf]}, holds |-> {buf \in Buffers: holds[h, buf]},
+             undone |-> {buf \in Buffers: undone[h, buf]}, arrived |-> {buf \in Buffers: arrived[h, buf]},
              blocks |-> [buf \in Buffers |-> blocks[h, buf]]]]
 
 AnyHoldings ==
@@ -86,12 +87,12 @@ AnyHoldings ==
              pins |-> [buf \in Buffers |-> pins[p, buf]],
              asked |-> [buf \in Buffers |-> [block |-> block[p, buf], epoch |-> since[p, buf]]]]]
 
-AnyState == AnyHeaders /\ AnyFrames /\ AnyHandles /\ epoch \in Int /\ AnyReads /\ AnyHoldings
+AnyState == AnyHeaders /\ AnyFrames /\ AnyHandles /\ epoch \in Int /\ AnyIos /\ AnyHoldings
 
 AnyInductive == AnyState /\ Inductive
 
 \* Without the count of pins, a frame can be evicted under its reader.  This must be rejected.
-Weakened == OneClaimant /\ OneBufferPerBlock /\ BuffersAreSound /\ BackendsAreSound /\ ReadsAreSound
+Weakened == OneClaimant /\ OneBufferPerBlock /\ BuffersAreSound /\ BackendsAreSound /\ IosAreSound
 AnyWeakened == AnyState /\ Weakened
 
 =============================================================================

@@ -4,7 +4,7 @@
 (* the place of the one that it is named for; see checks.toml.  A `waiters`*)
 (* flag here is a condition variable's queue, and clearing it a broadcast. *)
 (***************************************************************************)
-EXTENDS Scripts
+EXTENDS WriteScripts
 
 -----------------------------------------------------------------------------
 (* Hazard B1: three things that together strand a waiter *)
@@ -91,9 +91,9 @@ PgTellMethod(p) ==
     /\ \E count \in MethodTakes(p):
         LET rest == SubSeq(actor[p].staged, count + 1, Len(actor[p].staged))
             Finally(wake) == ThenAs(p, [actor[p] EXCEPT !.staged = <<>>],
-                                    wake \o When(rest # <<>>, <<OnHandles("ReadInline", rest, {})>>))
+                                    wake \o When(rest # <<>>, <<OnHandles("InlineIo", rest, {})>>))
         IN HandOver(p, count, Finally)
-    /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handle, lock, ring, fileVars>>
 
 PgSubmitStaged(p) == PgPrepareSubmit(p) \/ PgTellMethod(p)
 
@@ -125,14 +125,14 @@ PgLockRing(p) ==
     /\ Then(p, IF StillInRing(p)
                THEN <<OnHandles("WaitInKernel", Task(p).handles, {}), [Task(p) EXCEPT !.options = {"held"}]>>
                ELSE <<OnHandles("UnlockRing", Task(p).handles, {})>>)
-    /\ UNCHANGED <<bufferVars, handleVars, queue, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, queue, fileVars>>
 
 PgFindRingLocked(p) ==
     /\ At(p, "LockRing")
     /\ "held" \notin Task(p).options /\ ring[TaskRing(p)].held
     /\ ring' = [ring EXCEPT ![TaskRing(p)].waiters = TRUE]
     /\ Then(p, <<SleepOn(RingChannel(TaskRing(p))), Task(p)>>)
-    /\ UNCHANGED <<bufferVars, handleVars, queue, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, queue, fileVars>>
 
 -----------------------------------------------------------------------------
 (* WaitReadBuffers goes by the operation's own reference *)

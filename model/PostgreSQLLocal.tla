@@ -74,6 +74,8 @@ CallWait ==
     /\ UNCHANGED <<buffer, handle, target>>
 
 Ref == buffer[owner.buffer].ref
+\* A known bug: it does not look.
+NoRefSeen == 0
 MustWait == owner # Outside /\ Ref # 0 /\ (owner.at = "wait" \/ ~Joins)
 
 SubmitBeforeWait == MustWait /\ In("STAGED") # {} /\ SubmitStaged /\ UNCHANGED owner

@@ -1,12 +1,12 @@
 ------------------------------ MODULE Scripts -------------------------------
 (***************************************************************************)
 (* What the backends of a model do, and the states that they should reach. *)
-(* Ending a batch or a host's claim is in no script: it is a duty, and can *)
-(* come between any two calls.                                             *)
+(* Ending a batch, a host's claim or a lock is in no script: it is a duty, *)
+(* and can come between any two calls.  WriteScripts has those that write. *)
 (***************************************************************************)
 EXTENDS Instance
 
-Step(name, blocks, options) == <<[name |-> name, blocks |-> blocks, options |-> options]>>
+Step(name, blocks, options) == <<[name |-> name, blocks |-> blocks, options |-> options, number |-> 0]>>
 Just(name) == Step(name, <<>>, {})
 Batch == Just("BeginBatch")
 Take(block) == Step("Pin", <<block>>, {})
@@ -19,6 +19,7 @@ StartOrWait(blocks) == Step("Start", blocks, {"wait", "join", "keep"})
 WaitThenStart(blocks) == Step("Start", blocks, {"wait"})
 Finish(blocks) == Step("WaitRead", blocks, {})
 Read(block) == Take(block) \o Start(<<block>>) \o Finish(<<block>>)
+Replace(block) == Step("ChangeFile", <<block>>, {}) \o Just("InvalidateFile")
 TakeTwo == Take(0) \o Take(1)
 ReadTwo == TakeTwo \o Start(<<0, 1>>) \o Finish(<<0, 1>>)
 
@@ -84,7 +85,7 @@ Succeeding ==
 Reattaching == [A |-> Take(0) \o Start(<<0>>), successor |-> Just("Attach") \o Read(1)]
 \* A waits for a read that it has not started, and B may give up with a handle in hand.
 Hurried == [A |-> Take(0) \o Finish(<<0>>), B |-> Take(0) \o WaitThenStart(<<0>>)]
-Invalidating == [A |-> Read(0), B |-> Just("InvalidateFile") \o Read(0)]
+Invalidating == [A |-> Read(0), B |-> Replace(0) \o Read(0)]
 Closing == [A |-> Take(0) \o Batch \o Start(<<0>>) \o Just("CloseFile"), B |-> Read(0)]
 
 \* A backend alone in its pool, as with local buffers.  It looks ahead as far as
@@ -102,7 +103,7 @@ Everything ==
     [A |-> TakeTwo \o Batch \o Start(<<0, 1>>) \o Drop(1) \o Finish(<<0>>) \o Drop(0) \o Read(2)
                \o Just("CloseFile") \o Drop(2) \o ReadTwo,
      B |-> Step("Pin", <<1>>, {"unlocked"}) \o StartOrWait(<<1>>) \o Just("Poll") \o Finish(<<1>>)
-               \o Just("InvalidateFile") \o Drop(1) \o Take(2) \o Step("Start", <<2>>, {"host", "wait"})
+               \o Replace(1) \o Drop(1) \o Take(2) \o Step("Start", <<2>>, {"host", "wait"})
                \o Finish(<<2>>) \o Drop(2) \o Read(0),
      C |-> Take(0) \o Batch \o Start(<<0>>) \o Take(2) \o WaitThenStart(<<2>>) \o Drop(0) \o Drop(2)
                \o Read(1) \o Drop(1) \o Read(0)]
@@ -129,7 +130,7 @@ JoinOfOwnStagedIo ==
 
 \* B's read joined A's, which failed; B, which never started an IO before, now reads for itself.
 RetryAfterFailedJoin ==
-    /\ At("B", "ReadInline") /\ "retry" \in Task("B").options
+    /\ At("B", "InlineIo") /\ "retry" \in Task("B").options
     /\ actor["B"].ref # NoRef /\ Owner(actor["B"].ref.handle) = "A"
     /\ \E buf \in io[TaskHandle("B")].holds: header[buf].error
 
@@ -140,7 +141,7 @@ CompletionByOther == \E p \in Backends: At(p, "CompleteShared") /\ Owner(TaskHan
 CompletionForIdleIssuer ==
     \E p \in Backends: At(p, "CompleteShared") /\ ~InCall(Owner(TaskHandle(p)))
 
-ShortRead == \E h \in Handles: ~Unread(h) /\ io[h].read \in 1..(Len(io[h].buffers) - 1)
+ShortRead == \E h \in Handles: io[h].kind = "read" /\ io[h].moved \in 1..(Len(io[h].buffers) - 1)
 TwoBlocksDelivered == \E p \in Backends: Cardinality(actor[p].delivered) = 2
 AsleepOn(kind) == \E a \in Actors: actor[a].asleep[1] = kind
 AsleepBeforePublication == AsleepOn("buffer")
@@ -148,7 +149,7 @@ AsleepBeforeSubmission ==
     \E p \in Backends, h \in Handles: actor[p].asleep = HandleChannel(h) /\ Unsubmitted(h)
 AsleepOnRing == AsleepOn("ring")
 HandlesExhausted == \E p \in Backends: At(p, "Acquire") /\ IdleHandles(p) = {}
-QueueOverflow == \E p \in Backends: At(p, "ReadInline") /\ "retry" \notin Task(p).options
+QueueOverflow == \E p \in Backends: At(p, "InlineIo") /\ "retry" \notin Task(p).options
 GaveUpWithClaim == \E p \in Backends: At(p, "CleanUp") /\ actor[p].hostClaims # {}
 GaveUpWithStagedIo == \E p \in Backends: actor[p].status # "running" /\ actor[p].staged # <<>>
 IoOutlivesIssuersPins == \E buf \in Buffers: PinnedByIoAlone(buf)
@@ -162,6 +163,7 @@ SuccessorServed == \E p \in Backends: actor[p].status = "attached" /\ actor[p].d
 ScriptFinished == \E p \in Backends: ~InCall(p) /\ actor[p].calls = Len(Script[p])
 OldReadBesideNew ==
     \E old, new \in Buffers:
-        header[old].published /\ header[new].published /\ frame[old].tag.epoch < frame[new].tag.epoch
+        /\ header[old].published /\ header[new].published /\ old # new
+        /\ header[old].outdated \/ frame[old].tag.epoch < frame[new].tag.epoch
 
 =============================================================================

@@ -1,7 +1,7 @@
 ----------------------------- MODULE Durability -----------------------------
 (***************************************************************************)
 (* What makes a good sync mean "durable" on the kernel of KernelFile.      *)
-(* WritePath takes that for granted.                                       *)
+(* Protocol takes that for granted.                                        *)
 (*                                                                         *)
 (* The host's log has changes 1, 2, ... for each block, and a pool applies *)
 (* them in order.  It skips a change if the page looks as if it has it     *)
@@ -9,7 +9,7 @@
 (* sync has promised a change the host discards its record, and the next   *)
 (* pool starts after it.  One pool has the file at a time.                 *)
 (*                                                                         *)
-(* How a dirty page reaches the kernel is WritePath's business, so here a  *)
+(* How a dirty page reaches the kernel is Protocol's business, so here a   *)
 (* page is read for each change and written straight after it.  What a     *)
 (* durable write promises is LogFlush's, so here one is only a rival for a *)
 (* sync's error.  A direct descriptor's write reports its own error, and   *)

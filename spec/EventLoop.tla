@@ -12,7 +12,7 @@ VARIABLE
     \* @type: Str -> Str;
     descriptor
 
-loopVars == <<header, frame, handle, io, ring, queue, epoch, actor, descriptor>>
+loopVars == <<header, frame, lock, handle, io, ring, queue, epoch, syncs, file, durable, history, actor, descriptor>>
 
 WakesSomebody == \E a \in Actors: Wake(a)
 PostsCompletion == \E h \in Handles: io[h].place = "kernel" /\ io'[h].place = "ring"
@@ -29,8 +29,8 @@ Notify ==
 LoopSpec ==
     /\ Init /\ descriptor = [p \in Backends |-> "quiet"]
     /\ [][Next /\ Notify]_loopVars
-    /\ \A a \in Actors: WF_loopVars(LibraryStep(a) /\ Notify)
-    /\ \A h \in Handles: WF_loopVars(DeviceRead(h) /\ Notify)
+    /\ \A a \in Actors: WF_loopVars(Runs(a) /\ Notify)
+    /\ \A h \in Handles: WF_loopVars(DeviceIo(h) /\ Notify)
     /\ \A p \in Backends: WF_loopVars(Duty(p) /\ Notify)
 
 EveryPollEnds == \A p \in Backends: []<>(descriptor[p] # "polled")

@@ -1,16 +1,40 @@
 -------------------------------- MODULE Files -------------------------------
 (***************************************************************************)
-(* Invalidating and closing the file, perhaps under IO.                    *)
+(* Calls on the file, perhaps under IO: changing it behind the pool and    *)
+(* invalidating it, closing, extending, truncating and forgetting it.      *)
 (***************************************************************************)
 EXTENDS Application
 
-\* The file has changed.  Tags carry the epoch, so older pages and the reads
-\* that are filling them can no longer be found, and leave by eviction.
-InvalidateFile(p) ==
-    /\ Free(p) /\ Calls(p, "InvalidateFile") # {}
-    /\ epoch' = epoch + 1
+AboutToChange(block) ==
+    \E q \in Writers: \E t \in Elements(actor[q].todo):
+        (t.op = "MarkDirty" \/ "new" \in t.options) /\ BlockIn(t.buffers[1]) = block
+
+IsQuiet(block) == ~AboutToChange(block) /\ \A buf \in Current(block): ~header[buf].dirty
+
+\* Behind the pool.  Shortening the file is such a change.
+\* Untraced: the host does it, behind the pool
+ChangeFile(p) ==
+    /\ Free(p)
+    /\ \E call \in Calls(p, "ChangeFile"):
+        LET block == call.number
+            version == history.latest[block] + 1
+        IN /\ block \in Blocks /\ IsQuiet(block)
+           /\ file' = [file EXCEPT !.cache[block] = Page(block, version), !.unsynced = @ \cup {block}]
+           /\ history' = [history EXCEPT !.latest[block] = version, !.behind[block] = version]
     /\ Enter(p, <<>>)
-    /\ UNCHANGED <<bufferVars, handleVars, ring, queue>>
+    /\ UNCHANGED <<poolVars, epoch, syncs, durable>>
+
+\* Tags carry the epoch, so older pages and the reads that are filling them can no longer be
+\* found, and leave by eviction.
+NextEpoch ==
+    /\ epoch' = epoch + 1
+    /\ history' = [history EXCEPT !.floor = history.behind]
+    /\ UNCHANGED <<poolVars, syncs, file, durable>>
+
+\* It is refused while a page is dirty.
+InvalidateFile(p) ==
+    /\ Free(p) /\ Calls(p, "InvalidateFile") # {} /\ \A block \in Blocks: IsQuiet(block)
+    /\ NextEpoch /\ Enter(p, <<>>)
 
 \* @type: Str => Seq($task);
 BeforeClose(p) == <<Do("Drain")>>
@@ -20,14 +44,148 @@ CallCloseFile(p) ==
     /\ Enter(p, BeforeClose(p) \o <<Do("CloseFile")>>)
     /\ UNCHANGED sharedVars
 
-Unread(h) == io[h].place \in {"actor", "queue", "kernel"}
+Undone(h) == io[h].place \in {"actor", "queue", "kernel"}
 
-\* Another file takes the descriptor's number at once, and gets any read still to be done.
+\* Another file takes the descriptor's number at once, and gets any IO still to be done.
 CloseFile(p) ==
     /\ At(p, "CloseFile")
     /\ io' = [h \in Handles |->
-                 IF Owner(h) = p /\ Unread(h) THEN [io[h] EXCEPT !.misdirected = TRUE] ELSE io[h]]
+                 IF Owner(h) = p /\ Undone(h) THEN [io[h] EXCEPT !.misdirected = TRUE] ELSE io[h]]
     /\ Then(p, <<>>)
     /\ UNCHANGED <<bufferVars, handle, otherVars>>
+
+\* The new blocks count as one page written, so that the next checkpoint syncs the file.
+\* @type: Set(Int) => Seq($task);
+AfterExtending(added) == <<[Counting(1)[1] EXCEPT !.blocks = added]>>
+
+\* It leaves alone a block that is in the file, or that somebody has made in the pool.
+ExtendFile(p) ==
+    /\ Free(p)
+    /\ \E call \in Calls(p, "Extend"):
+        LET added == {block \in call.blocks: history.latest[block] = 0}
+        IN /\ file' = [file EXCEPT !.cache = [b \in Blocks |-> IF b \in added THEN Page(b, 1) ELSE @[b]],
+                                   !.unsynced = @ \cup added]
+           /\ history' = [history EXCEPT !.latest = [b \in Blocks |-> IF b \in added THEN 1 ELSE @[b]]]
+           /\ Enter(p, AfterExtending(added))
+    /\ UNCHANGED <<poolVars, epoch, syncs, durable>>
+
+-----------------------------------------------------------------------------
+(* Ranges: each page is pinned, outdated and unpinned *)
+
+\* @type: (Str, Set(Int), Set(Str)) => $task;
+OverRange(op, blocks, options) == [OnBuffers(op, <<1>>, options) EXCEPT !.blocks = blocks]
+
+\* @type: (Str, Set(Int), Int -> Int) => $vow;
+Vow(kind, blocks, versions) ==
+    [kind |-> kind, versions |-> [block \in Blocks |-> IF block \in blocks THEN versions[block] ELSE 0]]
+
+ScanBuffer(p) ==
+    /\ At(p, "ScanBuffer")
+    /\ LET buf == TaskBuffer(p)
+       IN Then(p, When(BlockIn(buf) \in Task(p).blocks, <<OnPages("Visit", <<EntryOf(buf)>>, Task(p).options)>>)
+                      \o When(buf < PoolSize, <<[Task(p) EXCEPT !.buffers = <<buf + 1>>]>>))
+    /\ UNCHANGED sharedVars
+
+\* Traced at: Pin Miss
+LookUpBlock(p) ==
+    /\ At(p, "LookUpBlock")
+    /\ LET t == Task(p)
+           block == CHOOSE b \in t.blocks: \A other \in t.blocks: b <= other
+           rest == When(t.blocks # {block}, <<[t EXCEPT !.blocks = @ \ {block}]>>)
+       IN IF Current(block) = {} THEN Then(p, rest) /\ UNCHANGED header
+          ELSE \E buf \in Current(block):
+                /\ StepHeader(buf, HeaderPin(header[buf]))
+                /\ ThenAs(p, WithPin(actor[p], buf), <<On("Outdate", buf), On("Unpin", buf)>> \o rest)
+    /\ UNCHANGED <<frame, handleVars, otherVars>>
+
+\* An invalidation goes past a dirty page, and reports it.  A discarded page counts as cleaned.
+Outdate(p) ==
+    /\ At(p, "Outdate")
+    /\ LET buf == TaskBuffer(p)
+           step == HeaderOutdate(header[buf], Has(p, "discard"))
+           discards == header[buf].dirty /\ ~step.word.dirty
+       IN /\ header' = [header EXCEPT ![buf] = step.word]
+          /\ history' = IF discards THEN [history EXCEPT !.discarded[BlockIn(buf)] = frame[buf].page.version] ELSE history
+          /\ Then(p, When(step.outcome = "MUST_WAIT", WaitOnBuffer(p, buf, {}) \o <<Task(p)>>)
+                         \o When(discards, Counting(1)))
+    /\ UNCHANGED <<frame, lock, aioVars, epoch, syncs, file, durable>>
+
+CallInvalidate(p) ==
+    /\ Free(p)
+    /\ \E call \in Calls(p, "Invalidate"):
+        /\ call.blocks # {}
+        /\ EnterAs(p, [actor[p] EXCEPT !.vow = Vow("invalidate", call.blocks, history.behind)],
+                   <<OverRange(IF "scan" \in call.options THEN "ScanBuffer" ELSE "LookUpBlock", call.blocks, {}),
+                     Do("EndInvalidate")>>)
+    /\ UNCHANGED sharedVars
+
+\* Implied by: CallInvalidate
+EndInvalidate(p) ==
+    /\ At(p, "EndInvalidate")
+    /\ history' = [history EXCEPT !.floor = [block \in Blocks |-> Larger(@[block], actor[p].vow.versions[block])]]
+    /\ ThenAs(p, [actor[p] EXCEPT !.vow = NoVow], <<>>)
+    /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
+
+\* Implied by: BeginTruncate
+CallTruncate(p) ==
+    /\ Free(p) /\ HasNoClaim(p)
+    /\ \E call \in Calls(p, "Truncate"): Enter(p, <<Numbered(Do("BeginTruncate"), call.number)>>)
+    /\ UNCHANGED sharedVars
+
+BeginTruncate(p) ==
+    /\ At(p, "BeginTruncate")
+    /\ LET past == {block \in Blocks: block >= Task(p).number}
+       IN /\ ThenAs(p, [actor[p] EXCEPT !.vow = Vow("truncate", past, [block \in Blocks |-> 1])],
+                    <<OverRange("ScanBuffer", past, {"discard"}), Do("EndTruncate")>>)
+          /\ history' = [history EXCEPT !.doomed = @ \cup ({p} \X {buf \in Buffers: BlockIn(buf) \in past})]
+    /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
+
+\* Nothing of a file that is being forgotten has to be kept, whether it was written or not.
+EndTruncate(p) ==
+    /\ At(p, "EndTruncate")
+    /\ LET mine == {d \in history.doomed: d[1] = p}
+       IN history' = [history EXCEPT !.doomed = @ \ mine, !.gone = @ \cup {d[2]: d \in mine},
+                                     !.discarded = IF Within(p, {"EndForget"}) THEN history.latest ELSE @]
+    /\ ThenAs(p, [actor[p] EXCEPT !.vow = NoVow], <<>>)
+    /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
+
+-----------------------------------------------------------------------------
+(* Forgetting, after which the file's number may stand for another.  Nobody changes a page meanwhile. *)
+
+CallForget(p) ==
+    /\ MayWrite(p) /\ Calls(p, "Forget") # {} /\ \A block \in Blocks: ~AboutToChange(block)
+    /\ Enter(p, LockingPool("forget") \o <<Do("BeginTruncate"), Do("RaiseEpoch"), On("AwaitFileIo", 1), Do("EndForget")>>)
+    /\ UNCHANGED sharedVars
+
+BeginForget(p) ==
+    /\ At(p, "Lock") /\ Has(p, "forget")
+    /\ TakeLock(p, [actor[p] EXCEPT !.awaited = {frame[buf].ref: buf \in Buffers} \ {NoRef}], <<>>)
+
+\* Traced at: InvalidateFile
+RaiseEpoch(p) == At(p, "RaiseEpoch") /\ NextEpoch /\ Then(p, <<>>)
+
+\* An outdated buffer cannot be pinned, and need not be: a wait on the wrong one ends too.
+StillInUse(buf) == header[buf].inProgress
+
+AwaitFileIo(p) ==
+    /\ At(p, "AwaitFileIo")
+    /\ LET buf == TaskBuffer(p)
+       IN Then(p, IF StillInUse(buf) THEN WaitOnBuffer(p, buf, {}) \o <<Task(p)>>
+                  ELSE When(buf < PoolSize, <<On("AwaitFileIo", buf + 1)>>))
+    /\ UNCHANGED sharedVars
+
+\* The number's next file has had no failed sync.
+EndForget(p) ==
+    /\ At(p, "EndForget")
+    /\ DropLock(p, [actor[p] EXCEPT !.todo = Tail(@), !.awaited = {}], CheckpointLock)
+    /\ syncs' = [syncs EXCEPT !.failed = @ /\ Has(p, "failed")]
+    /\ history' = [history EXCEPT !.syncFailed = @ /\ Has(p, "failed")]
+
+FilesStep(p) ==
+    \/ ScanBuffer(p) \/ LookUpBlock(p) \/ Outdate(p) \/ EndInvalidate(p) \/ BeginTruncate(p) \/ EndTruncate(p)
+    \/ BeginForget(p) \/ RaiseEpoch(p) \/ AwaitFileIo(p) \/ EndForget(p)
+
+WholeFileCall(p) == ChangeFile(p) \/ InvalidateFile(p) \/ CallCloseFile(p)
+RangeCall(p) == ExtendFile(p) \/ CallInvalidate(p) \/ CallTruncate(p) \/ CallForget(p)
 
 =============================================================================

@@ -2,16 +2,13 @@
 (***************************************************************************)
 (* A backend that abandons a call, gives up all that it holds, or exits.   *)
 (***************************************************************************)
-EXTENDS Files
+EXTENDS Application, HandleSupply
 
 \* Defining through submitting, completing, holding a ring and owing a wake-up
-\* are critical sections.  Everywhere else a backend can stop, even asleep.
-Interruptible(p) ==
-    /\ ~Dead(p)
-    /\ \A t \in Elements(actor[p].todo):
-        t.op \in {"Lookup", "FindVictim", "Install", "Unpin", "Acquire", "Release", "Reclaim",
-                  "StartBufferIO", "ClaimNext", "Define", "WaitRead", "WaitIO", "AwaitHandle",
-                  "LockRing", "Sleep", "Drain", "CloseFile"}
+\* are critical sections.  Everywhere else in a read a backend can stop, even asleep.
+ReadingOps == {"Lookup", "FindVictim", "Install", "Unpin", "Acquire", "Release", "Reclaim",
+               "StartBufferIO", "ClaimNext", "Define", "WaitRead", "WaitIO", "AwaitHandle",
+               "LockRing", "Sleep", "Drain", "CloseFile"}
 
 \* Every wait in the kernel has a time limit.  The ring is unlocked next, as after any wait.
 WaitTimesOut(p) ==
@@ -32,28 +29,45 @@ DeadlinePasses(p) == "deadline" \in Interruptions(p) /\ AtEndOfPatience(p) /\ ~D
 \* Without rings, a backend's IO is done in its own process, and can always be drained.
 NoticesPoison(p) == Poisoned /\ AtEndOfPatience(p) /\ (Draining(p) => Method = "io_uring")
 
-\* A call that has claimed nothing returns early: a hook failed, look-ahead found no
-\* buffer within easy reach, a lookup was not to evict, or a wait was cut short.
+\* A hook fails, look-ahead finds no buffer within easy reach, or a lookup is not to evict.
+ReturnsEarly(p) ==
+    /\ "abandon" \in Interruptions(p) /\ actor[p].status # "exited" /\ actor[p].claims = <<>> /\ InCall(p)
+    /\ \/ actor[p].asleep # NoChannel
+       \/ actor[p].todo # <<>> /\ Task(p).op \in (ReadingOps \ {"Install", "Unpin"}) \cup {"StartSync", "WriteList"}
+
+\* An evictor whose window gets no handle goes on to its victim.  Any other call lets go of
+\* what it holds, and what is listed stays listed.
 AbandonCall(p) ==
-    /\ \/ "abandon" \in Interruptions(p) /\ actor[p].status # "exited"
-       \/ DeadlinePasses(p)
-       \/ NoticesPoison(p)
-    /\ InCall(p) /\ Interruptible(p) /\ actor[p].claims = <<>>
-    /\ \A t \in Elements(actor[p].todo): t.op \notin {"Install", "Unpin"}
-    /\ actor' = [actor EXCEPT ![p].todo = ReleaseUnused(p), ![p].asleep = NoChannel, ![p].want = NoTag]
-    /\ UNCHANGED sharedVars
+    /\ ReturnsEarly(p) \/ DeadlinePasses(p) \/ NoticesPoison(p)
+    /\ ~Dead(p)
+    /\ LET todo == actor[p].todo
+           \* @type: $task => Bool;
+           IsEvictors(t) == t.op \in {"ConfirmWrite", "FindVictim"}
+           goesOn == Within(p, {"FindVictim"}) /\ \E t \in Elements(todo): "fresh" \in t.options
+           rest == IF goesOn THEN SelectSeq(todo, IsEvictors) ELSE IF At(p, "FindVictim") THEN <<>> ELSE AfterError(todo)
+           Keeps(op) == \E t \in Elements(rest): t.op = op
+       IN actor' = [actor EXCEPT ![p] =
+                       [@ EXCEPT !.todo = ReleaseUnused(p) \o AbortingClaim(p) \o rest, !.asleep = NoChannel,
+                                 !.want = IF Keeps("FindVictim") THEN @ ELSE NoRequest,
+                                 !.vow = IF Keeps("EndCheckpoint") THEN @ ELSE NoVow,
+                                 !.list = IF HasList(p) THEN @ ELSE NoList,
+                                 !.covered = 0, !.victim = IF goesOn THEN @ ELSE 0]]
+    /\ history' = [history EXCEPT !.doomed = {d \in @: d[1] # p}]
+    /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
 
 \* Staged IO is submitted, since others may hold its reference.  IO in flight is
 \* left to run: it has its own pins.
 \* @type: (Str, Str, Seq($task)) => Bool;
 Unwind(p, status, last) ==
-    /\ actor[p].status # "exited" /\ Interruptible(p)
+    /\ actor[p].status # "exited" /\ ~Dead(p) /\ actor[p].locks = {}
+    /\ \A t \in Elements(actor[p].todo): t.op \in ReadingOps
     /\ actor' = [actor EXCEPT ![p] =
                     [@ EXCEPT !.todo = SubmitFirst(p) \o <<Do("CleanUp")>> \o ReleaseUnused(p) \o last,
-                              !.asleep = NoChannel, !.batch = FALSE, !.want = NoTag, !.ref = NoRef,
+                              !.asleep = NoChannel, !.batch = FALSE, !.want = NoRequest, !.ref = NoRef,
                               !.hostClaims = @ \cup Elements(actor[p].claims), !.claims = <<>>,
                               !.status = status, !.calls = 0]]
 
+\* Untraced: a host unwinds by itself, with EndBatch, EndClaim and CallUnpin
 GiveUp(p) == "give up" \in Interruptions(p) /\ Unwind(p, "gave up", <<>>) /\ UNCHANGED sharedVars
 
 Exit(p) == "exit" \in Interruptions(p) /\ Unwind(p, "exited", <<Do("Drain")>>) /\ UNCHANGED sharedVars
@@ -68,16 +82,15 @@ Attach(p) ==
                       [] OTHER -> actor[a]]
     /\ UNCHANGED sharedVars
 
+\* Untraced: no call of the library fails while it holds a claim for input
 AbortBufferIO(p) ==
     /\ At(p, "CleanUp")
     /\ \E buf \in actor[p].hostClaims:
-        LET step == HeaderTerminate(header[buf], FALSE)
-        IN /\ StepHeader(buf, step)
-           /\ ThenAs(p, [actor[p] EXCEPT !.hostClaims = @ \ {buf}],
-                     WakeBuffer(buf, step.word) \o <<Task(p)>>)
-    /\ UNCHANGED <<frame, handleVars, otherVars>>
+        LET Finally(me, wake) == ThenAs(p, me, wake \o <<Task(p)>>) IN EndOwnClaim(p, buf, FALSE, Finally)
+    /\ UNCHANGED frame
 
 \* After the claims, which need them.
+\* Implied by: Exit
 DropPins(p) ==
     /\ At(p, "CleanUp")
     /\ actor[p].hostClaims = {}
@@ -87,5 +100,8 @@ DropPins(p) ==
                 /\ StepHeader(buf, HeaderUnpin(header[buf]))
                 /\ ThenAs(p, WithoutPin(actor[p], buf), <<Task(p)>>)
     /\ UNCHANGED <<frame, handleVars, otherVars>>
+
+GivingUpStep(p) == AbortBufferIO(p) \/ DropPins(p)
+Leaving(p) == AbandonCall(p) \/ GiveUp(p) \/ Exit(p) \/ Attach(p)
 
 =============================================================================

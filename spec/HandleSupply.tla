@@ -6,7 +6,6 @@
 (***************************************************************************)
 EXTENDS Waiting
 
-IdleHandles(p) == {h \in HandlesOf(p): handle[h].state = "IDLE"}
 BusyHandles(p) == HandlesOf(p) \ IdleHandles(p)
 
 \* Any will do.
@@ -21,8 +20,11 @@ Acquire(p) ==
 
 WaitAndReclaim(p, h) == WaitOnRef(p, RefTo(h)) \o <<OnHandles("Reclaim", <<h>>, {})>>
 
+\* A window of writes makes sure of a handle before its first page.
+WantsHandle(p) == At(p, "Acquire") \/ (At(p, "Visit") /\ Has(p, "fresh"))
+
 AwaitFreeHandle(p) ==
-    /\ At(p, "Acquire")
+    /\ WantsHandle(p)
     /\ IdleHandles(p) = {}
     /\ \E h \in HandlesOf(p): Then(p, WaitAndReclaim(p, h) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
@@ -33,9 +35,10 @@ Reclaim(p) ==
     /\ Then(p, <<>>)
     /\ UNCHANGED <<bufferVars, io, otherVars>>
 
-\* A backend that wants a handle may first take back any that have finished.
+\* A backend that wants a handle, or has waited for a sync, may take back any that have finished.
+\* Traced at: Reclaim
 ReclaimFinished(p) ==
-    /\ At(p, "Acquire")
+    /\ WantsHandle(p) \/ At(p, "EndSync")
     /\ \E h \in HandlesOf(p): StepHandle(h, HandleReclaim(handle[h]))
     /\ UNCHANGED <<bufferVars, io, otherVars, actor>>
 
@@ -53,5 +56,8 @@ Drain(p) ==
     /\ IF BusyHandles(p) = {} THEN Then(p, <<>>)
        ELSE \E h \in BusyHandles(p): Then(p, WaitAndReclaim(p, h) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
+
+HandleSupplyStep(p) ==
+    Acquire(p) \/ AwaitFreeHandle(p) \/ Reclaim(p) \/ ReclaimFinished(p) \/ Release(p) \/ Drain(p)
 
 =============================================================================

@@ -33,16 +33,16 @@ VARIABLES
     \* @type: Int;
     epoch,
     \* An IO's buffers before and after publication, those that the device has
-    \* yet to write and has written well, and the block that each is to get.
-    \* @type: <<Str, Int>> -> { claimed: Set(Int), holds: Set(Int), unread: Set(Int),
+    \* yet to move and has moved well, and the block that each stands for.
+    \* @type: <<Str, Int>> -> { output: Bool, claimed: Set(Int), holds: Set(Int), undone: Set(Int),
     \*     arrived: Set(Int), blocks: Int -> Int };
-    read,
+    io,
     \* What each backend holds.
     \* @type: Str -> { pins: Int -> Int, claims: Set(Int), delivered: Set(Int),
     \*     asked: Int -> { block: Int, epoch: Int } };
     held
 
-vars == <<header, frame, handle, epoch, read, held>>
+vars == <<header, frame, handle, epoch, io, held>>
 
 \* @type: <<Str, Int>> => Str;
 Owner(h) == h[1]
@@ -50,15 +50,15 @@ Owner(h) == h[1]
 NoRef == [handle |-> <<"", 0>>, generation |-> 0]
 NoTag == [block |-> -1, epoch |-> 0]
 Junk == [block |-> -1, version |-> 0]
-\* @type: { claimed: Set(Int), holds: Set(Int), unread: Set(Int), arrived: Set(Int), blocks: Int -> Int };
-NoRead == [claimed |-> {}, holds |-> {}, unread |-> {}, arrived |-> {}, blocks |-> [buf \in Buffers |-> -1]]
+\* @type: { output: Bool, claimed: Set(Int), holds: Set(Int), undone: Set(Int), arrived: Set(Int), blocks: Int -> Int };
+NoIo == [output |-> FALSE, claimed |-> {}, holds |-> {}, undone |-> {}, arrived |-> {}, blocks |-> [buf \in Buffers |-> -1]]
 
 Init ==
     /\ header = [buf \in Buffers |-> EmptyHeader]
     /\ frame = [buf \in Buffers |-> [tag |-> NoTag, ref |-> NoRef, page |-> Junk]]
     /\ handle = [h \in Handles |-> FreshHandle]
     /\ epoch = 0
-    /\ read = [h \in Handles |-> NoRead]
+    /\ io = [h \in Handles |-> NoIo]
     /\ held = [p \in Backends |-> [pins |-> [buf \in Buffers |-> 0], claims |-> {}, delivered |-> {},
                                    asked |-> [buf \in Buffers |-> NoTag]]]
 
@@ -72,24 +72,25 @@ StepHandle(h, step) == step.outcome # "REFUSED" /\ handle' = [handle EXCEPT ![h]
 
 Pin(p, buf) ==
     /\ StepHeader(buf, "DONE", HeaderPin(header[buf]))
-    /\ \E stray \in BOOLEAN:
-        held' = [held EXCEPT ![p].pins[buf] = @ + 1, ![p].asked[buf] = IF stray THEN @ ELSE frame[buf].tag]
-    /\ UNCHANGED <<frame, handle, epoch, read>>
+    /\ \E answers, afresh \in BOOLEAN:
+        held' = [held EXCEPT ![p].pins[buf] = @ + 1, ![p].asked[buf] = IF answers THEN frame[buf].tag ELSE @,
+                             ![p].delivered = IF afresh THEN @ \ {buf} ELSE @]
+    /\ UNCHANGED <<frame, handle, epoch, io>>
 
-Claiming(p, buf) == buf \in held[p].claims \/ \E h \in Handles: Owner(h) = p /\ buf \in read[h].claimed
+Claiming(p, buf) == buf \in held[p].claims \/ \E h \in Handles: Owner(h) = p /\ buf \in io[h].claimed
 
 Unpin(p, buf) ==
     /\ held[p].pins[buf] > (IF Claiming(p, buf) THEN 1 ELSE 0)
     /\ StepHeader(buf, "DONE", HeaderUnpin(header[buf]))
     /\ held' = IF held[p].pins[buf] > 1 THEN [held EXCEPT ![p].pins[buf] = @ - 1]
                ELSE [held EXCEPT ![p].pins[buf] = 0, ![p].asked[buf] = NoTag, ![p].delivered = @ \ {buf}]
-    /\ UNCHANGED <<frame, handle, epoch, read>>
+    /\ UNCHANGED <<frame, handle, epoch, io>>
 
 Evict(p, buf) ==
     /\ StepHeader(buf, "DONE", HeaderEvict(header[buf]))
     /\ frame' = [frame EXCEPT ![buf].tag = NoTag, ![buf].page = Junk]
     /\ held' = [held EXCEPT ![p].pins[buf] = @ + 1]
-    /\ UNCHANGED <<handle, epoch, read>>
+    /\ UNCHANGED <<handle, epoch, io>>
 
 Install(p, buf) ==
     /\ held[p].pins[buf] > 0
@@ -97,34 +98,39 @@ Install(p, buf) ==
     /\ \E block \in Blocks: \E since \in Epochs:
         LET tag == [block |-> block, epoch |-> since]
         IN /\ since <= epoch
-           /\ \A other \in Buffers: header[other].tagValid => frame[other].tag # tag
+           /\ \A other \in Buffers: header[other].tagValid /\ ~header[other].outdated => frame[other].tag # tag
            /\ frame' = [frame EXCEPT ![buf].tag = tag]
            /\ held' = [held EXCEPT ![p].asked[buf] = tag]
-    /\ UNCHANGED <<handle, epoch, read>>
+    /\ UNCHANGED <<handle, epoch, io>>
 
 Claim(p, buf) ==
-    /\ held[p].asked[buf] # NoTag
-    /\ StepHeader(buf, "READY", HeaderStartIo(header[buf], FALSE, FALSE, FALSE))
+    /\ held[p].pins[buf] > 0 /\ header[buf].tagValid
+    /\ \E output \in BOOLEAN: StepHeader(buf, "READY", HeaderStartIo(header[buf], output, FALSE, FALSE))
     /\ held' = [held EXCEPT ![p].claims = @ \cup {buf}]
-    /\ UNCHANGED <<frame, handle, epoch, read>>
+    /\ UNCHANGED <<frame, handle, epoch, io>>
 
 EndClaim(p, buf) ==
     /\ buf \in held[p].claims
     /\ \E good \in BOOLEAN:
         /\ StepHeader(buf, "DONE", HeaderTerminate(header[buf], good))
-        /\ \E page \in (IF good THEN {[block |-> frame[buf].tag.block, version |-> epoch]}
+        /\ \E page \in (IF header[buf].valid THEN {frame[buf].page}
+                        ELSE IF good THEN {[block |-> frame[buf].tag.block, version |-> epoch]}
                         ELSE {Junk, frame[buf].page}):
             frame' = [frame EXCEPT ![buf].page = page]
     /\ held' = [held EXCEPT ![p].claims = @ \ {buf}]
-    /\ UNCHANGED <<handle, epoch, read>>
+    /\ UNCHANGED <<handle, epoch, io>>
 
 Deliver(p, buf) ==
     /\ held[p].asked[buf] # NoTag /\ header[buf].valid
     /\ held' = [held EXCEPT ![p].delivered = @ \cup {buf}]
-    /\ UNCHANGED <<header, frame, handle, epoch, read>>
+    /\ UNCHANGED <<header, frame, handle, epoch, io>>
 
-AwaitBuffer(buf) ==
-    StepHeader(buf, "SLEEP", HeaderAwait(header[buf])) /\ UNCHANGED <<frame, handle, epoch, read, held>>
+\* The steps that change nothing but a header's flags.
+MarkBuffer(buf) ==
+    /\ \/ StepHeader(buf, "SLEEP", HeaderAwait(header[buf]))
+       \/ StepHeader(buf, "DONE", HeaderMarkDirty(header[buf]))
+       \/ header[buf].tagValid /\ \E discard \in BOOLEAN: StepHeader(buf, "DONE", HeaderOutdate(header[buf], discard))
+    /\ UNCHANGED <<frame, handle, epoch, io, held>>
 
 -----------------------------------------------------------------------------
 (* The life of an IO *)
@@ -133,55 +139,55 @@ AwaitBuffer(buf) ==
 MoveHandle(h) ==
     /\ \/ StepHandle(h, HandleAcquire(handle[h]))
        \/ StepHandle(h, HandleRelease(handle[h]))
-       \/ read[h].claimed = {} /\ StepHandle(h, HandleStage(handle[h]))
+       \/ io[h].claimed = {} /\ StepHandle(h, HandleStage(handle[h]))
        \/ \E inRing \in BOOLEAN: StepHandle(h, HandleSubmit(handle[h], inRing))
-       \/ read[h].unread = {} /\ StepHandle(h, HandleCompleteIo(handle[h]))
+       \/ io[h].undone = {} /\ StepHandle(h, HandleCompleteIo(handle[h]))
        \/ StepHandle(h, HandleReclaim(handle[h]))
        \/ StepHandle(h, HandleAwait(handle[h], TRUE))
-    /\ UNCHANGED <<header, frame, epoch, read, held>>
+    /\ UNCHANGED <<header, frame, epoch, io, held>>
 
 Define(h) ==
     /\ StepHandle(h, HandleDefine(handle[h]))
-    /\ \E run \in SUBSET Buffers:
-        /\ run \subseteq held[Owner(h)].claims
-        /\ read' = [read EXCEPT ![h] = [NoRead EXCEPT !.claimed = run, !.unread = run,
+    /\ \E run \in SUBSET Buffers: \E output \in BOOLEAN:
+        /\ run \subseteq held[Owner(h)].claims /\ \A buf \in run: header[buf].valid = output
+        /\ io' = [io EXCEPT ![h] = [NoIo EXCEPT !.output = output, !.claimed = run, !.undone = run,
                        !.blocks = [buf \in Buffers |-> IF buf \in run THEN frame[buf].tag.block ELSE -1]]]
         /\ held' = [held EXCEPT ![Owner(h)].claims = @ \ run]
     /\ UNCHANGED <<header, frame, epoch>>
 
 Publish(h, buf) ==
-    /\ buf \in read[h].claimed
+    /\ buf \in io[h].claimed
     /\ StepHeader(buf, "DONE", HeaderPublish(header[buf]))
     /\ frame' = [frame EXCEPT ![buf].ref = [handle |-> h, generation |-> handle[h].generation]]
-    /\ read' = [read EXCEPT ![h].claimed = @ \ {buf}, ![h].holds = @ \cup {buf}]
+    /\ io' = [io EXCEPT ![h].claimed = @ \ {buf}, ![h].holds = @ \cup {buf}]
     /\ UNCHANGED <<handle, epoch, held>>
 
 \* The device asks nobody's leave, and looks at no header.
 Transfer(h) ==
-    /\ handle[h].state \in {"STAGED", "SUBMITTED"} /\ read[h].unread # {}
+    /\ handle[h].state \in {"STAGED", "SUBMITTED"} /\ io[h].undone # {}
     /\ \E arrived \in SUBSET Buffers:
-        /\ arrived \subseteq read[h].unread
+        /\ arrived \subseteq io[h].undone
         /\ frame' = [buf \in Buffers |->
-                        IF buf \notin read[h].unread THEN frame[buf]
+                        IF io[h].output \/ buf \notin io[h].undone THEN frame[buf]
                         ELSE [frame[buf] EXCEPT !.page = IF buf \in arrived
-                                 THEN [block |-> read[h].blocks[buf], version |-> epoch] ELSE Junk]]
-        /\ read' = [read EXCEPT ![h].unread = {}, ![h].arrived = arrived]
+                                 THEN [block |-> io[h].blocks[buf], version |-> epoch] ELSE Junk]]
+        /\ io' = [io EXCEPT ![h].undone = {}, ![h].arrived = arrived]
     /\ UNCHANGED <<header, handle, epoch, held>>
 
 Terminate(h, buf) ==
-    /\ handle[h].state = "COMPLETED_IO" /\ buf \in read[h].holds
-    /\ StepHeader(buf, "DONE", HeaderTerminate(header[buf], buf \in read[h].arrived))
+    /\ handle[h].state = "COMPLETED_IO" /\ buf \in io[h].holds
+    /\ StepHeader(buf, "DONE", HeaderTerminate(header[buf], buf \in io[h].arrived))
     /\ frame' = [frame EXCEPT ![buf].ref = NoRef]
-    /\ read' = [read EXCEPT ![h].holds = @ \ {buf}]
+    /\ io' = [io EXCEPT ![h].holds = @ \ {buf}]
     /\ UNCHANGED <<handle, epoch, held>>
 
 CompleteShared(h) ==
-    /\ read[h].holds = {}
+    /\ io[h].holds = {}
     /\ StepHandle(h, HandleCompleteShared(handle[h]))
-    /\ read' = [read EXCEPT ![h] = NoRead]
+    /\ io' = [io EXCEPT ![h] = NoIo]
     /\ UNCHANGED <<header, frame, epoch, held>>
 
-InvalidateFile == epoch' = epoch + 1 /\ UNCHANGED <<header, frame, handle, read, held>>
+InvalidateFile == epoch' = epoch + 1 /\ UNCHANGED <<header, frame, handle, io, held>>
 
 Next ==
     \/ \E h \in Handles: MoveHandle(h) \/ Define(h) \/ Transfer(h) \/ CompleteShared(h)
@@ -189,7 +195,7 @@ Next ==
         \/ Pin(p, buf) \/ Unpin(p, buf) \/ Evict(p, buf) \/ Install(p, buf)
         \/ Claim(p, buf) \/ EndClaim(p, buf) \/ Deliver(p, buf)
     \/ \E h \in Handles, buf \in Buffers: Publish(h, buf) \/ Terminate(h, buf)
-    \/ \E buf \in Buffers: AwaitBuffer(buf)
+    \/ \E buf \in Buffers: MarkBuffer(buf)
     \/ InvalidateFile
 
 Spec == Init /\ [][Next]_vars

@@ -5,7 +5,7 @@
 (***************************************************************************)
 EXTENDS Ownership
 
-UnderIo(buf) == \E h \in Handles: buf \in read[h].holds
+UnderIo(buf) == \E h \in Handles: buf \in io[h].holds
 
 \* @type: ({ block: Int, version: Int }, { block: Int, epoch: Int }) => Bool;
 Answers(page, tag) == page.block = tag.block /\ page.version >= tag.epoch /\ page.version <= epoch
@@ -13,30 +13,32 @@ Answers(page, tag) == page.block = tag.block /\ page.version >= tag.epoch /\ pag
 OneClaimant ==
     \A buf \in Buffers:
         Cardinality({p \in Backends: buf \in held[p].claims})
-            + Cardinality({h \in Handles: buf \in read[h].claimed})
-            + Cardinality({h \in Handles: buf \in read[h].holds})
+            + Cardinality({h \in Handles: buf \in io[h].claimed})
+            + Cardinality({h \in Handles: buf \in io[h].holds})
         = IF header[buf].inProgress THEN 1 ELSE 0
 
 PinsBalance ==
     \A buf \in Buffers:
         header[buf].pins = Total([p \in Backends |-> held[p].pins[buf]]) + (IF UnderIo(buf) THEN 1 ELSE 0)
 
+Findable(buf) == header[buf].tagValid /\ ~header[buf].outdated
+
 OneBufferPerBlock ==
     \A one, other \in Buffers:
-        header[one].tagValid /\ header[other].tagValid /\ frame[one].tag = frame[other].tag => one = other
+        Findable(one) /\ Findable(other) /\ frame[one].tag = frame[other].tag => one = other
 
 RefImpliesIo ==
     \A buf \in Buffers: frame[buf].ref # NoRef =>
         /\ header[buf].published /\ header[buf].inProgress /\ header[buf].pins > 0
         /\ \E h \in Handles:
             /\ frame[buf].ref = [handle |-> h, generation |-> handle[h].generation]
-            /\ buf \in read[h].holds
+            /\ buf \in io[h].holds
             /\ HandleAwait(handle[h], TRUE).outcome \in {"SLEEP", "REAP"}
 
 NoReuseUnderIo ==
-    \A h \in Handles: \A buf \in read[h].unread:
-        /\ header[buf].tagValid /\ ~header[buf].valid /\ header[buf].pins > 0
-        /\ frame[buf].tag.block = read[h].blocks[buf]
+    \A h \in Handles: \A buf \in io[h].undone:
+        /\ header[buf].tagValid /\ header[buf].valid = io[h].output /\ header[buf].pins > 0
+        /\ frame[buf].tag.block = io[h].blocks[buf]
 
 DeliveredIsRight ==
     \A p \in Backends: \A buf \in held[p].delivered:
@@ -45,8 +47,8 @@ DeliveredIsRight ==
 \* Neither step can be refused, so the C need not look at their outcomes.
 CriticalStepsApply ==
     \A h \in Handles:
-        /\ \A buf \in read[h].claimed: HeaderPublish(header[buf]).outcome = "DONE"
-        /\ \A buf \in read[h].holds: HeaderTerminate(header[buf], TRUE).outcome = "DONE"
+        /\ \A buf \in io[h].claimed: HeaderPublish(header[buf]).outcome = "DONE"
+        /\ \A buf \in io[h].holds: HeaderTerminate(header[buf], TRUE).outcome = "DONE"
 
 Safety ==
     /\ OneClaimant /\ PinsBalance /\ OneBufferPerBlock /\ RefImpliesIo
@@ -57,7 +59,9 @@ Safety ==
 BuffersAreSound ==
     \A buf \in Buffers:
         LET w == header[buf]
-        IN /\ w.valid => w.tagValid /\ ~w.inProgress /\ Answers(frame[buf].page, frame[buf].tag)
+        IN /\ w.valid => w.tagValid /\ Answers(frame[buf].page, frame[buf].tag)
+           /\ w.dirty => w.valid /\ ~w.outdated
+           /\ w.valid /\ w.inProgress => w.dirty
            /\ w.inProgress => w.tagValid
            /\ w.tagValid => frame[buf].tag.block >= 0 /\ frame[buf].tag.epoch <= epoch
            /\ w.published <=> UnderIo(buf)
@@ -72,22 +76,22 @@ BackendsAreSound ==
         /\ Claiming(p, buf) => held[p].pins[buf] > 0
         /\ header[buf].pins <= MaxPins
 
-ReadsAreSound ==
+IosAreSound ==
     \A h \in Handles:
-        LET r == read[h]
+        LET r == io[h]
             state == handle[h].state
         IN /\ r.claimed # {} => state = "DEFINED"
            /\ r.holds # {} => state \in {"DEFINED", "STAGED", "SUBMITTED", "COMPLETED_IO"}
-           /\ r.unread # {} => state \in {"DEFINED", "STAGED", "SUBMITTED"}
-           /\ r.unread \subseteq r.claimed \cup r.holds
+           /\ r.undone # {} => state \in {"DEFINED", "STAGED", "SUBMITTED"}
+           /\ r.undone \subseteq r.claimed \cup r.holds
            /\ state = "DEFINED" => r.arrived = {}
-           /\ \A buf \in r.claimed \cup r.holds: r.blocks[buf] = frame[buf].tag.block
+           /\ \A buf \in r.claimed \cup r.holds: r.blocks[buf] = frame[buf].tag.block /\ header[buf].valid = r.output
            /\ \A buf \in r.holds:
                 /\ frame[buf].ref = [handle |-> h, generation |-> handle[h].generation]
                 /\ buf \in r.arrived => Answers(frame[buf].page, frame[buf].tag)
 
 Inductive ==
     /\ OneClaimant /\ PinsBalance /\ OneBufferPerBlock
-    /\ BuffersAreSound /\ BackendsAreSound /\ ReadsAreSound
+    /\ BuffersAreSound /\ BackendsAreSound /\ IosAreSound
 
 =============================================================================

@@ -1,7 +1,7 @@
 ----------------------------- MODULE PageChange -----------------------------
 (***************************************************************************)
 (* A change to one page that does not come off: its record cannot be       *)
-(* appended, or replay cannot apply its image.  WritePath has only changes *)
+(* appended, or replay cannot apply its image.  Protocol has only changes  *)
 (* that are logged.                                                        *)
 (*                                                                         *)
 (* A change is open from when the page is marked dirty until its record    *)

@@ -1,62 +1,79 @@
 ------------------------------ MODULE Protocol ------------------------------
 (***************************************************************************)
-(* Asynchronous reads into a shared buffer pool: every action, and what is *)
-(* assumed to keep running.  Each module below builds on the one before.   *)
+(* A shared buffer pool with asynchronous reads and writes.                *)
 (*                                                                         *)
-(*   State         constants, variables, tasks                             *)
-(*   Sleeping      futexes                                                 *)
-(*   Completion    the device, and ending an IO                            *)
-(*   WorkerQueue   the worker method                                       *)
-(*   Submission    publishing, staging and submitting                      *)
-(*   Waiting       wait references, and reaping a ring                     *)
-(*   HandleSupply  acquiring and reclaiming handles                        *)
-(*   Pinning       the page table and eviction                             *)
-(*   Reading       StartBufferIO, AsyncReadBuffers, WaitReadBuffers        *)
-(*   Application   the host's calls and duties                             *)
-(*   Files         invalidating and closing                                *)
-(*   GivingUp      errors, deadlines and exit                              *)
-(*   Supervision   killed processes, and poison                            *)
+(* A read.  A backend pins a block's buffer.  StartBufferIO (in Reading)   *)
+(* then finds the page valid, joins an IO in flight, or claims the buffer  *)
+(* by setting IO_IN_PROGRESS.  The claimant publishes its handle's wait    *)
+(* reference in the buffer, and stages and submits the IO.  Whoever waits  *)
+(* for that IO completes it, so its issuer need never call again.          *)
 (*                                                                         *)
-(* Properties says what holds of it.  WritePath has writes and locks.      *)
+(* A write.  A page is changed and dirtied under its exclusive lock.  Once *)
+(* the log covers it, a writer claims it under the shared lock, by the     *)
+(* same decision table, and the IO goes the way of a read's.  A checkpoint *)
+(* writes each dirty page, confirms that it was written, and syncs.        *)
+(*                                                                         *)
+(* Each module uses only those above it, and ends in a list of its         *)
+(* actions.  On the right is where PostgreSQL does the same.               *)
+(*                                                                         *)
+(*   State         variables, and tasks                                    *)
+(*   Sleeping      futexes                   condition variables           *)
+(*   Completion    the device; ending an IO  TerminateBufferIO             *)
+(*   WorkerQueue   the worker method         method_worker.c               *)
+(*   Submission    publish, stage, submit    pgaio_io_stage                *)
+(*   Waiting       wait references; rings    WaitIO, pgaio_wref_wait       *)
+(*   HandleSupply  acquiring and reclaiming  pgaio_io_acquire              *)
+(*   Pinning       the page table; eviction  BufferAlloc                   *)
+(*   Reading       StartBufferIO             AsyncReadBuffers              *)
+(*   Locking       content locks; changes    LockBuffer, MarkBufferDirty   *)
+(*   Writing       the log; windows          FlushBuffer                   *)
+(*   Cleaning      lists; dirty victims      GetVictimBuffer               *)
+(*   Checkpoint    checkpoints; syncs        BufferSync                    *)
+(*   Application   the host's calls, duties                                *)
+(*   Files         ranges and whole files    DropRelationBuffers           *)
+(*   GivingUp      errors, deadlines, exit   AbortBufferIO                 *)
+(*   Supervision   kills, poison, crashes                                  *)
+(*                                                                         *)
+(* Properties says what holds of all this, and PageStore what a client may *)
+(* see.  Most actions have a trace point of their own name in the C.  Above*)
+(* each of the others, "Traced at" names the points that stand for it,     *)
+(* "Implied by" the one on whose account a trace takes it, and "Untraced"  *)
+(* says why no trace has it.                                               *)
 (***************************************************************************)
-EXTENDS Supervision
+EXTENDS Submission, Reading, Files, Supervision
 
-Init ==
-    /\ header = [buf \in Buffers |-> EmptyHeader]
-    /\ frame = [buf \in Buffers |-> [tag |-> NoTag, ref |-> NoRef, page |-> Junk]]
-    /\ handle = [h \in Handles |-> FreshHandle]
-    /\ io = [h \in Handles |-> NoIo]
-    /\ ring = [p \in Backends |-> [held |-> FALSE, waiters |-> FALSE]]
-    /\ queue = [q \in Queues |-> [entries |-> <<>>, idle |-> {}]]
-    /\ epoch = 0
-    /\ actor = [a \in Actors |-> NewActor(When(a \in Workers, <<Do("Dequeue")>>))]
+\* The file as the pool finds it.
+FirstPages == [block \in Blocks |-> Page(block, 1)]
+
+Init == StartsAs(NewPool(FirstPages, NoVersions, "running")) /\ durable = 0
+
+\* Workers, and backends that only read, complete writes too.
+IoStep(a) == SleepingStep(a) \/ CompletionStep(a)
+
+ReadStep(p) ==
+    \/ SubmissionStep(p) \/ WaitingStep(p) \/ HandleSupplyStep(p)
+    \/ PinningStep(p) \/ ReadingStep(p) \/ CloseFile(p) \/ GivingUpStep(p)
+
+WriteStep(p) == LockingStep(p) \/ WritingStep(p) \/ CleaningStep(p) \/ CheckpointStep(p) \/ FilesStep(p)
 
 LibraryStep(a) ==
-    \/ Sleep(a) \/ Wake(a)
-    \/ ReadInline(a) \/ OvertakeSubmitter(a) \/ CompleteIo(a) \/ TerminateBufferIO(a)
-    \/ CompleteShared(a)
-    \/ Dequeue(a) \/ GoIdle(a)
-    \/ Define(a) \/ Publish(a) \/ Stage(a) \/ SubmitStaged(a) \/ NoteSubmitted(a)
-    \/ WaitIO(a) \/ AwaitHandle(a)
-    \/ LockRing(a) \/ FindRingLocked(a) \/ TakeCompletion(a) \/ UnlockRing(a)
-    \/ Acquire(a) \/ AwaitFreeHandle(a) \/ Reclaim(a) \/ ReclaimFinished(a) \/ Release(a) \/ Drain(a)
-    \/ Pin(a) \/ PinStray(a) \/ Unpin(a) \/ Miss(a) \/ Evict(a) \/ Install(a)
-    \/ AwaitVictim(a) \/ PassOver(a) \/ ReportPoolFull(a)
-    \/ StartBufferIO(a) \/ ClaimNext(a) \/ Deliver(a) \/ AwaitRead(a) \/ RetryRead(a)
-    \/ CloseFile(a) \/ AbortBufferIO(a) \/ DropPins(a)
+    \/ IoStep(a)
+    \/ \E w \in {a} \cap Workers: WorkerStep(w)
+    \/ \E b \in {a} \cap Backends: ReadStep(b)
+    \/ \E b \in {a} \cap Writers: WriteStep(b)
 
-Duty(p) == EndBatch(p) \/ EndClaim(p)
+\* The host ends each batch, claim and content lock that it has taken.
+Duty(p) == EndBatch(p) \/ EndClaim(p) \/ HostWrite(p) \/ CallUnlock(p)
 
 ApplicationStep(p) ==
-    \/ CallPin(p) \/ CallUnpin(p) \/ CallStart(p) \/ CallWaitRead(p)
-    \/ CallWaitRef(p) \/ CallPoll(p) \/ CallReclaim(p) \/ BeginBatch(p) \/ CallSubmit(p)
-    \/ InvalidateFile(p) \/ CallCloseFile(p)
-    \/ AbandonCall(p) \/ GiveUp(p) \/ Exit(p) \/ Attach(p)
+    \/ ReadingCall(p) \/ WholeFileCall(p) \/ Leaving(p)
+    \/ \E b \in {p} \cap Writers: WritingCall(b)
+    \/ \E b \in {p} \cap Writers: RangeCall(b)
 
 \* The steps that are sure to come.
 Progress ==
     \/ \E a \in Actors: LibraryStep(a)
-    \/ \E h \in Handles: DeviceRead(h)
+    \/ \E h \in Handles: DeviceIo(h)
     \/ \E p \in Backends: Duty(p)
 
 Next ==
@@ -67,11 +84,16 @@ Next ==
     \/ \E p \in Backends: Poison(p)
     \/ \E a \in Actors: WakeSpuriously(a)
     \/ \E w \in Workers: Retire(w)
+    \/ AdvanceLog
+    \/ Crash
+
+\* Only an actor that is awake and has a task can take a step.  Saying so first saves TLC the search.
+Runs(a) == actor[a].todo # <<>> /\ actor[a].asleep = NoChannel /\ LibraryStep(a)
 
 \* Never the application's next call, a spurious wake-up or a time limit.
 Fairness ==
-    /\ \A a \in Actors: WF_vars(LibraryStep(a))
-    /\ \A h \in Handles: WF_vars(DeviceRead(h))
+    /\ \A a \in Actors: WF_vars(Runs(a))
+    /\ \A h \in Handles: WF_vars(DeviceIo(h))
     /\ \A p \in Backends: WF_vars(Duty(p))
 
 Spec == Init /\ [][Next]_vars /\ Fairness
@@ -79,8 +101,8 @@ Spec == Init /\ [][Next]_vars /\ Fairness
 \* Where processes may be killed.  The device owes the dead nothing.  A waiter may go to
 \* sleep just after the poison, so it is only sure to heed it if it comes round again.
 SupervisedFairness ==
-    /\ \A a \in Actors: WF_vars(LibraryStep(a))
-    /\ \A h \in Handles: WF_vars(~Dead(Owner(h)) /\ DeviceRead(h))
+    /\ \A a \in Actors: WF_vars(Runs(a))
+    /\ \A h \in Handles: WF_vars(~Dead(Owner(h)) /\ DeviceIo(h))
     /\ \A p \in Backends:
         WF_vars(Duty(p)) /\ WF_vars(Poison(p)) /\ WF_vars(TimeLimit(p)) /\ SF_vars(HeedPoison(p))
 

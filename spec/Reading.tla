@@ -5,11 +5,12 @@
 (*                                                                         *)
 (* Options of a start:                                                     *)
 (*   wait, join, output  the inputs of the decision table                  *)
-(*   host    claim one buffer for the host's own IO, with no handle        *)
+(*   host    claim one buffer for the host's own IO, with no handle; for   *)
+(*           output, only under the page's content lock                    *)
 (*   retry   a waiter's own read, done inline                              *)
 (*   keep    the application keeps the wait reference                      *)
 (***************************************************************************)
-EXTENDS Pinning
+EXTENDS HandleSupply
 
 \* @type: (Int, Set(Str)) => $headerStep;
 Decide(buf, options) ==
@@ -31,7 +32,8 @@ StartBufferIO(p) ==
            step == Decide(buf, t.options)
            claim == header' = [header EXCEPT ![buf] = step.word]
        IN CASE step.outcome = "READY" /\ "host" \in t.options ->
-                   claim /\ ThenAs(p, [me EXCEPT !.hostClaims = @ \cup {buf}], <<>>)
+                   IF "output" \in t.options /\ buf \notin me.locks THEN UNCHANGED header /\ Then(p, <<>>)
+                   ELSE claim /\ ThenAs(p, [me EXCEPT !.hostClaims = @ \cup {buf}, !.taken = @ \ {buf}], <<>>)
             [] step.outcome = "READY" /\ "host" \notin t.options ->
                    IF me.handedOut = NoHandle
                    THEN UNCHANGED header /\ Then(p, <<Do("Acquire"), t>>)
@@ -85,5 +87,7 @@ RetryRead(p) ==
         Then(p, SubmitFirst(p) \o
                 <<OnBuffers("StartBufferIO", SubSeq(Task(p).buffers, 1, count), options), Task(p)>>)
     /\ UNCHANGED sharedVars
+
+ReadingStep(p) == StartBufferIO(p) \/ ClaimNext(p) \/ Deliver(p) \/ AwaitRead(p) \/ RetryRead(p)
 
 =============================================================================

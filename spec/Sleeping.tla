@@ -12,6 +12,8 @@ EXTENDS State
 
 \* @type: Int => $channel;
 BufferChannel(buf) == <<"buffer", "", buf>>
+\* @type: Int => $channel;
+LockChannel(buf) == <<"lock", "", buf>>
 \* @type: $id => $channel;
 HandleChannel(h) == <<"handle", h[1], h[2]>>
 \* @type: Str => $channel;
@@ -23,6 +25,7 @@ WorkerChannel(w) == <<"worker", w, 0>>
 HasWaiters(c) ==
     CASE c[1] = "buffer" -> header[c[3]].waiters
       [] c[1] = "handle" -> handle[<<c[2], c[3]>>].waiters
+      [] c[1] = "lock" -> lock[c[3]].waiters
       [] c[1] = "ring" -> ring[c[2]].waiters
       [] OTHER -> c[2] \in queue[QueueOf[c[2]]].idle
 
@@ -32,6 +35,8 @@ WakeUp(c) == [Do("Wake") EXCEPT !.channel = c]
 \* The wake-up that is owed for changing a word to `new`.
 \* @type: (Int, $header) => Seq($task);
 WakeBuffer(buf, new) == When(header[buf].waiters /\ ~new.waiters, <<WakeUp(BufferChannel(buf))>>)
+\* @type: (Int, $lock) => Seq($task);
+WakeLock(buf, new) == When(lock[buf].waiters /\ ~new.waiters, <<WakeUp(LockChannel(buf))>>)
 \* @type: ($id, $handle) => Seq($task);
 WakeHandle(h, new) == When(handle[h].waiters /\ ~new.waiters, <<WakeUp(HandleChannel(h))>>)
 
@@ -59,5 +64,7 @@ WakeSpuriously(a) ==
     /\ actor[a].asleep # NoChannel /\ ~Dead(a)
     /\ actor' = [actor EXCEPT ![a].asleep = NoChannel]
     /\ UNCHANGED sharedVars
+
+SleepingStep(a) == Sleep(a) \/ Wake(a)
 
 =============================================================================

@@ -1,7 +1,6 @@
-------------------------------- MODULE State --------------------------------
+-------------------------------- MODULE State -------------------------------
 (***************************************************************************)
 (* The constants and variables of the protocol, and how an actor runs.     *)
-(* Start here, or at Protocol, which lists every action.                   *)
 (*                                                                         *)
 (* An actor is a backend or an IO worker.  Its `todo` list stands for its  *)
 (* call stack: an action performs the first task, and puts in its place    *)
@@ -9,21 +8,35 @@
 (* a compare-and-swap, a load that decides something, or a system call.    *)
 (* A backend with an empty list is in the application's hands.             *)
 (***************************************************************************)
-EXTENDS Integers, Sequences, FiniteSets, BufferHeader, IoHandle
+EXTENDS Integers, Sequences, FiniteSets, BufferHeader, IoHandle, ContentLock
 
 \* @typeAlias: id = <<Str, Int>>;
 \* @typeAlias: ref = { handle: $id, generation: Int };
 \* @typeAlias: tag = { block: Int, epoch: Int };
-\* @typeAlias: page = { block: Int, version: Int };
+\* @typeAlias: page = { block: Int, version: Int, logged: Int };
+\* @typeAlias: frame = { tag: $tag, ref: $ref, position: Int, page: $page, filledIn: Int };
+\* @typeAlias: entry = { buffer: Int, block: Int };
+\* @typeAlias: request = { tag: $tag, since: Int, own: Int };
+\* @typeAlias: vow = { kind: Str, versions: Int -> Int };
 \* @typeAlias: channel = <<Str, Str, Int>>;
-\* @typeAlias: task = { op: Str, buffers: Seq(Int), handles: Seq($id), number: Int,
-\*     options: Set(Str), channel: $channel };
-\* @typeAlias: io = { buffers: Seq(Int), block: Int, holds: Set(Int), place: Str,
-\*     read: Int, misdirected: Bool };
-\* @typeAlias: actor = { todo: Seq($task), asleep: $channel, pins: Int -> Int,
-\*     want: $tag, claims: Seq(Int), hostClaims: Set(Int), handedOut: $id,
-\*     staged: Seq($id), batch: Bool, ref: $ref, status: Str,
-\*     asked: Int -> $tag, delivered: Set(Int), calls: Int };
+\* @typeAlias: task = { op: Str, buffers: Seq(Int), handles: Seq($id), pages: Seq($entry),
+\*     blocks: Set(Int), number: Int, options: Set(Str), channel: $channel };
+\* @typeAlias: io = { kind: Str, buffers: Seq(Int), block: Int, holds: Set(Int), place: Str,
+\*     moved: Int, misdirected: Bool };
+\* @typeAlias: list = { waiting: Set($entry), left: Set($entry), seen: Set($entry), owed: Int -> Int };
+\* @typeAlias: actor = { todo: Seq($task), asleep: $channel, pins: Int -> Int, locks: Set(Int),
+\*     want: $request, claims: Seq(Int), hostClaims: Set(Int), handedOut: $id,
+\*     staged: Seq($id), batch: Bool, ref: $ref, list: $list, covered: Int, victim: Int, status: Str,
+\*     asked: Int -> $request, delivered: Set(Int), taken: Set(Int), vow: $vow, awaited: Set($ref),
+\*     calls: Int };
+\* @typeAlias: file = { cache: Int -> $page, disk: Int -> $page, unsynced: Set(Int), syncing: Set($page) };
+\* @typeAlias: syncs = { cleaned: Int, synced: Int, failed: Bool };
+\* @typeAlias: history = { latest: Int -> Int, discarded: Int -> Int, behind: Int -> Int, floor: Int -> Int,
+\*     promised: Int -> Int, doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
+\* @typeAlias: pool = { header: Int -> $header, frame: Int -> $frame, lock: Int -> $lock,
+\*     handle: $id -> $handle, io: $id -> $io, ring: Str -> { held: Bool, waiters: Bool },
+\*     queue: Str -> { entries: Seq($id), idle: Set(Str) }, epoch: Int, syncs: $syncs, file: $file,
+\*     actor: Str -> $actor, history: $history };
 StateAliases == TRUE
 
 CONSTANTS
@@ -45,7 +58,10 @@ CONSTANTS
     \* @type: Str -> Str;
     QueueOf,
     \* @type: Int;
-    QueueSize
+    QueueSize,
+    \* FALSE switches off locks, writes, checkpoints and calls on ranges.
+    \* @type: Bool;
+    Writes
 
 ASSUME /\ Method \in {"io_uring", "worker", "sync"}
        /\ PoolSize >= 1 /\ Depth >= 1 /\ QueueSize >= 1
@@ -57,13 +73,16 @@ VARIABLES
     \* Each buffer's state word.
     \* @type: Int -> $header;
     header,
-    \* Each buffer's tag, wait reference and contents.
-    \* @type: Int -> { tag: $tag, ref: $ref, page: $page };
+    \* The rest of each buffer: see EmptyFrame.
+    \* @type: Int -> $frame;
     frame,
+    \* Each buffer's content lock, and at 0 the pool's checkpoint lock.
+    \* @type: Int -> $lock;
+    lock,
     \* Each handle's state word.
     \* @type: $id -> $handle;
     handle,
-    \* The read that a handle describes, and where it has got to.
+    \* The IO that a handle describes, and where it has got to: see NoIo.
     \* @type: $id -> $io;
     io,
     \* The lock under which completions are taken from each backend's ring.
@@ -72,21 +91,38 @@ VARIABLES
     \* The worker method's queues.
     \* @type: Str -> { entries: Seq($id), idle: Set(Str) };
     queue,
-    \* Rises when the file is changed and invalidated; also its contents' version.
+    \* Rises when the whole file is invalidated.  It is part of each tag.
     \* @type: Int;
     epoch,
-    \* Each actor's private state.
+    \* The pool's record of the file: pages written, how many of those are synced, and the sticky error.
+    \* @type: $syncs;
+    syncs,
+    \* The file in the kernel and on the disk: see FileOf.
+    \* @type: $file;
+    file,
+    \* How far the host's log is durable.
+    \* @type: Int;
+    durable,
+    \* Each actor's private state: see NewActor.
     \* @type: Str -> $actor;
-    actor
+    actor,
+    \* For properties, and for the host's duties.  No step of the library depends on it.
+    \* @type: $history;
+    history
 
 bufferVars == <<header, frame>>
 handleVars == <<handle, io>>
-otherVars == <<ring, queue, epoch>>
-sharedVars == <<header, frame, handle, io, ring, queue, epoch>>
-vars == <<header, frame, handle, io, ring, queue, epoch, actor>>
+aioVars == <<handle, io, ring, queue>>
+fileVars == <<epoch, syncs, file, durable, history>>
+otherVars == <<lock, ring, queue, epoch, syncs, file, durable, history>>
+poolVars == <<header, frame, lock, handle, io, ring, queue>>
+sharedVars == <<header, frame, lock, handle, io, ring, queue, epoch, syncs, file, durable, history>>
+vars == <<header, frame, lock, handle, io, ring, queue, epoch, syncs, file, durable, history, actor>>
 
 Actors == Backends \cup Workers
+Writers == IF Writes THEN Backends ELSE {}
 Buffers == 1..PoolSize
+CheckpointLock == 0
 Queues == {QueueOf[w]: w \in Workers}
 \* @type: Set($id);
 Handles == Backends \X (1..Depth)
@@ -95,50 +131,113 @@ HandlesOf(p) == {p} \X (1..Depth)
 \* @type: $id => Str;
 Owner(h) == h[1]
 
+\* Which of these may happen.  Reads and submits may always fall short.
+Faults == {"write", "log", "sync", "cancelled sync", "hook", "crash"}
+
+\* Which of these may happen to p.
+\* @type: Str => Set(Str);
+Interruptions(p) == {"abandon", "give up", "exit", "deadline", "kill"}
+
+\* @type: Seq(a) => Set(a);
+Elements(s) == {s[i]: i \in DOMAIN s}
+\* @type: (Int, Int) => Int;
+Larger(a, b) == IF a > b THEN a ELSE b
+
+-----------------------------------------------------------------------------
+(* Values *)
+
 \* @type: $id;
 NoHandle == <<"", 0>>
 \* @type: $channel;
 NoChannel == <<"", "", 0>>
 NoRef == [handle |-> NoHandle, generation |-> 0]
 NoTag == [block |-> -1, epoch |-> 0]
-\* What a frame holds when it holds no block of this file.
-Junk == [block |-> -1, version |-> 0]
+NoRequest == [tag |-> NoTag, since |-> 0, own |-> 0]
+NoVersions == [block \in Blocks |-> 0]
+NoVow == [kind |-> "", versions |-> NoVersions]
 
-RefTo(h) == [handle |-> h, generation |-> handle[h].generation]
+\* A page's version counts its changes, from 0 for a block beyond the file's end.
+\* `logged` is how far the log must be durable for them.
+Page(block, version) == [block |-> block, version |-> version, logged |-> 0]
+Junk == Page(-1, 0)
 
-\* @type: Seq(a) => Set(a);
-Elements(s) == {s[i]: i \in DOMAIN s}
+\* @type: $frame;
+EmptyFrame ==
+    [tag |-> NoTag, ref |-> NoRef,
+     position |-> 0,            \* in the log, as the host has marked it
+     page |-> Junk,
+     filledIn |-> 0]            \* history: the epoch in which the page arrived
 
 \* @type: $io;
-NoIo == [buffers |-> <<>>,      \* the frames to fill, in block order
-         block |-> -1,          \* the first of them
-         holds |-> {},          \* buffers published and not yet terminated
-         place |-> "none",      \* unread: "actor", "queue", "kernel"; read: "ring", "none"
-         read |-> 0,            \* the result: how many leading blocks arrived
-         misdirected |-> FALSE] \* its descriptor was closed before it was read
+NoIo ==
+    [kind |-> "",               \* "read", "write" or "sync"
+     buffers |-> <<>>,          \* in block order
+     block |-> -1,              \* the first of them
+     holds |-> {},              \* buffers published and not yet terminated
+     place |-> "none",          \* before it is done: "actor", "queue", "kernel"; after: "ring", "none"
+     moved |-> 0,               \* the result: how many leading blocks arrived
+     misdirected |-> FALSE]     \* its descriptor was closed before it was done
 
-\* @type: Seq($task) => $actor;
-NewActor(todo) ==
+\* @type: (Int -> $page) => $file;
+FileOf(pages) ==
+    [cache |-> pages,           \* as a read sees it
+     disk |-> pages,            \* as a crash may leave it
+     unsynced |-> {},           \* blocks that a sync has yet to take
+     syncing |-> {}]            \* pages that the running sync took
+
+\* @type: $list;
+NoList ==
+    [waiting |-> {},            \* pages that a stream or a checkpoint is to write; after a window,
+     left |-> {},               \* those of which it has seen no write,
+     seen |-> {},               \* and the others
+     owed |-> NoVersions]       \* history: the versions that it has undertaken to write
+
+\* @type: (Seq($task), Str) => $actor;
+NewActor(todo, status) ==
     [todo |-> todo,
      asleep |-> NoChannel,
      pins |-> [buf \in Buffers |-> 0],
-     want |-> NoTag,            \* the block being pinned
-     claims |-> <<>>,           \* claimed for the next IO, and not yet published
+     locks |-> {},
+     want |-> NoRequest,        \* the block being pinned
+     claims |-> <<>>,           \* claimed by the library, and not yet published
      hostClaims |-> {},         \* claimed for IO that the host does itself
      handedOut |-> NoHandle,
      staged |-> <<>>,
      batch |-> FALSE,
      ref |-> NoRef,             \* a wait reference that the application has kept
-     status |-> "running",      \* or "gave up", "exited", "attached" (in an exited one's slot),
-                                \* "killed", "missed" (by the supervisor)
-     \* The rest is history, for properties and models; no step depends on it.
-     asked |-> [buf \in Buffers |-> NoTag],  \* what each pin was taken for
-     delivered |-> {},          \* buffers whose pages the application may read
+     list |-> NoList,
+     covered |-> 0,             \* how far it saw the log durable, for this window
+     victim |-> 0,              \* the buffer to evict, until a write of it is seen
+     status |-> status,         \* "running", "gave up", "exited", "attached" (in an exited one's slot),
+                                \* "killed", "missed" (by the supervisor), "restarted" (after a crash)
+     \* The rest is history, for properties and models; no step of the library depends on it.
+     asked |-> [buf \in Buffers |-> NoRequest],  \* what each pin was taken for
+     delivered |-> {},          \* buffers whose pages the application may read,
+     taken |-> {},              \* and those that it may change
+     vow |-> NoVow,             \* what its checkpoint, invalidation or truncation answers for
+     awaited |-> {},            \* the IO that was in flight when it began to forget the file
      calls |-> 0]
 
-\* Which of these may happen to p.
-\* @type: Str => Set(Str);
-Interruptions(p) == {"abandon", "give up", "exit", "deadline", "kill"}
+\* @type: (Int -> $page, Int -> Int) => $history;
+NewHistory(pages, promised) ==
+    LET stored == [block \in Blocks |-> pages[block].version]
+    IN [latest |-> stored,         \* each block's last change,
+        discarded |-> NoVersions,  \* the last that a truncation threw away,
+        behind |-> stored,         \* the last that did not go through this pool,
+        floor |-> stored,          \* and the last of those that an invalidation has answered
+        promised |-> promised,     \* what checkpoints have said will survive
+        doomed |-> {},             \* the buffers that each running truncation found past the end,
+        gone |-> {},               \* and those of one that has returned
+        syncFailed |-> FALSE]
+
+RefTo(h) == [handle |-> h, generation |-> handle[h].generation]
+IdleHandles(p) == {h \in HandlesOf(p): handle[h].state = "IDLE"}
+BlockIn(buf) == frame[buf].tag.block
+EntryOf(buf) == [buffer |-> buf, block |-> BlockIn(buf)]
+
+\* The places at which runs of consecutive blocks begin among these buffers.  Each run needs an IO.
+\* @type: Seq(Int) => Set(Int);
+RunStarts(buffers) == {i \in DOMAIN buffers: i = 1 \/ BlockIn(buffers[i]) # BlockIn(buffers[i - 1]) + 1}
 
 Dead(a) == actor[a].status \in {"killed", "missed"}
 Poisoned == \E p \in Backends: actor[p].status = "missed"
@@ -147,14 +246,21 @@ Poisoned == \E p \in Backends: actor[p].status = "missed"
 (* Tasks *)
 
 \* @type: Str => $task;
-Do(op) == [op |-> op, buffers |-> <<>>, handles |-> <<>>, number |-> 0,
+Do(op) == [op |-> op, buffers |-> <<>>, handles |-> <<>>, pages |-> <<>>, blocks |-> {}, number |-> 0,
            options |-> {}, channel |-> NoChannel]
 \* @type: (Str, Seq(Int), Set(Str)) => $task;
 OnBuffers(op, buffers, options) == [Do(op) EXCEPT !.buffers = buffers, !.options = options]
+\* @type: (Str, Int) => $task;
+On(op, buf) == OnBuffers(op, <<buf>>, {})
 \* @type: (Str, Seq($id), Set(Str)) => $task;
 OnHandles(op, handles, options) == [Do(op) EXCEPT !.handles = handles, !.options = options]
 \* @type: (Str, $ref) => $task;
 OnRef(op, ref) == [Do(op) EXCEPT !.handles = <<ref.handle>>, !.number = ref.generation]
+\* Pages that were noted without a pin, so that their buffers may stand for other blocks by now.
+\* @type: (Str, Seq($entry), Set(Str)) => $task;
+OnPages(op, pages, options) == [Do(op) EXCEPT !.pages = pages, !.options = options]
+\* @type: ($task, Int) => $task;
+Numbered(t, number) == [t EXCEPT !.number = number]
 
 \* @type: (Bool, Seq($task)) => Seq($task);
 When(condition, tasks) == IF condition THEN tasks ELSE <<>>
@@ -165,12 +271,16 @@ NextBuffer(t) == When(Len(t.buffers) > 1, <<[t EXCEPT !.buffers = Tail(@)]>>)
 \* @type: $task => Seq($task);
 NextHandle(t) == When(Len(t.handles) > 1, <<[t EXCEPT !.handles = Tail(@)]>>)
 
-Task(a) == Head(actor[a].todo)
-TaskBuffer(a) == Head(Task(a).buffers)
-TaskHandle(a) == Head(Task(a).handles)
+Task(a) == actor[a].todo[1]
+TaskBuffer(a) == Task(a).buffers[1]
+TaskHandle(a) == Task(a).handles[1]
+TaskPage(a) == Task(a).pages[1]
+Has(a, option) == option \in Task(a).options
 
-At(a, op) == actor[a].todo # <<>> /\ Task(a).op = op /\ actor[a].asleep = NoChannel
+At(a, op) == actor[a].todo # <<>> /\ actor[a].todo[1].op = op /\ actor[a].asleep = NoChannel
 InCall(p) == actor[p].todo # <<>> \/ actor[p].asleep # NoChannel
+\* Whether any task of the actor's, first or not, is one of `ops`.
+Within(a, ops) == \E i \in DOMAIN actor[a].todo: actor[a].todo[i].op \in ops
 
 \* The actor's private state becomes `me`, and its first task gives way to `tasks`.
 \* @type: (Str, $actor, Seq($task)) => Bool;
@@ -178,10 +288,30 @@ ThenAs(a, me, tasks) == actor' = [actor EXCEPT ![a] = [me EXCEPT !.todo = tasks 
 \* @type: (Str, Seq($task)) => Bool;
 Then(a, tasks) == ThenAs(a, actor[a], tasks)
 
+\* Goes before anything that may block: only its owner can submit staged IO.
+SubmitFirst(p) == When(actor[p].staged # <<>>, <<Do("SubmitStaged")>>)
+
 \* A step that must apply.  If it is refused the actor is stuck, and DeadlockFree fails.
 \* @type: (Int, $headerStep) => Bool;
 StepHeader(buf, step) == step.outcome = "DONE" /\ header' = [header EXCEPT ![buf] = step.word]
 \* @type: ($id, $handleStep) => Bool;
 StepHandle(h, step) == step.outcome = "DONE" /\ handle' = [handle EXCEPT ![h] = step.word]
+
+\* After an error a call only lets go, except that a search may still find a clean victim.
+\* @type: Seq($task) => Seq($task);
+AfterError(todo) ==
+    LET \* @type: $task => Bool;
+        IsUnpin(t) == t.op = "Unpin"
+        last == todo[Len(todo)]
+    IN SelectSeq(todo, IsUnpin) \o When(todo # <<>> /\ last.op \in {"FindVictim", "EndCheckpoint", "EndForget"},
+                                        <<[last EXCEPT !.options = {"failed"}]>>)
+
+\* The first task fails to write a page.  A list drops that page, and keeps the others.
+\* @type: (Str, $entry, Seq($task)) => Bool;
+FailOn(p, e, first) ==
+    actor' = [actor EXCEPT ![p].todo = first \o AfterError(Tail(@)), ![p].covered = 0, ![p].victim = 0,
+                 ![p].list = IF Within(p, {"FindVictim"}) THEN @
+                             ELSE [waiting |-> @.waiting \ {e}, left |-> @.left \ {e}, seen |-> @.seen \ {e},
+                                   owed |-> [@.owed EXCEPT ![e.block] = 0]]]
 
 =============================================================================

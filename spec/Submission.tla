@@ -5,17 +5,27 @@
 (***************************************************************************)
 EXTENDS WorkerQueue
 
-\* Goes before anything that may block: only its owner can submit staged IO.
-SubmitFirst(p) == When(actor[p].staged # <<>>, <<Do("SubmitStaged")>>)
+\* How many of its claims a window's next write may take.  A segment's end, or the
+\* most for one IO, can cut a run short, but the window has kept handles for the rest.
+RunLengths(p) ==
+    LET claims == actor[p].claims
+    IN {n \in DOMAIN claims:
+          /\ RunStarts(SubSeq(claims, 1, n)) = {1}
+          /\ Cardinality(RunStarts(SubSeq(claims, n + 1, Len(claims)))) <= Cardinality(IdleHandles(p))}
 
+\* A writer's own pins go once the IO has its own.
 Define(p) ==
     /\ At(p, "Define")
-    /\ LET h == actor[p].handedOut
-           run == actor[p].claims
-       IN /\ StepHandle(h, HandleDefine(handle[h]))
-          /\ io' = [io EXCEPT ![h] = [NoIo EXCEPT !.buffers = run, !.place = "actor",
-                                                  !.block = frame[Head(run)].tag.block]]
-          /\ Then(p, <<OnBuffers("Publish", run, {}), OnHandles("Stage", <<h>>, Task(p).options)>>)
+    /\ \E count \in (IF Has(p, "window") THEN RunLengths(p) ELSE {Len(actor[p].claims)}):
+        LET h == actor[p].handedOut
+            run == SubSeq(actor[p].claims, 1, count)
+            kind == IF count = 0 THEN "sync" ELSE IF Has(p, "output") THEN "write" ELSE "read"
+        IN /\ StepHandle(h, HandleDefine(handle[h]))
+           /\ io' = [io EXCEPT ![h] = [NoIo EXCEPT !.kind = kind, !.buffers = run, !.place = "actor",
+                                                   !.block = IF count = 0 THEN -1 ELSE BlockIn(run[1])]]
+           /\ Then(p, When(kind # "sync", <<OnBuffers("Publish", run, {})>>)
+                          \o When(kind = "write", <<OnBuffers("Unpin", run, {})>>)
+                          \o <<OnHandles("Stage", <<h>>, Task(p).options)>>)
     /\ UNCHANGED <<bufferVars, otherVars>>
 
 \* Ends the window in which the buffer is claimed but has no reference to wait on.
@@ -31,22 +41,24 @@ Publish(p) ==
                     WakeBuffer(buf, step.word) \o NextBuffer(Task(p)))
     /\ UNCHANGED <<handle, otherVars>>
 
-\* All are noted as submitted before the first read blocks.
+\* All are noted as submitted before the first of them blocks.
 \* @type: (Seq($id), Set(Str)) => Seq($task);
 RunInline(handles, options) ==
     When(handles # <<>>,
-         <<OnHandles("NoteSubmitted", handles, {}), OnHandles("ReadInline", handles, options)>>)
+         <<OnHandles("NoteSubmitted", handles, {}), OnHandles("InlineIo", handles, options)>>)
 
+\* A window submits its writes together, when it ends.
 Stage(p) ==
     /\ At(p, "Stage")
     /\ LET h == TaskHandle(p)
            me == [actor[p] EXCEPT !.handedOut = NoHandle,
-                                  !.ref = IF "keep" \in Task(p).options THEN RefTo(h) ELSE @]
+                                  !.ref = IF Has(p, "keep") THEN RefTo(h) ELSE @]
        IN /\ StepHandle(h, HandleStage(handle[h]))
-          /\ IF "retry" \in Task(p).options
+          /\ IF Has(p, "retry")
              THEN ThenAs(p, me, RunInline(<<h>>, {"retry"}))
              ELSE ThenAs(p, [me EXCEPT !.staged = Append(@, h)],
-                         When(~me.batch, <<Do("SubmitStaged")>>))
+                         IF Has(p, "await") THEN <<Do("SubmitStaged"), OnRef("AwaitHandle", RefTo(h))>>
+                         ELSE When(~me.batch /\ ~Has(p, "window"), <<Do("SubmitStaged")>>))
     /\ UNCHANGED <<bufferVars, io, otherVars>>
 
 \* How many of `count` IOs the kernel may take: EAGAIN and partial submits happen.
@@ -71,7 +83,7 @@ HandOver(p, count, Finally(_)) ==
           ELSE UNCHANGED queue /\ Finally(<<>>)
 
 \* Submitting never fails and never leaves IO behind: what the method does not
-\* take, the owner reads itself.
+\* take, the owner does itself.
 SubmitStaged(p) ==
     /\ At(p, "SubmitStaged")
     /\ \E count \in MethodTakes(p):
@@ -83,7 +95,7 @@ SubmitStaged(p) ==
                        wake \o When(count > 0, <<note>>)
                             \o RunInline(SubSeq(staged, count + 1, Len(staged)), {}))
         IN HandOver(p, count, Finally)
-    /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handle, lock, ring, fileVars>>
 
 \* Comes after the hand-over, so that `inRing` promises a completion.  It is
 \* refused, harmlessly, if the completer got there first.
@@ -94,5 +106,7 @@ NoteSubmitted(p) ==
        IN /\ handle' = [handle EXCEPT ![h] = step.word]
           /\ Then(p, WakeHandle(h, step.word) \o NextHandle(Task(p)))
     /\ UNCHANGED <<bufferVars, io, otherVars>>
+
+SubmissionStep(p) == Define(p) \/ Publish(p) \/ Stage(p) \/ SubmitStaged(p) \/ NoteSubmitted(p)
 
 =============================================================================

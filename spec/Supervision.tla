@@ -3,6 +3,7 @@
 (* A process is killed, and its supervisor poisons the pool.  Nothing that *)
 (* the dead held is ever released, and the kernel may never finish their   *)
 (* IO.  The survivors' waits end because each has a time limit.            *)
+(* Or the machine crashes, and the host starts again with a new pool.      *)
 (***************************************************************************)
 EXTENDS GivingUp
 
@@ -12,6 +13,7 @@ ForEver == <<"for ever", "", 0>>
 ProcessOf(p) == IF Method = "worker" THEN {a \in Actors: QueueOf[a] = QueueOf[p]} ELSE {p}
 
 \* At any point, critical sections included.
+\* Untraced: nothing runs when a process dies; the simulator does kill, untraced
 Kill(p) ==
     /\ "kill" \in Interruptions(p) /\ ~Dead(p)
     /\ actor' = [a \in Actors |->
@@ -19,6 +21,7 @@ Kill(p) ==
                     ELSE actor[a]]
     /\ UNCHANGED sharedVars
 
+\* Untraced: the supervisor's one store, which the simulator makes, untraced
 Poison(p) ==
     /\ actor[p].status = "killed"
     /\ actor' = [actor EXCEPT ![p].status = "missed"]
@@ -29,5 +32,40 @@ TimeLimit(p) == Poisoned /\ (WaitTimesOut(p) \/ WakeSpuriously(p))
 HeedPoison(p) == NoticesPoison(p) /\ AbandonCall(p)
 
 Recovery == \E p \in Backends: Poison(p) \/ TimeLimit(p) \/ HeedPoison(p)
+
+\* The value of each variable but `durable` when a pool is made over a file with these pages.
+\* @type: (Int -> $page, Int -> Int, Str) => $pool;
+NewPool(pages, promised, status) ==
+    [header |-> [buf \in Buffers |-> EmptyHeader],
+     frame |-> [buf \in Buffers |-> EmptyFrame],
+     lock |-> [buf \in Buffers \cup {CheckpointLock} |-> FreeLock],
+     handle |-> [h \in Handles |-> FreshHandle],
+     io |-> [h \in Handles |-> NoIo],
+     ring |-> [p \in Backends |-> [held |-> FALSE, waiters |-> FALSE]],
+     queue |-> [q \in Queues |-> [entries |-> <<>>, idle |-> {}]],
+     epoch |-> 0,
+     syncs |-> [cleaned |-> 0, synced |-> 0, failed |-> FALSE],
+     file |-> FileOf(pages),
+     actor |-> [a \in Actors |-> NewActor(When(a \in Workers, <<Do("Dequeue")>>), status)],
+     history |-> NewHistory(pages, promised)]
+
+\* @type: $pool => Bool;
+StartsAs(s) ==
+    /\ header = s.header /\ frame = s.frame /\ lock = s.lock /\ handle = s.handle /\ io = s.io /\ ring = s.ring
+    /\ queue = s.queue /\ epoch = s.epoch /\ syncs = s.syncs /\ file = s.file /\ actor = s.actor /\ history = s.history
+
+\* @type: $pool => Bool;
+Becomes(s) ==
+    /\ header' = s.header /\ frame' = s.frame /\ lock' = s.lock /\ handle' = s.handle /\ io' = s.io /\ ring' = s.ring
+    /\ queue' = s.queue /\ epoch' = s.epoch /\ syncs' = s.syncs /\ file' = s.file /\ actor' = s.actor /\ history' = s.history
+
+\* The kernel may have written any block back by itself.
+\* Untraced: nothing runs then; the simulator works out what one would leave
+Crash ==
+    /\ "crash" \in Faults
+    /\ \E kept \in SUBSET {block \in Blocks: file.cache[block] # file.disk[block]}:
+        Becomes(NewPool([block \in Blocks |-> IF block \in kept THEN file.cache[block] ELSE file.disk[block]],
+                        history.promised, "restarted"))
+    /\ UNCHANGED durable
 
 =============================================================================

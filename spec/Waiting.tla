@@ -3,7 +3,7 @@
 (* Waiting for a buffer or a wait reference.  A waiter counts on nobody    *)
 (* who is outside the library: if the IO is in a ring, it reaps that ring. *)
 (***************************************************************************)
-EXTENDS Submission
+EXTENDS Sleeping
 
 \* @type: (Str, $ref) => Seq($task);
 WaitOnRef(p, ref) == SubmitFirst(p) \o <<OnRef("AwaitHandle", ref)>>
@@ -57,7 +57,7 @@ LockRing(p) ==
     /\ Then(p, When("wait" \in Task(p).options /\ StillInRing(p),
                     <<OnHandles("WaitInKernel", Task(p).handles, {})>>)
                \o <<OnHandles("UnlockRing", Task(p).handles, {})>>)
-    /\ UNCHANGED <<bufferVars, handleVars, queue, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, queue, fileVars>>
 
 \* A poll gives up.  A waiter sleeps, and then goes back to its handle, not to the lock.
 FindRingLocked(p) ==
@@ -66,7 +66,7 @@ FindRingLocked(p) ==
     /\ LET wait == "wait" \in Task(p).options
        IN /\ ring' = [ring EXCEPT ![TaskRing(p)].waiters = @ \/ wait]
           /\ Then(p, When(wait, <<SleepOn(RingChannel(TaskRing(p)))>>))
-    /\ UNCHANGED <<bufferVars, handleVars, queue, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, queue, fileVars>>
 
 \* The first completion ends the wait in the kernel.  More may be taken before
 \* unlocking, in any order and whoever wants them.
@@ -83,6 +83,13 @@ UnlockRing(p) ==
     /\ At(p, "UnlockRing")
     /\ ring' = [ring EXCEPT ![TaskRing(p)] = [held |-> FALSE, waiters |-> FALSE]]
     /\ Then(p, When(ring[TaskRing(p)].waiters, <<WakeUp(RingChannel(TaskRing(p)))>>))
-    /\ UNCHANGED <<bufferVars, handleVars, queue, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, queue, fileVars>>
+
+\* @type: (Str, $id) => Seq($task);
+Polling(p, h) == SubmitFirst(p) \o <<OnHandles("LockRing", <<h>>, {})>>
+
+WaitingStep(p) ==
+    \/ WaitIO(p) \/ AwaitHandle(p)
+    \/ LockRing(p) \/ FindRingLocked(p) \/ TakeCompletion(p) \/ UnlockRing(p)
 
 =============================================================================

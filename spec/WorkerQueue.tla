@@ -4,7 +4,7 @@
 (* lock.  Whoever leaves work in a queue takes one worker out of the idle  *)
 (* set, and wakes it.                                                      *)
 (***************************************************************************)
-EXTENDS Completion
+EXTENDS Sleeping
 
 \* Sets a's queue, and gives the wake-up that this owes to Finally.
 \* @type: (Str, Seq($id), Set(Str), Seq($task) => Bool) => Bool;
@@ -17,18 +17,18 @@ Dequeue(w) ==
     /\ At(w, "Dequeue")
     /\ LET q == queue[QueueOf[w]]
            h == Head(q.entries)
-           Finally(wake) == Then(w, wake \o <<OnHandles("ReadInline", <<h>>, {}), Task(w)>>)
+           Finally(wake) == Then(w, wake \o <<OnHandles("InlineIo", <<h>>, {}), Task(w)>>)
        IN /\ q.entries # <<>>
           /\ LeaveQueue(w, Tail(q.entries), q.idle \ {w}, Finally)
           /\ io' = [io EXCEPT ![h].place = "actor"]
-    /\ UNCHANGED <<bufferVars, handle, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handle, lock, ring, fileVars>>
 
 GoIdle(w) ==
     /\ At(w, "Dequeue")
     /\ queue[QueueOf[w]].entries = <<>>
     /\ queue' = [queue EXCEPT ![QueueOf[w]].idle = @ \cup {w}]
     /\ Then(w, <<SleepOn(WorkerChannel(w)), Task(w)>>)
-    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, ring, fileVars>>
 
 Drained(p) == actor[p].status = "exited" /\ \A h \in HandlesOf(p): handle[h].state = "IDLE"
 
@@ -44,6 +44,8 @@ Retire(w) ==
     /\ LET q == queue[QueueOf[w]]
            Finally(wake) == ThenAs(w, [actor[w] EXCEPT !.status = "exited"], wake)
        IN LeaveQueue(w, q.entries, q.idle \ {w}, Finally)
-    /\ UNCHANGED <<bufferVars, handleVars, ring, epoch>>
+    /\ UNCHANGED <<bufferVars, handleVars, lock, ring, fileVars>>
+
+WorkerStep(w) == Dequeue(w) \/ GoIdle(w)
 
 =============================================================================

@@ -62,13 +62,10 @@ def test_each_harness_has_a_seeded_bug():
     assert {name for _, name, _ in caught_by("harness")} == usual
 
 
-@pytest.mark.parametrize(
-    ("key", "module"), [("actions", "Protocol"), ("write_actions", "WritePath")]
-)
-def test_the_actions_named_are_the_specifications(key, module):
-    named = {action for each in HARNESSES.values() for action in getattr(each, key)}
+def test_the_actions_named_are_the_specifications():
+    named = {action for each in HARNESSES.values() for action in each.actions}
     assert named
-    assert named - modules.definitions(module).keys() == set()
+    assert named - modules.definitions("Protocol").keys() == set()
 
 
 @pytest.mark.parametrize("cut", cuts(), ids=lambda cut: cut.name)

@@ -1,15 +1,16 @@
 """model/checks.toml: profiles merge, and every mistake is named."""
 
+import subprocess
+
 import pytest
 
 from tools.model import catalog, runs
+from tools.paths import ROOT
 
 CHECK = '[check.c]\nclaim = "x"\nmodule = "M"\ninvariants = ["I"]\n'
 APALACHE = '[apalache.a]\nclaim = "x"\n'
 BUG = '[check.b]\nclaim = "x"\nviolates = "I"\nplants = { Op = "<- Wrong" }\n'
 BOUND_BUG = BUG + 'module = "M"\nbinds = true\n'
-# TO BE DELETED, once the checks in these files have their known bugs.
-NOT_YET_CONVERTED = ("checks.toml", "write")
 
 
 def planted(text):
@@ -17,15 +18,8 @@ def planted(text):
 
 
 def test_every_shipped_check_has_a_known_bug():
-    folder = catalog.catalog_file().parent
-    excused = {
-        check.name
-        for path in folder.rglob("checks.toml")
-        if path.relative_to(folder).parts[0] in NOT_YET_CONVERTED
-        for check in catalog.parse(path.read_text()).tlc
-    }
     bare = {c.name for c in catalog.load().tlc if not (c.violates or c.planted or c.no_known_bug)}
-    assert not bare - excused
+    assert not bare
 
 
 def test_a_bug_is_planted_in_each_instance_and_equal_runs_are_shared():
@@ -124,3 +118,10 @@ def test_profiles_merge_into_a_configuration():
 def test_mistakes_are_named(text, complaint):
     with pytest.raises(ValueError, match=complaint):
         planted(text)
+
+
+def test_the_example_of_a_new_action_applies_and_edits_five_files():
+    patch = ROOT / "examples/new-action.patch"
+    command = ["git", "apply", "--check", "--numstat", patch]
+    edited = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert len(edited.splitlines()) == 5

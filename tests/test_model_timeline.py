@@ -11,22 +11,16 @@ from tools.model import timeline, timeline_svg, timeline_text
 from tools.model.timeline import ENVIRONMENT, Row, Timeline
 from tools.model.words import shared_changes
 from tools.tla.tlc import Step, Trace
-from tools.tla.values import Function
 
 A1 = ("A", 1)
 NO_TAG = {"block": -1, "epoch": 0}
 BLOCK_0 = {"block": 0, "epoch": 0}
 AWAKE = ("", "", 0)
-IO = {"buffers": (1, 2), "block": 0, "place": "kernel", "read": 0}
+IO = {"kind": "read", "buffers": (1, 2), "block": 0, "place": "kernel", "moved": 0}
 
 
 def of_buffer(**variables):
     return {name: (record,) for name, record in variables.items()}
-
-
-def writing(place, done):
-    fields = {"run": (1, 2), "output": True, "place": place, "done": done}
-    return {"ios": frozenset({Function(fields.items())})}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +48,7 @@ def writing(place, done):
         ),
         (
             {"io": {A1: IO}},
-            {"io": {A1: IO | {"place": "ring", "read": 1}}},
+            {"io": {A1: IO | {"place": "ring", "moved": 1}}},
             "handle A1: short read (1 of 2), completion in the ring",
         ),
         (
@@ -63,7 +57,7 @@ def writing(place, done):
             "handle A1: read fails, completion in the ring",
         ),
         (
-            {"io": {A1: IO | {"buffers": (), "block": -1, "place": "none"}}},
+            {"io": {A1: IO | {"kind": "", "buffers": (), "block": -1, "place": "none"}}},
             {"io": {A1: IO | {"place": "actor"}}},
             "handle A1: to read blocks 0, 1",
         ),
@@ -72,13 +66,16 @@ def writing(place, done):
             {"queue": {"shared": {"entries": (A1,), "idle": frozenset({"W2"})}}},
             "queue shared: entries [] > [A1], idle -W1",
         ),
-        ({"ios": frozenset()}, writing("kernel", 0), "write of buffers 1, 2: given to the kernel"),
         (
-            writing("kernel", 0),
-            writing("ring", 1),
-            "write of buffers 1, 2: short (1 of 2), completion in the ring",
+            {"io": {A1: IO | {"kind": "write"}}},
+            {"io": {A1: IO | {"kind": "write", "place": "ring", "moved": 1}}},
+            "handle A1: short write (1 of 2), completion in the ring",
         ),
-        (writing("ring", 2), {"ios": frozenset()}, "write of buffers 1, 2: completion reaped"),
+        (
+            {"file": {"disk": {0: {"block": 0, "version": 1}}}, "history": 1},
+            {"file": {"disk": {0: {"block": 0, "version": 2}}}, "history": 2},
+            "file: disk has block 0 (version 2)",
+        ),
         # What a user adds to the model, or reshapes, is still shown.
         ({"wal": 1}, {"wal": 2}, "wal: 1>2"),
         ({"io": {A1: IO}}, {"io": {A1: IO | {"place": "nic"}}}, "handle A1: place kernel > nic"),
@@ -107,7 +104,7 @@ def test_each_step_is_in_the_column_of_whoever_took_it():
         Step("WakeSpuriously", actors(0, 1)),
         Step("Sleep", actors(0, 1, asleep)),
         Step("Wake", actors(1, 1)),
-        Step("DeviceRead", actors(2, 1)),
+        Step("DeviceIo", actors(2, 1)),
     ]
     built = timeline.build("", "", Trace(steps, loops_to=4, loop_action="Spin"), "P fails", [])
     assert [(row.column, row.changes) for row in built.rows] == [

@@ -1,55 +1,79 @@
 -------------------------------- MODULE Trace -------------------------------
 (***************************************************************************)
-(* Follows recorded runs of the C through Protocol.  Each event must be the *)
-(* action that it names, by the backend that it names, and must leave every*)
-(* header, tag, reference, handle and ring lock as the C left it.          *)
+(* Follows recorded runs of the C through Protocol.  Each event must be an *)
+(* action of its trace point, by the backend that it names, and must leave *)
+(* every header, tag, reference, lock and handle, and the count of cleaned *)
+(* pages, as the C left them.  The invariants must hold in every state.    *)
+(*                                                                         *)
+(* The C chooses the pages of a window, and how far to flush the log for   *)
+(* it, by looks without pins.  Those choices are taken as recorded.        *)
 (***************************************************************************)
-EXTENDS Protocol, Recording
+EXTENDS Properties, TLC
 
-\* Of the StartBufferIO table, that have been used.
-VARIABLE rows
+CONSTANTS
+    EventCount,
+    \* <<trace point, slot, subject, detail, buffers, options, state>>, from tests/conformance/recorder.c.
+    \* Buffers and handles count from 0, as in C.  An empty state means "unchanged".
+    EventAt(_),
+    \* Generated from Protocol: the action of this name, and those that a trace point may stand for.
+    Act(_, _, _), ActionsAt(_)
+
+\* The walk is deterministic.  Where it stops, it prints how far it got.
+VARIABLES
+    position,
+    event,  \* at that position
+    taken,  \* how often each action has been
+    rows,   \* of the StartBufferIO table, that have been used
+    stopped
+
+walk == <<position, event, taken, rows>>
+
+\* Backends by slot, and then the workers of each.
+Names == <<"A", "B", "C", "D", "A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2">>
 
 NumberOf(p) == CHOOSE slot \in 0..11: Names[slot + 1] = p
 HandleAt(index) == <<Names[index \div Depth + 1], (index % Depth) + 1>>
 IndexOf(h) == IF h = NoHandle THEN -1 ELSE NumberOf(Owner(h)) * Depth + h[2] - 1
 OwnQueues == [a \in Actors |-> IF a \in Backends THEN a ELSE Names[NumberOf(a) \div 2 - 1]]
 
+Point == event[1]
+Who == Names[event[2] + 1]
+Subject == event[3]
+Detail == event[4]
+TheBuffer == Subject + 1
+Given == event[6]
 TheHandle == HandleAt(Subject)
+TheEntry == [buffer |-> TheBuffer, block |-> Detail]
+\* Where a window is chosen, the event lists the log's position, and then each page's buffer and block.
+ThePosition == event[5][1]
+ThePages == [i \in 1..(Len(event[5]) \div 2) |-> [buffer |-> event[5][2 * i] + 1, block |-> event[5][2 * i + 1]]]
+RecordedLog == IF event[7] = <<>> THEN durable ELSE event[7][Len(event[7])]
 
-\* The one call that the event stands for, among all that the application could make.
+-----------------------------------------------------------------------------
+(* The one choice that the event stands for, among all that the specification allows *)
+
 RecordedCalls(p, name) ==
-    {CASE name = "Pin" -> [OnBuffers(name, <<>>, {"unlocked"}) EXCEPT !.number = Subject]
-       [] name = "Unpin" -> OnBuffers(name, <<TheBuffer>>, {})
+    {CASE name \in {"Pin", "Truncate"} -> Numbered(OnBuffers(name, <<>>, {"unlocked"}), Subject)
+       [] name \in {"Start", "WaitRead"} -> OnBuffers(name, [i \in DOMAIN event[5] |-> event[5][i] + 1], Given)
        [] name \in {"WaitRef", "Poll", "Reclaim"} -> OnRef(name, [handle |-> TheHandle, generation |-> Detail])
-       [] OTHER -> OnBuffers(name, [i \in DOMAIN Event[5] |-> Event[5][i] + 1], Event[6])}
+       [] name \in {"Invalidate", "Extend"} -> OverRange(name, Subject..(Subject + Detail - 1), Given)
+       [] OTHER -> Numbered(OnBuffers(name, <<TheBuffer>>, Given), Detail)}
 
------------------------------------------------------------------------------
-(* The shared state, as tests/conformance/recorder.c writes it *)
+RecordedFlush(needed) == {RecordedLog} \ (0..(needed - 1))
+RecordedAdvance == {RecordedLog} \ (0..durable)
+RecordedPoll(p) == {TheHandle}
+RecordedWindow(p) == {[pages |-> ThePages, latest |-> TheEntry, position |-> ThePosition]}
+RecordedPeek(buf) == <<TheEntry, ThePosition>>
+RecordedCompanions(p) == {ThePages}
+ByBuffer(held, wanted) == held < wanted
 
-StateNumber == [IDLE |-> 0, HANDED_OUT |-> 1, DEFINED |-> 2, STAGED |-> 3, SUBMITTED |-> 4,
-                COMPLETED_IO |-> 5, COMPLETED_SHARED |-> 6]
+\* A checkpoint's list is followed, and a stream's is not.
+RecordedConfirm(p) ==
+    IF CheckpointLock \notin actor[p].locks THEN {<<TheEntry, "seen" \in Given>>}
+    ELSE {<<e, e \notin actor[p].list.left>>: e \in {TheEntry} \cap (actor[p].list.left \cup actor[p].list.seen)}
 
-BufferWords(buf) ==
-    PinsAndFlags(header[buf])
-        \o <<frame[buf].tag.block, frame[buf].tag.epoch, IndexOf(frame[buf].ref.handle), frame[buf].ref.generation>>
-
-HandleWords(index) ==
-    LET w == handle[HandleAt(index - 1)]
-    IN <<StateNumber[w.state], w.generation, Bit(w.inRing, 1) + Bit(w.waiters, 2)>>
-
-RingWords(slot) == <<Bit(ring[Names[slot]].held, 1) + Bit(ring[Names[slot]].waiters, 2)>>
-
-Observed ==
-    Joined(BufferWords, PoolSize) \o Joined(HandleWords, Cardinality(Handles))
-        \o Joined(RingWords, Cardinality(Backends)) \o <<epoch>>
-
-AsRecorded ==
-    IF Event[7] # <<>> THEN Observed' = Event[7]
-    ELSE /\ UNCHANGED <<header, handle, ring, epoch>>
-         /\ \A buf \in Buffers: frame'[buf].tag = frame[buf].tag /\ frame'[buf].ref = frame[buf].ref
-
------------------------------------------------------------------------------
-(* Events as actions.  What follows an action only picks among its choices. *)
+\* When truncation has left nothing of the file to sync, there is no IO.
+RecordedSync(how) == When(Point # "StartSync" \/ Detail = 0, <<Do("Acquire"), OnBuffers("Define", <<>>, {how})>>)
 
 Pushed(p, op) == CHOOSE t \in Elements(actor'[p].todo): t.op = op
 
@@ -58,93 +82,119 @@ Rouses(a) ==
     LET q == QueueOf[a]
     IN (queue[q].idle \ queue'[q].idle) \ {a} = IF Detail = 0 THEN {} ELSE {Names[4 + 2 * NumberOf(q) + Detail]}
 
-Perform(name, p) ==
-    CASE name = "CallPin" -> CallPin(p)
-      [] name = "Pin" -> Pin(p)
-      [] name = "PinStray" -> PinStray(p)
-      [] name = "Unpin" -> Unpin(p)
-      [] name = "CallUnpin" -> CallUnpin(p)
-      [] name = "Miss" -> Miss(p)
-      [] name = "Evict" -> Evict(p)
-      [] name = "Install" -> Install(p)
-      [] name = "AwaitVictim" -> AwaitVictim(p) /\ Visiting(p) = TheBuffer
-      [] name = "PassOver" -> PassOver(p) /\ Visiting(p) = TheBuffer
-      [] name = "ReportPoolFull" -> ReportPoolFull(p)
-      [] name = "CallStart" -> CallStart(p)
-      [] name = "StartBufferIO" -> StartBufferIO(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "ClaimNext" -> ClaimNext(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "EndClaim" -> EndClaim(p)
-      [] name = "Acquire" -> Acquire(p)
-      [] name = "Release" -> Release(p)
-      [] name = "Reclaim" -> Reclaim(p)
-      [] name = "ReclaimFinished" -> ReclaimFinished(p)
-      [] name = "CallReclaim" -> CallReclaim(p)
-      [] name = "AwaitFreeHandle" -> AwaitFreeHandle(p) /\ Pushed(p, "Reclaim").handles = <<TheHandle>>
-      [] name = "Drain" -> /\ Drain(p) /\ (Detail = 1) = (BusyHandles(p) # {})
+\* What the state after the action does not show.
+Picks(name, p) ==
+    CASE name \in {"StartBufferIO", "ClaimNext", "ClaimOutput", "ClaimNew", "Deliver", "AwaitRead", "WaitIO",
+                   "MarkDirty", "ListPage", "ScanBuffer", "Outdate", "AwaitFileIo"} -> TaskBuffer(p) = TheBuffer
+      [] name \in {"NoteSubmitted", "AwaitHandle"} -> TaskHandle(p) = TheHandle
+      [] name \in {"AwaitVictim", "PassOver"} -> Visiting(p) = TheBuffer
+      [] name \in {"PinFrame", "SkipFrame"} -> TaskPage(p) = TheEntry
+      [] name = "AwaitFreeHandle" -> Pushed(p, "Reclaim").handles = <<TheHandle>>
+      [] name = "Drain" -> /\ (Detail = 1) = (BusyHandles(p) # {})
                            /\ Detail = 1 => Pushed(p, "Reclaim").handles = <<TheHandle>>
-      [] name = "Define" -> Define(p)
-      [] name = "Publish" -> Publish(p)
-      [] name = "Stage" -> Stage(p)
-      [] name = "BeginBatch" -> BeginBatch(p)
-      [] name = "EndBatch" -> EndBatch(p)
-      [] name = "CallSubmit" -> CallSubmit(p)
-      [] name = "SubmitStaged" ->
-            /\ SubmitStaged(p)
-            /\ Cardinality({h \in Elements(actor[p].staged): io'[h].place # "actor"}) = Subject
-            /\ Method = "worker" => Rouses(p)
-      [] name = "Dequeue" -> Dequeue(p) /\ Pushed(p, "ReadInline").handles = <<TheHandle>> /\ Rouses(p)
-      [] name = "GoIdle" -> GoIdle(p)
-      [] name = "Retire" -> Retire(p)
-      [] name = "NoteSubmitted" -> NoteSubmitted(p) /\ TaskHandle(p) = TheHandle
-      [] name = "DeviceRead" -> DeviceRead(TheHandle) /\ io'[TheHandle].read = Detail
-      [] name = "ReadInline" -> ReadInline(p) /\ TaskHandle(p) = TheHandle /\ io'[TheHandle].read = Detail
-      [] name = "OvertakeSubmitter" -> OvertakeSubmitter(p)
-      [] name = "CompleteIo" -> CompleteIo(p)
-      [] name = "TerminateBufferIO" -> TerminateBufferIO(p)
-      [] name = "CompleteShared" -> CompleteShared(p)
-      [] name = "CallWaitRead" -> CallWaitRead(p)
-      [] name = "Deliver" -> Deliver(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "AwaitRead" -> AwaitRead(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "RetryRead" -> /\ RetryRead(p) /\ Len(Pushed(p, "StartBufferIO").buffers) = Subject
-                               /\ Pushed(p, "StartBufferIO").options = Event[6]
-      [] name = "WaitIO" -> WaitIO(p) /\ TaskBuffer(p) = TheBuffer
-      [] name = "CallWaitRef" -> CallWaitRef(p)
-      [] name = "CallPoll" -> CallPoll(p)
-      [] name = "AwaitHandle" -> AwaitHandle(p) /\ TaskHandle(p) = TheHandle
-      [] name = "LockRing" -> LockRing(p)
-      [] name = "FindRingLocked" -> FindRingLocked(p)
-      [] name = "TakeCompletion" -> TakeCompletion(p) /\ Pushed(p, "CompleteIo").handles = <<TheHandle>>
-      [] name = "WaitTimesOut" -> WaitTimesOut(p)
-      [] name = "UnlockRing" -> UnlockRing(p)
-      [] name = "Sleep" -> Sleep(p)
-      [] name = "Wake" -> Wake(p)
-      [] name = "WakeSpuriously" -> WakeSpuriously(p)
-      [] name = "InvalidateFile" -> InvalidateFile(p)
-      [] name = "CallCloseFile" -> CallCloseFile(p)
-      [] name = "CloseFile" -> CloseFile(p)
-      [] name = "AbandonCall" -> AbandonCall(p)
-      [] name = "Exit" -> Exit(p)
-      [] name = "DropPins" -> DropPins(p)
-      [] name = "Attach" -> Attach(p)
+      [] name = "Define" -> Len(io'[TheHandle].buffers) = Detail
+      [] name = "SubmitStaged" -> /\ Cardinality({h \in Elements(actor[p].staged): io'[h].place # "actor"}) = Subject
+                                  /\ Method = "worker" => Rouses(p)
+      [] name = "Dequeue" -> Pushed(p, "InlineIo").handles = <<TheHandle>> /\ Rouses(p)
+      [] name = "DeviceIo" -> io'[TheHandle].moved = Detail
+      [] name = "InlineIo" -> TaskHandle(p) = TheHandle /\ io'[TheHandle].moved = Detail
+      [] name = "TakeCompletion" -> Pushed(p, "CompleteIo").handles = <<TheHandle>>
+      [] name = "RetryRead" -> LET t == Pushed(p, "StartBufferIO") IN Len(t.buffers) = Subject /\ t.options = Given
+      [] name = "EndClaim" -> TheBuffer \notin actor'[p].hostClaims
+      [] name = "HostWrite" -> Pushed(p, "EndOutputClaim") = Numbered(On("EndOutputClaim", TheBuffer), Detail)
+      [] name = "CallUnlock" -> TheBuffer \notin actor'[p].locks
+      [] name = "ChooseVictim" -> Pushed(p, "WriteVictim").buffers = <<TheBuffer>>
+      [] name = "FlushLog" -> Task(p).number = Subject /\ (durable' > durable) = (Detail = 1)
+      [] name = "ConfirmWrite" -> TaskPage(p) = TheEntry /\ (Has(p, "wait") => Has(p, "seen") = ("seen" \in Given))
+      [] name = "ReadCleaned" -> (actor'[p].todo[1].op = "StartSync") = (Detail = 1)
+      [] name = "EndSync" -> history'.syncFailed = (history.syncFailed \/ Detail = 0) /\ syncs'.failed = (Detail = 0)
+      [] name = "EndCheckpoint" -> Succeeds(p) = (Detail = 1)
+      [] OTHER -> TRUE
+
+Perform(name) == \E p \in {Who}: Act(name, p, TheHandle) /\ Picks(name, p)
+
+-----------------------------------------------------------------------------
+(* The shared state, as tests/conformance/recorder.c writes it *)
+
+StateNumber == [IDLE |-> 0, HANDED_OUT |-> 1, DEFINED |-> 2, STAGED |-> 3, SUBMITTED |-> 4,
+                COMPLETED_IO |-> 5, COMPLETED_SHARED |-> 6]
+
+Bit(flag, value) == IF flag THEN value ELSE 0
+LockWord(l) == Bit(l.waiters, 1) + Bit(l.exclusive, 2) + 4 * l.sharers
+
+BufferWords(buf) ==
+    LET w == header[buf]
+        f == frame[buf]
+    IN <<w.pins,
+         Bit(w.tagValid, 1) + Bit(w.valid, 2) + Bit(w.dirty, 4) + Bit(w.inProgress, 8)
+             + Bit(w.error, 16) + Bit(w.published, 32) + Bit(w.waiters, 64) + Bit(w.outdated, 128),
+         f.tag.block, f.tag.epoch, IndexOf(f.ref.handle), f.ref.generation, LockWord(lock[buf])>>
+
+HandleWords(index) ==
+    LET w == handle[HandleAt(index - 1)]
+    IN <<StateNumber[w.state], w.generation, Bit(w.inRing, 1) + Bit(w.waiters, 2)>>
+
+RingWords(slot) == <<Bit(ring[Names[slot]].held, 1) + Bit(ring[Names[slot]].waiters, 2)>>
+
+Joined(Words(_), count) ==
+    LET upTo[i \in 0..count] == IF i = 0 THEN <<>> ELSE upTo[i - 1] \o Words(i) IN upTo[count]
+
+Observed ==
+    Joined(BufferWords, PoolSize) \o Joined(HandleWords, Cardinality(Handles))
+        \o Joined(RingWords, Cardinality(Backends)) \o <<epoch, LockWord(lock[CheckpointLock]), syncs.cleaned, durable>>
+
+AsRecorded ==
+    IF event[7] # <<>> THEN Observed' = event[7]
+    ELSE /\ UNCHANGED <<header, lock, handle, ring, epoch, durable>> /\ syncs'.cleaned = syncs.cleaned
+         /\ \A buf \in Buffers: frame'[buf].tag = frame[buf].tag /\ frame'[buf].ref = frame[buf].ref
+
+-----------------------------------------------------------------------------
+(* Events as actions *)
+
+Doing == IF actor[Who].todo = <<>> THEN "" ELSE Task(Who).op
+
+\* One function of the C may be several actions, by who called it.  A flush that
+\* somebody else's has made needless is skipped.
+Meant ==
+    LET names == IF Point = "FlushLog" /\ Detail = 1 THEN {"FlushLog", "SkipFlush"} ELSE ActionsAt(Point)
+        possible == {name \in names: ENABLED Act(name, Who, TheHandle)}
+    IN IF Cardinality(names) = 1 THEN CHOOSE name \in names: TRUE
+       ELSE IF possible = {} THEN Point ELSE CHOOSE name \in possible: TRUE
+
+\* Events that are no step.
+Stutters ==
+    CASE Point = "Return" -> Doing = ""
+      \* A sleep that a Wake has ended, or that never began.
+      [] Point = "WakeSpuriously" -> actor[Who].asleep = NoChannel
+      \* The wake-ups that stop a detached backend's workers.  To the specification those wake spuriously.
+      [] Point = "Wake" -> ~InCall(Who) /\ Method = "worker" /\ Drained(QueueOf[Who])
+      \* A window stages its writes as a batch does, and a new page is locked as any other is.
+      [] Point \in {"BeginBatch", "EndBatch"} -> Doing # ""
+      [] Point = "CallLock" -> Doing = "Lock" /\ Has(Who, "new")
       [] OTHER -> FALSE
 
-\* One function of the C is three actions, by who called it.
-Meant ==
-    CASE Event[1] = "Reclaim" /\ Free(Who) -> "CallReclaim"
-      [] Event[1] = "Reclaim" /\ At(Who, "Acquire") -> "ReclaimFinished"
-      [] OTHER -> Event[1]
-
-\* A private step that the C has no line for, and that must come before the event.
+\* A step that the C has no line for, and that must come before the event.
 Implied ==
-    CASE Event[1] = "SubmitStaged" /\ Free(Who) -> "CallSubmit"
-      [] Event[1] = "Drain" /\ At(Who, "CleanUp") -> "DropPins"
+    CASE RecordedLog > durable /\ ~(Point = "FlushLog" /\ Detail = 1 /\ Subject > durable) -> "AdvanceLog"
+      [] Point = "DeviceIo" \/ Stutters -> ""
+      [] Doing = "" -> CASE Point = "SubmitStaged" -> "CallSubmit"
+                         [] Point = "MarkDirty" -> "CallMarkDirty"
+                         [] Point = "BeginTruncate" -> "CallTruncate"
+                         [] Point \in {"BeginWindow", "ConfirmWrite"} -> "CallWriteList"
+                         [] Point \in {"CallWrite", "CallCheckpoint"} /\ HasList(Who) -> "DropList"
+                         [] OTHER -> ""
+      [] Doing \in {"EndConfirm", "EndInvalidate"} -> Doing
+      [] Doing = "CleanUp" /\ Point = "Drain" -> "DropPins"
+      [] Doing = "FindVictim" /\ Has(Who, "failed") /\ Point \notin {"Evict", "AbandonCall"} -> "ReportPoolFull"
+      [] Doing = "StartBufferIO" /\ Has(Who, "output") /\ Point = "Return" -> "AbandonCall"
+      [] Doing = "FlushLog" /\ Point \notin {"FlushLog", "SkipFlush"} -> "SkipFlush"
+      [] Doing = "Visit" /\ Task(Who).pages # <<>> /\ Point \in {"IssueWrite", "EndWindow"} -> "CutWindow"
+      [] Doing = "Acquire" /\ Point = "EndOutputClaim" -> "FailToLocate"
+      [] Doing = "WriteList" /\ Point = "ConfirmWrite" -> "BeginConfirm"
+      [] Doing = "WriteList" /\ Point # "BeginWindow" -> IF HasList(Who) THEN "PauseList" ELSE "EndList"
+      [] Doing = "StartSync" /\ Point = "EndCheckpoint" -> "AbandonCall"
+      [] Doing = "EndSync" /\ Point \in {"Acquire", "AwaitFreeHandle", "SubmitStaged"} -> "RetrySync"
       [] OTHER -> ""
-
-\* A sleep that a Wake has ended, or that never began, has nothing left to do.
-AlreadyAwake == Event[1] = "WakeSpuriously" /\ actor[Who].asleep = NoChannel
-
-\* The wake-ups that stop a detached backend's workers.  To the specification those wake spuriously.
-Stopping == Event[1] = "Wake" /\ ~InCall(Who) /\ Method = "worker" /\ Drained(QueueOf[Who])
 
 Row(w, options) ==
     IF w.inProgress
@@ -155,41 +205,45 @@ AllRows == {Row(w, options): w \in [inProgress: BOOLEAN, published: BOOLEAN, val
                              options \in SUBSET {"wait", "join", "output"}}
 
 Take(name) ==
-    /\ Perform(name, Who)
-    /\ Count(name)
+    /\ Perform(name)
+    /\ taken' = (name :> (IF name \in DOMAIN taken THEN taken[name] + 1 ELSE 1)) @@ taken
     /\ rows' = IF name = "StartBufferIO" THEN rows \cup {Row(header[TheBuffer], Task(Who).options)} ELSE rows
 
-NextRun ==
-    /\ header' = [buf \in Buffers |-> EmptyHeader]
-    /\ frame' = [buf \in Buffers |-> [tag |-> NoTag, ref |-> NoRef, page |-> Junk]]
-    /\ handle' = [h \in Handles |-> FreshHandle] /\ io' = [h \in Handles |-> NoIo]
-    /\ ring' = [p \in Backends |-> [held |-> FALSE, waiters |-> FALSE]]
-    /\ actor' = [a \in Actors |-> NewActor(When(a \in Workers, <<Do("Dequeue")>>))]
-    /\ epoch' = 0 /\ queue' = [q \in Queues |-> [entries |-> <<>>, idle |-> {}]]
-    /\ Init'
+Broken ==
+    LET holds == [LogGoesFirst |-> LogGoesFirst, NoLostUpdate |-> NoLostUpdate, StillUnderWrite |-> StillUnderWrite,
+                  ConfirmedIsWritten |-> ConfirmedIsWritten, CheckpointSurvives |-> CheckpointSurvives,
+                  FailedSyncStaysReported |-> FailedSyncStaysReported, NoWriteAfterTruncation |-> NoWriteAfterTruncation,
+                  NoIoAfterForgetting |-> NoIoAfterForgetting, LocksBalance |-> LocksBalance, PinsBalance |-> PinsBalance,
+                  OneBufferPerBlock |-> OneBufferPerBlock, BuffersAreSound |-> BuffersAreSound,
+                  NoSleepWithClaim |-> NoSleepWithClaim, FlushHoldsLittle |-> FlushHoldsLittle]
+    IN IF Writes THEN {name \in DOMAIN holds: ~holds[name]} ELSE {}
 
-Consume == AsRecorded /\ position' = position + 1
+Consume ==
+    AsRecorded /\ position' = position + 1 /\ event' = IF position < EventCount THEN EventAt(position + 1) ELSE event
 
 Advance ==
     /\ position <= EventCount
-    /\ CASE Event[1] = "NextRun" -> NextRun /\ UNCHANGED <<taken, rows>> /\ Consume
-         [] AlreadyAwake \/ Stopping -> UNCHANGED <<vars, taken, rows>> /\ Consume
-         [] Implied # "" -> Take(Implied) /\ UNCHANGED position
-         [] OTHER -> Take(Meant) /\ Consume
+    /\ \E implied \in {Implied}:
+          CASE Point = "NextRun" -> /\ Becomes(NewPool(FirstPages, NoVersions, "running")) /\ durable' = 0
+                                    /\ UNCHANGED <<taken, rows>> /\ Consume
+            [] implied # "" -> Take(implied) /\ UNCHANGED <<position, event>>
+            [] Stutters -> UNCHANGED <<vars, taken, rows>> /\ Consume
+            [] OTHER -> \E name \in {Meant}: Take(name) /\ Consume
 
 Report ==
-    [position |-> position, taken |-> taken, missingRows |-> AllRows \ rows, observed |-> Observed, broken |-> {},
-     possible |-> position <= EventCount /\ ENABLED (Perform(Meant, Who)),
+    [position |-> position, taken |-> taken, missingRows |-> AllRows \ rows, observed |-> Observed, broken |-> Broken,
+     possible |-> position <= EventCount /\ Implied = "" /\ ENABLED Perform(Meant),
      tasks |-> IF position > EventCount THEN <<>>
                ELSE [i \in DOMAIN actor[Who].todo |-> actor[Who].todo[i].op]]
 
-TraceInit == Init /\ position = 1 /\ taken = <<>> /\ rows = {} /\ stopped = FALSE
+TraceInit == Init /\ position = 1 /\ event = EventAt(1) /\ taken = <<>> /\ rows = {} /\ stopped = FALSE
 
+\* The register notes that the walk has moved on, which saves asking first whether it can.
 TraceNext ==
-    /\ ~stopped
-    /\ IF ENABLED Advance THEN Advance /\ UNCHANGED stopped
-       ELSE PrintT(Report) /\ stopped' = TRUE /\ UNCHANGED <<vars, position, taken, rows>>
+    /\ ~stopped /\ TLCSet(2, FALSE)
+    /\ \/ Broken = {} /\ Advance /\ UNCHANGED stopped /\ TLCSet(2, TRUE)
+       \/ ~TLCGet(2) /\ PrintT(Report) /\ stopped' = TRUE /\ UNCHANGED <<vars, walk>>
 
-TraceSpec == TraceInit /\ [][TraceNext]_<<vars, position, taken, rows, stopped>>
+TraceSpec == TraceInit /\ [][TraceNext]_<<vars, walk, stopped>>
 
 =============================================================================

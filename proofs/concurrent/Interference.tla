@@ -13,8 +13,7 @@
 (* until CompleteShared.                                                   *)
 (*                                                                         *)
 (* LockInterference adds the content locks.  InterferenceTables prints all *)
-(* this for CBMC; InterferenceCheck ties it to Protocol, and               *)
-(* WriteInterferenceCheck to WritePath.                                    *)
+(* this for CBMC, and InterferenceCheck ties it to Protocol.               *)
 (***************************************************************************)
 EXTENDS Integers, BufferHeader, IoHandle
 
@@ -25,10 +24,6 @@ Taking(entitled, step, held) ==
     IF entitled /\ step.outcome \in {"DONE", "READY", "SLEEP"} THEN {Move(step.word, held)} ELSE {}
 
 Facts(record) == {name \in DOMAIN record: record[name]}
-
-\* A word that stays as it was needs no look: each rely is reflexive, and stuttering is a move.
-EachChange(before, after, Admits(_, _)) ==
-    \A x \in DOMAIN before: before[x] = after[x] \/ Admits(before[x], after[x])
 
 -----------------------------------------------------------------------------
 (* A buffer.  `held` has pins, claimed (and not yet published) and custody. *)

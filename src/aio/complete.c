@@ -47,7 +47,7 @@ wr_inline_result wr_aio_do_inline(wr_aio *aio, const wr_io_request *request)
 {
     wr_inline_result result = {wr_aio_perform(aio, &request->io, 0), 0};
 
-    WR_TRACE(ReadInline, NULL, request->handle,
+    WR_TRACE(InlineIo, NULL, request->handle,
              (result.io.bytes + (result.io.at_end ? aio->pool.block_size - 1 : 0)) /
                  aio->pool.block_size);
     result.rejection = wr_aio_complete(aio, request->handle, result.io);

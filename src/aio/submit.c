@@ -61,7 +61,7 @@ uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
     count_io(aio, subject, aio->handed_out->io.op);
     const wr_handle_step step = wr_handle_apply(aio, handle, wr_handle_define);
 
-    WR_TRACE(Define, NULL, index, 0);
+    WR_TRACE(Define, NULL, index, subject.count);
     return wr_pack_ref(index, step.word.generation);
 }
 

@@ -48,7 +48,6 @@ wr_outcome wr_claim(wr_backend *backend, const wr_call *call, wr_buffer buffer, 
         }
         WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) == 0, StartBufferIO, &header->state, buffer, 0);
         WR_TRACE_IF((flags & WR_IO_LATER_BLOCK) != 0, ClaimNext, &header->state, buffer, 0);
-        WR_TRACE_WRITE_IF((flags & WR_IO_OUTPUT) != 0, ClaimOutput, &header->state, buffer, ready);
         if (!lacks_handle && step.outcome != WR_STEP_MUST_WAIT) {
             *ref = wr_joined_ref(step.outcome, published);
             return step.outcome;
@@ -75,8 +74,7 @@ uint64_t wr_hand_claims_to_io(wr_backend *backend, wr_io_subject pages, const wr
         wr_header *header = &backend->headers[pages.targets[i]];
 
         wr_header_publish_ref(aio, header, ref);
-        WR_TRACE_IF(reading, Publish, &header->state, pages.targets[i], 0);
-        WR_TRACE_WRITE_IF(!reading, PublishWrite, &header->state, pages.targets[i], 0);
+        WR_TRACE(Publish, &header->state, pages.targets[i], 0);
     }
     return ref;
 }

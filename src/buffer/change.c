@@ -52,7 +52,7 @@ static wr_status lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t m
             backend, buffer,
             wr_fail(&backend->error, WR_ERR_LIMIT, LOCKING, "the backend holds 128 locks"));
     }
-    WR_TRACE_WRITE(CallLock, NULL, buffer, mode);
+    WR_TRACE(CallLock, NULL, buffer, mode);
     const wr_outcome outcome =
         (mode & WR_LOCK_TRY) != 0
             ? try_to_lock(backend, buffer, lock.exclusive)
@@ -155,7 +155,7 @@ wr_status wr_mark_dirty(wr_backend *backend, wr_buffer buffer, wr_log_position p
             ? wr_header_apply(&backend->aio, header, wr_header_mark_dirty).outcome
             : WR_STEP_REFUSED;
 
-    WR_TRACE_WRITE(MarkDirty, NULL, buffer, position);
+    WR_TRACE(MarkDirty, NULL, buffer, position);
     if (outcome == WR_STEP_REFUSED) {
         return refuse_on_page(backend, buffer, operation,
                               "the page has been outdated, or is claimed for output");
@@ -232,7 +232,7 @@ static wr_status zero_locked_page(wr_backend *backend, wr_held_lock *held, bool 
     if (outcome == WR_STEP_READY) {
         memset(wr_page_of(backend, buffer), 0, wr_block_size(backend));
         wr_end_input_claim(backend, buffer, wr_block_size(backend));
-        WR_TRACE_WRITE(ZeroPage, &backend->headers[buffer].state, buffer, 0);
+        WR_TRACE(ZeroPage, &backend->headers[buffer].state, buffer, 0);
         held->undo = WR_UNDO_DISCARD;
         held->change = WR_CHANGE_OFFERED;
     }
@@ -263,7 +263,7 @@ static wr_status make_page(wr_backend *backend, wr_file file, wr_block block, bo
     if (status != WR_OK) {
         return status;
     }
-    WR_TRACE_WRITE(CallNew, NULL, pinned, 0);
+    WR_TRACE(CallNew, NULL, pinned, 0);
     status = lock_for_host(backend, pinned, WR_LOCK_EXCLUSIVE);
     if (status == WR_OK) {
         status = zero_locked_page(backend, &backend->locks[backend->lock_count - 1], dirty);

@@ -29,14 +29,15 @@ wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock
         const wr_lock_step step = wr_lock_acquire(seen, alone, wait);
 
         if (step.outcome == WR_STEP_SLEEP && aio->staged_count != 0) {
+            WR_TRACE(FindLocked, lock, 0, alone);
             wr_aio_submit_staged(aio);
         } else if (!commit_lock(aio, lock, seen, step.word)) {
             continue;
         } else if (step.outcome != WR_STEP_SLEEP) {
-            WR_TRACE_WRITE_IF(step.outcome != WR_STEP_DONE, FindLocked, lock, 0, alone);
+            WR_TRACE_IF(step.outcome != WR_STEP_DONE, FindLocked, lock, 0, alone);
             return step.outcome;
         } else {
-            WR_TRACE_WRITE(FindLocked, lock, 0, alone);
+            WR_TRACE(FindLocked, lock, 0, alone);
             if (!wr_aio_sleep(aio, call, lock, wr_pack_lock(step.word), WR_COUNT_LOCK_WAIT_NS)) {
                 return WR_STEP_ABANDONED;
             }
@@ -56,7 +57,7 @@ void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
 void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
 {
     wr_lock_word_drop(&backend->aio, &backend->headers[buffer].content_lock);
-    WR_TRACE_WRITE(Unlock, &backend->headers[buffer].content_lock, buffer, 0);
+    WR_TRACE(Unlock, &backend->headers[buffer].content_lock, buffer, 0);
 }
 
 /*
@@ -75,13 +76,13 @@ wr_outcome wr_lock_page(wr_backend *backend, const wr_call *call, wr_buffer buff
         if (outcome != WR_STEP_DONE) {
             return outcome;
         }
-        WR_TRACE_WRITE_IF(!alone, LockShared, &header->content_lock, buffer, 0);
-        WR_TRACE_WRITE_IF(alone, LockExclusive, &header->content_lock, buffer, 0);
+        WR_TRACE_IF(!alone, LockShared, &header->content_lock, buffer, 0);
+        WR_TRACE_IF(alone, LockExclusive, &header->content_lock, buffer, 0);
         if (!alone || (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) == 0) {
-            WR_TRACE_WRITE_IF(alone, TakePage, &header->state, buffer, 0);
+            WR_TRACE_IF(alone, TakePage, &header->state, buffer, 0);
             return WR_STEP_DONE;
         }
-        WR_TRACE_WRITE(FindBusy, &header->state, buffer, 0);
+        WR_TRACE(FindBusy, &header->state, buffer, 0);
         wr_unlock_page(backend, buffer);
         if (!wait) {
             return WR_STEP_REFUSED;

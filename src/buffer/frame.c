@@ -46,9 +46,8 @@ wr_status wr_pin_frame(wr_backend *backend, const wr_page_item *page, wr_error *
     wr_header *header = &backend->headers[page->buffer];
     const wr_outcome outcome = wr_header_apply(&backend->aio, header, wr_header_pin).outcome;
 
-    WR_TRACE_WRITE_IF(outcome == WR_STEP_DONE, PinFrame, &header->state, page->buffer, page->block);
-    WR_TRACE_WRITE_IF(outcome != WR_STEP_DONE, SkipFrame, &header->state, page->buffer,
-                      page->block);
+    WR_TRACE_IF(outcome == WR_STEP_DONE, PinFrame, &header->state, page->buffer, page->block);
+    WR_TRACE_IF(outcome != WR_STEP_DONE, SkipFrame, &header->state, page->buffer, page->block);
     if (outcome == WR_STEP_DONE && !wr_header_holds(header, page->file, page->block)) {
         wr_unpin_frame(backend, page->buffer);
         return WR_ABSENT;

@@ -111,12 +111,12 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     wr_store32(&header->host_claimant, 0, WR_RELAXED);
     backend->host_claims--;
     if (output) {
-        WR_TRACE_WRITE(HostWrite, NULL, buffer, length != 0);
+        WR_TRACE(HostWrite, NULL, buffer, length != 0);
         if (length != 0) {
             wr_note_cleaned(backend, wr_header_tag(header).file, 1);
         }
         wr_end_claim(backend, buffer, length != 0);
-        WR_TRACE_WRITE(TerminateWrite, &header->state, buffer, length != 0);
+        WR_TRACE(EndOutputClaim, &header->state, buffer, length != 0);
     } else {
         wr_end_input_claim(backend, buffer, length);
         WR_TRACE(EndClaim, &header->state, buffer, 0);

@@ -53,7 +53,7 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
         if (!wr_header_commit(&backend->aio, header, seen, step.word)) {
             continue;
         }
-        WR_TRACE_WRITE(Outdate, &header->state, buffer, job->discard);
+        WR_TRACE(Outdate, &header->state, buffer, job->discard);
         if (step.outcome == WR_STEP_REFUSED) {
             job->kept_dirty = wr_header_tag(header).block;
         } else if (step.outcome == WR_STEP_DONE && (seen.flags & WR_FLAG_DIRTY) != 0) {
@@ -84,12 +84,12 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
         const wr_header *header = &backend->headers[buffer];
 
         if ((wr_header_load(header).flags & WR_FLAG_TAG_VALID) == 0) {
-            WR_TRACE_WRITE(ScanBuffer, &header->state, buffer, 0);
+            WR_TRACE(ScanBuffer, &header->state, buffer, 0);
             continue;
         }
         const wr_tag tag = wr_header_tag(header);
 
-        WR_TRACE_WRITE(ScanBuffer, &header->block, buffer, 0);
+        WR_TRACE(ScanBuffer, &header->block, buffer, 0);
         if (tag.file == job->file && tag.block >= job->first && tag.block <= job->last) {
             const wr_page_item page = {tag.block, tag.file, buffer, 0};
 
@@ -124,7 +124,7 @@ wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
     if (status != WR_OK || blocks == 0) {
         return status;
     }
-    WR_TRACE_WRITE(CallInvalidate, NULL, first, blocks);
+    WR_TRACE(CallInvalidate, NULL, first, blocks);
     status = blocks <= backend->blocks / HEADERS_FOR_A_LOOKUP + 1
                  ? outdate_by_lookup(backend, &job)
                  : outdate_by_visiting(backend, &job);
@@ -147,7 +147,7 @@ static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file 
     outdating job = {call, first, WR_NO_BLOCK - 1, file, true, WR_NO_BLOCK};
     wr_file_state *state = &backend->files[file];
 
-    WR_TRACE_WRITE(BeginTruncate, NULL, first, 0);
+    WR_TRACE(BeginTruncate, NULL, first, 0);
     wr_status status = outdate_by_visiting(backend, &job);
 
     /* A log's writes have no pages. */
@@ -159,7 +159,7 @@ static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file 
         cut_span(&state->changed, first);
         cut_span(&state->inherited, first);
     }
-    WR_TRACE_WRITE(EndTruncate, NULL, first, status == WR_OK);
+    WR_TRACE(EndTruncate, NULL, first, status == WR_OK);
     return status;
 }
 
@@ -181,10 +181,12 @@ static bool await_reads_of(wr_backend *backend, wr_file file)
 
         while ((wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) != 0 &&
                wr_header_tag(header).file == file) {
+            WR_TRACE(AwaitFileIo, &header->state, buffer, 0);
             if (!wr_wait_io(backend, &WR_PATIENT_CALL, buffer, false)) {
                 return false;
             }
         }
+        WR_TRACE(AwaitFileIo, &header->state, buffer, 0);
     }
     return true;
 }
@@ -223,10 +225,13 @@ wr_status wr_forget_file(wr_backend *backend, wr_file file)
     if (status != WR_OK) {
         return status;
     }
+    WR_TRACE(CallForget, NULL, file, 0);
     if (wr_lock_word_take(&backend->aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true,
                           true) == WR_STEP_DONE) {
+        WR_TRACE(BeginForget, &backend->pool->checkpoint_lock, file, 0);
         status = forget_between_checkpoints(backend, file);
         wr_lock_word_drop(&backend->aio, &backend->pool->checkpoint_lock);
+        WR_TRACE(EndForget, &backend->pool->checkpoint_lock, file, 0);
     } else {
         status = wr_fail_abandoned(&backend->aio, &backend->error, operation);
     }

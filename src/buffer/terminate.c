@@ -92,7 +92,6 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
     wr_note_cleaned(backend, wr_header_tag(&backend->headers[buffers[0]]).file, written);
     for (uint32_t i = 0; i < count; i++) {
         wr_end_claim(backend, buffers[i], i < written);
-        WR_TRACE_WRITE(TerminateWrite, &backend->headers[buffers[i]].state, buffers[i],
-                       i < written);
+        WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);
     }
 }

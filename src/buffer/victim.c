@@ -83,6 +83,7 @@ static bool clean_and_evict(wr_backend *backend, wr_buffer buffer, wr_header_wor
                             const wr_buffer_ring *ring, victim_search *search)
 {
     if ((seen.flags & WR_FLAG_DIRTY) != 0 && search->may_block) {
+        WR_TRACE(ChooseVictim, &backend->headers[buffer].state, buffer, 0);
         search->failure = wr_write_victim(backend, buffer, ring, search->error);
         search->may_block = search->failure == WR_OK;
         seen = wr_header_load(&backend->headers[buffer]);
@@ -156,6 +157,7 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, victim_sear
         } else if (wr_has_flags(seen.flags, WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS) &&
                    backend->host_claims == 0) {
             /* Its writer may be pinning it only until the IO takes over. */
+            WR_TRACE(AwaitVictim, &header->state, buffer, 0);
             patient = wr_wait_io(backend, wr_hosts_call(backend), buffer, false);
         } else if (seen.pins != 0) {
             WR_TRACE_IF(buffer + 1 < backend->blocks, PassOver, &header->state, buffer, 0);

@@ -48,6 +48,7 @@ static void write_with_companions(wr_backend *backend, wr_page_item *victim,
     uint32_t next = 0;
     bool going = true;
 
+    WR_TRACE(AddCompanions, NULL, victim->buffer, 0);
     pages[count++] = *victim;
     do {
         for (; next < companions && count < WR_WINDOW_BLOCKS; next++) {
@@ -74,6 +75,7 @@ wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer
     wr_page_item page = wr_item_of(backend, victim);
     wr_log_position durable = 0;
 
+    WR_TRACE(WriteVictim, &backend->headers[victim].state, victim, page.block);
     /* It is going out already, or its last write failed and only a retry inline can say why. */
     if ((flags & (WR_FLAG_IN_PROGRESS | WR_FLAG_ERROR)) != 0) {
         page.note = WR_PAGE_COVERED;

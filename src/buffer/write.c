@@ -41,11 +41,11 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     wr_aio_submit_staged(&backend->aio);
     *durable = wr_durable_position(backend);
     if (needed <= *durable) {
-        WR_TRACE_WRITE(SkipFlush, NULL, needed, 0);
+        WR_TRACE(SkipFlush, NULL, needed, 0);
         return WR_OK;
     }
     if (hooks->flush_log == NULL) {
-        WR_TRACE_WRITE(FlushLog, NULL, needed, false);
+        WR_TRACE(FlushLog, NULL, needed, false);
         return wr_fail_at(
             error, WR_ERR_LOG, page->file, page->block, "writing",
             "its log is not durable that far, and this backend has no flush_log hook");
@@ -57,7 +57,7 @@ wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_po
     backend->flush_hooks--;
     wr_aio_submit_staged(&backend->aio);
     *durable = refusal == 0 ? wr_durable_position(backend) : 0;
-    WR_TRACE_WRITE(FlushLog, NULL, needed, needed <= *durable);
+    WR_TRACE(FlushLog, NULL, needed, needed <= *durable);
     if (needed <= *durable) {
         return WR_OK;
     }
@@ -97,7 +97,7 @@ static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buff
         outcome = may_go_out(backend, buffer, durable)
                       ? wr_claim(backend, call, buffer, WR_IO_OUTPUT, &unused)
                       : WR_STEP_REFUSED;
-        WR_TRACE_WRITE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
+        WR_TRACE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
         wr_unlock_page(backend, buffer);
     }
     return outcome;
@@ -156,7 +156,7 @@ static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages
     if (!extends && wr_locate(backend, WR_OP_WRITE, page->file, page->block,
                               wr_consecutive_pages(page, count - index, backend->aio.pool.combine),
                               &fresh.extent, NULL) != WR_OK) {
-        WR_TRACE_WRITE(FailToLocate, NULL, page->buffer, 0);
+        WR_TRACE(FailToLocate, NULL, page->buffer, 0);
         return false;
     }
     const wr_outcome outcome =
@@ -190,7 +190,7 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
             continue;
         }
         if ((wr_header_load(&backend->headers[pages[i].buffer]).flags & WR_FLAG_DIRTY) == 0) {
-            WR_TRACE_WRITE(PassClean, NULL, pages[i].buffer, 0);
+            WR_TRACE(PassClean, NULL, pages[i].buffer, 0);
             pages[i].note = WR_PAGE_COVERED;
         }
         if (pages[i].note != WR_PAGE_LEFT || !plan_page(backend, plan, pages, i, count)) {
@@ -218,12 +218,12 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
     const bool in_hosts_batch = wr_aio_begin_issue(aio);
 
     for (uint32_t i = 0; i < plan.run_count; i++) {
+        WR_TRACE(IssueWrite, NULL, 0, 0);
         (void)wr_aio_acquire(aio, call);
-        WR_TRACE_WRITE(DefineWrite, NULL, 0, plan.runs[i].count);
         define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count, &plan.runs[i].extent);
         wr_aio_stage(aio);
     }
-    WR_TRACE_WRITE(EndWindow, NULL, 0, 0);
+    WR_TRACE(EndWindow, NULL, 0, 0);
     wr_aio_end_issue(aio, in_hosts_batch);
     return dealt_with;
 }
@@ -247,7 +247,7 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_call *call,
     }
     if (status != WR_OK) {
         wr_end_claim(backend, page->buffer, false);
-        WR_TRACE_WRITE(AbortWrite, &backend->headers[page->buffer].state, page->buffer, 0);
+        WR_TRACE(EndOutputClaim, &backend->headers[page->buffer].state, page->buffer, 0);
         wr_unpin_frame(backend, page->buffer);
         return status;
     }
@@ -303,11 +303,11 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
         const wr_outcome progress = wr_write_progress(flags, covered);
 
         if (progress == WR_STEP_FINISHED || !wr_header_holds(header, page->file, page->block)) {
-            WR_TRACE_WRITE(ConfirmWrite, progress == WR_STEP_FINISHED ? &header->state : NULL,
-                           page->buffer, page->block * 2 + covered);
+            WR_TRACE(ConfirmWrite, progress == WR_STEP_FINISHED ? &header->state : NULL,
+                     page->buffer, page->block * 2 + covered);
             return WR_OK;
         }
-        WR_TRACE_WRITE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
+        WR_TRACE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
         if (progress == WR_STEP_READY) {
             const wr_status status = write_now(backend, call, page, wait, error);
 

@@ -1,4 +1,4 @@
-/* Writing dirty pages: spec/WritePath.tla. In this file `error` may be NULL. */
+/* Writing dirty pages: spec/Writing.tla. In this file `error` may be NULL. */
 #ifndef WR_BUFFER_WRITE_H
 #define WR_BUFFER_WRITE_H
 

@@ -16,13 +16,7 @@
 void wr_trace(const char *action, const void *word, uint64_t subject, uint64_t detail);
 void wr_trace_run(const char *action, const uint32_t *buffers, uint32_t count, uint32_t flags);
 
-/* For the actions of spec/WritePath.tla. */
-void wr_trace_write(const char *action, const void *word, uint64_t subject, uint64_t detail);
-
 #define WR_TRACE(action, word, subject, detail) wr_trace(#action, word, subject, detail)
-#define WR_TRACE_WRITE(action, word, subject, detail) wr_trace_write(#action, word, subject, detail)
-#define WR_TRACE_WRITE_IF(condition, action, word, subject, detail)                                \
-    ((condition) ? WR_TRACE_WRITE(action, word, subject, detail) : (void)0)
 #define WR_TRACE_RUN(action, buffers, count, flags) wr_trace_run(#action, buffers, count, flags)
 #define WR_TRACE_IF(condition, action, word, subject, detail)                                      \
     ((condition) ? WR_TRACE(action, word, subject, detail) : (void)0)
@@ -30,8 +24,6 @@ void wr_trace_write(const char *action, const void *word, uint64_t subject, uint
 #else
 
 #define WR_TRACE(action, word, subject, detail) ((void)0)
-#define WR_TRACE_WRITE(action, word, subject, detail) ((void)0)
-#define WR_TRACE_WRITE_IF(condition, action, word, subject, detail) ((void)0)
 #define WR_TRACE_RUN(action, buffers, count, flags) ((void)0)
 #define WR_TRACE_IF(condition, action, word, subject, detail) ((void)0)
 

@@ -55,7 +55,7 @@ void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages)
     }
     /* Release: a checkpoint that counts these pages as synced knows which blocks to sync. */
     (void)wr_fetch_add64(cleaned, pages, WR_RELEASE);
-    WR_TRACE_WRITE(NoteCleaned, NULL, file, pages);
+    WR_TRACE(NoteCleaned, NULL, file, pages);
 }
 
 bool wr_has_dirty_pages(const wr_pool *pool)

@@ -159,6 +159,7 @@ wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint
     }
     status = wr_perform_on_blocks(backend, WR_OP_ALLOCATE, file, first, count, &backend->error);
     if (status == WR_OK) {
+        WR_TRACE(ExtendFile, NULL, first, count);
         wr_note_dirtied(backend, file, first, first + count - 1);
         wr_note_cleaned(backend, file, 1);
     }

@@ -20,10 +20,10 @@ static wr_status write_and_sync(wr_write_queue *queue)
     for (wr_buffer buffer = 0; status == WR_OK && buffer < backend->blocks; buffer++) {
         if ((wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0) {
             queue->pages[queue->listed++] = wr_item_of(backend, buffer);
-            WR_TRACE_WRITE(ListPage, &backend->headers[buffer].block, buffer, 1);
+            WR_TRACE(ListPage, &backend->headers[buffer].block, buffer, 1);
         }
-        WR_TRACE_WRITE_IF(queue->listed == 0 || queue->pages[queue->listed - 1].buffer != buffer,
-                          ListPage, NULL, buffer, 0);
+        WR_TRACE_IF(queue->listed == 0 || queue->pages[queue->listed - 1].buffer != buffer,
+                    ListPage, NULL, buffer, 0);
     }
     if (status == WR_OK) {
         status = wr_write_queue_finish(queue);
@@ -48,14 +48,14 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
     if (status != WR_OK) {
         return status;
     }
-    WR_TRACE_WRITE(CallCheckpoint, NULL, 0, 0);
+    WR_TRACE(CallCheckpoint, NULL, 0, 0);
     if (!wr_aio_is_poisoned(aio) &&
         wr_lock_word_take(aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true, true) ==
             WR_STEP_DONE) {
-        WR_TRACE_WRITE(BeginCheckpoint, &backend->pool->checkpoint_lock, 0, 0);
+        WR_TRACE(BeginCheckpoint, &backend->pool->checkpoint_lock, 0, 0);
         status = write_and_sync(&queue);
         wr_lock_word_drop(aio, &backend->pool->checkpoint_lock);
-        WR_TRACE_WRITE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
+        WR_TRACE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
     } else {
         status = wr_fail_abandoned(aio, &backend->error, CHECKPOINTING);
     }

@@ -73,8 +73,7 @@ static void await_syncs(sync_batch *batch)
         const wr_status status =
             wr_await_transfer(batch->backend, &WR_PATIENT_CALL, &batch->syncs[i]);
 
-        WR_TRACE_WRITE_IF(!batch->targets[i].inherited, EndSync, NULL, batch->targets[i].file,
-                          status == WR_OK);
+        WR_TRACE(EndSync, NULL, batch->targets[i].file, status == WR_OK);
         if (status == WR_ERR_SYNC) {
             note_failed_sync(batch, batch->targets[i]);
         } else {
@@ -90,7 +89,7 @@ static void start_sync(sync_batch *batch, sync_target target, int fd)
         await_syncs(batch);
     }
     batch->targets[batch->count] = target;
-    WR_TRACE_WRITE_IF(!target.inherited, StartSync, NULL, target.file, 0);
+    WR_TRACE(StartSync, NULL, target.file, 0);
     const wr_status status = wr_start_sync(batch->backend, &WR_PATIENT_CALL,
                                            &batch->syncs[batch->count], target.file, fd, false);
 
@@ -163,12 +162,12 @@ static void sync_changes(sync_batch *batch, wr_file file)
     state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
     const bool needed = state->syncing != wr_load64(&state->synced, WR_RELAXED);
 
-    WR_TRACE_WRITE(ReadCleaned, &state->cleaned, file, needed);
+    WR_TRACE(ReadCleaned, &state->cleaned, file, needed);
     if (needed) {
         const wr_block end = wr_span_end(&state->changed);
         const wr_block first = wr_span_start(&state->changed);
 
-        WR_TRACE_WRITE_IF(first >= end, StartSync, NULL, file, 1); /* all of it is truncated */
+        WR_TRACE_IF(first >= end, StartSync, NULL, file, 1); /* all of it is truncated */
         sync_segments(batch, target, first, end);
     }
 }
@@ -200,7 +199,7 @@ wr_status wr_sync_files(wr_backend *backend)
     const uint32_t files = files_changed(backend);
     sync_batch batch;
 
-    WR_TRACE_WRITE_IF(files == 0, ReadCleaned, NULL, 0, 0);
+    WR_TRACE_IF(files == 0, ReadCleaned, NULL, 0, 0);
     memset(&batch, 0, sizeof batch);
     batch.backend = backend;
     for (wr_file file = 0; file < files && batch.status == WR_OK; file++) {

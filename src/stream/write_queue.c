@@ -157,6 +157,8 @@ static wr_status start_window(wr_write_queue *queue)
     wr_page_item *latest = backend->hooks.flush_log != NULL ? latest_page(queue, count) : NULL;
     wr_log_position durable = backend->hooks.flush_log != NULL ? 0 : wr_durable_position(backend);
 
+    WR_TRACE(BeginWindow, NULL, latest != NULL ? latest->buffer : 0,
+             latest != NULL ? latest->block : 0);
     if (latest != NULL && wr_cover_page(backend, latest, &durable, &backend->error) != WR_OK) {
         latest->note = WR_PAGE_DROPPED;
         return WR_ERR_LOG;

@@ -30,7 +30,7 @@ wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
     }
     const wr_page_item page = wr_item_of(backend, buffer);
 
-    WR_TRACE_WRITE(CallWrite, NULL, buffer, 0);
+    WR_TRACE(CallWrite, NULL, buffer, 0);
     return wr_confirm_write(backend, wr_hosts_call(backend), &page, true, &backend->error);
 }
 

@@ -32,7 +32,7 @@ typedef struct snapshot {
 
 static struct {
     const wr_pool *pool;
-    uint32_t (*durable_log)(void); /* NULL unless the write path is recorded */
+    uint32_t (*durable_log)(void);
     uint64_t clock;
     snapshot last;
     thread_log threads[RECORDER_MAX_THREADS];
@@ -52,17 +52,14 @@ static void add_word(snapshot *state, int64_t word)
     state->words[state->count++] = word;
 }
 
-/* A tag and a reference count only under their flags, and the usage count not at all. */
-static void add_header(snapshot *state, const wr_header *header)
+static int64_t lock_number(const wr_atomic64 *lock)
 {
-    const wr_header_word word = wr_unpack_header(header->state.unsafe_value);
+    const wr_lock_word word = wr_unpack_lock(lock->unsafe_value);
 
-    add_word(state, word.pins);
-    add_word(state, word.flags & SPEC_FLAGS);
-    add_word(state,
-             (word.flags & WR_FLAG_TAG_VALID) != 0 ? (int64_t)header->block.unsafe_value : -1);
+    return word.waiters + 2 * word.exclusive + 4 * (int64_t)word.sharers;
 }
 
+/* A tag and a reference count only under their flags, and the usage count not at all. */
 static void add_buffer(snapshot *state, const wr_header *header)
 {
     const wr_header_word word = wr_unpack_header(header->state.unsafe_value);
@@ -70,10 +67,13 @@ static void add_buffer(snapshot *state, const wr_header *header)
     const bool published = (word.flags & WR_FLAG_PUBLISHED) != 0;
     const uint64_t ref = header->ref.unsafe_value;
 
-    add_header(state, header);
+    add_word(state, word.pins);
+    add_word(state, word.flags & SPEC_FLAGS);
+    add_word(state, tagged ? (int64_t)header->block.unsafe_value : -1);
     add_word(state, tagged ? (int64_t)header->epoch.unsafe_value : 0);
     add_word(state, published ? (int64_t)wr_ref_handle(ref) : -1);
     add_word(state, published ? (int64_t)wr_ref_generation(ref) : 0);
+    add_word(state, lock_number(&header->content_lock));
 }
 
 /* In the order of Observed, in model/conformance/Trace.tla. */
@@ -84,6 +84,7 @@ static void take_snapshot(snapshot *state)
     const wr_io_handle *handles = wr_pool_at(pool, pool->layout.handles);
     const wr_ring *rings = wr_pool_at(pool, pool->layout.rings);
     const wr_atomic64 *epochs = wr_pool_at(pool, pool->layout.epochs);
+    const wr_file_state *file = wr_pool_at(pool, pool->layout.files);
 
     for (uint32_t i = 0; i < pool->config.blocks; i++) {
         add_buffer(state, &headers[i]);
@@ -99,29 +100,9 @@ static void take_snapshot(snapshot *state)
         add_word(state, (int64_t)rings[i].lock.unsafe_value);
     }
     add_word(state, (int64_t)epochs[0].unsafe_value);
-}
-
-static int64_t lock_number(const wr_atomic64 *lock)
-{
-    const wr_lock_word word = wr_unpack_lock(lock->unsafe_value);
-
-    return word.waiters + 2 * word.exclusive + 4 * (int64_t)word.sharers;
-}
-
-/* In the order of Observed, in model/conformance/WriteTrace.tla, and then the log's position. */
-static void take_write_snapshot(snapshot *state)
-{
-    const wr_pool *pool = recorder.pool;
-    const wr_header *headers = wr_pool_at(pool, pool->layout.headers);
-    const wr_file_state *file = wr_pool_at(pool, pool->layout.files);
-
-    for (uint32_t i = 0; i < pool->config.blocks; i++) {
-        add_header(state, &headers[i]);
-        add_word(state, lock_number(&headers[i].content_lock));
-    }
     add_word(state, lock_number(&pool->checkpoint_lock));
     add_word(state, (int64_t)file->cleaned.unsafe_value);
-    add_word(state, recorder.durable_log());
+    add_word(state, recorder.durable_log != NULL ? recorder.durable_log() : 0);
 }
 
 /* Whatever has changed was changed by the latest access. */
@@ -129,7 +110,7 @@ static void write_state_if_changed(void)
 {
     snapshot now = {.count = 0};
 
-    (recorder.durable_log != NULL ? take_write_snapshot : take_snapshot)(&now);
+    take_snapshot(&now);
     if (memcmp(&now, &recorder.last, sizeof now) != 0) {
         printf("state %" PRIu64, recorder.clock);
         for (size_t i = 0; i < now.count; i++) {
@@ -140,7 +121,7 @@ static void write_state_if_changed(void)
     }
 }
 
-void recorder_begin_writes(const wr_pool *pool, uint32_t (*durable_log)(void))
+void recorder_begin(const wr_pool *pool, uint32_t (*durable_log)(void))
 {
     const wr_pool_config *config = &pool->config;
 
@@ -154,11 +135,6 @@ void recorder_begin_writes(const wr_pool *pool, uint32_t (*durable_log)(void))
            config->blocks, config->depth, config->worker_queue,
            durable_log != NULL ? config->combine : 0);
     write_state_if_changed();
-}
-
-void recorder_begin(const wr_pool *pool)
-{
-    recorder_begin_writes(pool, NULL);
 }
 
 void recorder_end(void)
@@ -235,13 +211,6 @@ void wr_trace(const char *action, const void *word, uint64_t subject, uint64_t d
         }
         write_action(log, action, word, subject, detail);
         printf("\n");
-    }
-}
-
-void wr_trace_write(const char *action, const void *word, uint64_t subject, uint64_t detail)
-{
-    if (recorder.durable_log != NULL) {
-        wr_trace(action, word, subject, detail);
     }
 }
 

@@ -17,10 +17,9 @@ enum {
     RECORDER_MAX_THREADS = RECORDER_MAX_BACKENDS * (1 + RECORDER_WORKERS)
 };
 
-/* Threads 0, 1, ... are attached in the slots of the same numbers, and have done nothing else. */
-void recorder_begin(const wr_pool *pool);
-/* The same for spec/WritePath.tla, which has a state of its own and more actions. */
-void recorder_begin_writes(const wr_pool *pool, uint32_t (*durable_log)(void));
+/* Threads 0, 1, ... are attached in the slots of the same numbers, and have done nothing else.
+ * `durable_log` is NULL in a run that writes nothing. */
+void recorder_begin(const wr_pool *pool, uint32_t (*durable_log)(void));
 void recorder_end(void);
 
 /* The current thread is about to make a shared access, or a system call if `word` is NULL. */

@@ -4,7 +4,7 @@
  *   simulated seeds METHOD BACKENDS BUFFERS DEPTH QUEUE COMBINE SEED...
  *   simulated schedule TURNS
  *
- * A COMBINE other than 0 records the write path.
+ * With a COMBINE other than 0, the runs write too.
  *
  * TURNS is a string of 0s and 1s: who takes each action, in the script `Stranded` of
  * model/Scripts.tla. After it the seed takes over. Each run ends in a line "end OUTCOME".
@@ -18,10 +18,9 @@
 #include "recorder.h"
 
 enum {
-    NOT_IN_PROTOCOL =
-        SIM_MISUSE | SIM_KILL | SIM_VERIFY | SIM_OUTDATING | SIM_TRANSFERS | SIM_WRITES,
-    NOT_IN_WRITE_TRACES = SIM_MISUSE | SIM_KILL | SIM_VERIFY | SIM_CLAIMS | SIM_STREAMS |
-                          SIM_PREFETCH | SIM_SEGMENTS | SIM_DEADLINES,
+    NOT_IN_PROTOCOL = SIM_MISUSE | SIM_KILL | SIM_VERIFY | SIM_TRANSFERS,
+    NOT_IN_READS = NOT_IN_PROTOCOL | SIM_OUTDATING | SIM_WRITES,
+    NOT_IN_WRITES = NOT_IN_PROTOCOL | SIM_SEGMENTS,
     WRITE_MOVES = 8
 };
 
@@ -33,13 +32,13 @@ uint32_t recorder_current_thread(void)
 static void on_start(void *context)
 {
     (void)context;
-    recorder_begin(sim_pool());
+    recorder_begin(sim_pool(), NULL);
 }
 
 static void on_start_of_writes(void *context)
 {
     (void)context;
-    recorder_begin_writes(sim_pool(), sim_durable_log);
+    recorder_begin(sim_pool(), sim_durable_log);
 }
 
 /* The slot of a backend that has detached may be another's already. */
@@ -48,7 +47,7 @@ static void on_return(void *context, sim_actor actor, const char *function)
     (void)context;
     (void)function;
     if (sim_backend(actor) != NULL) {
-        WR_TRACE_WRITE(Return, NULL, 0, 0);
+        WR_TRACE(Return, NULL, 0, 0);
     }
 }
 
@@ -76,7 +75,7 @@ static uint32_t number(const char *text)
 static void record_seeds(int count, char **words)
 {
     sim_observer observer = {.started = on_start, .stepping = on_step};
-    sim_options options = {.small = true, .without = NOT_IN_PROTOCOL};
+    sim_options options = {.small = true, .without = NOT_IN_READS};
 
     while (strcmp(wr_method_name(options.shape.method), words[0]) != 0) {
         options.shape.method++;
@@ -92,11 +91,11 @@ static void record_seeds(int count, char **words)
         observer.call_ended = on_return;
         options.shape.file_blocks = options.shape.buffers + 1;
         options.shape.moves = WRITE_MOVES;
-        /* WritePath has no sync of what was only read, nor on release: O_DIRECT needs none. */
+        /* Protocol has no sync on release, which O_DIRECT does not need, and none whose
+         * failure is passed over, as that of a file that was only read may be. */
         options.no_inheritance = true;
         options.with = SIM_WRITES | SIM_LOG | SIM_DIRECT;
-        /* WritePath reads one block at a time. */
-        options.without = NOT_IN_WRITE_TRACES | (options.shape.combine > 1 ? SIM_RANGES : 0);
+        options.without = NOT_IN_WRITES;
     }
     for (int i = 6; i < count; i++) {
         options.stalls = number(words[i]) % 3 == 0;

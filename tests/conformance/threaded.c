@@ -1,13 +1,16 @@
 /*
- * Records real threads reading a real file through real io_uring and real futexes. It is built on
+ * Records real threads using a real file through real io_uring and real futexes. It is built on
  * serial_shim.h, and linked with --wrap for wr_os_sleep and wr_os_wake_all.
  *
- *   threaded FILE ROUNDS     FILE is written first. Exit status 77: the kernel refuses io_uring.
+ *   threaded FILE ROUNDS read|write
+ *
+ * FILE is written first. Exit status 77: the kernel refuses io_uring, or O_DIRECT for "write".
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "buffer/header.h"
@@ -25,13 +28,13 @@ enum {
     SKIPPED = 77
 };
 
-typedef struct reader {
+typedef struct user {
     wr_backend *backend;
     uint32_t number;
     uint32_t rounds;
     uint32_t left; /* of its stream */
     wr_block block;
-} reader;
+} user;
 
 /* The token is handed on in the order asked for: a mutex alone would go back to its last holder. */
 static pthread_mutex_t token_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -40,6 +43,8 @@ static uint64_t tickets_drawn, ticket_served;
 static unsigned short dice[3];
 static _Thread_local uint32_t thread_number = RECORDER_MAX_THREADS;
 static int data_file;
+static bool writing;
+static uint32_t log_end, log_durable;
 
 static uint32_t below(uint32_t limit)
 {
@@ -129,7 +134,7 @@ static int locate(void *context, wr_file file, wr_block block, wr_extent *extent
 /* Mostly forwards, with repeats and jumps, and now and then past the end of the file. */
 static wr_next next_block(void *context, wr_file *file, wr_block *block, void *data)
 {
-    reader *self = context;
+    user *self = context;
 
     (void)file;
     (void)data;
@@ -138,7 +143,7 @@ static wr_next next_block(void *context, wr_file *file, wr_block *block, void *d
     return self->left-- > 0 ? WR_NEXT_BLOCK : WR_NEXT_END;
 }
 
-static void stream_some(reader *self)
+static void stream_some(user *self)
 {
     const wr_stream_config config = {.size = sizeof config,
                                      .flags = below(3),
@@ -160,7 +165,7 @@ static void stream_some(reader *self)
 }
 
 /* Half of the time it leaves the read in flight, for another thread to complete. */
-static void read_range(reader *self)
+static void read_range(user *self)
 {
     const wr_block first = below(FILE_BLOCKS - 2);
     wr_read read;
@@ -178,22 +183,73 @@ static void read_range(reader *self)
     }
 }
 
-static void *run_reader(void *context)
+static uint32_t durable_position(void)
 {
-    reader *self = context;
+    return log_durable;
+}
+
+static wr_log_position durable_log(void *context)
+{
+    (void)context;
+    return log_durable;
+}
+
+static int flush_log(void *context, wr_backend *backend, wr_log_position position)
+{
+    (void)context;
+    (void)backend;
+    serial_turn(NULL);
+    log_durable = position > log_durable ? (uint32_t)position : log_durable;
+    return 0;
+}
+
+/* It changes a run of pages, and leaves them to eviction, to the cleaner or to a checkpoint. */
+static void change_range(user *self)
+{
+    const wr_block first = below(FILE_BLOCKS - 2);
+    const wr_block end = first + 1 + below(2);
+    wr_buffer buffer = WR_NO_BUFFER;
+
+    for (wr_block block = first;
+         block < end && wr_read_buffer(self->backend, 0, block, &buffer) == WR_OK; block++) {
+        require(wr_lock_buffer(self->backend, buffer, WR_LOCK_EXCLUSIVE) == WR_OK &&
+                    wr_mark_dirty(self->backend, buffer, ++log_end) == WR_OK &&
+                    wr_unlock_buffer(self->backend, buffer) == WR_OK,
+                "a change failed");
+        require(below(4) != 0 || wr_write_buffer(self->backend, buffer) == WR_OK, "a write failed");
+        WR_TRACE(Return, NULL, 0, 0);
+        (void)wr_unpin_buffer(self->backend, buffer);
+    }
+}
+
+static void write_pages(user *self)
+{
+    require((below(2) == 0 ? wr_checkpoint(self->backend, NULL)
+                           : wr_clean_ahead(self->backend, BUFFERS, NULL)) == WR_OK,
+            "writing failed");
+    WR_TRACE(Return, NULL, 0, 0);
+}
+
+static void *run_user(void *context)
+{
+    user *self = context;
 
     thread_number = self->number;
     resume();
     for (uint32_t round = 0; round < self->rounds; round++) {
-        (below(3) == 0 ? stream_some : read_range)(self);
+        static void (*const moves[])(user *) = {stream_some,  read_range,   read_range,
+                                                change_range, change_range, write_pages};
+
+        moves[below(writing ? 6 : 3)](self);
     }
+    require(!writing || wr_checkpoint(self->backend, NULL) == WR_OK, "the last checkpoint failed");
     require(wr_backend_detach(self->backend) == WR_OK, "a pin is left");
     give_token();
     return NULL;
 }
 
 /* O_DIRECT, where the file system has it, keeps the reads in flight for long enough to be met. */
-static void write_data_file(const char *path)
+static bool write_data_file(const char *path)
 {
     data_file = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
     for (int block = 0; block < FILE_BLOCKS; block++) {
@@ -203,7 +259,7 @@ static void write_data_file(const char *path)
         require(write(data_file, page, (size_t)length) == length, "the file cannot be written");
     }
     (void)fsync(data_file);
-    (void)fcntl(data_file, F_SETFL, O_DIRECT);
+    return fcntl(data_file, F_SETFL, O_DIRECT) == 0;
 }
 
 int main(int argc, char **argv)
@@ -216,28 +272,31 @@ int main(int argc, char **argv)
                                    .depth = DEPTH,
                                    .combine = 3,
                                    .method = WR_METHOD_IO_URING};
-    const wr_hooks hooks = {.size = sizeof hooks, .locate = locate};
+    const wr_hooks hooks = {
+        .size = sizeof hooks, .locate = locate, .durable_log = durable_log, .flush_log = flush_log};
     const size_t size = wr_pool_size(&config, NULL);
     void *region = aligned_alloc(WR_REGION_ALIGNMENT, size);
     wr_io_method method = *wr_io_uring_method();
-    reader readers[THREADS];
+    user users[THREADS];
     pthread_t threads[THREADS];
     wr_pool *pool = NULL;
 
-    require(argc == 3, "usage: threaded FILE ROUNDS");
-    write_data_file(argv[1]);
-    if (wr_pool_create(&config, region, size, &pool, NULL) != WR_OK) {
+    require(argc == 4, "usage: threaded FILE ROUNDS read|write");
+    writing = strcmp(argv[3], "write") == 0;
+    /* Protocol has no sync on release: O_DIRECT needs none. */
+    if ((!write_data_file(argv[1]) && writing) ||
+        wr_pool_create(&config, region, size, &pool, NULL) != WR_OK) {
         return SKIPPED;
     }
     method.wait = wait_without_token;
     for (uint32_t i = 0; i < THREADS; i++) {
-        readers[i] = (reader){.number = i, .rounds = (uint32_t)strtoul(argv[2], NULL, 10)};
-        require(wr_backend_attach(pool, &hooks, &readers[i].backend, NULL) == WR_OK, "no backend");
-        readers[i].backend->aio.pool.method = &method;
+        users[i] = (user){.number = i, .rounds = (uint32_t)strtoul(argv[2], NULL, 10)};
+        require(wr_backend_attach(pool, &hooks, &users[i].backend, NULL) == WR_OK, "no backend");
+        users[i].backend->aio.pool.method = &method;
     }
-    recorder_begin(pool);
+    recorder_begin(pool, writing ? durable_position : NULL);
     for (uint32_t i = 0; i < THREADS; i++) {
-        require(pthread_create(&threads[i], NULL, run_reader, &readers[i]) == 0, "no thread");
+        require(pthread_create(&threads[i], NULL, run_user, &users[i]) == 0, "no thread");
     }
     for (uint32_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);

@@ -139,7 +139,7 @@ int sim_locate(void *context, wr_file file, wr_block block, wr_extent *extent)
         extent->fd = sim_open_block(sim.current, file, block);
         extent->offset = (block + block / segment_blocks + 1) * SIM_BLOCK_SIZE;
     }
-    /* Asked block by block, a failing hook could cut in two what WritePath has as one segment. */
+    /* Asked block by block, a failing hook could cut in two what Protocol has as one segment. */
     if (segment_blocks != UNSEGMENTED || (sim.options.small && sim_has(SIM_WRITES))) {
         extent->blocks = segment_blocks - block % segment_blocks;
     }

@@ -107,7 +107,7 @@ static bool discard_pages(sim_host *host, wr_file file, wr_block first, bool for
 
 void sim_move_truncate(sim_host *host)
 {
-    const bool forgetting = sim_one_in(&host->random, 4) && !sim.options.small;
+    const bool forgetting = sim_one_in(&host->random, 4);
     const sim_wish wish = sim_any_wish(host);
     const wr_block first = forgetting ? 0 : wish.block;
 
@@ -129,7 +129,7 @@ void sim_move_extend(sim_host *host)
     const sim_wish wish = sim_any_wish(host);
     wr_status status = WR_OK;
 
-    if (!sim.options.small && sim_begin_change(wish.file, sim.shape.file_blocks - 1)) {
+    if (sim_begin_change(wish.file, sim.shape.file_blocks - 1)) {
         SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_extend_file, host->backend, wish.file,
                  wish.block, sim.shape.file_blocks - wish.block);
         if (status != WR_OK) {

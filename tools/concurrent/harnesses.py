@@ -24,7 +24,6 @@ class Harness:
     claim: str
     file: str
     actions: Sequence[str]  # of Protocol
-    write_actions: Sequence[str] = ()  # of WritePath
     functions: Sequence[str]  # that it calls itself; mutants.functions_reached has all that run
     words: Sequence[str] = ()
     stubs: Sequence[str] = ()

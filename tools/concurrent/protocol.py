@@ -1,7 +1,7 @@
-"""Has TLC check the rely and the guarantee against the specifications, on their own instances."""
+"""Has TLC check the rely and the guarantee against the specification, on its own instances."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from tools.concurrent.harnesses import FOLDER
@@ -12,84 +12,49 @@ from tools.model.runs import config_text
 from tools.paths import ROOT
 from tools.tla.tlc import run_tlc
 
+MODULE = FOLDER / "InterferenceCheck.tla"
 PROPERTIES = ("RelyAdmitsOthers", "GuaranteeAdmitsOwn")
+# The instances of `make verify`, and the mistakes that each must reject. The others are deep.
+QUICK: Mapping[str, Mapping[str, str]] = {
+    "own-join": {
+        "TooStrongRely": "a rely that lets no IO finish under a pin",
+        "TooNarrowGuarantee": "a guarantee that lets only the owner complete",
+    },
+    "eviction": {},
+    "host-claims": {},
+    "recycling": {},
+    "write-idle": {"TooStrongLock": "a rely that lets no write finish under a lock"},
+    "write-truncation": {},
+}
+_MODEL = "Bugs"
 
 
-@dataclass(frozen=True)
-class Specification:
-    module: Path  # that ties the rely to it
-    tag: str  # of its instances
-    model: str
-    quick: tuple[str, ...]  # `make verify-deep` takes its other instances
-    mistakes: Mapping[str, str]  # that the first of them must reject
-
-    def inputs(self) -> list[Path]:
-        own = [self.module, FOLDER / "Interference.tla", FOLDER / "LockInterference.tla"]
-        return [*(ROOT / file for file in own), *modules.closure(self.model)]
+def inputs() -> list[Path]:
+    own = [MODULE, FOLDER / "Interference.tla", FOLDER / "LockInterference.tla"]
+    return [*(ROOT / file for file in own), *modules.closure(_MODEL)]
 
 
-SPECIFICATIONS = (
-    Specification(
-        FOLDER / "InterferenceCheck.tla",
-        "waitref",
-        "Bugs",
-        ("own-join", "eviction", "host-claims", "recycling"),
-        {
-            "TooStrongRely": "a rely that lets no IO finish under a pin",
-            "TooNarrowGuarantee": "a guarantee that lets only the owner complete",
-        },
-    ),
-    Specification(
-        FOLDER / "WriteInterferenceCheck.tla",
-        "write",
-        "WriteBugs",
-        ("write-idle", "write-truncation"),
-        {"TooStrongLock": "a rely that lets no write finish under a lock"},
-    ),
-)
+def instances() -> list[ModelCheck]:
+    passing = (c for c in catalog.load().tlc if not (c.violates or c.simulate or c.deep))
+    known = [c for c in passing if c.module == _MODEL and {"waitref", "write"} & {*c.tags}]
+    if missing := sorted(QUICK.keys() - {check.name for check in known}):
+        raise ToolError(f"model/ no longer has the check {' or '.join(missing)}")
+    return known
 
 
-@dataclass(frozen=True)
-class Instance:
-    specification: Specification
-    check: ModelCheck
-
-    @property
-    def deep(self) -> bool:
-        return self.check.name not in self.specification.quick
-
-    @property
-    def mistakes(self) -> Mapping[str, str]:
-        return self.specification.mistakes if self.check.name == self.specification.quick[0] else {}
-
-
-def instances() -> Iterator[Instance]:
-    passing = [c for c in catalog.load().tlc if not (c.violates or c.simulate or c.deep)]
-    for specification in SPECIFICATIONS:
-        known = [
-            check
-            for check in passing
-            if specification.tag in check.tags and check.module == specification.model
-        ]
-        if missing := sorted(set(specification.quick) - {check.name for check in known}):
-            raise ToolError(f"model/ no longer has the check {' or '.join(missing)}")
-        yield from (Instance(specification, check) for check in known)
-
-
-def verify(instance: Instance, mistake: str | None, workdir: Path) -> str:
+def verify(instance: ModelCheck, mistake: str | None, workdir: Path) -> str:
     """With a `mistake`, that property is checked instead, and must be violated."""
     wanted = replace(
-        instance.check,
+        instance,
         specification="Steps",
         invariants=(),
         properties=[mistake] if mistake else ["BeginsOk", *PROPERTIES],
     )
-    module = instance.specification.module
-    tlc = run_tlc(ROOT / module, config_text(wanted), workdir, quick=not instance.deep)
+    tlc = run_tlc(ROOT / MODULE, config_text(wanted), workdir, quick=instance.name in QUICK)
     if mistake and tlc.violated == mistake:
         return f"rejected after {len(tlc.trace.steps) - 1} steps"
     if tlc.passed and not mistake:
         return f"{tlc.distinct:,} states"
     reason = "holds, but should be violated" if tlc.passed else tlc.summary()
     name = mistake or tlc.violated or "TLC"
-    raise ToolError(f"{name}\n{module}: {name}: {reason}; see {tlc.log}")
+    raise ToolError(f"{name}\n{MODULE}: {name}: {reason}; see {tlc.log}")

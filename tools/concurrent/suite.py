@@ -60,15 +60,17 @@ def _tlc_checks() -> Iterator[Check]:
         "rely-laws", claim, "every view of a word", _laws, inputs=tables.inputs(ROOT), cost=1000
     )
 
-    for instance in protocol.instances():
-        model, name = instance.check, f"rely-{instance.check.name}"
-        check = partial(_by_tlc, inputs=instance.specification.inputs(), entry=model)
+    for model in protocol.instances():
+        name = f"rely-{model.name}"
+        check = partial(_by_tlc, inputs=protocol.inputs(), entry=model)
         claim = f"The rely admits others' steps, and the guarantee one's own: {model.name}"
-        verify = partial(protocol.verify, instance, None, WORK / name)
-        yield check(name, claim, model.bound, verify, cost=15, deep=instance.deep)
-        for mistake, claim in instance.mistakes.items():
+        verify = partial(protocol.verify, model, None, WORK / name)
+        yield check(
+            name, claim, model.bound, verify, cost=15, deep=model.name not in protocol.QUICK
+        )
+        for mistake, claim in protocol.QUICK.get(model.name, {}).items():
             name = f"rely-seeded-{mistake}"
-            verify = partial(protocol.verify, instance, mistake, WORK / name)
+            verify = partial(protocol.verify, model, mistake, WORK / name)
             yield check(name, f"Seeded bug: {claim}", "must fail", verify, cost=4)
 
 

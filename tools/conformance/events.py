@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+_WORDS_PER_BUFFER = 7
+_FLAGS = 1
+
 
 @dataclass(frozen=True)
 class Event:
@@ -12,3 +15,6 @@ class Event:
     buffers: tuple[int, ...] = ()
     state: tuple[int, ...] = ()  # Of the pool, just after the action.
     options: frozenset[str] = frozenset()
+
+    def flags_of(self, buffer: int) -> int:
+        return self.state[buffer * _WORDS_PER_BUFFER + _FLAGS]

@@ -20,7 +20,7 @@ _SECONDS = 120
 def _record(command: Sequence[str | Path]) -> list[Run]:
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=_SECONDS)
     if done.returncode == _SKIPPED:
-        raise Unavailable("the kernel refuses io_uring")
+        raise Unavailable("the kernel refuses io_uring, or the file system O_DIRECT")
     if done.returncode:
         raise ToolError(f"the recording ended with status {done.returncode}\n{done.stderr}")
     return traces.parse(done.stdout)
@@ -47,7 +47,7 @@ def schedule(turns: Iterable[int], root: Path = ROOT) -> Run:
     return run
 
 
-def threads(rounds: int, workdir: Path) -> list[Run]:
+def threads(rounds: int, mode: str, workdir: Path) -> list[Run]:
     workdir.mkdir(parents=True, exist_ok=True)
     program = workdir / "threaded"
     sources = [*library.sources(ROOT), *library.SEAMS]
@@ -56,4 +56,4 @@ def threads(rounds: int, workdir: Path) -> list[Run]:
     flags += [f"-I{SOURCES}", '-DWR_ATOMIC_SHIM="serial_shim.h"']
     flags += ["-Wl,--wrap=wr_os_sleep,--wrap=wr_os_wake_all"]
     simulator.compiler(ROOT, [*flags, *sources, "-luring", "-o", program])
-    return _record([program, workdir / "data", str(rounds)])
+    return _record([program, workdir / "data", str(rounds), mode])

@@ -4,9 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from tools.conformance.traces import Run
 
-_WORDS_PER_BUFFER = 6
-_FLAGS = 1
-_WITH_RESULT = frozenset({"Device", "Inline", "FlushLog", "EndSync", "EndCheckpoint"})
+_WITH_RESULT = frozenset({"DeviceIo", "InlineIo", "Define", "FlushLog", "EndSync", "EndCheckpoint"})
 
 
 def _features(run: Run) -> Iterator[Hashable]:
@@ -19,11 +17,11 @@ def _features(run: Run) -> Iterator[Hashable]:
         if event.action == "CallStart":
             options[event.slot] = event.options
         elif event.action in _WITH_RESULT:
-            yield event.action, len(event.buffers), event.detail
+            yield event.action, event.detail
         elif event.action == "StartBufferIO":
-            yield options.get(event.slot), before.state[event.subject * _WORDS_PER_BUFFER + _FLAGS]
-        elif event.action == "Evict" and not run.shape.write_combine:
-            yield event.action, before.state[event.subject * _WORDS_PER_BUFFER + _FLAGS]
+            yield options.get(event.slot), before.flags_of(event.subject)
+        elif event.action == "Evict":
+            yield event.action, before.flags_of(event.subject)
 
 
 def novel(runs: Sequence[Run]) -> list[Run]:

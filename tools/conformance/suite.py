@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -26,14 +26,16 @@ SHAPES = {
     "traces-roomy": Shape("io_uring", backends=3, buffers=5, depth=2),
     "traces-sync": Shape("sync", backends=3, buffers=2, depth=2),
     "traces-worker": Shape("worker", backends=2, buffers=4, depth=3, queue=2),
-}
-WRITE_SHAPES = {
     "traces-writes": Shape("io_uring", backends=3, buffers=3, depth=2, write_combine=3),
+    "traces-writes-sync": Shape("sync", backends=2, buffers=4, depth=1, write_combine=2),
     "traces-writes-worker": Shape("worker", backends=3, buffers=1, depth=2, write_combine=1),
 }
-_ALL_SHAPES = SHAPES | WRITE_SHAPES
+_THREADS_MUST_TAKE = {
+    "read": ("TakeCompletion",),
+    "write": ("TakeCompletion", "IssueWrite", "FlushLog", "EndSync"),
+}
 
-_locks = {name: threading.Lock() for name in _ALL_SHAPES}
+_locks = {name: threading.Lock() for name in SHAPES}
 
 
 def _accepted(runs: Sequence[Run], name: str) -> Verdict:
@@ -51,10 +53,14 @@ def _record_seeds(shape: Shape, seeds: range) -> list[Run]:
     return runs
 
 
+def _seeds_of(name: str) -> int:
+    return WRITE_SEEDS if SHAPES[name].write_combine else SEEDS
+
+
 @cache
 def _validate_shape(name: str) -> Verdict:
-    seeds = range(SEEDS if name in SHAPES else WRITE_SEEDS)
-    return _accepted(selection.novel(_record_seeds(_ALL_SHAPES[name], seeds)), name)
+    seeds = range(_seeds_of(name))
+    return _accepted(selection.novel(_record_seeds(SHAPES[name], seeds)), name)
 
 
 def _verdict_of(name: str) -> Verdict:
@@ -76,34 +82,27 @@ def _every_seed(shape: Shape, name: str) -> str:
     return _consumed(_accepted(_record_seeds(shape, range(SEEDS, SEEDS + count)), name))
 
 
-def _threads(rounds: int, name: str) -> str:
-    verdict = _accepted(record.threads(rounds, OUTPUT / name), name)
-    if "TakeCompletion" not in verdict.taken:
-        raise ToolError("no read went through the ring")
+def _threads(rounds: int, mode: str, name: str) -> str:
+    verdict = _accepted(record.threads(rounds, mode, OUTPUT / name), name)
+    if missing := [action for action in _THREADS_MUST_TAKE[mode] if action not in verdict.taken]:
+        raise ToolError(f"the threads never took {' or '.join(missing)}")
     return _consumed(verdict)
 
 
 def _catch(bug: seeded.SeededBug, shape: str, expected: str, name: str) -> str:
     with seeded.planted(bug.edits) as root:
-        runs = selection.novel(record.seeds(_ALL_SHAPES[shape], range(SEEDS // 2), root))
+        runs = selection.novel(record.seeds(SHAPES[shape], range(_seeds_of(shape) // 2), root))
     rejection = validate(runs, OUTPUT / name).rejection
     if not rejection.startswith(expected):
         raise ToolError(f"not caught as: {expected}\n{rejection}")
     return f"caught: {expected}"
 
 
-def _taken(shapes: Iterable[str]) -> Counter[str]:
-    return sum((Counter(_verdict_of(name).taken) for name in shapes), Counter())
-
-
 def action_table() -> list[action_map.Row]:
     verdicts = [_verdict_of(name) for name in SHAPES]
     if rows := frozenset.intersection(*(verdict.missing_rows for verdict in verdicts)):
         raise ToolError(f"no trace uses these rows of the StartBufferIO table: {[*rows]}")
-    return [
-        *action_map.rows("Protocol", _taken(SHAPES)),
-        *action_map.rows("WritePath", _taken(WRITE_SHAPES)),
-    ]
+    return action_map.rows(sum((Counter(verdict.taken) for verdict in verdicts), Counter()))
 
 
 def _map_actions() -> str:
@@ -111,15 +110,13 @@ def _map_actions() -> str:
     (OUTPUT / action_map.PAGE.name).write_text(action_map.markdown(table), "utf-8")
     if holes := action_map.holes(table):
         raise ToolError("\n".join(holes))
-    absent = sum(bool(each.excuse) for each in table)
+    absent = sum(bool(each.action.excuse) for each in table)
     return f"{len(table) - absent} actions and every row; {absent} more are not in traces"
 
 
 def _inputs() -> list[Path]:
     found = [*build.inputs(), *record.SOURCES.iterdir(), ROOT / CATALOG, catalog.catalog_file()]
-    return (
-        found + modules.closure("Trace") + modules.closure("WriteTrace") + modules.closure("Bugs")
-    )
+    return found + modules.closure("Trace") + modules.closure("Bugs")
 
 
 def _check(
@@ -137,17 +134,17 @@ def _check(
 
 
 def _trace_checks() -> Iterator[Check]:
-    for name, shape in _ALL_SHAPES.items():
-        module = "WritePath" if shape.write_combine else "Protocol"
-        claim = f"Simulated runs under {shape.method} are behaviours of {module}"
+    for name, shape in SHAPES.items():
+        claim = f"Simulated runs under {shape.method} are behaviours of Protocol"
         bound = f"tested: {shape.backends} backends, {shape.buffers} buffers, depth {shape.depth}"
         yield _check(name, claim, bound, partial(_simulated, name), 15)
         deep = f"{name}-every-seed"
         yield _check(deep, claim, bound, partial(_every_seed, shape, deep), 120, deep=True)
-    claim = "Real threads on real io_uring behave as the specification says"
-    for name, rounds in (("threads", THREAD_ROUNDS), ("threads-long", DEEP_THREAD_ROUNDS)):
-        find, deep_run = partial(_threads, rounds, f"traces-{name}"), rounds > THREAD_ROUNDS
-        yield _check(f"traces-{name}", claim, "tested: 3 threads", find, 10, deep=deep_run)
+    for mode, name in (("read", "traces-threads"), ("write", "traces-threads-writes")):
+        claim = f"Real threads that {mode} on real io_uring behave as the specification says"
+        for row, rounds in ((name, THREAD_ROUNDS), (f"{name}-long", DEEP_THREAD_ROUNDS)):
+            find, deep_run = partial(_threads, rounds, mode, row), rounds > THREAD_ROUNDS
+            yield _check(row, claim, "tested: 3 threads", find, 10, deep=deep_run)
 
 
 def checks() -> list[Check]:

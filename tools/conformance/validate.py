@@ -1,9 +1,10 @@
-"""Puts runs of one shape before TLC, as events for a trace specification of model/conformance/."""
+"""Puts runs of one shape before TLC, as events for model/conformance/Trace.tla."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.conformance import actions
 from tools.conformance.events import Event
 from tools.conformance.traces import Run, Shape
 from tools.errors import ToolError
@@ -15,6 +16,26 @@ _CHUNK = 1000  # SANY slows down on a longer tuple.
 _QUICK_EVENTS = 30_000
 _CONTEXT_EVENTS = 12
 _NAMES = [*"ABCD", *(f"{owner}{number}" for owner in "ABCD" for number in "12")]
+_ANY_SHAPE = """
+    MaxPins = 1000000
+    MaxSharers = 1000000
+    QueueOf <- OwnQueues
+    Precedes <- ByBuffer
+    Blocks <- SeenBlocks
+    Calls <- RecordedCalls
+    FlushedTo <- RecordedFlush
+    LogAdvances <- RecordedAdvance
+    HandlesToPoll <- RecordedPoll
+    Windows <- RecordedWindow
+    PeekAt <- RecordedPeek
+    WithCompanions <- RecordedCompanions
+    ToConfirm <- RecordedConfirm
+    Syncing <- RecordedSync
+    Act <- GeneratedAct
+    ActionsAt <- GeneratedActionsAt
+    EventCount <- RecordedCount
+    EventAt <- RecordedEvent
+"""
 
 
 @dataclass(frozen=True)
@@ -28,36 +49,21 @@ class Verdict:
 def _config(shape: Shape) -> str:
     backends = _NAMES[: shape.backends]
     workers = [name for name in _NAMES[4:] if name[0] in backends and shape.method == "worker"]
-    if shape.write_combine:
-        own = f"""
-    Backends = {format_value(frozenset(backends + workers))}
-    MaxSharers = 1000000
-    Precedes <- ByBuffer
-    FlushedTo <- RecordedFlush
-    LogAdvances <- RecordedAdvance"""
-    else:
-        own = f"""
+    return f"""SPECIFICATION TraceSpec
+CONSTANTS
     Backends = {format_value(frozenset(backends))}
+    PoolSize = {shape.buffers}
     Depth = {shape.depth}
     Method = {format_value(shape.method)}
     Workers = {format_value(frozenset(workers))}
     QueueSize = {shape.queue}
-    QueueOf <- OwnQueues"""
-    return f"""SPECIFICATION TraceSpec
-CONSTANTS{own}
-    PoolSize = {shape.buffers}
-    MaxPins = 1000000
-    Blocks <- SeenBlocks
-    Calls <- RecordedCalls
-    EventCount <- RecordedCount
-    EventAt <- RecordedEvent
-"""
+    Writes = {format_value(bool(shape.write_combine))}
+{_ANY_SHAPE}"""
 
 
 def _blocks(events: Sequence[Event]) -> frozenset[int]:
-    ranges = (
-        range(e.subject, e.subject + e.detail) for e in events if e.action == "CallInvalidate"
-    )
+    on_ranges = (e for e in events if e.action in ("CallInvalidate", "ExtendFile"))
+    ranges = (range(e.subject, e.subject + e.detail) for e in on_ranges)
     return frozenset(e.subject for e in events if e.action == "CallPin").union(*ranges)
 
 
@@ -69,7 +75,7 @@ def _rows(events: Sequence[Event]) -> Iterator[str]:
         yield format_value((e.action, e.slot, e.subject, e.detail, e.buffers, e.options, state))
 
 
-def _module(events: Sequence[Event], base: str, workdir: Path) -> Path:
+def _module(events: Sequence[Event], workdir: Path) -> Path:
     rows = list(_rows(events))
     chunks = [",\n".join(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
     lines = [f"Chunk{number} == <<\n{chunk}>>" for number, chunk in enumerate(chunks)]
@@ -80,7 +86,7 @@ def _module(events: Sequence[Event], base: str, workdir: Path) -> Path:
         f"RecordedEvent(i) == TLCGet(1)[(i - 1) \\div {_CHUNK} + 1][((i - 1) % {_CHUNK}) + 1]",
         f"SeenBlocks == {format_value(_blocks(events))}",
     ]
-    return write_module(workdir, "Recorded", [base], lines)
+    return write_module(workdir, "Recorded", ["Trace"], lines + actions.dispatch())
 
 
 def _describe(event: Event) -> str:
@@ -111,7 +117,7 @@ def _rejection(events: Sequence[Event], report: Value) -> str:
 def validate(runs: Sequence[Run], workdir: Path) -> Verdict:
     events = [event for run in runs for event in run.events]
     (shape,) = {run.shape for run in runs}
-    module = _module(events, "WriteTrace" if shape.write_combine else "Trace", workdir)
+    module = _module(events, workdir)
     tlc = run_tlc(module, _config(shape), workdir, quick=len(events) <= _QUICK_EVENTS)
     if not tlc.passed or len(tlc.printed) != 1:
         raise ToolError(f"TLC did not follow the trace to one end: {tlc.summary()}\nSee {tlc.log}")

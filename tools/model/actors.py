@@ -74,7 +74,9 @@ def _subject(old: Value, new: Value) -> str:
         return listed("handle", task["handles"])
     if task["buffers"]:
         return listed("buffer", task["buffers"])
-    want = new["want"] if is_blank(old["want"]) else old["want"]
+    if task.get("pages"):
+        return listed("buffer", [page["buffer"] for page in task["pages"]])
+    want = (new if is_blank(old["want"]) else old)["want"]["tag"]
     return "" if is_blank(want) else block_name(want)
 
 

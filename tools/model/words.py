@@ -4,7 +4,6 @@ A variable or field that has no wording here, or has changed its shape, is shown
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import TypeAlias
 
 from tools.tla.values import ModelValue, State, Value
@@ -57,8 +56,10 @@ def listed(noun: str, items: Sequence[Value]) -> str:
 
 
 def block_name(tag: Value) -> str:
-    version = tag.get("epoch") or tag.get("version")
-    return f"block {tag['block']}" + (f" (version {version})" if version else "")
+    """Of a tag or a page. The first epoch and the first version go without saying."""
+    later = f" (epoch {tag['epoch']})" if tag.get("epoch") else ""
+    later += f" (version {tag['version']})" if tag.get("version", 1) != 1 else ""
+    return f"block {tag['block']}{later}"
 
 
 def _tag(old: Value, new: Value) -> str:
@@ -71,23 +72,25 @@ def _ref(_: Value, new: Value) -> str:
 
 
 def _page(old: Value, new: Value) -> str:
-    if not is_blank(new["page"]):
-        return f"filled with {block_name(new['page'])}"
-    return "filled with junk" if old["tag"] == new["tag"] else ""
+    if is_blank(new["page"]):
+        return "filled with junk" if old["tag"] == new["tag"] else ""
+    verb = "changed to" if old["page"]["block"] == new["page"]["block"] else "filled with"
+    return f"{verb} {block_name(new['page'])}"
 
 
 def _target(_: Value, new: Value) -> str:
     blocks = range(new["block"], new["block"] + len(new["buffers"]))
-    return f"to read {listed('block', blocks)}" if blocks else ""
+    what = listed("block", blocks) if blocks else "the file"
+    return f"to {new['kind']} {what}" if new["kind"] else ""
 
 
 def _place(old: Value, new: Value) -> str:
-    if old["place"] != "ring" and new["place"] in ("ring", "none") and new["buffers"]:
-        read, wanted = new["read"], len(new["buffers"])
-        result = "read" if read == wanted else f"short read ({read} of {wanted})"
-        result += " from another file" if new.get("misdirected") else ""
-        where = ", completion in the ring" if new["place"] == "ring" else ""
-        return (result if read else "read fails") + where
+    if old["place"] != "ring" and new["place"] in ("ring", "none") and (kind := new["kind"]):
+        moved, wanted = new["moved"], len(new["buffers"])
+        short = f"short {kind} ({moved} of {wanted})" if moved else f"{kind} fails"
+        result = f"{kind} done" if moved == wanted else short
+        result += " on another file" if new.get("misdirected") else ""
+        return result + (", completion in the ring" if new["place"] == "ring" else "")
     moves = {
         ("none", "actor"): "",
         ("actor", "kernel"): "given to the kernel",
@@ -98,41 +101,33 @@ def _place(old: Value, new: Value) -> str:
     return moves[old["place"], new["place"]]
 
 
-def _with_place(old: Value, new: Value) -> str:
-    """The result is told with the move that brings it, and is not news when it is cleared."""
-    told = old["place"] != new["place"] or not new["buffers"]
-    return "" if told else _change("read", old["read"], new["read"])
+def _unsaid(_old: Value, _new: Value) -> str:
+    return ""
 
 
-def _with_target(old: Value, new: Value) -> str:
-    return "" if old["buffers"] != new["buffers"] else _change("block", old["block"], new["block"])
+def _stored(field: str) -> Wording:
+    def wording(old: Value, new: Value) -> str:
+        was, now = _as_function(old[field]), _as_function(new[field])
+        return f"{field} has {', '.join(block_name(now[k]) for k in now if was[k] != now[k])}"
+
+    return wording
 
 
 _WORDINGS: dict[tuple[str, str], Wording] = {
     ("frame", "tag"): _tag,
     ("frame", "ref"): _ref,
     ("frame", "page"): _page,
-    ("io", "buffers"): _target,
-    ("io", "block"): _with_target,
+    ("frame", "filledIn"): _unsaid,
+    ("io", "kind"): _target,
     ("io", "place"): _place,
-    ("io", "read"): _with_place,
-    ("io", "holds"): lambda _old, _new: "",  # The buffer's own line shows the IO's pin.
+    # These are told with the kind and the place, and the buffer's own line shows the IO's pin.
+    **dict.fromkeys((("io", field) for field in ("buffers", "block", "moved", "holds")), _unsaid),
     ("io", "misdirected"): lambda _, new: "loses its descriptor" if new["misdirected"] else "",
     ("ring", "held"): lambda _, new: "locked" if new["held"] else "unlocked",
+    ("file", "cache"): _stored("cache"),
+    ("file", "disk"): _stored("disk"),
+    ("file", "syncing"): _unsaid,
 }
-
-
-def _in_flight(old: Value, new: Value) -> str:
-    """The write path keeps its IOs in a set, and a step adds, replaces or removes one."""
-    (io,) = new - old or old - new
-    wanted = len(io["run"])
-    subject = f"{'write' if io['output'] else 'read'} of {listed('buffer', io['run'])}"
-    if io not in new:
-        return f"{subject}: completion reaped"
-    if io["place"] == "kernel":
-        return f"{subject}: given to the kernel"
-    result = "done" if io["done"] == wanted else f"short ({io['done']} of {wanted})"
-    return f"{subject}: {result if io['done'] else 'fails'}, completion in the ring"
 
 
 def shared_changes(before: State, after: State) -> list[str]:
@@ -141,12 +136,8 @@ def shared_changes(before: State, after: State) -> list[str]:
     lines = []
     # A word's flags come before what they guard.
     for variable in sorted(after, key=lambda name: (name not in ("header", "handle"), name)):
-        if variable == PRIVATE or before[variable] == after[variable]:
+        if variable in (PRIVATE, "history") or before[variable] == after[variable]:
             continue
-        if variable == "ios":
-            with suppress(LookupError, TypeError, ValueError):
-                lines.append(_in_flight(before[variable], after[variable]))
-                continue
         noun = _NOUNS.get(variable, variable)
         for subject, phrase in _changes(variable, noun, before[variable], after[variable]):
             phrases.setdefault(subject, []).append(phrase)

@@ -1,0 +1,104 @@
+----------------------------- MODULE Checkpoint -----------------------------
+(***************************************************************************)
+(* A checkpoint writes every page that it finds dirty, and then syncs the  *)
+(* file if anything has been written since the last sync.  Supervision has *)
+(* the crash that this is for.                                             *)
+(***************************************************************************)
+EXTENDS Locking
+
+\* The call that added this block to the file has yet to return.
+Growing(block) ==
+    \E p \in Writers: At(p, "NoteCleaned") /\ block \in Task(p).blocks /\ history.latest[block] = 1
+
+\* Each block's last change, if it was made through the pool.
+OwnChanges ==
+    [block \in Blocks |->
+        IF history.latest[block] = history.behind[block] \/ Growing(block) THEN 0 ELSE history.latest[block]]
+
+BeginCheckpoint(p) ==
+    /\ At(p, "Lock") /\ Has(p, "checkpoint")
+    /\ TakeLock(p, [actor[p] EXCEPT !.list.owed = IF syncs.failed THEN @ ELSE OwnChanges,
+                                    !.vow = [kind |-> "checkpoint", versions |-> OwnChanges]],
+                When(~syncs.failed, <<On("ListPage", 1), Do("WriteList"), Do("ReadCleaned")>>)
+                    \o <<Do("EndCheckpoint")>>)
+
+\* A page under somebody else's write is still dirty, and is listed like any other.
+NeedsListing(buf) == header[buf].dirty
+
+ListPage(p) ==
+    /\ At(p, "ListPage")
+    /\ LET buf == TaskBuffer(p)
+       IN ThenAs(p, [actor[p] EXCEPT !.list.waiting = IF NeedsListing(buf) THEN @ \cup {EntryOf(buf)} ELSE @],
+                 When(buf < PoolSize, <<On("ListPage", buf + 1)>>))
+    /\ UNCHANGED sharedVars
+
+\* Whether a file of which nothing has been written is synced all the same.  Durability says when and why.
+SyncsUnchanged == BOOLEAN
+
+ReadCleaned(p) ==
+    /\ At(p, "ReadCleaned")
+    /\ \E anyway \in SyncsUnchanged:
+        Then(p, When(syncs.cleaned # syncs.synced \/ anyway, <<Numbered(Do("StartSync"), syncs.cleaned)>>))
+    /\ UNCHANGED sharedVars
+
+\* The host has no descriptor to spare for the sync, and is let close some.
+\* Traced at: CallCloseFile
+FreeDescriptors(p) ==
+    /\ At(p, "StartSync") /\ ~Has(p, "freed") /\ "hook" \in Faults
+    /\ Then(p, <<Do("Drain"), Do("CloseFile"), [Task(p) EXCEPT !.options = {"freed"}]>>)
+    /\ UNCHANGED sharedVars
+
+\* A sync is an IO like any other, with a handle and no buffers.
+\* @type: Str => Seq($task);
+Syncing(how) == <<Do("Acquire"), OnBuffers("Define", <<>>, {how})>>
+
+\* It is sure to cover only what has landed by its start.  One that was given up leaves its pages to the next.
+StartSync(p) ==
+    /\ At(p, "StartSync")
+    /\ file' = [file EXCEPT !.unsynced = {},
+                            !.syncing = {file.cache[block]: block \in file.unsynced \cup {page.block: page \in @}}]
+    /\ Then(p, Syncing("await") \o <<Numbered(Do("EndSync"), Task(p).number)>>)
+    /\ UNCHANGED <<poolVars, epoch, syncs, durable, history>>
+
+\* The kernel gave it back untried.
+\* Implied by: EndSync
+RetrySync(p) ==
+    /\ At(p, "EndSync") /\ ~Has(p, "retried") /\ "cancelled sync" \in Faults
+    /\ Then(p, Syncing("retry") \o <<[Task(p) EXCEPT !.options = {"retried"}]>>)
+    /\ UNCHANGED sharedVars
+
+\* @type: (Str, Bool) => $syncs;
+AfterSync(p, good) == IF good THEN [syncs EXCEPT !.synced = Task(p).number] ELSE [syncs EXCEPT !.failed = TRUE]
+
+\* After a failure the kernel has forgotten those pages, and the next sync succeeds without them.
+EndSync(p) ==
+    /\ At(p, "EndSync")
+    /\ \E good \in (IF "sync" \in Faults THEN BOOLEAN ELSE {TRUE}):
+        LET Synced(block) ==
+                LET taken == {page \in file.syncing: page.block = block}
+                IN IF good /\ taken # {} THEN CHOOSE page \in taken: TRUE ELSE file.disk[block]
+        IN /\ file' = [file EXCEPT !.syncing = {}, !.disk = [block \in Blocks |-> Synced(block)]]
+           /\ syncs' = AfterSync(p, good)
+           /\ history' = [history EXCEPT !.syncFailed = @ \/ ~good]
+           /\ actor' = [actor EXCEPT ![p].todo = IF good THEN Tail(@) ELSE AfterError(@)]
+    /\ UNCHANGED <<poolVars, epoch, durable>>
+
+Succeeds(p) == ~Has(p, "failed") /\ ~syncs.failed
+
+\* The version of a block that must be kept, unless a truncation has discarded it.
+\* @type: (Int -> Int, Int) => Int;
+Undiscarded(versions, block) == IF versions[block] > history.discarded[block] THEN versions[block] ELSE 0
+
+EndCheckpoint(p) ==
+    /\ At(p, "EndCheckpoint")
+    /\ DropLock(p, [actor[p] EXCEPT !.todo = Tail(@), !.list = NoList, !.vow = NoVow], CheckpointLock)
+    /\ history' = IF ~Succeeds(p) THEN history
+                  ELSE [history EXCEPT !.promised =
+                           [block \in Blocks |-> Larger(@[block], Undiscarded(actor[p].vow.versions, block))]]
+    /\ UNCHANGED syncs
+
+CheckpointStep(p) ==
+    \/ BeginCheckpoint(p) \/ ListPage(p) \/ ReadCleaned(p) \/ FreeDescriptors(p)
+    \/ StartSync(p) \/ RetrySync(p) \/ EndSync(p) \/ EndCheckpoint(p)
+
+=============================================================================
