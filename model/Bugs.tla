@@ -138,7 +138,7 @@ UnlessUnderIo(buf) == header[buf].dirty /\ ~header[buf].inProgress
 CountLast(counting, terminating) == terminating \o counting
 
 \* An extension is not counted, so that no checkpoint syncs it.
-Uncounted(added) == <<>>
+Uncounted(added) == <<[Counting(0)[1] EXCEPT !.blocks = added]>>
 
 \* A failed sync is simply tried again by the next checkpoint.
 SyncAgain(p, good) == IF good THEN [syncs EXCEPT !.synced = Task(p).number] ELSE syncs

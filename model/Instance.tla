@@ -88,6 +88,8 @@ RareDeadlines(p) == IF OneIn(11) THEN {"deadline", "abandon"} ELSE {}
 RareShortReads(h) == (IF OneIn(11) THEN 0 ELSE Len(io[h].buffers))..Len(io[h].buffers)
 RareAdvances == IF OneIn(23) THEN {durable + 1} ELSE {}
 
+ReadyRings(p) == {h \in Handles: io[h].place = "ring"}
+
 \* Any call at all, with two pins at most.  Each change has a later record, or none.
 AnyCalls(p, name) ==
     LET pinned == {buf \in Buffers: HasPin(p, buf)}
@@ -110,7 +112,8 @@ AnyCalls(p, name) ==
                 Sometimes(2, {OverRange(name, {block \in Blocks: Unsettled(block)}, how): how \in SUBSET {"scan"}})
          [] name = "Checkpoint" -> Sometimes(7, {Do(name)})
          [] name \in {"Forget", "InvalidateFile", "BeginBatch", "CloseFile"} -> Sometimes(41, {Do(name)})
-         [] name \in {"WaitRef", "Poll", "Reclaim", "Submit"} -> {}
+         [] name = "Poll" -> {OnHandles(name, <<h>>, {}): h \in ReadyRings(p)}
+         [] name \in {"WaitRef", "Reclaim", "Submit"} -> {}
          [] OTHER -> Sometimes(19, {Numbered(OverRange(name, {block}, {}), block): block \in Blocks})
 
 \* Any window of distinct pages, in any order.
@@ -127,7 +130,6 @@ PastEpochs == 0..epoch
 Exactly(position) == {position}
 UpToOne == {1} \ (0..durable)
 NoPolls(p) == {}
-ReadyRings(p) == {h \in Handles: io[h].place = "ring"}
 
 \* The opposite of a window's order, which is the worst.
 Descending(held, wanted) == BlockIn(held) > BlockIn(wanted)

@@ -26,7 +26,6 @@ ReadTwo == TakeTwo \o Start(<<0, 1>>) \o Finish(<<0, 1>>)
 -----------------------------------------------------------------------------
 (* Scripts *)
 
-Same == [A |-> Read(0), B |-> Read(0)]
 \* tests/conformance/simulated.c has the same in C.
 Stranded == [A |-> Take(0) \o Start(<<0>>), B |-> Take(0) \o Finish(<<0>>)]
 Trailing == [A |-> Read(0), B |-> Take(0) \o Finish(<<0>>)]

@@ -25,9 +25,8 @@ WritingCrowd == [A |-> Checkpointer, B |-> Change(0, 5) \o Drop(0), C |-> Take(2
 RivalCheckpoints == [A |-> Checkpointer, B |-> Checkpointer]
 IdleWriter == [A |-> Stream(0) \o Just("DropList"), B |-> Change(0, 5)]
 EvictingDirty == [A |-> Take(2), B |-> Change(1, 5) \o Drop(1)]
-Retouching == [A |-> Take(1), B |-> Change(0, 5) \o Drop(0)]
 \* A must evict the page that B wants back.
-Reloading == [A |-> Take(1) \o Drop(1), B |-> Fetch(0)]
+Reloading == [A |-> Take(1) \o Drop(1), B |-> Just("Poll") \o Fetch(0)]
 \* B holds the later page of A's window while it wants the earlier.
 AgainstTheWindow == [A |-> StreamTwo, B |-> TakeTwo \o Own(1) \o Own(0)]
 HostWriting == [A |-> Checkpointer, B |-> Take(0) \o Share(0) \o Step("Start", <<0>>, {"host", "output"})]
@@ -86,6 +85,8 @@ CheckpointAfterForgottenFailure == epoch > 0 /\ syncs.synced > 0 /\ ~CheckpointS
 VictimUnderCheckpoint ==
     \E p \in Backends, h \in WriteIos: Within(p, {"FindVictim"}) /\ CheckpointLock \in actor[Owner(h)].locks /\ Awaits(p, h)
 CombinedReadUnderCheckpoint == lock[CheckpointLock].exclusive /\ \E h \in Handles: io[h].kind = "read" /\ Len(io[h].buffers) > 1
+PollCompletesWrite == At("B", "TerminateBufferIO") /\ TaskHandle("B") \in WriteIos /\ actor["B"].calls = 1
+KilledWithLock == \E p \in Backends: Dead(p) /\ actor[p].locks # {} /\ AsleepOn("lock")
 ReaderCompletesWrite ==
     \E p \in Backends: At(p, "TerminateBufferIO") /\ TaskHandle(p) \in WriteIos /\ Within(p, {"WaitRead"})
 

@@ -6,7 +6,7 @@
 (* Its duties are to end each batch, claim and content lock that it takes, *)
 (* to wait for locks only in one agreed order, and not to change a block   *)
 (* both through the pool and behind it.  The library refuses the calls     *)
-(* that are not here.                                                      *)
+(* that are not here, except that it lets a backend have several lists.    *)
 (***************************************************************************)
 EXTENDS Cleaning, Checkpoint
 
@@ -85,6 +85,7 @@ EndClaim(p) ==
         IN /\ ~header[buf].valid /\ EndOwnClaim(p, buf, good, Finally)
            /\ frame' = [frame EXCEPT ![buf].page = IF good THEN file.cache[BlockIn(buf)] ELSE Junk,
                                      ![buf].filledIn = IF good THEN epoch ELSE 0]
+    /\ UNCHANGED history
 
 \* A duty.  The host has written the page, after its log, or gives the claim up.
 HostWrite(p) ==
@@ -156,7 +157,8 @@ MayLock(p, buf, options) ==
 
 \* Changed behind the pool, and not yet invalidated.
 Unsettled(block) == history.behind[block] > history.floor[block]
-MayChange(buf) == ~Unsettled(BlockIn(buf)) /\ \A q \in Backends: ~Within(q, {"EndForget"})
+BeingForgotten == \E q \in Backends: \E t \in Elements(actor[q].todo): t.op = "EndForget" \/ "forget" \in t.options
+MayChange(buf) == ~Unsettled(BlockIn(buf)) /\ ~BeingForgotten
 
 \* One that only tries for the exclusive lock may first complete the page's write.
 CallLock(p) ==

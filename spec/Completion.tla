@@ -130,7 +130,7 @@ EndOwnClaim(p, buf, good, Finally(_, _)) ==
     LET step == HeaderTerminate(header[buf], good)
     IN /\ StepHeader(buf, step)
        /\ Finally([actor[p] EXCEPT !.claims = <<>>, !.hostClaims = @ \ {buf}], WakeBuffer(buf, step.word))
-       /\ UNCHANGED <<handleVars, otherVars>>
+       /\ UNCHANGED <<lock, aioVars, epoch, syncs, file, durable>>
 
 CompletionStep(a) ==
     \/ InlineIo(a) \/ OvertakeSubmitter(a) \/ CompleteIo(a) \/ NoteCleaned(a)

@@ -154,12 +154,13 @@ EndTruncate(p) ==
 
 CallForget(p) ==
     /\ MayWrite(p) /\ Calls(p, "Forget") # {} /\ \A block \in Blocks: ~AboutToChange(block)
-    /\ Enter(p, LockingPool("forget") \o <<Do("BeginTruncate"), Do("RaiseEpoch"), On("AwaitFileIo", 1), Do("EndForget")>>)
+    /\ Enter(p, LockingPool("forget"))
     /\ UNCHANGED sharedVars
 
 BeginForget(p) ==
     /\ At(p, "Lock") /\ Has(p, "forget")
-    /\ TakeLock(p, [actor[p] EXCEPT !.awaited = {frame[buf].ref: buf \in Buffers} \ {NoRef}], <<>>)
+    /\ TakeLock(p, [actor[p] EXCEPT !.awaited = {frame[buf].ref: buf \in Buffers} \ {NoRef}],
+                <<Do("BeginTruncate"), Do("RaiseEpoch"), On("AwaitFileIo", 1), Do("EndForget")>>)
 
 \* Traced at: InvalidateFile
 RaiseEpoch(p) == At(p, "RaiseEpoch") /\ NextEpoch /\ Then(p, <<>>)

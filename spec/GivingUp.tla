@@ -22,12 +22,15 @@ WaitTimesOut(p) ==
 \* then bound to announce itself: see EventLoop.
 AtEndOfPatience(p) == At(p, "Sleep") \/ (At(p, "AwaitHandle") /\ "timed out" \in Task(p).options)
 
-Draining(p) == \E t \in Elements(actor[p].todo): t.op = "Drain"
+\* Draining, a checkpoint and forgetting a file outlast the deadline.
+HeedsDeadline(p) ==
+    \A t \in Elements(actor[p].todo):
+        t.op \notin {"Drain", "EndCheckpoint", "EndForget"} /\ t.options \cap {"checkpoint", "forget"} = {}
 
-DeadlinePasses(p) == "deadline" \in Interruptions(p) /\ AtEndOfPatience(p) /\ ~Draining(p)
+DeadlinePasses(p) == "deadline" \in Interruptions(p) /\ AtEndOfPatience(p) /\ HeedsDeadline(p)
 
 \* Without rings, a backend's IO is done in its own process, and can always be drained.
-NoticesPoison(p) == Poisoned /\ AtEndOfPatience(p) /\ (Draining(p) => Method = "io_uring")
+NoticesPoison(p) == Poisoned /\ AtEndOfPatience(p) /\ (Within(p, {"Drain"}) => Method = "io_uring")
 
 \* A hook fails, look-ahead finds no buffer within easy reach, or a lookup is not to evict.
 ReturnsEarly(p) ==
@@ -87,7 +90,7 @@ AbortBufferIO(p) ==
     /\ At(p, "CleanUp")
     /\ \E buf \in actor[p].hostClaims:
         LET Finally(me, wake) == ThenAs(p, me, wake \o <<Task(p)>>) IN EndOwnClaim(p, buf, FALSE, Finally)
-    /\ UNCHANGED frame
+    /\ UNCHANGED <<frame, history>>
 
 \* After the claims, which need them.
 \* Implied by: Exit

@@ -126,6 +126,7 @@ ZeroPage(p) ==
        IN /\ EndOwnClaim(p, buf, TRUE, Finally)
           /\ frame' = [frame EXCEPT ![buf].page = Page(BlockIn(buf), history.latest[BlockIn(buf)] + 1),
                                     ![buf].filledIn = epoch]
+          /\ history' = [history EXCEPT !.zeroed = @ \cup {BlockIn(buf)}]
 
 LockingStep(p) ==
     \/ LockShared(p) \/ LockExclusive(p) \/ FindLocked(p) \/ Unlock(p) \/ PollFirst(p)

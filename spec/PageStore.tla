@@ -42,6 +42,9 @@ VARIABLES
     \* and the last that is sure to survive a crash.
     \* @type: Int -> Int;
     promised,
+    \* The blocks for which a new page has been made.
+    \* @type: Set(Int);
+    zeroed,
     \* The request that each client is making.
     \* @type: Str -> $asking;
     asking,
@@ -52,9 +55,9 @@ VARIABLES
     \* @type: Str -> $undertaking;
     running
 
-\* @type: <<Int -> Int, Int -> Int, Int -> Int, Int -> Int, Int -> Int, Int -> Int>>;
-versions == <<latest, own, behind, floor, discarded, promised>>
-vars == <<latest, own, behind, floor, discarded, promised, asking, holds, running>>
+\* @type: <<Int -> Int, Int -> Int, Int -> Int, Int -> Int, Int -> Int, Int -> Int, Set(Int)>>;
+versions == <<latest, own, behind, floor, discarded, promised, zeroed>>
+vars == <<latest, own, behind, floor, discarded, promised, zeroed, asking, holds, running>>
 
 Zeros == [block \in Blocks |-> 0]
 NoRequest == [block |-> -1, since |-> 0, own |-> 0]
@@ -70,7 +73,7 @@ NobodyHasBegun ==
 Init ==
     /\ behind \in [Blocks -> Nat] /\ own \in [Blocks -> Nat]
     /\ latest = [block \in Blocks |-> IF own[block] = 0 THEN behind[block] ELSE own[block]]
-    /\ floor = behind /\ discarded = Zeros /\ promised = Zeros
+    /\ floor = behind /\ discarded = Zeros /\ promised = Zeros /\ zeroed = {}
     /\ NobodyHasBegun
 
 -----------------------------------------------------------------------------
@@ -92,7 +95,7 @@ Receive(c) ==
     /\ \E buf \in Buffers:
         LET r == holds[c][buf].request
         IN /\ r # NoRequest /\ holds[c][buf].page = NoPage
-           /\ \E v \in r.since..(latest[r.block] + 1):
+           /\ \E v \in r.since..(latest[r.block] + (IF r.block \in zeroed THEN 1 ELSE 0)):
                 /\ v >= r.own \/ r.own <= discarded[r.block]
                 /\ holds' = [holds EXCEPT ![c][buf].page = [block |-> r.block, version |-> v]]
     /\ UNCHANGED <<versions, asking, running>>
@@ -111,13 +114,18 @@ Change(c) ==
            /\ latest' = [latest EXCEPT ![block] = page.version] /\ own' = [own EXCEPT ![block] = page.version]
            /\ holds' = [other \in Clients |->
                            [holds[other] EXCEPT ![buf].page = IF @ = NoPage THEN NoPage ELSE page]]
-    /\ UNCHANGED <<behind, floor, discarded, promised, asking, running>>
+    /\ UNCHANGED <<behind, floor, discarded, promised, zeroed, asking, running>>
 
+Zero(c) ==
+    /\ \E buf \in Buffers: holds[c][buf].request # NoRequest /\ zeroed' = zeroed \cup {holds[c][buf].request.block}
+    /\ UNCHANGED <<latest, own, behind, floor, discarded, promised, asking, holds, running>>
+
+\* It takes the place of any change through the pool, and may go unseen until it is invalidated.
 ChangeBehind ==
     /\ \E block \in Blocks:
         /\ latest' = [latest EXCEPT ![block] = @ + 1] /\ own' = [own EXCEPT ![block] = 0]
         /\ behind' = [behind EXCEPT ![block] = latest[block] + 1]
-    /\ UNCHANGED <<floor, discarded, promised, asking, holds, running>>
+    /\ UNCHANGED <<floor, discarded, promised, zeroed, asking, holds, running>>
 
 \* The file grows, and then the call that extends it returns.
 Extend ==
@@ -126,9 +134,9 @@ Extend ==
            /\ latest' = [block \in Blocks |-> IF block \in added THEN 1 ELSE latest[block]] /\ UNCHANGED own
         \/ /\ \A block \in added: latest[block] = 1 /\ behind[block] = 0
            /\ own' = [block \in Blocks |-> IF block \in added THEN 1 ELSE own[block]] /\ UNCHANGED latest
-    /\ UNCHANGED <<behind, floor, discarded, promised, asking, holds, running>>
+    /\ UNCHANGED <<behind, floor, discarded, promised, zeroed, asking, holds, running>>
 
-InvalidateFile == floor' = behind /\ UNCHANGED <<latest, own, behind, discarded, promised, asking, holds, running>>
+InvalidateFile == floor' = behind /\ UNCHANGED <<latest, own, behind, discarded, promised, zeroed, asking, holds, running>>
 
 -----------------------------------------------------------------------------
 (* Calls that take their time *)
@@ -152,7 +160,7 @@ Succeed(c) ==
        IN /\ promised' = IF call.kind = "checkpoint" THEN Later(promised, kept) ELSE promised
           /\ floor' = IF call.kind = "invalidate" THEN Later(floor, call.versions) ELSE floor
     /\ running' = [running EXCEPT ![c] = Idle]
-    /\ UNCHANGED <<latest, own, behind, discarded, asking, holds>>
+    /\ UNCHANGED <<latest, own, behind, discarded, zeroed, asking, holds>>
 
 Fail(c) == running' = [running EXCEPT ![c] = Idle] /\ UNCHANGED <<versions, asking, holds>>
 
@@ -162,10 +170,10 @@ Discard(c) ==
     /\ \E blocks \in SUBSET {block \in Blocks: running[c].versions[block] = 1}:
         discarded' = [block \in Blocks |-> IF block \in blocks THEN latest[block] ELSE discarded[block]]
     /\ running' \in {running, [running EXCEPT ![c] = Idle]}
-    /\ UNCHANGED <<latest, own, behind, floor, promised, asking, holds>>
+    /\ UNCHANGED <<latest, own, behind, floor, promised, zeroed, asking, holds>>
 
 Crash ==
-    /\ own' = Zeros /\ discarded' = Zeros /\ UNCHANGED promised
+    /\ own' = Zeros /\ discarded' = Zeros /\ zeroed' = {} /\ UNCHANGED promised
     /\ latest' \in [Blocks -> Nat] /\ \A block \in Blocks: latest'[block] \in promised[block]..latest[block]
     /\ behind' = latest' /\ floor' = latest'
     /\ NobodyHasBegun'
@@ -173,7 +181,8 @@ Crash ==
 Next ==
     \/ Crash
     \/ \E c \in Clients:
-        Ask(c) \/ Answer(c) \/ Receive(c) \/ LetGo(c) \/ Change(c) \/ Begin(c) \/ Succeed(c) \/ Fail(c) \/ Discard(c)
+        Ask(c) \/ Answer(c) \/ Receive(c) \/ LetGo(c) \/ Change(c) \/ Zero(c)
+            \/ Begin(c) \/ Succeed(c) \/ Fail(c) \/ Discard(c)
     \/ ChangeBehind \/ Extend \/ InvalidateFile
 
 Spec == Init /\ [][Next]_vars

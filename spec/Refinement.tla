@@ -14,7 +14,7 @@ AsAsked(request) == [block |-> request.tag.block, since |-> request.since, own |
 Store == INSTANCE PageStore WITH
     Clients <- Backends,
     latest <- history.latest, own <- OwnChanges, behind <- history.behind, floor <- history.floor,
-    discarded <- history.discarded, promised <- history.promised,
+    discarded <- history.discarded, promised <- history.promised, zeroed <- history.zeroed,
     asking <- [p \in Backends |-> AsAsked(actor[p].want)],
     holds <- [p \in Backends |-> [buf \in Buffers |->
                  [request |-> AsAsked(actor[p].asked[buf]),

@@ -32,7 +32,7 @@ EXTENDS Integers, Sequences, FiniteSets, BufferHeader, IoHandle, ContentLock
 \* @typeAlias: file = { cache: Int -> $page, disk: Int -> $page, unsynced: Set(Int), syncing: Set($page) };
 \* @typeAlias: syncs = { cleaned: Int, synced: Int, failed: Bool };
 \* @typeAlias: history = { latest: Int -> Int, discarded: Int -> Int, behind: Int -> Int, floor: Int -> Int,
-\*     promised: Int -> Int, doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
+\*     promised: Int -> Int, zeroed: Set(Int), doomed: Set(<<Str, Int>>), gone: Set(Int), syncFailed: Bool };
 \* @typeAlias: pool = { header: Int -> $header, frame: Int -> $frame, lock: Int -> $lock,
 \*     handle: $id -> $handle, io: $id -> $io, ring: Str -> { held: Bool, waiters: Bool },
 \*     queue: Str -> { entries: Seq($id), idle: Set(Str) }, epoch: Int, syncs: $syncs, file: $file,
@@ -131,7 +131,7 @@ HandlesOf(p) == {p} \X (1..Depth)
 \* @type: $id => Str;
 Owner(h) == h[1]
 
-\* Which of these may happen.  Reads and submits may always fall short.
+\* The faults that may happen.  A model narrows this, and ReadLengths and KernelTakes for reads and submits.
 Faults == {"write", "log", "sync", "cancelled sync", "hook", "crash"}
 
 \* Which of these may happen to p.
@@ -226,6 +226,7 @@ NewHistory(pages, promised) ==
         behind |-> stored,         \* the last that did not go through this pool,
         floor |-> stored,          \* and the last of those that an invalidation has answered
         promised |-> promised,     \* what checkpoints have said will survive
+        zeroed |-> {},             \* blocks for which a new page has been made
         doomed |-> {},             \* the buffers that each running truncation found past the end,
         gone |-> {},               \* and those of one that has returned
         syncFailed |-> FALSE]

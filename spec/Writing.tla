@@ -132,7 +132,7 @@ FailToLocate(p) ==
 EndOutputClaim(p) ==
     /\ At(p, "EndOutputClaim")
     /\ LET Finally(me, wake) == ThenAs(p, me, wake) IN EndOwnClaim(p, TaskBuffer(p), Task(p).number = 1, Finally)
-    /\ UNCHANGED frame
+    /\ UNCHANGED <<frame, history>>
 
 -----------------------------------------------------------------------------
 (* Issuing a window's claims *)

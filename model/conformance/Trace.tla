@@ -100,6 +100,7 @@ Picks(name, p) ==
       [] name = "InlineIo" -> TaskHandle(p) = TheHandle /\ io'[TheHandle].moved = Detail
       [] name = "TakeCompletion" -> Pushed(p, "CompleteIo").handles = <<TheHandle>>
       [] name = "RetryRead" -> LET t == Pushed(p, "StartBufferIO") IN Len(t.buffers) = Subject /\ t.options = Given
+      [] name = "AbandonCall" -> HeedsDeadline(p) \/ At(p, "StartSync")
       [] name = "EndClaim" -> TheBuffer \notin actor'[p].hostClaims
       [] name = "HostWrite" -> Pushed(p, "EndOutputClaim") = Numbered(On("EndOutputClaim", TheBuffer), Detail)
       [] name = "CallUnlock" -> TheBuffer \notin actor'[p].locks
@@ -169,7 +170,7 @@ Stutters ==
       \* The wake-ups that stop a detached backend's workers.  To the specification those wake spuriously.
       [] Point = "Wake" -> ~InCall(Who) /\ Method = "worker" /\ Drained(QueueOf[Who])
       \* A window stages its writes as a batch does, and a new page is locked as any other is.
-      [] Point \in {"BeginBatch", "EndBatch"} -> Doing # ""
+      [] Point \in {"BeginBatch", "EndBatch"} -> Writes /\ Within(Who, {"WriteList", "ConfirmWrite"})
       [] Point = "CallLock" -> Doing = "Lock" /\ Has(Who, "new")
       [] OTHER -> FALSE
 
