@@ -110,10 +110,11 @@ wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *conf
     return status;
 }
 
-static wr_status check_may_write(wr_write_stream *stream)
+static wr_status enter_stream(wr_write_stream *stream)
 {
     const wr_status status = wr_check_not_ended(stream->queue.backend, stream->era, WRITING);
 
+    stream->queue.call = wr_hosts_call(stream->queue.backend);
     return status == WR_OK ? wr_check_holds_nothing(stream->queue.backend, WRITING) : status;
 }
 
@@ -123,7 +124,7 @@ wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
     wr_status status = wr_check_pinned(backend, buffer, WRITING);
 
     if (status == WR_OK) {
-        status = check_may_write(stream);
+        status = enter_stream(stream);
     }
     return status == WR_OK
                ? list_page(&stream->queue, WRITE_STREAM_PAGES, wr_item_of(backend, buffer))
@@ -132,7 +133,7 @@ wr_status wr_write_stream_add(wr_write_stream *stream, wr_buffer buffer)
 
 wr_status wr_write_stream_finish(wr_write_stream *stream)
 {
-    const wr_status status = check_may_write(stream);
+    const wr_status status = enter_stream(stream);
 
     return status == WR_OK ? wr_write_queue_finish(&stream->queue) : status;
 }
