@@ -127,7 +127,7 @@ typedef struct wr_pool_config {
     uint32_t size;
     uint32_t blocks;       /* buffers in the pool; required */
     uint32_t block_size;   /* a power of two; default 8192 */
-    uint32_t max_backends; /* attached at once; default 8; see max_look_ahead */
+    uint32_t max_backends; /* attached at once; default 8 */
     uint32_t max_files;    /* default 1024 */
     uint32_t depth;        /* IOs that one backend may have in flight; default 128 */
     uint32_t combine;      /* most blocks in one IO; default 64 */
@@ -164,9 +164,12 @@ WR_API wr_status wr_pool_create(const wr_pool_config *config, void *region, size
 WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
 
 /*
- * For a supervisor that finds a process killed while attached. Every wait, in every backend, ends
- * within a quarter of a second in WR_ERR_POISONED, and so does every later pin. Unlocking,
- * unpinning, ending streams and detaching still work. It is final, and safe in a signal handler.
+ * Gives the pool up. Every wait, in every backend, ends within a quarter of a second in
+ * WR_ERR_POISONED, and so does every later pin. Unlocking, unpinning, ending streams and detaching
+ * still work. It is final, and safe in a signal handler.
+ *
+ * The library calls it when a wait has got nowhere for a quarter of a second and a process has
+ * ended while attached. A supervisor that learns of such an end may call it sooner.
  */
 WR_API void wr_pool_poison(wr_pool *pool);
 
@@ -258,8 +261,8 @@ typedef struct wr_hooks {
     uint32_t max_ios; /* in flight for this backend; default, and at most, the pool's depth */
     uint32_t reserved;
     /*
-     * For a host with fewer descriptors than a checkpoint has to sync. It runs there when `locate`
-     * returns EMFILE, with every file released by this backend, and closes some.
+     * For a host with fewer descriptors than a checkpoint has to write and sync. It runs there when
+     * `locate` returns EMFILE, with every file released by this backend, and closes some.
      */
     void (*close_descriptors)(void *context);
 } wr_hooks;
@@ -345,8 +348,8 @@ typedef struct wr_stream_config {
     wr_file file;
     uint32_t data_size;
     /*
-     * Most blocks pinned ahead; default 1024. A backend's streams together also stay within
-     * blocks / 2 / max_backends, so that look-ahead never takes more than half of the pool.
+     * Most blocks pinned ahead; default 1024. All look-ahead together also stays within half of the
+     * pool, which the backends share.
      */
     uint32_t max_look_ahead;
     /* Reads in flight, besides one of the block being waited for; default, and at most, the
@@ -394,10 +397,33 @@ WR_API void wr_stream_end(wr_stream *stream);
 /*
  * Takes the content lock of a pinned, valid buffer. Blocks, so the caller holds no claim, except
  * with WR_LOCK_TRY. An exclusive lock also waits for a write of the page, and completes that write
- * if nobody else does. Locks do not nest, and are not fair. Take several in one agreed order, keep
- * the pin while the lock is held, and do not go idle with one.
+ * if nobody else does. Keep the pin while the lock is held, and do not go idle with one.
+ *
+ * No waiter starves: the oldest soon reserves the lock, and then new readers wait behind it. So
+ * take several locks in one agreed order, shared ones too. Locks do not nest, and a thread must not
+ * wait through one backend for a page that it has locked through another.
  */
 WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
+
+/*
+ * Takes the exclusive lock at a moment when the caller's one pin is the buffer's only pin, so that
+ * nobody has a pointer into the page. `mode` is 0 or WR_LOCK_TRY. It waits without the lock for as
+ * long as others keep the page pinned, so give it a deadline where they may. It is WR_BUSY if
+ * another backend is waiting for the same, and WR_ERR_STATE if this one has a second pin.
+ */
+WR_API wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mode);
+
+/*
+ * Makes this backend's shared lock exclusive, without letting go. Never blocks: it is WR_BUSY, and
+ * the lock stays shared, if anybody else shares it or the page is being written.
+ */
+WR_API wr_status wr_upgrade_lock(wr_backend *backend, wr_buffer buffer);
+
+/*
+ * Makes this backend's exclusive lock shared, without letting go, and ends its change as unlocking
+ * does. Never blocks. It is WR_ERR_STATE if unlocking would take that change back.
+ */
+WR_API wr_status wr_downgrade_lock(wr_backend *backend, wr_buffer buffer);
 
 /*
  * If wr_log_append failed during the page's change, and the page was not then marked with the end
@@ -465,19 +491,31 @@ typedef struct wr_write_config {
      */
     uint32_t write_back_after;
     uint32_t reserved;
+    /* For checkpoints alone: the most pages to write in a second; default, no limit. */
+    uint64_t blocks_per_second;
 } wr_write_config;
 
 /*
  * When it returns WR_OK, every page that was dirty at its start, every earlier write, and whatever
  * the pool has read from a writable file survives a crash. It writes in file order, waits for
  * writes that others started, and syncs each descriptor that needs it. `config` may be NULL.
- * Checkpoints run one at a time.
+ * Checkpoints run one at a time, and one that has a rate goes at full speed once another waits.
  *
  * After a failed sync every checkpoint, and every read from that file, is WR_ERR_SYNC until the
  * file is forgotten: recover from the log, in a new pool, which will read what the disk really has.
  * The kernel reports a lost write once, so the host syncs the pool's files only by transfers.
  */
 WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config);
+
+/*
+ * For trimming the log between checkpoints. `end` is where the log ended before this call. It sets
+ * *oldest to the lowest position that a page has been marked with since it was last written, or to
+ * `end` if that is lower. It writes no page, but syncs those that have been written, so recovery
+ * needs no record that ends before *oldest. With a log of its own, the host marks a page after each
+ * of its records. It is WR_BUSY while a checkpoint is running, and otherwise fails as one does.
+ */
+WR_API wr_status wr_oldest_needed(wr_backend *backend, wr_log_position end,
+                                  wr_log_position *oldest);
 
 /* The bytes of memory that a write stream needs. */
 WR_API size_t wr_write_stream_size(void);
@@ -541,15 +579,16 @@ WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block
  * Outdates the pages from block `blocks` on, discarding dirty ones. It blocks until writes of them,
  * or of a log in that file, have ended, so none lands after it returns; the host then shortens the
  * file. Nobody may dirty those blocks meanwhile. If others may read them, call it again afterwards.
- * It visits every buffer. The caller holds no claim.
+ * Its time grows with the smaller of the pool and the range that has ever been pinned there. The
+ * caller holds no claim.
  */
 WR_API wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks);
 
 /*
  * For a file that is dropped, and that nobody asks for any more. It discards every page and any
- * failed sync, and blocks until no backend has IO on the file and no checkpoint is running. Then
- * its descriptors may be closed and its number reused. A log in that file can only be destroyed.
- * The caller holds no claim or content lock.
+ * failed sync, and blocks until no backend has IO on the file. Then its descriptors may be closed
+ * and its number reused, even while a checkpoint is running. A log in that file can only be
+ * destroyed. The caller holds no claim or content lock.
  */
 WR_API wr_status wr_forget_file(wr_backend *backend, wr_file file);
 
@@ -725,16 +764,17 @@ WR_API void wr_replay_end(wr_replay *replay);
 /*
  * From now on a call that would wait beyond this time, in nanoseconds of CLOCK_MONOTONIC, is
  * WR_ERR_TIMEOUT; its IO goes on. The host's hooks and IO that is done inline are not cut short.
- * That is all IO under the sync method; and under any a retry, an extension, wr_write_buffer's own
- * write, and that of a page which was locked at its turn. Detaching, releasing or forgetting a
- * file, and checkpoints ignore the deadline.
+ * That is all IO under the sync method; and under any an extension, and the retry of an IO that
+ * failed or fell short. A spin lock is tried for a millisecond, whatever the deadline. Detaching,
+ * releasing or forgetting a file, checkpoints and wr_oldest_needed ignore the deadline.
  */
 WR_API void wr_set_deadline(wr_backend *backend, uint64_t deadline);
 
 /*
  * In a WR_POOL_POLLABLE pool, a descriptor to poll for reading; otherwise -1. After a call has
  * timed out, it becomes readable when repeating that call may get further, whoever's IO or lock it
- * was waiting for. Then call wr_reap, and repeat the call.
+ * was waiting for. Then call wr_reap, and repeat the call. A process that dies announces nothing,
+ * so where one may, repeat the call each second as well.
  */
 WR_API int wr_poll_descriptor(const wr_backend *backend);
 
@@ -771,7 +811,8 @@ WR_API void wr_use_buffer_ring(wr_backend *backend, wr_buffer_ring *ring);
 
 /*
  * Pins a block's buffer, evicting another block if need be, and reads nothing. It blocks only to
- * write out a dirty victim, or when the sole buffers to be had are pinned by IO alone.
+ * write out a dirty victim, or when the sole buffers to be had are pinned by IO alone. A victim
+ * whose write fails or stalls is passed over while any other frame will do.
  */
 WR_API wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                wr_buffer *buffer);
