@@ -10,7 +10,7 @@
 (***************************************************************************)
 EXTENDS Cleaning, Checkpoint
 
-Options == {"wait", "join", "output", "host", "keep", "unlocked", "ahead", "alone", "scan"}
+Options == {"wait", "join", "output", "host", "keep", "unlocked", "ahead", "alone", "cleanup", "scan"}
 
 \* The calls of this name that p may make next.  Here, any; a model gives scripts.
 \* @type: (Str, Str) => Set($task);
@@ -20,8 +20,10 @@ Calls(p, name) ==
 
 Free(p) == ~InCall(p) /\ actor[p].status # "exited"
 
+OneMoreCall(p) == actor[p].calls + 1
+
 \* @type: (Str, $actor, Seq($task)) => Bool;
-EnterAs(p, me, tasks) == actor' = [actor EXCEPT ![p] = [me EXCEPT !.todo = tasks, !.calls = @ + 1]]
+EnterAs(p, me, tasks) == actor' = [actor EXCEPT ![p] = [me EXCEPT !.todo = tasks, !.calls = OneMoreCall(p)]]
 \* @type: (Str, Seq($task)) => Bool;
 Enter(p, tasks) == EnterAs(p, actor[p], tasks)
 
@@ -36,14 +38,15 @@ IsPinnedRun(p, run) == RunStarts(run) = {1} /\ \A buf \in Elements(run): HasPin(
 (* Pins *)
 
 \* All look-ahead together leaves half of the pool for the work that it looks ahead of.
-LookAheadLimit == PoolSize \div (2 * Cardinality(Backends))
-PinnedAhead(p) == {buf \in Buffers: HasPin(p, buf)} \ actor[p].delivered
+LookAheadLimit == PoolSize \div 2
+PinnedAhead == UNION {{p} \X ({buf \in Buffers: HasPin(p, buf)} \ actor[p].delivered): p \in Backends}
+AboutToPin == {p \in Backends: actor[p].want # NoRequest}
 
 CallPin(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Pin"):
         /\ call.number \in Blocks
-        /\ "ahead" \in call.options => Cardinality(PinnedAhead(p)) < LookAheadLimit
+        /\ "ahead" \in call.options => Cardinality(PinnedAhead) + Cardinality(AboutToPin) < LookAheadLimit
         /\ EnterAs(p, [actor[p] EXCEPT !.want = [tag |-> [block |-> call.number, epoch |-> epoch],
                                                  since |-> history.floor[call.number], own |-> OwnChanges[call.number]]],
                    <<OnBuffers("Lookup", <<>>, call.options \cap {"unlocked"})>>)
@@ -157,16 +160,25 @@ MayLock(p, buf, options) ==
 
 \* Changed behind the pool, and not yet invalidated.
 Unsettled(block) == history.behind[block] > history.floor[block]
-BeingForgotten == \E q \in Backends: \E t \in Elements(actor[q].todo): t.op = "EndForget" \/ "forget" \in t.options
+BeingForgotten == \E q \in Backends: Within(q, {"EndForget"})
 MayChange(buf) == ~Unsettled(BlockIn(buf)) /\ ~BeingForgotten
 
 \* One that only tries for the exclusive lock may first complete the page's write.
 CallLock(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Lock"): \E buf \in Elements(call.buffers):
-        LET options == call.options \cap {"alone", "wait"}
-        IN /\ MayLock(p, buf, options) /\ header[buf].valid
-           /\ Enter(p, <<OnBuffers("Lock", <<buf>>, IF options = {"alone"} THEN {"alone", "poll"} ELSE options)>>)
+        LET options == call.options \cap {"alone", "wait", "cleanup"}
+           tries == "alone" \in options /\ "wait" \notin options
+        IN /\ MayLock(p, buf, options) /\ header[buf].valid /\ ("cleanup" \in options => "alone" \in options)
+           /\ Enter(p, <<OnBuffers("Lock", <<buf>>, IF tries THEN options \cup {"poll"} ELSE options)>>)
+    /\ UNCHANGED sharedVars
+
+\* wr_upgrade_lock or wr_downgrade_lock, whichever applies.
+\* Implied by: Upgrade Downgrade
+CallConvert(p) ==
+    /\ Free(p)
+    /\ \E call \in Calls(p, "Convert"): \E buf \in Elements(call.buffers) \cap actor[p].locks:
+        Enter(p, <<On(IF lock[buf].exclusive THEN "Downgrade" ELSE "Upgrade", buf)>>)
     /\ UNCHANGED sharedVars
 
 \* A duty.
@@ -231,16 +243,15 @@ DropList(p) ==
     /\ EnterAs(p, [actor[p] EXCEPT !.list = NoList], <<>>)
     /\ UNCHANGED sharedVars
 
-\* @type: Str => Seq($task);
-LockingPool(purpose) == <<OnBuffers("Lock", <<CheckpointLock>>, {"alone", "wait", purpose})>>
-
+\* wr_checkpoint, or without "wait" wr_oldest_needed.
 CallCheckpoint(p) ==
-    /\ MayWrite(p) /\ ~HasList(p) /\ Calls(p, "Checkpoint") # {}
-    /\ Enter(p, LockingPool("checkpoint"))
+    /\ MayWrite(p) /\ ~HasList(p)
+    /\ \E call \in Calls(p, "Checkpoint"):
+        Enter(p, <<OnBuffers("Lock", <<CheckpointLock>>, {"alone", "checkpoint"} \cup (call.options \cap {"wait"}))>>)
     /\ UNCHANGED sharedVars
 
 WritingCall(p) ==
-    \/ CallLock(p) \/ CallMarkDirty(p) \/ CallNew(p) \/ CallWrite(p)
+    \/ CallLock(p) \/ CallConvert(p) \/ CallMarkDirty(p) \/ CallNew(p) \/ CallWrite(p)
     \/ CallList(p) \/ CallWriteList(p) \/ PauseList(p) \/ DropList(p) \/ CallCheckpoint(p)
 
 =============================================================================

@@ -2,7 +2,10 @@
 (***************************************************************************)
 (* A checkpoint writes every page that it finds dirty, and then syncs the  *)
 (* file if anything has been written since the last sync.  Supervision has *)
-(* the crash that this is for.                                             *)
+(* the crash that this is for.  Its pace is no matter here.                *)
+(*                                                                         *)
+(* wr_oldest_needed is a checkpoint that writes nothing, and so answers    *)
+(* only for the pages that it finds clean.                                 *)
 (***************************************************************************)
 EXTENDS Locking
 
@@ -15,12 +18,17 @@ OwnChanges ==
     [block \in Blocks |->
         IF history.latest[block] = history.behind[block] \/ Growing(block) THEN 0 ELSE history.latest[block]]
 
+\* The sync comes second, for the sake of a page that is written during the survey.
+\* @type: Seq($task);
+Surveying == <<On("SurveyPage", 1), Do("ReadCleaned")>>
+
 BeginCheckpoint(p) ==
     /\ At(p, "Lock") /\ Has(p, "checkpoint")
-    /\ TakeLock(p, [actor[p] EXCEPT !.list.owed = IF syncs.failed THEN @ ELSE OwnChanges,
+    /\ TakeLock(p, [actor[p] EXCEPT !.list.owed = IF syncs.failed \/ ~Has(p, "wait") THEN @ ELSE OwnChanges,
                                     !.vow = [kind |-> "checkpoint", versions |-> OwnChanges]],
-                When(~syncs.failed, <<On("ListPage", 1), Do("WriteList"), Do("ReadCleaned")>>)
-                    \o <<Do("EndCheckpoint")>>)
+                IF syncs.failed THEN <<OnBuffers("EndCheckpoint", <<>>, {"failed"})>>
+                ELSE (IF Has(p, "wait") THEN <<On("ListPage", 1), Do("WriteList"), Do("ReadCleaned")>> ELSE Surveying)
+                         \o <<Do("EndCheckpoint")>>)
 
 \* A page under somebody else's write is still dirty, and is listed like any other.
 NeedsListing(buf) == header[buf].dirty
@@ -32,6 +40,16 @@ ListPage(p) ==
                  When(buf < PoolSize, <<On("ListPage", buf + 1)>>))
     /\ UNCHANGED sharedVars
 
+\* A dirty page still needs its log.  One whose first change is open is looked at under its lock.
+SurveyPage(p) ==
+    /\ At(p, "SurveyPage")
+    /\ \E open \in IF header[TaskBuffer(p)].dirty THEN BOOLEAN ELSE {FALSE}:
+        LET buf == TaskBuffer(p)
+        IN ThenAs(p, IF header[buf].dirty THEN [actor[p] EXCEPT !.vow.versions[BlockIn(buf)] = 0] ELSE actor[p],
+                  When(open, <<OnPages("Visit", <<EntryOf(buf)>>, {"survey", "wait"})>>)
+                      \o When(buf < PoolSize, <<On("SurveyPage", buf + 1)>>))
+    /\ UNCHANGED sharedVars
+
 \* Whether a file of which nothing has been written is synced all the same.  Durability says when and why.
 SyncsUnchanged == BOOLEAN
 
@@ -41,11 +59,14 @@ ReadCleaned(p) ==
         Then(p, When(syncs.cleaned # syncs.synced \/ anyway, <<Numbered(Do("StartSync"), syncs.cleaned)>>))
     /\ UNCHANGED sharedVars
 
-\* The host has no descriptor to spare for the sync, and is let close some.
+\* The host has no descriptor to spare for a write or the sync, and is let close some.
 \* Traced at: CallCloseFile
 FreeDescriptors(p) ==
-    /\ At(p, "StartSync") /\ ~Has(p, "freed") /\ "hook" \in Faults
-    /\ Then(p, <<Do("Drain"), Do("CloseFile"), [Task(p) EXCEPT !.options = {"freed"}]>>)
+    /\ CheckpointLock \in actor[p].locks /\ "hook" \in Faults
+    /\ \/ /\ At(p, "StartSync") /\ ~Has(p, "freed")
+          /\ Then(p, <<Do("Drain"), Do("CloseFile"), [Task(p) EXCEPT !.options = @ \cup {"freed"}]>>)
+       \/ /\ At(p, "Relocate")
+          /\ Then(p, <<Do("Drain"), Do("CloseFile")>>)
     /\ UNCHANGED sharedVars
 
 \* A sync is an IO like any other, with a handle and no buffers.
@@ -54,16 +75,23 @@ Syncing(how) == <<Do("Acquire"), OnBuffers("Define", <<>>, {how})>>
 
 \* It is sure to cover only what has landed by its start.  One that was given up leaves its pages to the next.
 StartSync(p) ==
-    /\ At(p, "StartSync")
+    /\ At(p, "StartSync") /\ ~Has(p, "forgotten")
     /\ file' = [file EXCEPT !.unsynced = {},
                             !.syncing = {file.cache[block]: block \in file.unsynced \cup {page.block: page \in @}}]
     /\ Then(p, Syncing("await") \o <<Numbered(Do("EndSync"), Task(p).number)>>)
     /\ UNCHANGED <<poolVars, epoch, syncs, durable, history>>
 
+\* The file has been forgotten since, and its descriptor may be another's.
+SkipSync(p) ==
+    /\ (At(p, "StartSync") \/ At(p, "EndSync")) /\ Has(p, "forgotten")
+    /\ syncs' = [syncs EXCEPT !.synced = Task(p).number]
+    /\ Then(p, <<>>)
+    /\ UNCHANGED <<poolVars, epoch, file, durable, history>>
+
 \* The kernel gave it back untried.
 \* Implied by: EndSync
 RetrySync(p) ==
-    /\ At(p, "EndSync") /\ ~Has(p, "retried") /\ "cancelled sync" \in Faults
+    /\ At(p, "EndSync") /\ Task(p).options = {} /\ "cancelled sync" \in Faults
     /\ Then(p, Syncing("retry") \o <<[Task(p) EXCEPT !.options = {"retried"}]>>)
     /\ UNCHANGED sharedVars
 
@@ -72,7 +100,7 @@ AfterSync(p, good) == IF good THEN [syncs EXCEPT !.synced = Task(p).number] ELSE
 
 \* After a failure the kernel has forgotten those pages, and the next sync succeeds without them.
 EndSync(p) ==
-    /\ At(p, "EndSync")
+    /\ At(p, "EndSync") /\ ~Has(p, "forgotten")
     /\ \E good \in (IF "sync" \in Faults THEN BOOLEAN ELSE {TRUE}):
         LET Synced(block) ==
                 LET taken == {page \in file.syncing: page.block = block}
@@ -98,7 +126,7 @@ EndCheckpoint(p) ==
     /\ UNCHANGED syncs
 
 CheckpointStep(p) ==
-    \/ BeginCheckpoint(p) \/ ListPage(p) \/ ReadCleaned(p) \/ FreeDescriptors(p)
-    \/ StartSync(p) \/ RetrySync(p) \/ EndSync(p) \/ EndCheckpoint(p)
+    \/ BeginCheckpoint(p) \/ ListPage(p) \/ SurveyPage(p) \/ ReadCleaned(p) \/ FreeDescriptors(p)
+    \/ StartSync(p) \/ SkipSync(p) \/ RetrySync(p) \/ EndSync(p) \/ EndCheckpoint(p)
 
 =============================================================================

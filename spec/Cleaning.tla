@@ -19,15 +19,20 @@ WriteProgress(w, seen) ==
 
 \* It needs no pin: a buffer that has gone to another block was clean in between.
 \* An evictor may hold locks and claims, so it lacks "wait", and waits only for an IO.
+\* One that has "waited" may be looking at a later write, of an endless series, so it goes for the lock.
+HasWaited(p) == Has(p, "waited")
+
 ConfirmWrite(p) ==
     /\ At(p, "ConfirmWrite")
     /\ LET buf == TaskPage(p).buffer
            seen == IF Has(p, "wait") THEN Has(p, "seen") ELSE actor[p].victim = 0
-           progress == IF EntryOf(buf) = TaskPage(p) THEN WriteProgress(header[buf], seen) ELSE "FINISHED"
+           believed == seen /\ ~(HasWaited(p) /\ header[buf].inProgress)
+           progress == IF EntryOf(buf) = TaskPage(p) THEN WriteProgress(header[buf], believed) ELSE "FINISHED"
        IN ThenAs(p, [actor[p] EXCEPT !.victim = 0],
                  CASE progress = "READY" ->
                           <<OnPages("Visit", Task(p).pages, {"output"} \cup (Task(p).options \cap {"wait"}))>>
-                   [] progress = "MUST_WAIT" /\ Has(p, "wait") -> WaitOnBuffer(p, buf, {}) \o <<Task(p)>>
+                   [] progress = "MUST_WAIT" /\ Has(p, "wait") ->
+                          WaitOnBuffer(p, buf, {}) \o <<[Task(p) EXCEPT !.options = @ \cup {"waited"}]>>
                    [] progress = "MUST_WAIT" /\ ~Has(p, "wait") /\ header[buf].published ->
                           WaitOnRef(p, frame[buf].ref) \o <<Task(p)>>
                    [] OTHER -> <<>>)

@@ -95,7 +95,7 @@ LookUpBlock(p) ==
        IN IF Current(block) = {} THEN Then(p, rest) /\ UNCHANGED header
           ELSE \E buf \in Current(block):
                 /\ StepHeader(buf, HeaderPin(header[buf]))
-                /\ ThenAs(p, WithPin(actor[p], buf), <<On("Outdate", buf), On("Unpin", buf)>> \o rest)
+                /\ ThenAs(p, WithPin(actor[p], buf), <<OnBuffers("Outdate", <<buf>>, t.options), On("Unpin", buf)>> \o rest)
     /\ UNCHANGED <<frame, handleVars, otherVars>>
 
 \* An invalidation goes past a dirty page, and reports it.  A discarded page counts as cleaned.
@@ -107,7 +107,8 @@ Outdate(p) ==
        IN /\ header' = [header EXCEPT ![buf] = step.word]
           /\ history' = IF discards THEN [history EXCEPT !.discarded[BlockIn(buf)] = frame[buf].page.version] ELSE history
           /\ Then(p, When(step.outcome = "MUST_WAIT", WaitOnBuffer(p, buf, {}) \o <<Task(p)>>)
-                         \o When(discards, Counting(1)))
+                         \o When(discards, Counting(1))
+                         \o When(step.outcome = "DONE" /\ Within(p, {"EndForget"}), <<On("AwaitFileIo", buf)>>))
     /\ UNCHANGED <<frame, lock, aioVars, epoch, syncs, file, durable>>
 
 CallInvalidate(p) ==
@@ -132,11 +133,16 @@ CallTruncate(p) ==
     /\ \E call \in Calls(p, "Truncate"): Enter(p, <<Numbered(Do("BeginTruncate"), call.number)>>)
     /\ UNCHANGED sharedVars
 
+\* It visits every buffer, or looks up each block that the pool may have.
+\* @type: Set(Int) => Set(Seq($task));
+Discardings(past) ==
+    {<<OverRange("ScanBuffer", past, {"discard"})>>, When(past # {}, <<OverRange("LookUpBlock", past, {"discard"})>>)}
+
 BeginTruncate(p) ==
     /\ At(p, "BeginTruncate")
     /\ LET past == {block \in Blocks: block >= Task(p).number}
-       IN /\ ThenAs(p, [actor[p] EXCEPT !.vow = Vow("truncate", past, [block \in Blocks |-> 1])],
-                    <<OverRange("ScanBuffer", past, {"discard"}), Do("EndTruncate")>>)
+       IN /\ \E tasks \in Discardings(past):
+                ThenAs(p, [actor[p] EXCEPT !.vow = Vow("truncate", past, [block \in Blocks |-> 1])], tasks \o <<Do("EndTruncate")>>)
           /\ history' = [history EXCEPT !.doomed = @ \cup ({p} \X {buf \in Buffers: BlockIn(buf) \in past})]
     /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
 
@@ -154,37 +160,57 @@ EndTruncate(p) ==
 
 CallForget(p) ==
     /\ MayWrite(p) /\ Calls(p, "Forget") # {} /\ \A block \in Blocks: ~AboutToChange(block)
-    /\ Enter(p, LockingPool("forget"))
+    /\ EnterAs(p, [actor[p] EXCEPT !.awaited = {frame[buf].ref: buf \in Buffers} \ {NoRef}],
+               <<Do("BeginTruncate"), Do("RaiseEpoch"), Do("EndForget")>>)
     /\ UNCHANGED sharedVars
-
-BeginForget(p) ==
-    /\ At(p, "Lock") /\ Has(p, "forget")
-    /\ TakeLock(p, [actor[p] EXCEPT !.awaited = {frame[buf].ref: buf \in Buffers} \ {NoRef}],
-                <<Do("BeginTruncate"), Do("RaiseEpoch"), On("AwaitFileIo", 1), Do("EndForget")>>)
 
 \* Traced at: InvalidateFile
 RaiseEpoch(p) == At(p, "RaiseEpoch") /\ NextEpoch /\ Then(p, <<>>)
 
-\* An outdated buffer cannot be pinned, and need not be: a wait on the wrong one ends too.
-StillInUse(buf) == header[buf].inProgress
-
+\* A read goes on in a page that has just been outdated.
 AwaitFileIo(p) ==
     /\ At(p, "AwaitFileIo")
-    /\ LET buf == TaskBuffer(p)
-       IN Then(p, IF StillInUse(buf) THEN WaitOnBuffer(p, buf, {}) \o <<Task(p)>>
-                  ELSE When(buf < PoolSize, <<On("AwaitFileIo", buf + 1)>>))
+    /\ Then(p, When(header[TaskBuffer(p)].inProgress, WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Task(p)>>))
     /\ UNCHANGED sharedVars
+
+\* IO that no lookup finds is found by its handle: a read of a page that was outdated earlier, or a sync.
+\* @type: Str => Set($ref);
+FileIos(p) ==
+    {RefTo(h): h \in {h \in Handles: /\ handle[h].state \in {"DEFINED", "STAGED", "SUBMITTED", "COMPLETED_IO"}
+                                     /\ io[h].kind = "sync" \/ RefTo(h) \in actor[p].awaited}}
+ToAwaitOfFile(p) == FileIos(p)
+
+AwaitFileHandle(p) ==
+    /\ At(p, "EndForget") /\ ~Has(p, "failed")
+    /\ \E ref \in ToAwaitOfFile(p): Then(p, WaitOnRef(p, ref) \o <<Task(p)>>)
+    /\ UNCHANGED sharedVars
+
+\* A checkpoint has the file's lock from StartSync or RetrySync until it has defined that sync, and
+\* the end of forgetting has it too.  So forgetting waits for no other part of a checkpoint.
+StartingSync == \E q \in Backends: Within(q, {"EndSync"}) /\ Within(q, {"Define"})
+MayEndForget(p) == FileIos(p) = {} /\ ~StartingSync
+
+\* @type: Seq($task) => Seq($task);
+WithoutFile(todo) ==
+    LET \* @type: $task => Bool;
+        IsSync(t) == t.op \in {"StartSync", "EndSync"}
+        places == {i \in DOMAIN todo: IsSync(todo[i])}
+    IN IF places = {} THEN todo ELSE [todo EXCEPT ![CHOOSE i \in places: TRUE].options = @ \cup {"forgotten"}]
 
 \* The number's next file has had no failed sync.
 EndForget(p) ==
     /\ At(p, "EndForget")
-    /\ DropLock(p, [actor[p] EXCEPT !.todo = Tail(@), !.awaited = {}], CheckpointLock)
-    /\ syncs' = [syncs EXCEPT !.failed = @ /\ Has(p, "failed")]
-    /\ history' = [history EXCEPT !.syncFailed = @ /\ Has(p, "failed")]
+    /\ IF Has(p, "failed") THEN ThenAs(p, [actor[p] EXCEPT !.awaited = {}], <<>>) /\ UNCHANGED <<syncs, history>>
+       ELSE /\ MayEndForget(p)
+            /\ actor' = [a \in Actors |-> IF a = p THEN [actor[p] EXCEPT !.todo = Tail(@), !.awaited = {}]
+                                          ELSE [actor[a] EXCEPT !.todo = WithoutFile(@)]]
+            /\ syncs' = [syncs EXCEPT !.failed = FALSE]
+            /\ history' = [history EXCEPT !.syncFailed = FALSE]
+    /\ UNCHANGED <<poolVars, epoch, file, durable>>
 
 FilesStep(p) ==
     \/ ScanBuffer(p) \/ LookUpBlock(p) \/ Outdate(p) \/ EndInvalidate(p) \/ BeginTruncate(p) \/ EndTruncate(p)
-    \/ BeginForget(p) \/ RaiseEpoch(p) \/ AwaitFileIo(p) \/ EndForget(p)
+    \/ RaiseEpoch(p) \/ AwaitFileIo(p) \/ AwaitFileHandle(p) \/ EndForget(p)
 
 WholeFileCall(p) == ChangeFile(p) \/ InvalidateFile(p) \/ CallCloseFile(p)
 RangeCall(p) == ExtendFile(p) \/ CallInvalidate(p) \/ CallTruncate(p) \/ CallForget(p)

@@ -25,18 +25,19 @@ AtEndOfPatience(p) == At(p, "Sleep") \/ (At(p, "AwaitHandle") /\ "timed out" \in
 \* Draining, a checkpoint and forgetting a file outlast the deadline.
 HeedsDeadline(p) ==
     \A t \in Elements(actor[p].todo):
-        t.op \notin {"Drain", "EndCheckpoint", "EndForget"} /\ t.options \cap {"checkpoint", "forget"} = {}
+        t.op \notin {"Drain", "EndCheckpoint", "EndForget"} /\ "checkpoint" \notin t.options
 
 DeadlinePasses(p) == "deadline" \in Interruptions(p) /\ AtEndOfPatience(p) /\ HeedsDeadline(p)
 
 \* Without rings, a backend's IO is done in its own process, and can always be drained.
 NoticesPoison(p) == Poisoned /\ AtEndOfPatience(p) /\ (Within(p, {"Drain"}) => Method = "io_uring")
 
-\* A hook fails, look-ahead finds no buffer within easy reach, or a lookup is not to evict.
+\* A hook fails, look-ahead finds no buffer within easy reach, a lookup is not to evict, or the
+\* deadline passes at a spin lock.
 ReturnsEarly(p) ==
     /\ "abandon" \in Interruptions(p) /\ actor[p].status # "exited" /\ actor[p].claims = <<>> /\ InCall(p)
     /\ \/ actor[p].asleep # NoChannel
-       \/ actor[p].todo # <<>> /\ Task(p).op \in (ReadingOps \ {"Install", "Unpin"}) \cup {"StartSync", "WriteList"}
+       \/ actor[p].todo # <<>> /\ Task(p).op \in (ReadingOps \ {"Unpin"}) \cup {"StartSync", "WriteList"}
 
 \* An evictor whose window gets no handle goes on to its victim.  Any other call lets go of
 \* what it holds, and what is listed stays listed.
@@ -49,12 +50,11 @@ AbandonCall(p) ==
            goesOn == Within(p, {"FindVictim"}) /\ \E t \in Elements(todo): "fresh" \in t.options
            rest == IF goesOn THEN SelectSeq(todo, IsEvictors) ELSE IF At(p, "FindVictim") THEN <<>> ELSE AfterError(todo)
            Keeps(op) == \E t \in Elements(rest): t.op = op
-       IN actor' = [actor EXCEPT ![p] =
-                       [@ EXCEPT !.todo = ReleaseUnused(p) \o AbortingClaim(p) \o rest, !.asleep = NoChannel,
-                                 !.want = IF Keeps("FindVictim") THEN @ ELSE NoRequest,
-                                 !.vow = IF Keeps("EndCheckpoint") THEN @ ELSE NoVow,
-                                 !.list = IF HasList(p) THEN @ ELSE NoList,
-                                 !.covered = 0, !.victim = IF goesOn THEN @ ELSE 0]]
+       IN LeaveLineAs(p, [actor[p] EXCEPT !.todo = ReleaseUnused(p) \o AbortingClaim(p) \o rest, !.asleep = NoChannel,
+                                          !.want = IF Keeps("FindVictim") THEN @ ELSE NoRequest,
+                                          !.vow = IF Keeps("EndCheckpoint") THEN @ ELSE NoVow,
+                                          !.list = IF HasList(p) THEN @ ELSE NoList,
+                                          !.covered = 0, !.victim = IF goesOn THEN @ ELSE 0])
     /\ history' = [history EXCEPT !.doomed = {d \in @: d[1] # p}]
     /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
 

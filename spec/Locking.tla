@@ -6,6 +6,11 @@
 (*   alone, wait  the inputs of LockAcquire                                *)
 (*   new          the page is then zeroed and dirtied                      *)
 (*   output       the page is then claimed for a write                     *)
+(*   cleanup      it is kept only if the caller's pin is the only one      *)
+(*   again        it has let go once, for a write in progress              *)
+(*   queued       it stands in line; the task's number counts how often it *)
+(*                has been turned away while first                         *)
+(*   reserved     the lock's reservation is its own                        *)
 (***************************************************************************)
 EXTENDS Completion, Waiting
 
@@ -13,36 +18,90 @@ EXTENDS Completion, Waiting
 \* @type: $task => Bool;
 MayWait(t) == "wait" \in t.options
 
-Attempt(p) == LockAcquire(lock[TaskBuffer(p)], Has(p, "alone"), MayWait(Task(p)))
+Passes(p) == Has(p, "output") \/ Has(p, "survey")
 
-\* @type: (Str, $actor, Seq($task)) => Bool;
-TakeLock(p, me, tasks) ==
-    /\ Attempt(p).outcome = "DONE"
-    /\ lock' = [lock EXCEPT ![TaskBuffer(p)] = Attempt(p).word]
-    /\ ThenAs(p, [me EXCEPT !.locks = @ \cup {TaskBuffer(p)}], tasks)
+Attempt(p) ==
+    IF Has(p, "reserved") THEN LockRedeem(lock[TaskBuffer(p)], Has(p, "alone"))
+    ELSE LockAcquire(lock[TaskBuffer(p)], Has(p, "alone"), MayWait(Task(p)), Passes(p))
+
+-----------------------------------------------------------------------------
+(* The line.  Its first waiter may reserve the lock, and before long it must. *)
+
+WaitsWith(p, buf, option) == \E t \in Elements(actor[p].todo): t.buffers = <<buf>> /\ option \in t.options
+HasReserved(p, buf) ==
+    WaitsWith(p, buf, "reserved") \/ \E t \in Elements(actor[p].todo): t.op = "Withdraw" /\ t.buffers = <<buf>>
+
+Ahead(p) == IF Has(p, "queued") THEN actor[p].ahead ELSE {q \in Backends: WaitsWith(q, TaskBuffer(p), "queued")}
+
+\* How often the first in line lets itself be turned away.  Any number will do.
+Patience == 16
+
+MayReserve(p) == Ahead(p) = {}
+MustReserve(p) == MayReserve(p) /\ Task(p).number >= Patience /\ ~lock[TaskBuffer(p)].reserved
+
+\* @type: (Str, Set(Str), Int) => $task;
+InLine(p, options, refusals) == [Task(p) EXCEPT !.options = @ \cup {"queued"} \cup options, !.number = refusals]
+
+\* p's private state becomes `me`, and it is ahead of nobody any more.
+\* @type: (Str, $actor) => Bool;
+LeaveLineAs(p, me) ==
+    actor' = [a \in Actors |-> IF a = p THEN [me EXCEPT !.ahead = {}] ELSE [actor[a] EXCEPT !.ahead = @ \ {p}]]
+
+\* The C may find it worth reserving sooner, by the clock.
+Reserve(p) ==
+    /\ At(p, "Lock") /\ MayWait(Task(p)) /\ actor[p].staged = <<>>
+    /\ Attempt(p).outcome = "SLEEP" /\ MayReserve(p)
+    /\ LET step == LockReserve(lock[TaskBuffer(p)])
+       IN step.outcome = "DONE" /\ lock' = [lock EXCEPT ![TaskBuffer(p)] = step.word]
+    /\ Then(p, <<InLine(p, {"reserved"}, 0)>>)
     /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
-
-\* The same task under another name, once any chance to poll has passed.
-\* @type: (Str, Str) => $task;
-Onward(p, op) == [Task(p) EXCEPT !.op = op, !.options = @ \ {"poll"}]
-
-LockShared(p) ==
-    At(p, "Lock") /\ ~Has(p, "alone") /\ TakeLock(p, actor[p], When(Has(p, "output"), <<Onward(p, "ClaimOutput")>>))
-
-LockExclusive(p) ==
-    At(p, "Lock") /\ Has(p, "alone") /\ TaskBuffer(p) # CheckpointLock /\ TakeLock(p, actor[p], <<Onward(p, "TakePage")>>)
 
 \* It submits before it says that it will sleep, and then looks again.
 FindLocked(p) ==
     /\ At(p, "Lock")
     /\ LET step == Attempt(p)
            buf == TaskBuffer(p)
+           counts == MayReserve(p) /\ ~lock[buf].reserved
        IN /\ step.outcome # "DONE"
-          /\ IF step.outcome = "SLEEP" /\ actor[p].staged # <<>>
-             THEN UNCHANGED lock /\ Then(p, SubmitFirst(p) \o <<Task(p)>>)
-             ELSE /\ lock' = [lock EXCEPT ![buf] = step.word]
-                  /\ Then(p, When(step.outcome = "SLEEP", <<SleepOn(LockChannel(buf)), Task(p)>>))
+          /\ CASE step.outcome = "REFUSED" -> UNCHANGED lock /\ Then(p, <<>>)
+               [] step.outcome = "SLEEP" /\ actor[p].staged # <<>> -> UNCHANGED lock /\ Then(p, SubmitFirst(p) \o <<Task(p)>>)
+               [] OTHER ->
+                    /\ ~MustReserve(p) /\ lock' = [lock EXCEPT ![buf] = step.word]
+                    /\ ThenAs(p, [actor[p] EXCEPT !.ahead = Ahead(p)],
+                              <<SleepOn(IF Has(p, "reserved") THEN DrainChannel(buf) ELSE LockChannel(buf)),
+                                InLine(p, {}, Task(p).number + IF counts THEN 1 ELSE 0)>>)
     /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
+
+\* Its wait was abandoned.
+Withdraw(p) ==
+    /\ At(p, "Withdraw")
+    /\ LET buf == TaskBuffer(p)
+           step == LockWithdraw(lock[buf])
+       IN step.outcome = "DONE" /\ lock' = [lock EXCEPT ![buf] = step.word] /\ Then(p, WakeLock(buf, step.word))
+    /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
+
+-----------------------------------------------------------------------------
+(* Taking a lock, and letting go *)
+
+\* @type: (Str, $actor, Seq($task)) => Bool;
+TakeLock(p, me, tasks) ==
+    /\ Attempt(p).outcome = "DONE"
+    /\ lock' = [lock EXCEPT ![TaskBuffer(p)] = Attempt(p).word]
+    /\ LeaveLineAs(p, [me EXCEPT !.locks = @ \cup {TaskBuffer(p)},
+                                 !.todo = WakeLock(TaskBuffer(p), Attempt(p).word) \o tasks \o Tail(@)])
+    /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
+
+\* The same task under another name, once it is out of the line and any chance to poll has passed.
+\* @type: (Str, Str) => $task;
+Onward(p, op) == [Task(p) EXCEPT !.op = op, !.options = @ \ {"poll", "queued", "reserved"}, !.number = 0]
+
+LockShared(p) ==
+    /\ At(p, "Lock") /\ ~Has(p, "alone")
+    /\ TakeLock(p, actor[p], When(Has(p, "output"), <<Onward(p, "ClaimOutput")>>)
+                                 \o When(Has(p, "survey"), <<On("Unlock", TaskBuffer(p))>>))
+
+LockExclusive(p) ==
+    At(p, "Lock") /\ Has(p, "alone") /\ TaskBuffer(p) # CheckpointLock /\ TakeLock(p, actor[p], <<Onward(p, "TakePage")>>)
 
 \* `me` has the tasks that follow the wake-up.
 \* @type: (Str, $actor, Int) => Bool;
@@ -58,6 +117,22 @@ Unlock(p) ==
     /\ At(p, "Unlock")
     /\ DropLock(p, [actor[p] EXCEPT !.todo = Tail(@)], TaskBuffer(p))
     /\ UNCHANGED <<syncs, history>>
+
+\* It is refused if anybody else shares the lock.
+Upgrade(p) ==
+    /\ At(p, "Upgrade")
+    /\ LET step == LockUpgrade(lock[TaskBuffer(p)])
+       IN /\ lock' = [lock EXCEPT ![TaskBuffer(p)] = step.word]
+          /\ Then(p, When(step.outcome = "DONE", <<OnBuffers("TakePage", Task(p).buffers, {"upgrade"})>>))
+    /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
+
+Downgrade(p) ==
+    /\ At(p, "Downgrade")
+    /\ LET buf == TaskBuffer(p)
+           step == LockDowngrade(lock[buf])
+       IN /\ step.outcome = "DONE" /\ lock' = [lock EXCEPT ![buf] = step.word]
+          /\ ThenAs(p, [actor[p] EXCEPT !.taken = @ \ {buf}], WakeLock(buf, step.word))
+    /\ UNCHANGED <<bufferVars, aioVars, fileVars>>
 
 \* Which rings a try for a lock, or a window, may look into first.  Nothing relies on it.
 \* @type: Str => Set($id);
@@ -78,14 +153,29 @@ UnderIo(buf) == header[buf].inProgress
 \* No write can begin now, since its claim needs the lock.
 TakePage(p) ==
     /\ At(p, "TakePage") /\ ~UnderIo(TaskBuffer(p))
-    /\ ThenAs(p, [actor[p] EXCEPT !.taken = @ \cup {TaskBuffer(p)}], When(Has(p, "new"), <<Onward(p, "ClaimNew")>>))
+    /\ ThenAs(p, [actor[p] EXCEPT !.taken = @ \cup {TaskBuffer(p)}],
+              When(Has(p, "new"), <<Onward(p, "ClaimNew")>>) \o When(Has(p, "cleanup"), <<On("CountPins", TaskBuffer(p))>>))
     /\ UNCHANGED sharedVars
 
-\* It waits without the lock, so that readers go on meanwhile.
+\* It waits without the lock, so that readers go on meanwhile.  The second time it keeps it, so
+\* that no third write can begin.
+KeepsLock(p) == Has(p, "again")
+
 FindBusy(p) ==
     /\ At(p, "TakePage") /\ UnderIo(TaskBuffer(p))
-    /\ Then(p, <<On("Unlock", TaskBuffer(p))>>
-                   \o When(MayWait(Task(p)), WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Onward(p, "Lock")>>))
+    /\ LET buf == TaskBuffer(p)
+           again == [Onward(p, "Lock") EXCEPT !.options = @ \cup {"again"}]
+       IN Then(p, IF Has(p, "upgrade") THEN <<On("Downgrade", buf)>>
+                  ELSE IF KeepsLock(p) THEN WaitOnBuffer(p, buf, {}) \o <<Task(p)>>
+                  ELSE <<On("Unlock", buf)>> \o When(MayWait(Task(p)), WaitOnBuffer(p, buf, {}) \o <<again>>))
+    /\ UNCHANGED sharedVars
+
+\* No host has a duty to unpin, so this waits for nobody.  wr_lock_for_cleanup calls again after a nap.
+HasSolePin(p) == header[TaskBuffer(p)].pins = 1
+
+CountPins(p) ==
+    /\ At(p, "CountPins")
+    /\ Then(p, When(~HasSolePin(p), <<On("Unlock", TaskBuffer(p))>>))
     /\ UNCHANGED sharedVars
 
 -----------------------------------------------------------------------------
@@ -129,7 +219,8 @@ ZeroPage(p) ==
           /\ history' = [history EXCEPT !.zeroed = @ \cup {BlockIn(buf)}]
 
 LockingStep(p) ==
-    \/ LockShared(p) \/ LockExclusive(p) \/ FindLocked(p) \/ Unlock(p) \/ PollFirst(p)
-    \/ TakePage(p) \/ FindBusy(p) \/ MarkDirty(p) \/ ClaimNew(p) \/ ZeroPage(p)
+    \/ Reserve(p) \/ FindLocked(p) \/ Withdraw(p)
+    \/ LockShared(p) \/ LockExclusive(p) \/ Unlock(p) \/ Upgrade(p) \/ Downgrade(p) \/ PollFirst(p)
+    \/ TakePage(p) \/ FindBusy(p) \/ CountPins(p) \/ MarkDirty(p) \/ ClaimNew(p) \/ ZeroPage(p)
 
 =============================================================================

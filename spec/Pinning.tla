@@ -78,23 +78,27 @@ Install(p) ==
           /\ ThenAs(p, Answered(actor[p], buf), <<>>)
     /\ UNCHANGED <<handleVars, otherVars>>
 
-\* Before it reports a full pool, a search visits every buffer in turn, unless a write has failed.
-Searching(p) == At(p, "FindVictim") /\ ~Has(p, "failed")
+\* How many failed or abandoned writes and waits one search may pass over.  Any number will do.
+Setbacks == 1000000
+
+\* Before it reports a full pool, a search visits every buffer in turn.  After a setback it tries what it likes.
+Searching(p) == At(p, "FindVictim") /\ Cardinality(Task(p).blocks) <= Setbacks
 Visiting(p) == Task(p).number
+ToAwait(p) == IF Has(p, "failed") THEN Buffers ELSE {Visiting(p)}
 PinnedByIoAlone(buf) == header[buf].published /\ header[buf].pins = 1
 PinnedByBackend(buf) == header[buf].pins > 0 /\ ~PinnedByIoAlone(buf)
 
 \* That IO's issuer may have gone away, so finish it here.  A writer's own pin is soon gone too.
 AwaitVictim(p) ==
     /\ Searching(p)
-    /\ LET buf == Visiting(p)
-       IN IF PinnedByIoAlone(buf) THEN Then(p, WaitOnRef(p, frame[buf].ref) \o <<Task(p)>>)
-          ELSE /\ header[buf].dirty /\ header[buf].inProgress /\ actor[p].hostClaims = {}
-               /\ Then(p, WaitOnBuffer(p, buf, {}) \o <<Task(p)>>)
+    /\ \E buf \in ToAwait(p):
+        IF PinnedByIoAlone(buf) THEN Then(p, WaitOnRef(p, frame[buf].ref) \o <<Task(p)>>)
+        ELSE /\ header[buf].dirty /\ header[buf].inProgress /\ actor[p].hostClaims = {}
+             /\ Then(p, WaitOnBuffer(p, buf, {}) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
 
 PassOver(p) ==
-    /\ Searching(p) /\ Visiting(p) < PoolSize /\ PinnedByBackend(Visiting(p))
+    /\ Searching(p) /\ ~Has(p, "failed") /\ Visiting(p) < PoolSize /\ PinnedByBackend(Visiting(p))
     /\ Then(p, <<[Task(p) EXCEPT !.number = @ + 1]>>)
     /\ UNCHANGED sharedVars
 

@@ -63,6 +63,13 @@ LocksBalance ==
         IN /\ Cardinality(holders) = (IF lock[buf].exclusive THEN 1 ELSE lock[buf].sharers)
            /\ lock[buf].exclusive => lock[buf].sharers = 0
            /\ \A p \in holders: buf = CheckpointLock \/ HasPin(p, buf)
+           /\ Cardinality({p \in Backends: HasReserved(p, buf)}) = IF lock[buf].reserved THEN 1 ELSE 0
+
+\* When a cleanup lock is granted, no other backend and no IO can have a pointer into the page.
+CleanupIsAlone ==
+    \A p \in Backends: At(p, "CountPins") /\ HasSolePin(p) =>
+        /\ TaskBuffer(p) \in actor[p].taken /\ IosHolding(TaskBuffer(p)) = {}
+        /\ \A q \in Backends \ {p}: ~HasPin(q, TaskBuffer(p))
 
 \* A sum of pins, written as a count so that every checker can take it.
 \* @type: (Str -> Int) => Int;
@@ -120,7 +127,9 @@ NoWriteAfterTruncation == history.gone \cap BeingWritten = {}
 
 \* The host may close the file once it is forgotten.
 NoIoAfterForgetting ==
-    \A p \in Backends: At(p, "EndForget") /\ ~Has(p, "failed") => \A buf \in Buffers: frame[buf].ref \notin actor[p].awaited
+    \A p \in Backends: At(p, "EndForget") /\ MayEndForget(p) /\ ~Has(p, "failed") =>
+        /\ \A buf \in Buffers: frame[buf].ref \notin actor[p].awaited
+        /\ \A h \in Handles: io[h].kind = "sync" => ~Undone(h)
 
 -----------------------------------------------------------------------------
 (* Waiting *)
@@ -157,7 +166,7 @@ StartNeverBlocksOnIo ==
 \* own claim is on one page that it writes now, and the IO is one whose handle it needs for that.
 NoSleepWithClaim ==
     \A p \in Backends: actor[p].asleep \notin {NoChannel, ForEver} \/ At(p, "WaitInKernel") =>
-        /\ actor[p].asleep[1] \in {"buffer", "lock"} => HasNoClaim(p) /\ actor[p].claims = <<>>
+        /\ actor[p].asleep[1] \in {"buffer", "lock", "drain"} => HasNoClaim(p) /\ actor[p].claims = <<>>
         /\ actor[p].claims # <<>> => \E t \in Elements(actor[p].todo):
                                         t.op = "Acquire" /\ "output" \in t.options /\ t.buffers = actor[p].claims
 
@@ -185,13 +194,13 @@ NoLostWakeUp ==
     \A a \in Actors:
         LET c == actor[a].asleep
         IN c \notin {NoChannel, ForEver} =>
-            HasWaiters(c) \/ \E waker \in Actors: WakeUp(c) \in Elements(actor[waker].todo)
+            HasWaiters(c) \/ \E waker \in Actors: WakeUp(FutexOf(c)) \in Elements(actor[waker].todo)
 
 \* Progress leaves out the application's calls and spurious wake-ups, so a
 \* state that only they could leave counts as a deadlock.
 DeadlockFree == (\E p \in Backends: InCall(p) /\ ~Dead(p)) => ENABLED (Progress \/ Recovery)
 
-\* Even if the issuer never calls again.
+\* Even if the issuer never calls again, and even if rivals never stop.
 EveryWaitEnds == \A p \in Backends: []<>(~InCall(p) \/ Dead(p))
 
 =============================================================================

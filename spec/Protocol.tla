@@ -29,7 +29,7 @@
 (*   HandleSupply  acquiring and reclaiming  pgaio_io_acquire              *)
 (*   Pinning       the page table; eviction  BufferAlloc                   *)
 (*   Reading       StartBufferIO             AsyncReadBuffers              *)
-(*   Locking       content locks; changes    LockBuffer, MarkBufferDirty   *)
+(*   Locking       fair locks; changes       LockBuffer, MarkBufferDirty   *)
 (*   Writing       the log; windows          FlushBuffer                   *)
 (*   Cleaning      lists; dirty victims      GetVictimBuffer               *)
 (*   Checkpoint    checkpoints; syncs        BufferSync                    *)
@@ -108,7 +108,7 @@ SupervisedFairness ==
     /\ \A a \in Actors: WF_vars(Runs(a))
     /\ \A h \in Handles: WF_vars(~Dead(Owner(h)) /\ DeviceIo(h))
     /\ \A p \in Backends:
-        WF_vars(Duty(p)) /\ WF_vars(Poison(p)) /\ WF_vars(TimeLimit(p)) /\ SF_vars(HeedPoison(p))
+        WF_vars(Duty(p)) /\ SF_vars(Notice(p)) /\ WF_vars(TimeLimit(p)) /\ SF_vars(HeedPoison(p))
 
 SupervisedSpec == Init /\ [][Next]_vars /\ SupervisedFairness
 

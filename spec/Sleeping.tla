@@ -14,6 +14,9 @@ EXTENDS State
 BufferChannel(buf) == <<"buffer", "", buf>>
 \* @type: Int => $channel;
 LockChannel(buf) == <<"lock", "", buf>>
+\* Where the waiter that has reserved a lock sleeps.  In the C it is the same futex.
+\* @type: Int => $channel;
+DrainChannel(buf) == <<"drain", "", buf>>
 \* @type: $id => $channel;
 HandleChannel(h) == <<"handle", h[1], h[2]>>
 \* @type: Str => $channel;
@@ -26,8 +29,12 @@ HasWaiters(c) ==
     CASE c[1] = "buffer" -> header[c[3]].waiters
       [] c[1] = "handle" -> handle[<<c[2], c[3]>>].waiters
       [] c[1] = "lock" -> lock[c[3]].waiters
+      [] c[1] = "drain" -> lock[c[3]].draining
       [] c[1] = "ring" -> ring[c[2]].waiters
       [] OTHER -> c[2] \in queue[QueueOf[c[2]]].idle
+
+\* @type: $channel => $channel;
+FutexOf(c) == IF c[1] = "drain" THEN LockChannel(c[3]) ELSE c
 
 SleepOn(c) == [Do("Sleep") EXCEPT !.channel = c]
 WakeUp(c) == [Do("Wake") EXCEPT !.channel = c]
@@ -36,7 +43,9 @@ WakeUp(c) == [Do("Wake") EXCEPT !.channel = c]
 \* @type: (Int, $header) => Seq($task);
 WakeBuffer(buf, new) == When(header[buf].waiters /\ ~new.waiters, <<WakeUp(BufferChannel(buf))>>)
 \* @type: (Int, $lock) => Seq($task);
-WakeLock(buf, new) == When(lock[buf].waiters /\ ~new.waiters, <<WakeUp(LockChannel(buf))>>)
+WakeLock(buf, new) ==
+    When((lock[buf].waiters /\ ~new.waiters) \/ (lock[buf].draining /\ ~new.draining /\ new.reserved),
+         <<WakeUp(LockChannel(buf))>>)
 \* @type: ($id, $handle) => Seq($task);
 WakeHandle(h, new) == When(handle[h].waiters /\ ~new.waiters, <<WakeUp(HandleChannel(h))>>)
 
@@ -53,7 +62,7 @@ Wake(a) ==
     /\ At(a, "Wake")
     /\ actor' = [other \in Actors |->
                     IF other = a THEN [actor[a] EXCEPT !.todo = Tail(@)]
-                    ELSE IF actor[other].asleep = Task(a).channel
+                    ELSE IF FutexOf(actor[other].asleep) = Task(a).channel
                          THEN [actor[other] EXCEPT !.asleep = NoChannel]
                          ELSE actor[other]]
     /\ UNCHANGED sharedVars

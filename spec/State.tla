@@ -28,7 +28,7 @@ EXTENDS Integers, Sequences, FiniteSets, BufferHeader, IoHandle, ContentLock
 \*     want: $request, claims: Seq(Int), hostClaims: Set(Int), handedOut: $id,
 \*     staged: Seq($id), batch: Bool, ref: $ref, list: $list, covered: Int, victim: Int, status: Str,
 \*     asked: Int -> $request, delivered: Set(Int), taken: Set(Int), vow: $vow, awaited: Set($ref),
-\*     calls: Int };
+\*     ahead: Set(Str), calls: Int };
 \* @typeAlias: file = { cache: Int -> $page, disk: Int -> $page, unsynced: Set(Int), syncing: Set($page) };
 \* @typeAlias: syncs = { cleaned: Int, synced: Int, failed: Bool };
 \* @typeAlias: history = { latest: Int -> Int, discarded: Int -> Int, behind: Int -> Int, floor: Int -> Int,
@@ -198,6 +198,7 @@ NewActor(todo, status) ==
      asleep |-> NoChannel,
      pins |-> [buf \in Buffers |-> 0],
      locks |-> {},
+     ahead |-> {},              \* those who were in line for its lock when it joined them
      want |-> NoRequest,        \* the block being pinned
      claims |-> <<>>,           \* claimed by the library, and not yet published
      hostClaims |-> {},         \* claimed for IO that the host does itself
@@ -209,7 +210,7 @@ NewActor(todo, status) ==
      covered |-> 0,             \* how far it saw the log durable, for this window
      victim |-> 0,              \* the buffer to evict, until a write of it is seen
      status |-> status,         \* "running", "gave up", "exited", "attached" (in an exited one's slot),
-                                \* "killed", "missed" (by the supervisor), "restarted" (after a crash)
+                                \* "killed", "missed" (the pool is poisoned), "restarted" (after a crash)
      \* The rest is history, for properties and models; no step of the library depends on it.
      asked |-> [buf \in Buffers |-> NoRequest],  \* what each pin was taken for
      delivered |-> {},          \* buffers whose pages the application may read,
@@ -298,14 +299,20 @@ StepHeader(buf, step) == step.outcome = "DONE" /\ header' = [header EXCEPT ![buf
 \* @type: ($id, $handleStep) => Bool;
 StepHandle(h, step) == step.outcome = "DONE" /\ handle' = [handle EXCEPT ![h] = step.word]
 
-\* After an error a call only lets go, except that a search may still find a clean victim.
+\* After an error a call only lets go, except that a search for a victim counts it and may go on.
 \* @type: Seq($task) => Seq($task);
 AfterError(todo) ==
     LET \* @type: $task => Bool;
+        Holds(t) == t.op \in {"Install", "TakePage", "ClaimOutput"} \/ "reserved" \in t.options
+        \* @type: $task => Bool;
         IsUnpin(t) == t.op = "Unpin"
+        held == SelectSeq(todo, Holds)
+        undo == CASE held[1].op = "Install" -> "Unpin" [] held[1].op = "Lock" -> "Withdraw" [] OTHER -> "Unlock"
         last == todo[Len(todo)]
-    IN SelectSeq(todo, IsUnpin) \o When(todo # <<>> /\ last.op \in {"FindVictim", "EndCheckpoint", "EndForget"},
-                                        <<[last EXCEPT !.options = {"failed"}]>>)
+    IN When(held # <<>>, <<On(undo, held[1].buffers[1])>>) \o SelectSeq(todo, IsUnpin)
+           \o When(todo # <<>> /\ last.op \in {"FindVictim", "EndCheckpoint", "EndForget"},
+                   <<[last EXCEPT !.options = {"failed"},
+                                  !.blocks = IF last.op = "FindVictim" THEN @ \cup {Cardinality(@)} ELSE @]>>)
 
 \* The first task fails to write a page.  A list drops that page, and keeps the others.
 \* @type: (Str, $entry, Seq($task)) => Bool;

@@ -1,8 +1,8 @@
 ---------------------------- MODULE Supervision -----------------------------
 (***************************************************************************)
-(* A process is killed, and its supervisor poisons the pool.  Nothing that *)
-(* the dead held is ever released, and the kernel may never finish their   *)
-(* IO.  The survivors' waits end because each has a time limit.            *)
+(* A process is killed.  Nothing that the dead held is ever released, and  *)
+(* the kernel may never finish their IO.  But each wait has a time limit,  *)
+(* after which the waiter looks for the dead, and poisons the pool.        *)
 (* Or the machine crashes, and the host starts again with a new pool.      *)
 (***************************************************************************)
 EXTENDS GivingUp
@@ -21,17 +21,20 @@ Kill(p) ==
                     ELSE actor[a]]
     /\ UNCHANGED sharedVars
 
-\* Untraced: the supervisor's one store, which the simulator makes, untraced
+\* Untraced: one store, which the simulator's supervisor makes, untraced
 Poison(p) ==
     /\ actor[p].status = "killed"
     /\ actor' = [actor EXCEPT ![p].status = "missed"]
     /\ UNCHANGED sharedVars
 
+\* A supervisor may poison the pool at any time, but only a waiter is sure to.
+Notice(p) == Poison(p) /\ \E q \in Backends: ~Dead(q) /\ (actor[q].asleep # NoChannel \/ At(q, "WaitInKernel"))
+
 \* The two ways in which a time limit ends a wait, and the giving up that follows.
 TimeLimit(p) == Poisoned /\ (WaitTimesOut(p) \/ WakeSpuriously(p))
 HeedPoison(p) == NoticesPoison(p) /\ AbandonCall(p)
 
-Recovery == \E p \in Backends: Poison(p) \/ TimeLimit(p) \/ HeedPoison(p)
+Recovery == \E p \in Backends: Notice(p) \/ TimeLimit(p) \/ HeedPoison(p)
 
 \* The value of each variable but `durable` when a pool is made over a file with these pages.
 \* @type: (Int -> $page, Int -> Int, Str) => $pool;

@@ -2,12 +2,14 @@
 (***************************************************************************)
 (* Writing pages.  A window claims what it can without waiting, and starts *)
 (* combined writes in the background.  Outside a window a page is written  *)
-(* now: alone, inline, and with the caller's own error.                    *)
+(* now: alone, and unless there is a deadline inline, with the caller's    *)
+(* own error.                                                              *)
 (*                                                                         *)
 (* Options of a visit to pages, which pass to each page's lock:            *)
 (*   output, wait  the page is to be written; its lock may be waited for   *)
 (*   window        in a window, which is "fresh" until its first page      *)
 (*   listed        of the backend's list, and not of an eviction           *)
+(*   survey        the page's lock is taken and dropped: see Checkpoint    *)
 (*   discard       without "output", the page is outdated: see Files       *)
 (***************************************************************************)
 EXTENDS Locking, Pinning
@@ -33,9 +35,9 @@ Visited(p, me, tasks) ==
 PinFrame(p) ==
     /\ AtPage(p)
     /\ LET buf == TaskPage(p).buffer
-           work == OnBuffers(IF Has(p, "output") THEN "Lock" ELSE "Outdate", <<buf>>, PageOptions(p))
+           work == <<OnBuffers(IF Has(p, "output") \/ Has(p, "survey") THEN "Lock" ELSE "Outdate", <<buf>>, PageOptions(p))>>
        IN /\ StepHeader(buf, HeaderPin(header[buf]))
-          /\ Visited(p, WithPin(actor[p], buf), When(EntryOf(buf) = TaskPage(p), <<work>>) \o <<On("Unpin", buf)>>)
+          /\ Visited(p, WithPin(actor[p], buf), When(EntryOf(buf) = TaskPage(p), work) \o <<On("Unpin", buf)>>)
     /\ UNCHANGED <<frame, handleVars, otherVars>>
 
 \* The page has left the pool, which it can only do clean or discarded.
@@ -85,12 +87,27 @@ Seeing(p) ==
 \* The window's position was peeked at without a lock, so each page's is looked at under its own.
 IsCovered(p, buf) == frame[buf].position <= actor[p].covered
 
+\* Whether it has a time limit, as an evictor always has.
+\* @type: Str => Set(Bool);
+Hurried(p) == IF Has(p, "wait") THEN {FALSE, "deadline" \in Interruptions(p)} ELSE {TRUE}
+
+\* Then a first attempt is made in the background.  A retry never is.
+\* @type: Str => Set(Bool);
+InBackground(p) == {hurried /\ ~header[TaskBuffer(p)].error: hurried \in Hurried(p)}
+
 \* Holding a claim and no lock, it can wait for the log.  So a page that is
 \* changed again and again is written all the same.
+\* @type: (Str, Int, Bool) => Seq($task);
+WriteNow(p, buf, background) ==
+    Cover(p, EntryOf(buf), frame[buf].position) \o <<OnBuffers("Acquire", <<buf>>, {"output"})>>
+        \o IF background
+           THEN <<OnBuffers("Define", <<>>, {"output", "await"}),
+                  OnPages("ConfirmWrite", <<EntryOf(buf)>>, {"seen"} \cup (Task(p).options \cap {"wait"}))>>
+           ELSE <<OnBuffers("Define", <<>>, {"output", "retry"})>>
+
+\* Another's write is waited for under the lock, so that the page cannot be dirtied and sent out again.
 \* @type: (Str, Int) => Seq($task);
-WriteNow(p, buf) ==
-    Cover(p, EntryOf(buf), frame[buf].position)
-        \o <<OnBuffers("Acquire", <<buf>>, {"output"}), OnBuffers("Define", <<>>, {"output", "retry"})>>
+AwaitWrite(p, buf) == WaitOnBuffer(p, buf, {}) \o <<Task(p), On("Unpin", buf)>>
 
 \* StartBufferIO for output.  The task after this one is the unpin, which a claim has to put off.
 \* Traced at: StartBufferIO
@@ -102,11 +119,11 @@ ClaimOutput(p) ==
        IN /\ Has(p, "window") => IsCovered(p, buf)
           /\ header' = [header EXCEPT ![buf] = step.word]
           /\ IF step.outcome = "READY"
-             THEN ThenAs(p, [me EXCEPT !.claims = Append(@, buf)],
-                         <<On("Unlock", buf)>> \o When(~Has(p, "window"), WriteNow(p, buf)))
-             ELSE ThenAs(p, me, <<On("Unlock", buf), On("Unpin", buf)>>
-                                    \o When(step.outcome = "IN_PROGRESS" /\ Has(p, "wait"),
-                                            <<OnPages("ConfirmWrite", <<EntryOf(buf)>>, {"wait", "seen"})>>))
+             THEN \E background \in IF Has(p, "window") THEN {FALSE} ELSE InBackground(p):
+                    ThenAs(p, [me EXCEPT !.claims = Append(@, buf)],
+                           <<On("Unlock", buf)>> \o When(~Has(p, "window"), WriteNow(p, buf, background)))
+             ELSE ThenAs(p, me, IF step.outcome = "IN_PROGRESS" /\ Has(p, "wait") THEN AwaitWrite(p, buf)
+                                ELSE <<On("Unlock", buf), On("Unpin", buf)>>)
     /\ UNCHANGED <<frame, handleVars, otherVars>>
 
 \* Dirtied since the window's flush.
@@ -126,6 +143,20 @@ FailToLocate(p) ==
     /\ "hook" \in Faults
     /\ \/ At(p, "Lock") /\ Has(p, "window") /\ Then(p, <<>>)
        \/ At(p, "Acquire") /\ Has(p, "output") /\ FailOn(p, EntryOf(TaskBuffer(p)), AbortingClaim(p))
+    /\ UNCHANGED sharedVars
+
+\* A checkpoint has the host close some descriptors, and comes back to the page, once.
+\* Implied by: EndOutputClaim
+RunOutOfDescriptors(p) ==
+    /\ At(p, "Acquire") /\ Has(p, "output") /\ "hook" \in Faults /\ CheckpointLock \in actor[p].locks
+    /\ LET e == EntryOf(TaskBuffer(p))
+           \* @type: $task => Bool;
+           IsCheckpoints(t) == t.op \in {"WriteList", "ReadCleaned", "EndCheckpoint"}
+           rest == SelectSeq(actor[p].todo, IsCheckpoints)
+       IN /\ e.block \notin rest[1].blocks
+          /\ actor' = [actor EXCEPT ![p].list.left = @ \ {e}, ![p].list.seen = @ \ {e}, ![p].list.waiting = @ \cup {e},
+                                    ![p].todo = AbortingClaim(p) \o <<Do("Relocate")>>
+                                                    \o [rest EXCEPT ![1].blocks = @ \cup {e.block}]]
     /\ UNCHANGED sharedVars
 
 \* The task's number says whether the page was written.
@@ -161,7 +192,7 @@ EndWindow(p) ==
 
 WritingStep(p) ==
     \/ PinFrame(p) \/ SkipFrame(p) \/ FlushLog(p) \/ SkipFlush(p)
-    \/ ClaimOutput(p) \/ LeaveUncovered(p) \/ PassClean(p) \/ FailToLocate(p) \/ EndOutputClaim(p)
-    \/ CutWindow(p) \/ IssueWrite(p) \/ EndWindow(p)
+    \/ ClaimOutput(p) \/ LeaveUncovered(p) \/ PassClean(p) \/ FailToLocate(p)
+    \/ RunOutOfDescriptors(p) \/ EndOutputClaim(p) \/ CutWindow(p) \/ IssueWrite(p) \/ EndWindow(p)
 
 =============================================================================
