@@ -10,6 +10,7 @@
 #include "core/arrival.h"
 #include "core/outcome.h"
 #include "os/inline.h"
+#include "os/process.h"
 
 #define WR_NO_REF 0U
 #define WR_OUTCOME_SLOTS 64U
@@ -49,6 +50,22 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
     wr_atomic64 listed[WR_LISTED_FIELDS]; /* for observers, who hold nothing */
 } wr_io_handle;
 
+/* In the region, one for each slot: what the other backends may know of its own. */
+typedef struct WR_CACHE_ALIGNED wr_seat {
+    wr_atomic64 process; /* a wr_process's name, or 0 */
+    wr_atomic64 namespaces;
+    wr_atomic64 awaited; /* the lock in whose line it stands, or 0; see aio/line.c */
+    wr_atomic64 ticket;
+} wr_seat;
+
+/* In the region, once. The first line is read often, and seldom changes. */
+typedef struct WR_CACHE_ALIGNED wr_company {
+    wr_atomic64 slots_used; /* none from this number on has ever been taken */
+    wr_atomic64 insisting;  /* waiters that have reserved a spin lock */
+    wr_atomic64 last_roll_call;
+    WR_CACHE_ALIGNED wr_atomic64 tickets;
+} wr_company;
+
 /* What the layer above does at the end of an IO on pages. */
 typedef struct wr_terminators {
     /* Returns the verify hook's answer for the first target. */
@@ -63,7 +80,9 @@ typedef struct wr_aio_pool {
     uint32_t *targets; /* `combine` for each handle */
     wr_ring *rings;
     wr_io_result *outcomes;
-    const wr_atomic32 *poisoned;
+    wr_seat *seats;
+    wr_company *company;
+    wr_atomic32 *poisoned;
     const wr_atomic64 *loss_count; /* rises when a file is found to have lost a write */
     uint32_t handle_count;
     uint32_t depth;
@@ -81,6 +100,7 @@ typedef struct wr_aio {
     wr_counters *counters;
     const wr_io_method *own_method; /* takes its own IO: the pool's, unless a hook must see it */
     struct wr_workers *workers;     /* if that is the worker method */
+    wr_process process;
     uint32_t slot;
     uint32_t max_ios; /* how many of the slot's handles are usable */
 
@@ -104,6 +124,7 @@ typedef struct wr_call {
 } wr_call;
 
 static const wr_call WR_PATIENT_CALL = {WR_NO_DEADLINE, NULL, false};
+static const wr_call WR_HASTY_CALL = {WR_NEVER_WAIT, NULL, false};
 
 static inline bool wr_op_flushes(wr_io_op op)
 {
@@ -113,6 +134,11 @@ static inline bool wr_op_flushes(wr_io_op op)
 static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
 {
     return &aio->pool.targets[(size_t)handle * aio->pool.combine];
+}
+
+static inline uint32_t wr_slots_used(const wr_company *company)
+{
+    return (uint32_t)wr_load64(&company->slots_used, WR_RELAXED);
 }
 
 /* Returns the old value. It orders nothing. */

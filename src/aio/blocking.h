@@ -21,6 +21,19 @@ uint64_t wr_aio_patience(const wr_aio *aio, const wr_call *call, uint64_t now);
 bool wr_aio_sleep(wr_aio *aio, const wr_call *call, wr_atomic64 *word, uint64_t seen,
                   wr_counter counter);
 
+/* Times a wait that began at `start`. One that has run out may be waiting for the dead. */
+void wr_aio_end_wait(const wr_aio *aio, uint64_t start, uint64_t patience, wr_counter counter);
+
+/* A wait for what wakes nobody when it ends. Zero it. */
+typedef struct wr_spin {
+    uint64_t since;
+    uint32_t attempts;
+    bool is_long;
+} wr_spin;
+
+/* Spins, yields or naps once. False if the call gives up instead. */
+bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin);
+
 /* Pays the wake-up that is owed for clearing a waiters flag. */
 static inline void wr_wake_waiters(wr_atomic64 *word, int events)
 {

@@ -22,6 +22,7 @@ typedef struct wr_io_request {
     const void *issuer;    /* of the call that acquired it */
     wr_transfer *transfer; /* where its result is to go, or NULL */
     uint32_t handle;
+    bool flushes; /* it is a sync, or a write that includes one */
 } wr_io_request;
 
 typedef struct wr_io_completion {

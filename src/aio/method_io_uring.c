@@ -73,6 +73,10 @@ static void uring_prepare(struct io_uring_sqe *entry, const wr_io_request *reque
     if (io->op == WR_OP_DURABLE_WRITE) {
         entry->rw_flags = RWF_DSYNC;
     }
+    /* XFS does a buffered one inside the submitting call, sync and all. */
+    if (request->flushes) {
+        entry->flags |= IOSQE_ASYNC;
+    }
     entry->user_data = request->handle;
 }
 

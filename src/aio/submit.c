@@ -5,6 +5,7 @@ void wr_aio_describe(wr_aio *aio, wr_io_op op, int fd, uint64_t offset)
     const wr_io io = {op, fd, offset, 0, aio->handed_out->pieces, 0, 0};
 
     aio->handed_out->io = io;
+    aio->handed_out->flushes = false;
 }
 
 void wr_aio_add_piece(wr_aio *aio, void *memory, size_t length)

@@ -96,7 +96,7 @@ static bool wait_in_kernel(wr_aio *aio, const wr_call *call, wr_ring *ring)
     if (!aio->pool.method->wait(ring, patience)) {
         WR_TRACE(WaitTimesOut, NULL, 0, 0);
     }
-    wr_count_many(aio->counters, WR_COUNT_IO_WAIT_NS, wr_os_now() - start);
+    wr_aio_end_wait(aio, start, patience, WR_COUNT_IO_WAIT_NS);
     return patience != 0;
 }
 

@@ -4,6 +4,7 @@
 #include "buffer/terminate.h"
 #include "buffer/undo.h"
 #include "pool/attach.h"
+#include "pool/grants.h"
 #include "pool/guards.h"
 
 wr_status wr_backend_attach(wr_pool *pool, const wr_hooks *hooks, wr_backend **backend,
@@ -73,6 +74,7 @@ wr_status wr_release_all(wr_backend *backend)
     }
     drop_every_pin(backend);
     backend->pins_ahead = 0;
+    wr_return_grant(backend);
     backend->streams = 0;
     backend->era++;
     backend->ring = NULL;

@@ -22,7 +22,7 @@ void wr_pool_census(const wr_pool *pool, wr_census *census)
         all.dirty += (word.flags & WR_FLAG_DIRTY) != 0;
         all.locked += wr_load64(&headers[i].content_lock, WR_RELAXED) != 0;
     }
-    for (uint32_t i = 0; i < pool->config.max_backends * pool->config.depth; i++) {
+    for (uint32_t i = 0; i < wr_slots_used(&pool->company) * pool->config.depth; i++) {
         const wr_handle_state state = wr_handle_load(&handles[i]).state;
 
         all.busy_handles += state != WR_HANDLE_IDLE && state != WR_HANDLE_COMPLETED_SHARED;

@@ -1,5 +1,6 @@
 #include "buffer/content_lock.h"
 
+#include "aio/line.h"
 #include "buffer/buffer_io.h"
 
 static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen, wr_lock_word next)
@@ -15,43 +16,74 @@ static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen,
     if (after != before && wr_cas64(lock, before, after, WR_ACQ_REL, WR_RELAXED) != before) {
         return false;
     }
-    if (seen.waiters && !next.waiters) {
+    if ((seen.waiters && !next.waiters) || (seen.draining && !next.draining && next.reserved)) {
         wr_wake_waiters(lock, aio->pool.events);
     }
     return true;
 }
 
-wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, bool alone,
-                             bool wait)
+static inline wr_outcome apply_to_lock(const wr_aio *aio, wr_atomic64 *lock,
+                                       wr_lock_step (*step_of)(wr_lock_word))
 {
-    for (;;) {
-        const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
-        const wr_lock_step step = wr_lock_acquire(seen, alone, wait);
+    wr_lock_word seen;
+    wr_lock_step step;
 
-        if (step.outcome == WR_STEP_SLEEP && aio->staged_count != 0) {
+    do {
+        seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+        step = step_of(seen);
+    } while (!commit_lock(aio, lock, seen, step.word));
+    return step.outcome;
+}
+
+static bool is_time_to_reserve(const wr_aio *aio, wr_place *place, const wr_atomic64 *lock,
+                               uint32_t how)
+{
+    return (how & WR_TAKE_IN_TURN) != 0 ? wr_line_is_first(aio, place, lock)
+                                        : wr_line_may_reserve(aio, place, lock);
+}
+
+wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, uint32_t how)
+{
+    const bool alone = (how & WR_TAKE_ALONE) != 0;
+    wr_place place = {0, 0, 0, false};
+    wr_outcome outcome = WR_STEP_SLEEP;
+    bool reserved = false;
+
+    while (outcome == WR_STEP_SLEEP) {
+        const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+        const wr_lock_step step = reserved ? wr_lock_redeem(seen, alone)
+                                           : wr_lock_acquire(seen, alone, (how & WR_TAKE_WAIT) != 0,
+                                                             (how & WR_TAKE_PASSING) != 0);
+
+        if (step.outcome != WR_STEP_SLEEP) {
+            outcome = commit_lock(aio, lock, seen, step.word) ? step.outcome : outcome;
+            WR_TRACE_IF(outcome == WR_STEP_REFUSED, FindLocked, lock, 0, alone);
+        } else if (aio->staged_count != 0) {
             WR_TRACE(FindLocked, lock, 0, alone);
             wr_aio_submit_staged(aio);
-        } else if (!commit_lock(aio, lock, seen, step.word)) {
-            continue;
-        } else if (step.outcome != WR_STEP_SLEEP) {
-            WR_TRACE_IF(step.outcome != WR_STEP_DONE, FindLocked, lock, 0, alone);
-            return step.outcome;
-        } else {
+        } else if (!reserved && is_time_to_reserve(aio, &place, lock, how) && !seen.reserved) {
+            reserved = commit_lock(aio, lock, seen, wr_lock_reserve(seen).word);
+            WR_TRACE_IF(reserved, Reserve, lock, 0, 0);
+        } else if (commit_lock(aio, lock, seen, step.word)) {
             WR_TRACE(FindLocked, lock, 0, alone);
             if (!wr_aio_sleep(aio, call, lock, wr_pack_lock(step.word), WR_COUNT_LOCK_WAIT_NS)) {
-                return WR_STEP_ABANDONED;
+                outcome = WR_STEP_ABANDONED;
             }
         }
     }
+    if (place.ticket != 0) {
+        wr_line_leave(aio, &place);
+    }
+    if (reserved && outcome == WR_STEP_ABANDONED) {
+        (void)apply_to_lock(aio, lock, wr_lock_withdraw);
+        WR_TRACE(Withdraw, lock, 0, 0);
+    }
+    return outcome;
 }
 
 void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
 {
-    wr_lock_word seen;
-
-    do {
-        seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
-    } while (!commit_lock(aio, lock, seen, wr_lock_release(seen).word));
+    (void)apply_to_lock(aio, lock, wr_lock_release);
 }
 
 void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
@@ -60,37 +92,79 @@ void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
     WR_TRACE(Unlock, &backend->headers[buffer].content_lock, buffer, 0);
 }
 
-/*
- * A write is claimed only under the shared lock, so none can begin while this is held alone. One
- * that has begun is waited for without the lock, so that readers go on meanwhile.
- */
-wr_outcome wr_lock_page(wr_backend *backend, const wr_call *call, wr_buffer buffer, bool alone,
-                        bool wait)
+/* A write is claimed only under the shared lock, so none can begin while this is held alone. */
+static bool take_page(const wr_backend *backend, wr_buffer buffer)
 {
-    wr_header *header = &backend->headers[buffer];
+    const wr_header *header = &backend->headers[buffer];
+    const bool still = (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) == 0;
 
-    for (;;) {
-        const wr_outcome outcome =
-            wr_lock_word_take(&backend->aio, call, &header->content_lock, alone, wait);
+    WR_TRACE_IF(still, TakePage, &header->state, buffer, 0);
+    WR_TRACE_IF(!still, FindBusy, &header->state, buffer, 0);
+    return still;
+}
 
-        if (outcome != WR_STEP_DONE) {
-            return outcome;
-        }
-        WR_TRACE_IF(!alone, LockShared, &header->content_lock, buffer, 0);
-        WR_TRACE_IF(alone, LockExclusive, &header->content_lock, buffer, 0);
-        if (!alone || (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) == 0) {
-            WR_TRACE_IF(alone, TakePage, &header->state, buffer, 0);
-            return WR_STEP_DONE;
-        }
-        WR_TRACE(FindBusy, &header->state, buffer, 0);
-        wr_unlock_page(backend, buffer);
-        if (!wait) {
-            return WR_STEP_REFUSED;
-        }
+static wr_outcome take_page_lock(wr_backend *backend, const wr_call *call, wr_buffer buffer,
+                                 uint32_t how)
+{
+    wr_atomic64 *lock = &backend->headers[buffer].content_lock;
+    const wr_outcome outcome = wr_lock_word_take(&backend->aio, call, lock, how);
+
+    WR_TRACE_IF(outcome == WR_STEP_DONE && (how & WR_TAKE_ALONE) == 0, LockShared, lock, buffer, 0);
+    WR_TRACE_IF(outcome == WR_STEP_DONE && (how & WR_TAKE_ALONE) != 0, LockExclusive, lock, buffer,
+                0);
+    return outcome;
+}
+
+/*
+ * The first write is waited for without the lock, so that readers go on meanwhile. A second is
+ * waited for under it, so that there is no third.
+ */
+WR_OFF_PATH static wr_outcome lock_after_write(wr_backend *backend, const wr_call *call,
+                                               wr_buffer buffer, uint32_t how)
+{
+    wr_unlock_page(backend, buffer);
+    if ((how & WR_TAKE_WAIT) == 0) {
+        return WR_STEP_REFUSED;
+    }
+    if (!wr_wait_io(backend, call, buffer, false) ||
+        take_page_lock(backend, call, buffer, how) != WR_STEP_DONE) {
+        return WR_STEP_ABANDONED;
+    }
+    while (!take_page(backend, buffer)) {
         if (!wr_wait_io(backend, call, buffer, false)) {
+            wr_unlock_page(backend, buffer);
             return WR_STEP_ABANDONED;
         }
     }
+    return WR_STEP_DONE;
+}
+
+wr_outcome wr_lock_page(wr_backend *backend, const wr_call *call, wr_buffer buffer, uint32_t how)
+{
+    const wr_outcome outcome = take_page_lock(backend, call, buffer, how);
+
+    return outcome != WR_STEP_DONE || (how & WR_TAKE_ALONE) == 0 || take_page(backend, buffer)
+               ? outcome
+               : lock_after_write(backend, call, buffer, how);
+}
+
+void wr_downgrade_page(wr_backend *backend, wr_buffer buffer)
+{
+    (void)apply_to_lock(&backend->aio, &backend->headers[buffer].content_lock, wr_lock_downgrade);
+    WR_TRACE(Downgrade, &backend->headers[buffer].content_lock, buffer, 0);
+}
+
+bool wr_upgrade_page(wr_backend *backend, wr_buffer buffer)
+{
+    wr_atomic64 *lock = &backend->headers[buffer].content_lock;
+    const bool alone = apply_to_lock(&backend->aio, lock, wr_lock_upgrade) == WR_STEP_DONE;
+
+    WR_TRACE(Upgrade, lock, buffer, 0);
+    if (alone && !take_page(backend, buffer)) {
+        wr_downgrade_page(backend, buffer);
+        return false;
+    }
+    return alone;
 }
 
 wr_held_lock *wr_held_lock_on(wr_backend *backend, wr_buffer buffer)

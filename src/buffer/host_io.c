@@ -1,24 +1,27 @@
 /* The public calls with which a host claims a buffer, and does its IO itself. */
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
+#include "buffer/dirty.h"
 #include "buffer/terminate.h"
 #include "buffer/undo.h"
 #include "pool/agreement.h"
+#include "pool/descriptors.h"
 #include "pool/files.h"
 #include "pool/guards.h"
 #include "pool/locate.h"
 
-/* So that releasing the descriptor syncs the host's write, as it does the pool's own. */
-static void expect_hosts_write(wr_backend *backend, wr_buffer buffer)
+/* So that releasing the descriptor syncs the host's write, as it does the pool's own. Or -1. */
+static int expect_hosts_write(wr_backend *backend, wr_buffer buffer)
 {
     const wr_header *header = &backend->headers[buffer];
-    wr_extent unused;
+    wr_extent extent = {-1, 0, 0};
 
     if ((wr_header_load(header).flags & WR_FLAG_DIRTY) != 0) {
         const wr_tag tag = wr_header_tag(header);
 
-        (void)wr_locate(backend, WR_OP_WRITE, tag.file, tag.block, 1, &unused, NULL);
+        (void)wr_locate(backend, WR_OP_WRITE, tag.file, tag.block, 1, &extent, NULL);
     }
+    return extent.fd;
 }
 
 static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
@@ -26,11 +29,12 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
 {
     const char *operation = "starting buffer IO";
     wr_held_lock *held = wr_held_lock_on(backend, buffer);
+    int fd = -1;
 
     if ((flags & WR_IO_OUTPUT) != 0 && (held == NULL || !wr_host_may_write(backend, held))) {
         flags |= WR_IO_LOOK_ONLY;
     } else if ((flags & WR_IO_OUTPUT) != 0) {
-        expect_hosts_write(backend, buffer);
+        fd = expect_hosts_write(backend, buffer);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
     const wr_outcome outcome = wr_claim(backend, wr_hosts_call(backend), buffer, flags, ref);
@@ -47,6 +51,11 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
         /* The file may get the change now, so the old page must not come back. */
         if (held != NULL) {
             wr_close_change(held);
+        }
+        if ((flags & WR_IO_OUTPUT) != 0) {
+            const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
+
+            (void)wr_note_write(backend, tag.file, tag.block, fd);
         }
         wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
         backend->host_claims++;
@@ -117,6 +126,9 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
         }
         wr_end_claim(backend, buffer, length != 0);
         WR_TRACE(EndOutputClaim, &header->state, buffer, length != 0);
+        if (length != 0) {
+            wr_uncount_dirty(backend, buffer);
+        }
     } else {
         wr_end_input_claim(backend, buffer, length);
         WR_TRACE(EndClaim, &header->state, buffer, 0);

@@ -1,10 +1,13 @@
 /* Outdating pages, of a whole file or of a range, with IO in flight or not. */
+#include "aio/handle_word.h"
 #include "buffer/buffer_io.h"
-#include "buffer/content_lock.h"
+#include "buffer/dirty.h"
 #include "buffer/pin.h"
 #include "pool/files.h"
 #include "pool/flushes.h"
 #include "pool/guards.h"
+#include "pool/leaf_lock.h"
+#include "pool/segments.h"
 
 /* A lookup costs about as much as visiting this many headers in a row. */
 enum {
@@ -17,6 +20,7 @@ typedef struct outdating {
     wr_block last;
     wr_file file;
     bool discard;
+    bool awaits_reads;
     wr_block kept_dirty; /* a page that was left as it is, or WR_NO_BLOCK */
 } outdating;
 
@@ -58,6 +62,7 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
             job->kept_dirty = wr_header_tag(header).block;
         } else if (step.outcome == WR_STEP_DONE && (seen.flags & WR_FLAG_DIRTY) != 0) {
             wr_note_cleaned(backend, job->file, 1);
+            wr_uncount_dirty(backend, buffer);
         }
         if (step.outcome != WR_STEP_MUST_WAIT) {
             return true;
@@ -68,9 +73,24 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
     }
 }
 
+static bool await_read(wr_backend *backend, const wr_call *call, wr_buffer buffer)
+{
+    const wr_header *header = &backend->headers[buffer];
+
+    for (;;) {
+        const bool busy = (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) != 0;
+
+        WR_TRACE(AwaitFileIo, &header->state, buffer, 0);
+        if (!busy || !wr_wait_io(backend, call, buffer, false)) {
+            return !busy;
+        }
+    }
+}
+
 static wr_status outdate_and_unpin(wr_backend *backend, wr_buffer buffer, outdating *job)
 {
-    const bool done = outdate_pinned(backend, buffer, job);
+    const bool done = outdate_pinned(backend, buffer, job) &&
+                      (!job->awaits_reads || await_read(backend, job->call, buffer));
 
     wr_unpin_frame(backend, buffer);
     return done ? WR_OK : wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
@@ -108,58 +128,73 @@ static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
     for (wr_block block = job->first; status == WR_OK && block <= job->last; block++) {
         wr_buffer buffer = WR_NO_BUFFER;
 
-        status = wr_pin_listed(backend, job->file, block, &buffer);
+        status = wr_pin_listed(backend, job->call, job->file, block, &buffer);
         status = status == WR_OK ? outdate_and_unpin(backend, buffer, job) : status;
         status = status == WR_ABSENT ? WR_OK : status;
     }
     return status;
 }
 
+/* Cuts the range down to what the pool can have, and returns how many blocks are left. */
+static uint64_t narrow_range(const wr_backend *backend, outdating *job)
+{
+    const wr_block_span *known = &backend->files[job->file].known;
+    const wr_block start = wr_span_start(known);
+    const wr_block end = wr_span_end(known);
+
+    if (start >= end || job->first >= end || job->last < start) {
+        return 0;
+    }
+    job->first = job->first > start ? job->first : start;
+    job->last = job->last < end ? job->last : end - 1;
+    return job->last - job->first + 1;
+}
+
+static wr_status outdate_range(wr_backend *backend, outdating *job, uint64_t blocks)
+{
+    if (blocks == 0) {
+        return WR_OK;
+    }
+    return blocks <= backend->blocks / HEADERS_FOR_A_LOOKUP + 1 ? outdate_by_lookup(backend, job)
+                                                                : outdate_by_visiting(backend, job);
+}
+
 wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first, uint64_t count)
 {
     wr_status status = wr_check_file(backend, &backend->error, "invalidating", file);
-    const uint64_t blocks = count < WR_NO_BLOCK - first ? count : WR_NO_BLOCK - first;
-    outdating job = {wr_hosts_call(backend), first, first + blocks - 1, file, false, WR_NO_BLOCK};
+    uint64_t blocks = count < WR_NO_BLOCK - first ? count : WR_NO_BLOCK - first;
+    outdating job = {
+        wr_hosts_call(backend), first, first + blocks - 1, file, false, false, WR_NO_BLOCK};
 
     if (status != WR_OK || blocks == 0) {
         return status;
     }
-    WR_TRACE(CallInvalidate, NULL, first, blocks);
-    status = blocks <= backend->blocks / HEADERS_FOR_A_LOOKUP + 1
-                 ? outdate_by_lookup(backend, &job)
-                 : outdate_by_visiting(backend, &job);
+    blocks = narrow_range(backend, &job);
+    WR_TRACE_IF(blocks != 0, CallInvalidate, NULL, job.first, blocks);
+    status = outdate_range(backend, &job, blocks);
     return status == WR_OK && job.kept_dirty != WR_NO_BLOCK
                ? fail_dirty(backend, file, job.kept_dirty)
                : status;
 }
 
-/* So that no checkpoint asks for a segment that is gone. Nobody dirties one meanwhile. */
-static void cut_span(wr_block_span *span, wr_block end)
-{
-    if (wr_load64(&span->end, WR_RELAXED) > end) {
-        wr_store64(&span->end, end, WR_RELAXED);
-    }
-}
-
 static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file file,
-                              wr_block first)
+                              wr_block first, bool awaits_reads)
 {
-    outdating job = {call, first, WR_NO_BLOCK - 1, file, true, WR_NO_BLOCK};
-    wr_file_state *state = &backend->files[file];
+    outdating job = {call, first, WR_NO_BLOCK - 1, file, true, awaits_reads, WR_NO_BLOCK};
+    const uint64_t blocks = narrow_range(backend, &job);
 
-    WR_TRACE(BeginTruncate, NULL, first, 0);
-    wr_status status = outdate_by_visiting(backend, &job);
+    WR_TRACE(BeginTruncate, &backend->files[file].known.end, job.first, blocks);
+    wr_status status = outdate_range(backend, &job, blocks);
 
     /* A log's writes have no pages. */
-    if (status == WR_OK && wr_load32(&state->has_log, WR_RELAXED) != 0 &&
+    if (status == WR_OK && wr_load32(&backend->files[file].has_log, WR_RELAXED) != 0 &&
         !wr_await_flushes_of(backend, call, file)) {
         status = wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
     }
     if (status == WR_OK) {
-        cut_span(&state->changed, first);
-        cut_span(&state->inherited, first);
+        wr_truncate_segments(backend, file, first);
     }
-    WR_TRACE(EndTruncate, NULL, first, status == WR_OK);
+    WR_TRACE_IF(status == WR_OK, EndTruncate, NULL, first, 0);
     return status;
 }
 
@@ -170,48 +205,54 @@ wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks)
     if (status == WR_OK) {
         status = wr_check_no_claims(backend, "truncating a file");
     }
-    return status == WR_OK ? discard_from(backend, wr_hosts_call(backend), file, blocks) : status;
+    return status == WR_OK ? discard_from(backend, wr_hosts_call(backend), file, blocks, false)
+                           : status;
 }
 
-/* Outdated buffers cannot be pinned, and need not be: a wait on the wrong one ends too. */
-static bool await_reads_of(wr_backend *backend, wr_file file)
+/* For reads of pages that were outdated earlier, which no lookup finds. */
+static bool await_handles_of(wr_backend *backend, wr_file file)
 {
-    for (wr_buffer buffer = 0; buffer < backend->blocks; buffer++) {
-        const wr_header *header = &backend->headers[buffer];
+    wr_aio *aio = &backend->aio;
+    const uint32_t handles = wr_slots_used(aio->pool.company) * aio->pool.depth;
 
-        while ((wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) != 0 &&
-               wr_header_tag(header).file == file) {
-            WR_TRACE(AwaitFileIo, &header->state, buffer, 0);
-            if (!wr_wait_io(backend, &WR_PATIENT_CALL, buffer, false)) {
+    for (uint32_t i = 0; i < handles; i++) {
+        const wr_handle_word word = wr_handle_load(&aio->pool.handles[i]);
+
+        /* Acquire: if this is a later use's file, the use that was seen is over. */
+        if (word.state >= WR_HANDLE_DEFINED && word.state != WR_HANDLE_COMPLETED_SHARED &&
+            wr_load64(&aio->pool.handles[i].listed[WR_LISTED_FILE], WR_ACQUIRE) == file) {
+            WR_TRACE(AwaitFileHandle, NULL, i, word.generation);
+            if (wr_aio_wait(aio, &WR_PATIENT_CALL, wr_pack_ref(i, word.generation)) ==
+                WR_STEP_ABANDONED) {
                 return false;
             }
         }
-        WR_TRACE(AwaitFileIo, &header->state, buffer, 0);
     }
     return true;
 }
 
-static wr_status forget_between_checkpoints(wr_backend *backend, wr_file file)
+/* Under the file's lock no checkpoint starts a sync of it, or uses its descriptor. */
+static bool end_incarnation(wr_backend *backend, wr_file file)
 {
     wr_file_state *state = &backend->files[file];
-    const wr_status status = discard_from(backend, &WR_PATIENT_CALL, file, 0);
 
-    if (status != WR_OK) {
-        return status;
+    wr_aio_submit_staged(&backend->aio);
+    if (!wr_leaf_lock(&backend->aio, &WR_PATIENT_CALL, &state->lock)) {
+        return false;
     }
-    /* Each backend's remembered location dies with the epoch. */
-    wr_raise_epoch(backend, file);
-    if (!await_reads_of(backend, file) || !wr_await_flushes_of(backend, &WR_PATIENT_CALL, file)) {
-        return wr_fail_abandoned(&backend->aio, &backend->error, "forgetting a file");
+    const bool quiet = wr_await_flushes_of(backend, &WR_PATIENT_CALL, file);
+
+    if (quiet) {
+        wr_set_span(&state->known, WR_NO_BLOCK, 0);
+        wr_forget_segments(backend, file);
+        wr_store32(&state->has_log, 0, WR_RELAXED);
+        wr_store32(&state->had_changes, 0, WR_RELAXED);
+        wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
+        wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
+        WR_TRACE(EndForget, NULL, file, 0);
     }
-    wr_set_span(&state->changed, WR_NO_BLOCK, 0);
-    wr_set_span(&state->inherited, WR_NO_BLOCK, 0);
-    wr_set_span(&state->inherited_synced, WR_NO_BLOCK, 0);
-    wr_store32(&state->has_log, 0, WR_RELAXED);
-    wr_store32(&state->had_changes, 0, WR_RELAXED);
-    wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
-    wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
-    return WR_OK;
+    wr_leaf_unlock(&state->lock);
+    return quiet;
 }
 
 wr_status wr_forget_file(wr_backend *backend, wr_file file)
@@ -226,14 +267,13 @@ wr_status wr_forget_file(wr_backend *backend, wr_file file)
         return status;
     }
     WR_TRACE(CallForget, NULL, file, 0);
-    if (wr_lock_word_take(&backend->aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true,
-                          true) == WR_STEP_DONE) {
-        WR_TRACE(BeginForget, &backend->pool->checkpoint_lock, file, 0);
-        status = forget_between_checkpoints(backend, file);
-        wr_lock_word_drop(&backend->aio, &backend->pool->checkpoint_lock);
-        WR_TRACE(EndForget, &backend->pool->checkpoint_lock, file, 0);
-    } else {
-        status = wr_fail_abandoned(&backend->aio, &backend->error, operation);
+    status = discard_from(backend, &WR_PATIENT_CALL, file, 0, true);
+    if (status != WR_OK) {
+        return status;
     }
-    return status;
+    /* Each backend's remembered location dies with the epoch. */
+    wr_raise_epoch(backend, file);
+    return await_handles_of(backend, file) && end_incarnation(backend, file)
+               ? WR_OK
+               : wr_fail_abandoned(&backend->aio, &backend->error, operation);
 }

@@ -40,12 +40,12 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
     set_chain_first(bucket, buffer);
 }
 
-bool wr_table_unlink(wr_backend *backend, wr_buffer buffer)
+bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer)
 {
     wr_header *headers = backend->headers;
     wr_atomic32 *bucket = wr_bucket_of(backend, wr_header_tag(&headers[buffer]));
 
-    if (!wr_leaf_lock(&backend->aio, bucket)) {
+    if (!wr_leaf_lock(&backend->aio, call, bucket)) {
         return false;
     }
     const wr_buffer after = wr_chain_next(&headers[buffer]);

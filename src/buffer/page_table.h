@@ -35,6 +35,6 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);
 
 /* Takes a buffer that the caller has just evicted out of its old chain, if it can get that lock. */
-bool wr_table_unlink(wr_backend *backend, wr_buffer buffer);
+bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer);
 
 #endif

@@ -61,13 +61,17 @@ static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinne
     return false;
 }
 
-/* Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED. */
-static wr_outcome pin_locked(wr_backend *backend, const pin_search *search, wr_buffer victim,
-                             wr_pinned *pinned)
+/*
+ * Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED, and
+ * pinned->buffer is then the oldest outdated page of that block, if any.
+ */
+static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin_search *search,
+                             wr_buffer victim, wr_pinned *pinned)
 {
     wr_outcome outcome = WR_STEP_REFUSED;
 
-    if (!wr_leaf_lock(&backend->aio, search->bucket)) {
+    if (!wr_leaf_lock(&backend->aio, call, search->bucket)) {
+        WR_TRACE(AbandonCall, NULL, 0, 0);
         return WR_STEP_ABANDONED;
     }
     for (wr_buffer buffer = wr_chain_first(search->bucket);
@@ -91,17 +95,24 @@ static wr_outcome pin_locked(wr_backend *backend, const pin_search *search, wr_b
 WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *search,
                                         wr_pin_mode mode, wr_pinned *pinned, wr_error *error)
 {
+    const wr_call *call = wr_call_of_pin(backend, mode);
     wr_buffer victim = WR_NO_BUFFER;
     wr_status status =
-        wr_status_of_pin(backend, pin_locked(backend, search, WR_NO_BUFFER, pinned), error);
+        wr_status_of_pin(backend, pin_locked(backend, call, search, WR_NO_BUFFER, pinned), error);
 
     if (status == WR_ABSENT && mode == WR_PIN_PRESENT) {
         WR_TRACE(AbandonCall, NULL, 0, 0);
     } else if (status == WR_ABSENT) {
+        /* Or each invalidation of the block would leave one more in its chain. */
+        if (pinned->buffer != WR_NO_BUFFER) {
+            wr_try_first(backend, pinned->buffer);
+        }
+        wr_note_blocks(backend, search->tag.file, search->tag.block, search->tag.block);
         status = wr_find_victim(backend, mode, &victim, error);
     }
     if (victim != WR_NO_BUFFER) {
-        status = wr_status_of_pin(backend, pin_locked(backend, search, victim, pinned), error);
+        status =
+            wr_status_of_pin(backend, pin_locked(backend, call, search, victim, pinned), error);
         if (status != WR_OK || pinned->buffer != victim) {
             wr_return_victim(backend, victim);
         }
@@ -175,11 +186,12 @@ void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner)
     WR_TRACE(CallUnpin, NULL, buffer, 0);
 }
 
-wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
+wr_status wr_pin_listed(wr_backend *backend, const wr_call *call, wr_file file, wr_block block,
+                        wr_buffer *buffer)
 {
     const pin_search search = search_for(backend, file, block, NO_USE);
     wr_pinned pinned = {WR_NO_BUFFER, 0};
-    const wr_outcome outcome = pin_locked(backend, &search, WR_NO_BUFFER, &pinned);
+    const wr_outcome outcome = pin_locked(backend, call, &search, WR_NO_BUFFER, &pinned);
 
     *buffer = pinned.buffer;
     return wr_status_of_pin(backend, outcome, &backend->error);

@@ -17,7 +17,8 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
 void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner);
 
 /* A brief pin, as wr_pin_frame takes, on whichever buffer has the block. Else WR_ABSENT. */
-wr_status wr_pin_listed(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer);
+wr_status wr_pin_listed(wr_backend *backend, const wr_call *call, wr_file file, wr_block block,
+                        wr_buffer *buffer);
 
 /* Whether the block seems to be valid or on its way. It takes no pin and no lock. */
 bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "buffer/dirty.h"
 #include "core/write_rules.h"
 #include "pool/files.h"
 
@@ -93,5 +94,8 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
     for (uint32_t i = 0; i < count; i++) {
         wr_end_claim(backend, buffers[i], i < written);
         WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);
+        if (i < written) {
+            wr_uncount_dirty(backend, buffers[i]);
+        }
     }
 }

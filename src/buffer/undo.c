@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "buffer/content_lock.h"
+#include "buffer/dirty.h"
 #include "core/usage.h"
 #include "pool/agreement.h"
 #include "pool/files.h"
@@ -48,6 +49,7 @@ static void spoil_page(wr_backend *backend, wr_buffer buffer, bool discard)
     } while (!wr_header_commit(&backend->aio, header, seen, next));
     if ((seen.flags & ~next.flags & WR_FLAG_DIRTY) != 0) {
         wr_note_cleaned(backend, wr_header_tag(header).file, 1);
+        wr_uncount_dirty(backend, buffer);
     }
 }
 
@@ -85,6 +87,9 @@ void wr_note_append(wr_backend *backend, wr_log_position end)
             held->split |= end == 0 && held->change == WR_CHANGE_OPEN && held->record_end != 0;
             held->change = end != 0 ? held->change : (uint8_t)WR_CHANGE_REFUSED;
             held->record_end = end != 0 ? end : held->record_end;
+            if (end != 0) {
+                wr_note_position(backend, held->buffer, end);
+            }
         }
     }
 }
@@ -104,6 +109,7 @@ void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position pos
     if (end > wr_load64(needed, WR_RELAXED)) {
         wr_store64(needed, end, WR_RELAXED);
     }
+    wr_note_position(backend, held->buffer, position);
     backend->last_logged = position;
     /* After a failed append, any other position is one that the host had lying about. */
     if (held->change != WR_CHANGE_REFUSED || position == held->record_end) {
@@ -117,8 +123,7 @@ bool wr_may_have_record(const wr_backend *backend, const wr_held_lock *held)
            (held->change != WR_CHANGE_REFUSED || held->split);
 }
 
-/* An open change is either one that the host does not log, or one that it forgot to mark again. */
-static void keep_change(wr_backend *backend, wr_held_lock *held)
+void wr_keep_change(wr_backend *backend, wr_held_lock *held)
 {
     wr_pool *pool = backend->pool;
 
@@ -161,7 +166,7 @@ WR_OFF_PATH static wr_status settle_change(wr_backend *backend, wr_held_lock *he
         wr_store32(&backend->pool->must_recover, 1, WR_RELAXED);
         return wr_fail_spoilt(backend, held->buffer, "unlocking", &backend->error);
     } else {
-        keep_change(backend, held);
+        wr_keep_change(backend, held);
     }
     return WR_OK;
 }

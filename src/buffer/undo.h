@@ -26,6 +26,10 @@ void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position pos
 /* Whether a record was appended for the change, as far as the host's marks let the pool tell. */
 bool wr_may_have_record(const wr_backend *backend, const wr_held_lock *held);
 
+/* For an open change: either one that the host does not log, or one that it forgot to mark again.
+ */
+void wr_keep_change(wr_backend *backend, wr_held_lock *held);
+
 /*
  * Settles the hold's change and unlocks. With `abandoned`, an open change may be half made.
  * WR_ERR_LOG if the page is spoilt by that, and WR_ERR_STATE if a filled image is taken back.

@@ -12,12 +12,20 @@ typedef enum wr_pin_mode {
     WR_PIN_HINT     /* never blocks, and does not make the page hot */
 } wr_pin_mode;
 
+static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mode mode)
+{
+    return mode == WR_PIN_HINT ? &WR_HASTY_CALL : wr_hosts_call(backend);
+}
+
 /*
  * On WR_OK, *victim is evicted, out of the page table and pinned once. Otherwise it is
  * WR_NO_BUFFER, and the error is a full pool, an abandoned wait or a victim's failed write. `error`
  * may be NULL.
  */
 wr_status wr_find_victim(wr_backend *backend, wr_pin_mode mode, wr_buffer *victim, wr_error *error);
+
+/* Makes the clock's next tick this buffer's. */
+void wr_try_first(wr_backend *backend, wr_buffer buffer);
 
 /* Drops the pin on a victim that was not needed after all, and makes it the next to be tried. */
 void wr_return_victim(wr_backend *backend, wr_buffer victim);

@@ -25,21 +25,20 @@ static wr_buffer companion_of(const wr_backend *backend, wr_buffer victim,
                         : wr_queue_slot(victim, index + 1, backend->blocks);
 }
 
-static bool start_all(wr_backend *backend, wr_page_item *pages, uint32_t count,
+static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pages, uint32_t count,
                       wr_log_position durable)
 {
     uint32_t step = 1;
 
     wr_sort_pages(pages, count);
     for (uint32_t done = 0; done < count && step != 0; done += step) {
-        step = wr_start_writes(backend, wr_hosts_call(backend), pages + done, count - done, durable,
-                               UINT32_MAX);
+        step = wr_start_writes(backend, call, pages + done, count - done, durable, UINT32_MAX);
     }
     return step != 0;
 }
 
 /* Only the victim is worth a flush of the log. The others go if that flush has covered them. */
-static void write_with_companions(wr_backend *backend, wr_page_item *victim,
+static void write_with_companions(wr_backend *backend, const wr_call *call, wr_page_item *victim,
                                   const wr_buffer_ring *ring, wr_log_position durable)
 {
     const uint32_t companions = companion_count(backend, ring);
@@ -60,7 +59,7 @@ static void write_with_companions(wr_backend *backend, wr_page_item *victim,
                 pages[count++] = wr_item_of(backend, other);
             }
         }
-        going = start_all(backend, pages, count, durable);
+        going = start_all(backend, call, pages, count, durable);
         while (count > 0) {
             count--;
             victim->note = pages[count].buffer == victim->buffer ? pages[count].note : victim->note;
@@ -68,8 +67,8 @@ static void write_with_companions(wr_backend *backend, wr_page_item *victim,
     } while (going && next < companions);
 }
 
-wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer_ring *ring,
-                          wr_error *error)
+wr_status wr_write_victim(wr_backend *backend, const wr_call *call, wr_buffer victim,
+                          const wr_buffer_ring *ring, wr_error *error)
 {
     const uint32_t flags = wr_header_load(&backend->headers[victim]).flags;
     wr_page_item page = wr_item_of(backend, victim);
@@ -85,7 +84,7 @@ wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer
         if (status != WR_OK) {
             return status;
         }
-        write_with_companions(backend, &page, ring, durable);
+        write_with_companions(backend, call, &page, ring, durable);
     }
-    return wr_confirm_write(backend, wr_hosts_call(backend), &page, false, error);
+    return wr_confirm_write(backend, call, &page, false, error);
 }

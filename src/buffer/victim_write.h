@@ -9,7 +9,7 @@
  * follow it on the clock. On WR_OK it may still be dirty, if somebody has taken it up. `error` may
  * be NULL.
  */
-wr_status wr_write_victim(wr_backend *backend, wr_buffer victim, const wr_buffer_ring *ring,
-                          wr_error *error);
+wr_status wr_write_victim(wr_backend *backend, const wr_call *call, wr_buffer victim,
+                          const wr_buffer_ring *ring, wr_error *error);
 
 #endif

@@ -85,18 +85,21 @@ static bool may_go_out(wr_backend *backend, wr_buffer buffer, const wr_log_posit
 
 /*
  * StartBufferIO for output, under the shared lock. REFUSED if locked, spoilt, or beyond `durable`,
- * which is NULL if the caller will flush the log under its claim.
+ * which is NULL if the caller will flush the log under its claim. With `wait`, another's write is
+ * waited for under that lock, so that the page cannot be dirtied and sent out again meanwhile.
  */
 static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buffer buffer,
                                const wr_log_position *durable, bool wait)
 {
     uint64_t unused = WR_NO_REF;
-    wr_outcome outcome = wr_lock_page(backend, call, buffer, false, wait);
+    wr_outcome outcome =
+        wr_lock_page(backend, call, buffer, WR_TAKE_PASSING | (wait ? WR_TAKE_WAIT : 0));
 
     if (outcome == WR_STEP_DONE) {
-        outcome = may_go_out(backend, buffer, durable)
-                      ? wr_claim(backend, call, buffer, WR_IO_OUTPUT, &unused)
-                      : WR_STEP_REFUSED;
+        outcome =
+            may_go_out(backend, buffer, durable)
+                ? wr_claim(backend, call, buffer, WR_IO_OUTPUT | (wait ? WR_IO_WAIT : 0), &unused)
+                : WR_STEP_REFUSED;
         WR_TRACE_IF(outcome == WR_STEP_REFUSED, LeaveUncovered, NULL, buffer, 0);
         wr_unlock_page(backend, buffer);
     }
@@ -112,8 +115,8 @@ static void run_write_hook(wr_backend *backend, const wr_page_item *page)
 }
 
 /* The claims pass to handed_out's IO, which has pins of its own. */
-static void define_write(wr_backend *backend, const wr_page_item *pages, uint32_t count,
-                         const wr_extent *extent)
+static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uint32_t count,
+                             const wr_extent *extent)
 {
     wr_buffer buffers[WR_MAX_COMBINE];
     const wr_io_subject subject = {WR_TARGET_PAGES_WRITTEN, buffers, count, pages->file,
@@ -123,15 +126,16 @@ static void define_write(wr_backend *backend, const wr_page_item *pages, uint32_
         buffers[i] = pages[i].buffer;
     }
     const uint64_t ref = wr_hand_claims_to_io(backend, subject, extent);
-    const uint64_t identity = wr_identity_if_syncing(backend, pages->file, extent->fd);
+    const uint64_t identity = wr_note_write(backend, pages->file, pages->block, extent->fd);
 
     /* Such a write may take another's error, which the next checkpoint must still hear of. */
-    if (identity != WR_NO_IDENTITY) {
+    if (identity != WR_NO_IDENTITY && wr_lock_flushes(backend, &WR_PATIENT_CALL)) {
         wr_enter_flush(backend, ref, identity, pages->file);
     }
     for (uint32_t i = 0; i < count; i++) {
         wr_unpin_frame(backend, buffers[i]);
     }
+    return ref;
 }
 
 static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, uint32_t index)
@@ -220,7 +224,8 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
     for (uint32_t i = 0; i < plan.run_count; i++) {
         WR_TRACE(IssueWrite, NULL, 0, 0);
         (void)wr_aio_acquire(aio, call);
-        define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count, &plan.runs[i].extent);
+        (void)define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count,
+                           &plan.runs[i].extent);
         wr_aio_stage(aio);
     }
     WR_TRACE(EndWindow, NULL, 0, 0);
@@ -230,15 +235,18 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
 
 /*
  * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
- * again and again is written all the same.
+ * again and again is written all the same. Inline IO cannot be cut short, so under a deadline only
+ * a retry is inline. A first attempt is then WR_BUSY once it has ended: the header says how.
  */
-static wr_status write_claimed_inline(wr_backend *backend, const wr_call *call,
-                                      const wr_page_item *page, wr_error *error)
+static wr_status write_claimed(wr_backend *backend, const wr_call *call, const wr_page_item *page,
+                               wr_error *error)
 {
+    const bool retry = (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0;
     wr_log_position durable = 0;
     wr_extent extent;
     wr_status status = wr_cover_page(backend, page, &durable, error);
 
+    wr_count_many(backend->aio.counters, WR_COUNT_RETRIES, retry);
     if (status == WR_OK) {
         status = wr_locate(backend, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
     }
@@ -253,13 +261,20 @@ static wr_status write_claimed_inline(wr_backend *backend, const wr_call *call,
     }
     run_write_hook(backend, page);
     (void)wr_aio_acquire(&backend->aio, call);
-    define_write(backend, page, 1, &extent);
+    const uint64_t ref = define_write(backend, page, 1, &extent);
+
+    if (!retry && call->deadline != WR_NO_DEADLINE) {
+        wr_aio_stage(&backend->aio);
+        return wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED
+                   ? abandon_write(backend, page, error)
+                   : WR_BUSY;
+    }
     const int failure = wr_aio_run_inline(&backend->aio).io.error;
 
     return failure == 0 ? WR_OK : wr_fail_io(error, WR_OP_WRITE, page->file, page->block, failure);
 }
 
-/* WR_BUSY if somebody else has the page: a writer, or without `wait` the holder of its lock. */
+/* WR_BUSY as for write_claimed. Without `wait`, a page that somebody else has is left, as WR_OK. */
 static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
                            bool wait, wr_error *error)
 {
@@ -271,10 +286,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
     const wr_outcome outcome = claim_output(backend, call, page->buffer, NULL, wait);
 
     if (outcome == WR_STEP_READY) {
-        if ((wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0) {
-            wr_count(backend->aio.counters, WR_COUNT_RETRIES);
-        }
-        return write_claimed_inline(backend, call, page, error);
+        return write_claimed(backend, call, page, error);
     }
     const wr_status spoilt = outcome == WR_STEP_REFUSED && is_spoilt(backend, page->buffer)
                                  ? wr_fail_spoilt(backend, page->buffer, "writing", error)
@@ -284,10 +296,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
     if (spoilt != WR_OK) {
         return spoilt;
     }
-    if (outcome == WR_STEP_ABANDONED) {
-        return abandon_write(backend, page, error);
-    }
-    return outcome == WR_STEP_ALREADY_DONE ? WR_OK : WR_BUSY;
+    return outcome == WR_STEP_ABANDONED ? abandon_write(backend, page, error) : WR_OK;
 }
 
 /* A buffer that has gone to another block was clean in between, so this needs no pin. */
@@ -296,11 +305,14 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
 {
     const wr_header *header = &backend->headers[page->buffer];
     bool covered = page->note != WR_PAGE_LEFT;
+    bool waited = false;
 
     for (;;) {
         uint64_t ref = WR_NO_REF;
         const uint32_t flags = wr_header_load_with_ref(header, &ref).flags;
-        const wr_outcome progress = wr_write_progress(flags, covered);
+        /* After one wait this may be a later write, of an endless series. */
+        const wr_outcome progress =
+            wr_write_progress(flags, covered && !(waited && (flags & WR_FLAG_IN_PROGRESS) != 0));
 
         if (progress == WR_STEP_FINISHED || !wr_header_holds(header, page->file, page->block)) {
             WR_TRACE(ConfirmWrite, progress == WR_STEP_FINISHED ? &header->state : NULL,
@@ -311,8 +323,8 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
         if (progress == WR_STEP_READY) {
             const wr_status status = write_now(backend, call, page, wait, error);
 
-            if (status != WR_BUSY || !wait) {
-                return status == WR_BUSY ? WR_OK : status;
+            if (status != WR_BUSY) {
+                return status;
             }
             covered = true;
         } else if (!wait && (flags & WR_FLAG_PUBLISHED) == 0) {
@@ -321,5 +333,6 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
                         : wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED) {
             return abandon_write(backend, page, error);
         }
+        waited = wait && progress != WR_STEP_READY;
     }
 }

@@ -25,7 +25,7 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
                          uint32_t count, wr_log_position durable, uint32_t max_ios);
 
 /*
- * Returns when the page has been written since it was listed, doing it inline if nobody has.
+ * Returns when the page has been written since it was listed, doing so itself if nobody has.
  * Without `wait` it leaves the page dirty rather than wait for a lock or for another's claim.
  */
 wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_page_item *page,

@@ -16,6 +16,8 @@ typedef struct wr_lock_word {
     uint32_t sharers;
     bool exclusive;
     bool waiters;
+    bool reserved;
+    bool draining;
 } wr_lock_word;
 
 typedef struct wr_lock_step {
@@ -23,7 +25,12 @@ typedef struct wr_lock_step {
     wr_outcome outcome;
 } wr_lock_step;
 
-wr_lock_step wr_lock_acquire(wr_lock_word word, bool alone, bool wait);
+wr_lock_step wr_lock_acquire(wr_lock_word word, bool alone, bool wait, bool passes);
 wr_lock_step wr_lock_release(wr_lock_word word);
+wr_lock_step wr_lock_reserve(wr_lock_word word);
+wr_lock_step wr_lock_redeem(wr_lock_word word, bool alone);
+wr_lock_step wr_lock_withdraw(wr_lock_word word);
+wr_lock_step wr_lock_upgrade(wr_lock_word word);
+wr_lock_step wr_lock_downgrade(wr_lock_word word);
 
 #endif

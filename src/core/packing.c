@@ -6,6 +6,8 @@
 #define HANDLE_GENERATION_SHIFT 5
 #define LOCK_EXCLUSIVE 0x01U
 #define LOCK_WAITERS 0x02U
+#define LOCK_RESERVED 0x04U
+#define LOCK_DRAINING 0x08U
 #define REF_GENERATION_SHIFT 20
 
 uint64_t wr_pack_header(wr_header_word word)
@@ -39,13 +41,15 @@ wr_handle_word wr_unpack_handle(uint64_t packed)
 uint64_t wr_pack_lock(wr_lock_word word)
 {
     return (uint64_t)word.sharers << 32 | (word.waiters ? LOCK_WAITERS : 0) |
-           (word.exclusive ? LOCK_EXCLUSIVE : 0);
+           (word.exclusive ? LOCK_EXCLUSIVE : 0) | (word.reserved ? LOCK_RESERVED : 0) |
+           (word.draining ? LOCK_DRAINING : 0);
 }
 
 wr_lock_word wr_unpack_lock(uint64_t packed)
 {
     const wr_lock_word word = {(uint32_t)(packed >> 32), (packed & LOCK_EXCLUSIVE) != 0,
-                               (packed & LOCK_WAITERS) != 0};
+                               (packed & LOCK_WAITERS) != 0, (packed & LOCK_RESERVED) != 0,
+                               (packed & LOCK_DRAINING) != 0};
 
     return word;
 }

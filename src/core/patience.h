@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* A killed process wakes nobody, so a waiter looks this often for the pool to be poisoned. */
+/* A killed process wakes nobody, so a waiter looks this often for the dead, and for poison. */
 #define WR_LONGEST_WAIT_NS 250000000U
 
 /* In nanoseconds; 0 means "give up". A deadline of 0 is none. */

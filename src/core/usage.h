@@ -17,6 +17,8 @@
 #define WR_PREFETCHED 0x800U
 /* The frame holds bytes that nobody may see or write: see buffer/undo.h. Eviction clears it. */
 #define WR_SPOILT 0x1000U
+/* Evicted, but still in its old chain of the page table, whose lock could not be had in time. */
+#define WR_LINGERS 0x2000U
 
 /*@
   assigns \nothing;

@@ -89,7 +89,7 @@ static inline void wr_log_count(wr_log *log, wr_log_counter counter, uint64_t am
 /* That the log is of the backend's pool, and not a fork's copy. */
 wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *operation);
 
-/* Fails, without the lock, if that does or the pool is poisoned. */
+/* Fails, without the lock, if that does or the wait is abandoned. */
 wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation);
 void wr_log_unlock(wr_log *log);
 

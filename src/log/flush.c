@@ -112,6 +112,7 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
     wr_flush *flush = &log->window.flushes[task->slot];
     wr_log_place place = {wr_no_facts(), 0, 0, -1};
     wr_status status = describe_flush(log, backend, task->flush, &place);
+    bool wanted = false;
 
     if (status == WR_OK) {
         status = wr_log_lock(log, backend, FLUSHING);
@@ -122,6 +123,12 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
     }
     if (log->failure == 0 && flush->ref == WR_NO_REF && flush->from == task->flush.from &&
         flush->to == task->flush.to) {
+        status = wr_lock_flushes(backend, wr_hosts_call(backend))
+                     ? WR_OK
+                     : wr_fail_abandoned(aio, &backend->error, FLUSHING);
+        wanted = status == WR_OK;
+    }
+    if (wanted) {
         const wr_io_subject subject = {WR_TARGET_OUTCOME, &log->outcomes[task->slot], 1, WR_NO_FILE,
                                        WR_NO_BLOCK};
 
@@ -131,14 +138,14 @@ static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task
         WR_TRACE_LOG(StartWrite, task->slot, flush->from + place.length);
         task->write = log->writes[task->slot];
         task->flush.ref = flush->ref = wr_aio_define(aio, subject);
+        wr_enter_flush(backend, task->flush.ref, place.facts.identity, log->config.file);
         count_log_write(log);
     }
     wr_log_unlock(log);
-    if (task->flush.ref == WR_NO_REF) {
+    if (!wanted) {
         wr_aio_release(aio);
-        return WR_OK;
+        return status;
     }
-    wr_enter_flush(backend, task->flush.ref, place.facts.identity, log->config.file);
     /* With no deadline its issuer has nothing else to do, and a system call is the shortest way. */
     if (task->write.got_nowhere || (wr_hosts_call(backend)->deadline == WR_NO_DEADLINE &&
                                     backend->pool->config.method != WR_METHOD_HOST)) {

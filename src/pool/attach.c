@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "aio/roll_call.h"
 #include "aio/workers.h"
 #include "pool/agreement.h"
 #include "pool/descriptors.h"
@@ -77,6 +78,8 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     aio->pool.rings = (wr_ring *)wr_pool_at(pool, layout->rings);
     aio->pool.outcomes = pool->outcomes;
     aio->counters = &slots_of(pool)[slot].counters;
+    aio->pool.seats = (wr_seat *)wr_pool_at(pool, layout->seats);
+    aio->pool.company = &pool->company;
     aio->pool.poisoned = &pool->poisoned;
     aio->pool.loss_count = &pool->flushes.loss_count;
     aio->pool.handle_count = config->max_backends * config->depth;
@@ -95,6 +98,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->buckets = (wr_atomic32 *)wr_pool_at(pool, layout->buckets);
     backend->epochs = (wr_atomic64 *)wr_pool_at(pool, layout->epochs);
     backend->files = (wr_file_state *)wr_pool_at(pool, layout->files);
+    backend->first_positions = (wr_atomic64 *)wr_pool_at(pool, layout->first_positions);
     backend->blocks = config->blocks;
     backend->max_files = config->max_files;
     backend->bucket_bits = layout->table.bits;
@@ -203,6 +207,7 @@ static void free_backend(wr_backend *backend)
         wr_os_discharge(pool->guard, backend->aio.slot, backend->enlisted);
     }
     wr_leave_agreement(pool);
+    wr_leave_seat(&backend->aio);
     /* Release, twice: to the slot's next backend, and to wr_pool_destroy. */
     wr_store32(&slots_of(pool)[backend->aio.slot].taken, 0, WR_RELEASE);
     (void)wr_fetch_add64(&pool->attached, UINT64_MAX, WR_RELEASE);
@@ -242,6 +247,8 @@ wr_status wr_attach(wr_pool *pool, const wr_hooks *hooks, wr_terminators termina
     fresh->hooks = settled;
     fresh->aio.terminate = terminate;
     init_backend(fresh, pool, slot, parts);
+    wr_raise_to(&fresh->aio, &pool->company.slots_used, slot + 1);
+    wr_take_seat(&fresh->aio);
     WR_TRACE(Attach, NULL, slot, 0);
     status = start_helpers(fresh, (char *)fresh + parts.crew, error);
     if (status != WR_OK) {

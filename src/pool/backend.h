@@ -18,12 +18,13 @@ typedef struct wr_location {
 typedef struct wr_descriptor {
     wr_file_facts facts;
     uint64_t incarnation; /* of the file; one that has been forgotten since may be closed */
-    wr_block inherited;   /* the first that was read, if it is writable; or WR_NO_BLOCK */
+    wr_segment *segment;  /* or NULL, until it is written, or read while writable */
     int fd;               /* or -1, while the entry is free */
     wr_file file;
     uint32_t next; /* of that file's, or among the free: an entry plus one, or 0 */
     bool marked;   /* it is ready for writes */
     bool written;  /* other than durably */
+    bool inherits; /* it is writable, and has been read */
 } wr_descriptor;
 
 typedef struct wr_descriptor_table {
@@ -31,7 +32,6 @@ typedef struct wr_descriptor_table {
     wr_descriptor *entries;
     uint32_t used;
     uint32_t first_free;
-    bool any_syncs; /* one has had that fact */
 } wr_descriptor_table;
 
 /* Where a change stands with the log. */
@@ -68,12 +68,14 @@ struct wr_backend {
     wr_atomic32 *buckets;
     wr_atomic64 *epochs;
     wr_file_state *files;
+    wr_atomic64 *first_positions; /* see buffer/dirty.h */
     uint32_t blocks;
     uint32_t max_files;
     uint32_t bucket_bits;
 
     uint64_t pins;
-    uint32_t pins_ahead; /* those of them that streams have yet to deliver */
+    uint32_t pins_ahead;   /* those of them that streams have yet to deliver */
+    uint32_t frames_ahead; /* that the pool has granted for those */
     uint32_t host_claims;
     uint32_t streams;
     uint32_t lock_count;
@@ -86,10 +88,14 @@ struct wr_backend {
 
     wr_call hosts_call;   /* with the deadline that the host has set */
     uint32_t flush_hooks; /* that are running */
+    bool in_checkpoint;
 
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;
     uint32_t clock_left;
+    /* Victims that are not worth trying for now: see buffer/victim.c. */
+    uint32_t stuck_to_pass;
+    wr_buffer stalled; /* plus one, or 0 */
 
     wr_hooks hooks;
     wr_location last_location;

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "aio/roll_call.h"
 #include "core/run.h"
 #include "pool/method.h"
 #include "pool/sized.h"
@@ -94,6 +95,7 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.table = wr_size_table(config->blocks);
     layout.size = wr_array_after(0, sizeof(wr_pool));
     layout.slots = place_array(&layout.size, config->max_backends, sizeof(wr_slot));
+    layout.seats = place_array(&layout.size, config->max_backends, sizeof(wr_seat));
     layout.rings = place_array(&layout.size, config->max_backends, sizeof(wr_ring));
     layout.handles = place_array(&layout.size, handles, sizeof(wr_io_handle));
     layout.targets = place_array(&layout.size, handles * config->combine, sizeof(uint32_t));
@@ -102,7 +104,14 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.files = place_array(&layout.size, config->max_files, sizeof(wr_file_state));
     layout.buckets = place_array(&layout.size, layout.table.buckets, sizeof(wr_atomic32));
     layout.headers = place_array(&layout.size, config->blocks, WR_CACHE_LINE);
+    layout.dirty_groups =
+        place_array(&layout.size, config->blocks / WR_GROUP_FRAMES + 1, sizeof(wr_atomic64));
+    layout.dirty_areas =
+        place_array(&layout.size, config->blocks / WR_AREA_FRAMES + 1, sizeof(wr_atomic64));
     layout.checkpoint_list = place_array(&layout.size, config->blocks, sizeof(wr_page_item));
+    layout.first_positions = place_array(&layout.size, config->blocks, sizeof(wr_atomic64));
+    layout.segments =
+        place_array(&layout.size, config->max_files + WR_SPARE_SEGMENTS, sizeof(wr_segment));
     layout.pages = place_array(&layout.size, config->blocks, config->block_size);
     return layout;
 }
@@ -152,6 +161,7 @@ static void init_region(wr_pool *pool, const wr_pool_config *config, const wr_la
     pool->creator = wr_os_process_id();
     pool->config = *config;
     pool->layout = *layout;
+    wr_store64(&pool->company.last_roll_call, wr_os_now(), WR_RELAXED);
     for (uint32_t i = 0; i < config->max_backends * config->depth; i++) {
         wr_store64(&handles[i].word, wr_pack_handle(fresh), WR_RELAXED);
     }
@@ -186,13 +196,9 @@ wr_status wr_pool_create(const wr_pool_config *config, void *region, size_t regi
     return status;
 }
 
-/* Sleepers find out by their time limit, and event loops by the event. */
 void wr_pool_poison(wr_pool *pool)
 {
-    wr_store32(&pool->poisoned, 1, WR_RELAXED);
-    if (pool->events != WR_NO_EVENTS) {
-        wr_os_raise_event(pool->events);
-    }
+    wr_poison(&pool->poisoned, pool->events);
 }
 
 void wr_pool_settings(const wr_pool *pool, wr_pool_config *config)

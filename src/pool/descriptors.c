@@ -5,6 +5,7 @@
 #include "core/retry.h"
 #include "pool/files.h"
 #include "pool/flushes.h"
+#include "pool/segments.h"
 
 #define ADMITTING "using the descriptor for"
 #define APPENDS "it has O_APPEND, under which Linux ignores where a write is to go"
@@ -196,7 +197,7 @@ static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_erro
 {
     wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor fresh = {
-        wr_no_facts(), wr_file_incarnation(&backend->files[file]), WR_NO_BLOCK, fd, file, 0, false,
+        wr_no_facts(), wr_file_incarnation(&backend->files[file]), NULL, fd, file, 0, false, false,
         false};
 
     if (!table_has_room(backend)) {
@@ -230,9 +231,13 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
     if (wr_judge_attempt(true, true, wr_failed_sync(state)) == WR_ATTEMPT_LOSS) {
         return wr_report_failed_sync(state, entry->file, "reading", error);
     }
-    if (entry->inherited == WR_NO_BLOCK && entry->facts.writable) {
-        entry->inherited = block;
-        wr_note_inherited(backend, entry->file, block);
+    if (entry->facts.writable) {
+        wr_segment *segment = wr_segment_of(backend, entry, block);
+
+        if (!entry->inherits) {
+            entry->inherits = true;
+            wr_note_segment_inherited(backend, entry->file, segment);
+        }
     }
     backend->aio.losses_known = (uint16_t)losses;
     return WR_OK;
@@ -249,8 +254,9 @@ static wr_status prepare_first_write(wr_backend *backend, wr_descriptor *entry, 
     if (status != WR_OK) {
         return status;
     }
+    entry->segment = facts.identity == entry->facts.identity ? entry->segment : NULL;
+    entry->inherits &= entry->segment != NULL;
     entry->facts = facts;
-    backend->descriptors.any_syncs |= facts.syncs;
     return prepare_for_writes(backend, &facts, ADMITTING, error);
 }
 
@@ -264,14 +270,16 @@ static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr
     return status;
 }
 
-uint64_t wr_identity_if_syncing(wr_backend *backend, wr_file file, int fd)
+uint64_t wr_note_write(wr_backend *backend, wr_file file, wr_block block, int fd)
 {
-    if (!backend->descriptors.any_syncs || !bring_to_front(backend, file, fd)) {
+    if (fd < 0 || !bring_to_front(backend, file, fd)) {
+        wr_note_segment_written(backend, &backend->files[file].rest);
         return WR_NO_IDENTITY;
     }
-    const wr_file_facts *facts = &front_descriptor(backend, file)->facts;
+    wr_descriptor *entry = front_descriptor(backend, file);
 
-    return facts->syncs ? facts->identity : WR_NO_IDENTITY;
+    wr_note_segment_written(backend, wr_segment_of(backend, entry, block));
+    return entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
 }
 
 wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,

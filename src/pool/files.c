@@ -24,25 +24,33 @@ void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
     }
 }
 
-static void widen_span(wr_backend *backend, wr_file file, wr_block_span *span, wr_block first,
-                       wr_block last)
+void wr_note_file_in_use(wr_backend *backend, wr_file file)
 {
     wr_raise_to(&backend->aio, &backend->pool->files_changed, (uint64_t)file + 1);
+}
+
+void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last)
+{
+    wr_block_span *span = &backend->files[file].known;
+
     wr_raise_to(&backend->aio, &span->below_top, WR_NO_BLOCK - first);
     wr_raise_to(&backend->aio, &span->end, last + 1);
 }
 
-void wr_note_inherited(wr_backend *backend, wr_file file, wr_block block)
+uint64_t wr_count_checkpoints(wr_backend *backend, uint64_t more)
 {
-    widen_span(backend, file, &backend->files[file].inherited, block, block);
+    wr_atomic64 *begun = &backend->pool->checkpoints;
+
+    /* Acquire and release: a writer that finds one not begun has a claim which that one will see.
+     */
+    return more + (backend->aio.pool.local ? wr_aio_add(&backend->aio, begun, more)
+                                           : wr_fetch_add64(begun, more, WR_ACQ_REL));
 }
 
-void wr_note_dirtied(wr_backend *backend, wr_file file, wr_block first, wr_block last)
+void wr_note_dirtied(wr_backend *backend, wr_file file)
 {
-    wr_file_state *state = &backend->files[file];
-
-    widen_span(backend, file, &state->changed, first, last);
-    (void)wr_aio_add(&backend->aio, &state->dirtied, 1);
+    wr_note_file_in_use(backend, file);
+    (void)wr_aio_add(&backend->aio, &backend->files[file].dirtied, 1);
 }
 
 void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages)
@@ -83,7 +91,7 @@ enum {
 
 void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error)
 {
-    wr_raise_to(&backend->aio, &backend->pool->files_changed, (uint64_t)file + 1);
+    wr_note_file_in_use(backend, file);
     if (wr_failed_sync(&backend->files[file]) == 0) {
         wr_raise_to(&backend->aio, &backend->files[file].failed_sync,
                     incarnation << SYNC_INCARNATION_SHIFT | (uint64_t)system_error);

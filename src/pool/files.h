@@ -40,8 +40,14 @@ void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 /* Whether any page of the pool is dirty. Exact while no backend is inside a call. */
 bool wr_has_dirty_pages(const wr_pool *pool);
 
-/* Has the next checkpoint sync the descriptor of this block, unless one has. */
-void wr_note_inherited(wr_backend *backend, wr_file file, wr_block block);
+/* Checkpoints are to look at the file. */
+void wr_note_file_in_use(wr_backend *backend, wr_file file);
+
+/* For blocks that are about to enter the page table, or have been allocated. */
+void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last);
+
+/* Counts `more` checkpoints as begun, and returns how many have. */
+uint64_t wr_count_checkpoints(wr_backend *backend, uint64_t more);
 
 /* A failed sync stays with that incarnation of the file. wr_failed_sync gives its errno, or 0. */
 void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
@@ -52,8 +58,8 @@ wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *
                                 wr_error *error);
 bool wr_failed_sync_is_reported(const wr_file_state *state);
 
-/* Counts a change to blocks `first` to `last`, which wr_note_cleaned is to balance. */
-void wr_note_dirtied(wr_backend *backend, wr_file file, wr_block first, wr_block last);
+/* Counts a change, which wr_note_cleaned is to balance. */
+void wr_note_dirtied(wr_backend *backend, wr_file file);
 
 /* Comes before the pages turn clean, so that a checkpoint that finds them clean syncs the file. */
 void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages);

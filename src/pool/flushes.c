@@ -65,10 +65,9 @@ static void retire_ended_flushes(wr_pool *pool)
     }
 }
 
-/* It fails only in a poisoned pool, where nothing can be settled any more. */
-static bool lock_flushes(wr_backend *backend)
+bool wr_lock_flushes(wr_backend *backend, const wr_call *call)
 {
-    if (!wr_leaf_lock(&backend->aio, &backend->pool->flushes.lock)) {
+    if (!wr_leaf_lock(&backend->aio, call, &backend->pool->flushes.lock)) {
         return false;
     }
     retire_ended_flushes(backend->pool);
@@ -78,16 +77,14 @@ static bool lock_flushes(wr_backend *backend)
 void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file)
 {
     wr_flush_registry *registry = &backend->pool->flushes;
+    const wr_flush_record record = {ref,  identity,        ++registry->tickets,
+                                    file, registry->first, backend->aio.handed_out->io.fd};
 
-    if (lock_flushes(backend)) {
-        const wr_flush_record record = {ref,  identity,        ++registry->tickets,
-                                        file, registry->first, backend->aio.handed_out->io.fd};
-
-        backend->aio.pool.handles[wr_ref_handle(ref)].flushes = true;
-        flush_records(backend->pool)[wr_ref_handle(ref)] = record;
-        registry->first = wr_ref_handle(ref) + 1;
-        wr_leaf_unlock(&registry->lock);
-    }
+    backend->aio.handed_out->flushes = true;
+    backend->aio.pool.handles[wr_ref_handle(ref)].flushes = true;
+    flush_records(backend->pool)[wr_ref_handle(ref)] = record;
+    registry->first = wr_ref_handle(ref) + 1;
+    wr_leaf_unlock(&registry->lock);
 }
 
 /* The newest with that identity or of that file, among those entered by `last_ticket`. */
@@ -113,7 +110,7 @@ static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uin
     wr_flush_registry *registry = &backend->pool->flushes;
     uint64_t last_ticket = UINT64_MAX;
 
-    while (lock_flushes(backend)) {
+    while (wr_lock_flushes(backend, call)) {
         last_ticket = registry->tickets < last_ticket ? registry->tickets : last_ticket;
         const uint64_t ref = flush_in_flight(backend->pool, identity, file, last_ticket);
 
@@ -121,6 +118,8 @@ static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uin
             return true;
         }
         wr_leaf_unlock(&registry->lock);
+        WR_TRACE_IF(file != WR_NO_FILE, AwaitFileHandle, NULL, wr_ref_handle(ref),
+                    wr_ref_generation(ref));
         if (wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED) {
             break;
         }
@@ -155,7 +154,7 @@ bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identi
 int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since)
 {
     return identity != WR_NO_IDENTITY && wr_losses_so_far(backend->pool) > since &&
-                   lock_flushes(backend)
+                   wr_lock_flushes(backend, &WR_PATIENT_CALL)
                ? read_loss_and_unlock(&backend->pool->flushes, identity, since)
                : 0;
 }
@@ -182,7 +181,8 @@ void wr_drop_lost_pages(wr_backend *backend)
     wr_flush_registry *registry = &backend->pool->flushes;
 
     for (wr_loss *loss = registry->losses;
-         loss < &registry->losses[WR_MOST_LOSSES] && lock_flushes(backend); loss++) {
+         loss < &registry->losses[WR_MOST_LOSSES] && wr_lock_flushes(backend, &WR_PATIENT_CALL);
+         loss++) {
         const bool recorded = loss->number != 0;
         const uint64_t identity = loss->identity;
         const int fd = loss->fd;

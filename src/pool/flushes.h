@@ -11,7 +11,10 @@
 
 #include "pool/backend.h"
 
-/* For handed_out's flush, once it is defined and before it is staged. */
+/* False if the wait is abandoned. So it comes before a flush is defined, which is for good. */
+bool wr_lock_flushes(wr_backend *backend, const wr_call *call);
+
+/* Under that lock, which it drops: for handed_out's flush, between defining and staging it. */
 void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file);
 
 /* How many losses the pool has on record. A durable write answers for no earlier one. */

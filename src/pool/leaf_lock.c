@@ -1,23 +1,35 @@
 #include "pool/leaf_lock.h"
 
-bool wr_leaf_lock(const wr_aio *aio, wr_atomic32 *leaf)
-{
-    if (aio->pool.local) {
-        return true;
-    }
-    for (uint32_t attempts = 0;; attempts += attempts < UINT32_MAX) {
-        const uint32_t seen = wr_load32(leaf, WR_RELAXED);
+#include "aio/line.h"
 
-        /* Acquire: what the lock guards, as the last holder left it. */
-        if ((seen & WR_LEAF_LOCKED) == 0 &&
-            wr_cas32(leaf, seen, seen | WR_LEAF_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen) {
-            return true;
+static bool try_leaf(wr_atomic32 *leaf)
+{
+    const uint32_t seen = wr_load32(leaf, WR_RELAXED);
+
+    /* Acquire: what the lock guards, as the last holder left it. */
+    return (seen & WR_LEAF_LOCKED) == 0 &&
+           wr_cas32(leaf, seen, seen | WR_LEAF_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen;
+}
+
+bool wr_leaf_lock(const wr_aio *aio, const wr_call *call, wr_atomic32 *leaf)
+{
+    wr_place place = {0, 0, 0, false};
+    wr_spin spin = {0, 0, false};
+    bool locked = aio->pool.local;
+
+    while (!locked) {
+        locked = (place.insists || !wr_line_keeps_out(aio, leaf)) && try_leaf(leaf);
+        if (locked || !wr_aio_spin(aio, call, &spin)) {
+            break;
         }
-        if (wr_aio_is_poisoned(aio)) {
-            return false;
+        if (spin.is_long && !place.insists && wr_line_may_reserve(aio, &place, leaf)) {
+            wr_line_insist(aio, &place);
         }
-        wr_os_back_off(attempts);
     }
+    if (place.ticket != 0) {
+        wr_line_leave(aio, &place);
+    }
+    return locked;
 }
 
 void wr_leaf_unlock(wr_atomic32 *leaf)

@@ -142,6 +142,10 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
             (void)wr_fail_errno(error, WR_ERR_IO, "allocating", "the file could not grow", refusal);
             return wr_blame(error, file, first + done, WR_ERR_IO);
         }
+        if (op == WR_OP_ALLOCATE) {
+            wr_note_blocks(backend, file, first + done, first + done + extent.blocks - 1);
+            (void)wr_note_write(backend, file, first + done, extent.fd);
+        }
     }
     return WR_OK;
 }
@@ -160,7 +164,7 @@ wr_status wr_extend_file(wr_backend *backend, wr_file file, wr_block first, uint
     status = wr_perform_on_blocks(backend, WR_OP_ALLOCATE, file, first, count, &backend->error);
     if (status == WR_OK) {
         WR_TRACE(ExtendFile, NULL, first, count);
-        wr_note_dirtied(backend, file, first, first + count - 1);
+        wr_note_dirtied(backend, file);
         wr_note_cleaned(backend, file, 1);
     }
     return status;

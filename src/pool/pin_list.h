@@ -59,6 +59,14 @@ static inline uint32_t wr_hosts_pins(wr_pin_list *list, wr_buffer buffer)
     return entry != NULL ? entry->counts[WR_PIN_OF_HOST] : 0;
 }
 
+static inline uint64_t wr_own_pins(wr_pin_list *list, wr_buffer buffer)
+{
+    const wr_pin_entry *entry = wr_find_pin(list, buffer);
+
+    return entry != NULL ? (uint64_t)entry->counts[WR_PIN_OF_HOST] + entry->counts[WR_PIN_OF_STREAM]
+                         : 0;
+}
+
 static inline void wr_list_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner)
 {
     wr_pin_entry *entry = &list->slots[buffer % WR_PIN_SLOTS];

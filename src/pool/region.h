@@ -9,7 +9,7 @@
 #include "pool/error.h"
 
 /* "waitref" and the version of the region's layout, which changes with any struct in it. */
-#define WR_REGION_STAMP 0x7761697472656602ULL
+#define WR_REGION_STAMP 0x7761697472656603ULL
 
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
@@ -22,24 +22,44 @@ typedef struct wr_block_span {
     wr_atomic64 end;
 } wr_block_span;
 
+/* One of the files on the disk that make up a file of the pool's: see pool/segments.h. */
+typedef struct wr_segment {
+    wr_atomic64 key;       /* or 0, while the entry is vacant */
+    wr_atomic64 below_top; /* WR_NO_BLOCK less its lowest known block, or 0 if there is none */
+    wr_atomic64 written;   /* the first checkpoint that answers for its last write */
+    wr_atomic64 inherited; /* rises when it is first read through a writable descriptor */
+    /* Changed under the file's lock: those two, as of its last good sync. */
+    wr_atomic64 written_synced;
+    wr_atomic64 inherited_synced;
+    wr_atomic32 next; /* of the file's: an entry plus one, or 0 */
+} wr_segment;
+
 /* What writing has done to a file. Its epoch is in an array apart, which hits keep in the cache. */
 typedef struct wr_file_state {
     wr_atomic64 dirtied; /* pages, ever; `cleaned` of them have been written or discarded */
     wr_atomic64 cleaned;
-    wr_block_span changed;
-    /* A block of each writable descriptor that was read, which may hold unsynced writes. */
-    wr_block_span inherited;
+    wr_block_span known; /* has every block that has been pinned or allocated */
+    wr_segment rest;     /* stands for those that have no entry, and heads the list of the others */
     wr_atomic64 incarnation;   /* how often its number has been forgotten */
     wr_atomic64 losses_before; /* those that the pool had seen by then */
     wr_atomic64 failed_sync;   /* see pool/files.c */
     wr_atomic32 has_log;
     wr_atomic32 had_changes; /* to its pages, in this incarnation */
+    /* A spin lock. It keeps the file from being forgotten while a checkpoint has its descriptor. */
+    wr_atomic32 lock;
     /* Changed under the checkpoint lock. */
     wr_atomic64 synced; /* `cleaned`, as it was before the last good sync */
     uint64_t syncing;
-    wr_block_span inherited_synced;
-    wr_block_span inherited_syncing;
 } wr_file_state;
+
+/* Room for segments beyond one for each file. */
+#ifndef WR_SPARE_SEGMENTS
+#define WR_SPARE_SEGMENTS 4096U
+#endif
+
+/* Frames whose dirty pages are counted together: see buffer/dirty.h. */
+#define WR_GROUP_FRAMES 128U
+#define WR_AREA_FRAMES (128U * WR_GROUP_FRAMES)
 
 /* These three are pool/flushes.c's. There is a record for each handle. */
 typedef struct wr_flush_record {
@@ -74,6 +94,7 @@ typedef struct wr_flush_registry {
 
 typedef struct wr_layout {
     uint64_t slots;
+    uint64_t seats;
     uint64_t rings;
     uint64_t handles;
     uint64_t targets;
@@ -82,7 +103,11 @@ typedef struct wr_layout {
     uint64_t files;
     uint64_t buckets;
     uint64_t headers;
-    uint64_t checkpoint_list; /* this and the pages are not touched until they are used */
+    uint64_t dirty_groups;
+    uint64_t dirty_areas;
+    uint64_t checkpoint_list; /* this and what follows are not touched until they are used */
+    uint64_t first_positions;
+    uint64_t segments;
     uint64_t pages;
     uint64_t size;
     wr_table_size table;
@@ -103,7 +128,9 @@ struct wr_pool {
     wr_atomic64 checkpoint_lock; /* a content lock's word */
     wr_atomic64 checkpoints;     /* begun */
     wr_atomic64 files_changed;   /* no file from this number on has been */
-    wr_atomic64 outcomes_taken;  /* a bit for each */
+    wr_atomic64 segments_used;
+    wr_atomic64 frames_ahead;   /* granted to backends, for look-ahead */
+    wr_atomic64 outcomes_taken; /* a bit for each */
     wr_io_result outcomes[WR_OUTCOME_SLOTS];
 
     WR_CACHE_ALIGNED wr_atomic64 hooks; /* see pool/agreement.c */
@@ -115,6 +142,7 @@ struct wr_pool {
     /* How far the log is known to be durable without asking a hook, and how many logs lag. */
     WR_CACHE_ALIGNED wr_atomic64 log_durable;
     wr_atomic64 logs_unflushed;
+    wr_company company;
     WR_CACHE_ALIGNED wr_flush_registry flushes;
     WR_CACHE_ALIGNED wr_atomic64 clock_hand; /* ticks so far; on a line of its own */
 };

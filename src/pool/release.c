@@ -8,6 +8,7 @@
 #include "pool/files.h"
 #include "pool/flushes.h"
 #include "pool/guards.h"
+#include "pool/segments.h"
 #include "pool/transfer.h"
 
 static bool holds_own_writes(const wr_file_state *state, const wr_descriptor *descriptor)
@@ -17,15 +18,11 @@ static bool holds_own_writes(const wr_file_state *state, const wr_descriptor *de
 }
 
 /* Only recovery counts on what an earlier pool left cached, so a mere reader syncs nothing. */
-static bool holds_inherited_writes(const wr_pool *pool, const wr_file_state *state,
-                                   const wr_descriptor *descriptor)
+static bool holds_inherited_writes(const wr_pool *pool, const wr_descriptor *descriptor)
 {
-    const wr_block block = descriptor->inherited;
-
-    return block != WR_NO_BLOCK &&
+    return descriptor->inherits &&
            (wr_pool_has_log(pool) || wr_load32(&pool->had_replay, WR_RELAXED) != 0) &&
-           (block < wr_span_start(&state->inherited_synced) ||
-            block >= wr_span_end(&state->inherited_synced));
+           wr_segment_has_inheritance(descriptor->segment);
 }
 
 /* Returns 0 or an errno; EBADF if the host has closed it already. */
@@ -59,7 +56,7 @@ static void sync_and_drop_descriptors(wr_backend *backend, wr_file file)
         const bool own = holds_own_writes(state, &descriptor);
 
         if (!descriptor.facts.cached || descriptor.incarnation != wr_file_incarnation(state) ||
-            !(own || holds_inherited_writes(backend->pool, state, &descriptor))) {
+            !(own || holds_inherited_writes(backend->pool, &descriptor))) {
             continue;
         }
         const int failure = sync_descriptor(backend, &descriptor);
@@ -97,4 +94,21 @@ void wr_release_drained_files(wr_backend *backend)
             sync_and_drop_descriptors(backend, backend->descriptors.entries[i].file);
         }
     }
+}
+
+bool wr_lacks_descriptors(const wr_backend *backend, wr_status status)
+{
+    return status == WR_ERR_LOCATE && backend->error.system_error == EMFILE &&
+           backend->hooks.close_descriptors != NULL;
+}
+
+wr_status wr_free_descriptors(wr_backend *backend, wr_file file)
+{
+    const wr_status status = wr_release_file(backend, file);
+
+    if (status == WR_OK) {
+        wr_release_drained_files(backend);
+        backend->hooks.close_descriptors(backend->hooks.context);
+    }
+    return status;
 }

@@ -15,7 +15,7 @@ void wr_pool_stats(const wr_pool *pool, wr_stats *stats)
     uint64_t totals[WR_COUNTER_KINDS] = {0};
     wr_stats all;
 
-    for (uint32_t slot = 0; slot < pool->config.max_backends; slot++) {
+    for (uint32_t slot = 0; slot < wr_slots_used(&pool->company); slot++) {
         for (uint32_t kind = 0; kind < WR_COUNTER_KINDS; kind++) {
             totals[kind] += wr_load64(&slots[slot].counters.values[kind], WR_RELAXED);
         }
@@ -71,7 +71,7 @@ uint32_t wr_pool_ios(const wr_pool *pool, wr_io_info *ios, uint32_t capacity)
     uint32_t count = 0;
     wr_io_info info;
 
-    for (uint32_t i = 0; i < pool->config.max_backends * pool->config.depth; i++) {
+    for (uint32_t i = 0; i < wr_slots_used(&pool->company) * pool->config.depth; i++) {
         if (observe_io(&handles[i], i, &info) && count++ < capacity) {
             info.slot = i / pool->config.depth;
             ios[count - 1] = info;

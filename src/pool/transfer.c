@@ -84,6 +84,10 @@ static wr_status issue_transfer(wr_backend *backend, const wr_call *call, wr_tra
     if (wr_aio_is_poisoned(aio) || !wr_aio_acquire(aio, call)) {
         return wr_fail_abandoned(aio, &backend->error, STARTING_TRANSFER);
     }
+    if (is_flush(transfer) && !wr_lock_flushes(backend, call)) {
+        wr_aio_release(aio);
+        return wr_fail_abandoned(aio, &backend->error, STARTING_TRANSFER);
+    }
     wr_aio_describe(aio, transfer->op, transfer->fd, transfer->offset);
     if (transfer->op != WR_OP_SYNC) {
         wr_aio_add_piece(aio, transfer->memory, transfer->length);
@@ -173,9 +177,14 @@ static void finish_inline(wr_aio *aio, wr_transfer *transfer)
     transfer->internal[WR_TRANSFER_STATE] = WR_TRANSFER_RETRIED;
 }
 
-static wr_status await_return(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
+wr_status wr_await_return(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
     const char *operation = AWAITING_TRANSFER;
+    const int32_t state = transfer->internal[WR_TRANSFER_STATE];
+
+    if (state >= WR_TRANSFER_RETURNED && state <= WR_TRANSFER_FINAL) {
+        return WR_OK;
+    }
     wr_io_request *request = request_of(&backend->aio, transfer);
 
     if (request == NULL) {
@@ -234,8 +243,8 @@ wr_status wr_await_transfer(wr_backend *backend, const wr_call *call, wr_transfe
     const int32_t *error = &transfer->internal[WR_TRANSFER_ERRNO];
     wr_status status = wr_check_attached(backend, &backend->error, AWAITING_TRANSFER);
 
-    if (status == WR_OK && (*state < WR_TRANSFER_RETURNED || *state > WR_TRANSFER_FINAL)) {
-        status = await_return(backend, call, transfer);
+    if (status == WR_OK) {
+        status = wr_await_return(backend, call, transfer);
     }
     if (status == WR_OK && *state == WR_TRANSFER_RETURNED &&
         judge_transfer(transfer) == WR_ATTEMPT_UNFINISHED) {

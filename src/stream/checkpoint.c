@@ -1,23 +1,57 @@
 /* A checkpoint: write all that is dirty, and then sync all that has been written. */
+#include "aio/roll_call.h"
 #include "buffer/content_lock.h"
+#include "buffer/dirty.h"
+#include "buffer/frame.h"
+#include "pool/files.h"
 #include "pool/guards.h"
+#include "pool/release.h"
 #include "stream/sync.h"
 #include "stream/write_queue.h"
 
 #define CHECKPOINTING "making a checkpoint"
+#define SURVEYING "finding the oldest needed position"
 
-static wr_status write_and_sync(wr_write_queue *queue)
+enum {
+    /* A paced checkpoint writes in this many bursts a second. */
+    BURSTS_PER_SECOND = 100,
+    BURST_NS = WR_NS_PER_SECOND / BURSTS_PER_SECOND
+};
+
+static wr_status begin_checkpoint(wr_backend *backend, uint32_t how, const char *operation)
 {
-    wr_backend *backend = queue->backend;
-    wr_atomic32 *unlogged = &backend->pool->unlogged_change;
-    const bool had_unlogged = wr_load32(unlogged, WR_RELAXED) != 0;
-    wr_status status = wr_check_no_failed_sync(backend);
+    wr_aio *aio = &backend->aio;
+    wr_atomic64 *lock = &backend->pool->checkpoint_lock;
 
-    (void)wr_aio_add(&backend->aio, &backend->pool->checkpoints, 1);
-    if (had_unlogged) {
-        wr_store32(unlogged, 0, WR_RELAXED);
+    WR_TRACE(CallCheckpoint, NULL, 0, how != 0);
+    const wr_outcome outcome =
+        wr_aio_is_poisoned(aio)
+            ? WR_STEP_ABANDONED
+            : wr_lock_word_take(aio, &WR_PATIENT_CALL, lock, WR_TAKE_ALONE | how);
+
+    if (outcome == WR_STEP_ABANDONED) {
+        return wr_fail_abandoned(aio, &backend->error, operation);
     }
-    for (wr_buffer buffer = 0; status == WR_OK && buffer < backend->blocks; buffer++) {
+    WR_TRACE_IF(outcome == WR_STEP_DONE, BeginCheckpoint, lock, 0, 0);
+    if (outcome == WR_STEP_REFUSED) {
+        wr_call_roll(aio);
+    }
+    return outcome == WR_STEP_DONE ? WR_OK : WR_BUSY;
+}
+
+static wr_status end_checkpoint(wr_backend *backend, wr_status status)
+{
+    wr_lock_word_drop(&backend->aio, &backend->pool->checkpoint_lock);
+    WR_TRACE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
+    return status;
+}
+
+static void list_dirty_pages(wr_write_queue *queue)
+{
+    const wr_backend *backend = queue->backend;
+
+    for (wr_buffer buffer = wr_next_maybe_dirty(backend, 0); buffer < backend->blocks;
+         buffer = wr_next_maybe_dirty(backend, buffer + 1)) {
         if ((wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0) {
             queue->pages[queue->listed++] = wr_item_of(backend, buffer);
             WR_TRACE(ListPage, &backend->headers[buffer].block, buffer, 1);
@@ -25,18 +59,107 @@ static wr_status write_and_sync(wr_write_queue *queue)
         WR_TRACE_IF(queue->listed == 0 || queue->pages[queue->listed - 1].buffer != buffer,
                     ListPage, NULL, buffer, 0);
     }
-    if (status == WR_OK) {
+}
+
+/* Whoever waits for the lock should not have to sit through the pauses. */
+static bool is_awaited(const wr_pool *pool)
+{
+    const wr_lock_word lock = wr_unpack_lock(wr_load64(&pool->checkpoint_lock, WR_RELAXED));
+
+    return lock.waiters || lock.reserved;
+}
+
+/* Sleeps off a burst that began at `start`. Time that was lost is not made up for later. */
+static void keep_to_rate(const wr_write_queue *queue, uint64_t start, uint32_t pages)
+{
+    const wr_backend *backend = queue->backend;
+    const uint64_t due =
+        start + (uint64_t)pages * WR_NS_PER_SECOND / queue->config.blocks_per_second;
+    wr_atomic64 nothing = {0};
+
+    for (uint64_t now = wr_os_now();
+         now < due && !is_awaited(backend->pool) && !wr_aio_is_poisoned(&backend->aio);
+         now = wr_os_now()) {
+        wr_os_sleep(&nothing, 0, due - now < BURST_NS ? due - now : BURST_NS);
+    }
+}
+
+/*
+ * Writes the pages up to `end`. One that finds the host out of descriptors gets a second chance,
+ * and from then on the queue takes a window at a time, so that little is done twice.
+ */
+static wr_status write_up_to(wr_write_queue *queue, uint32_t end)
+{
+    wr_backend *backend = queue->backend;
+    uint32_t last_refused = UINT32_MAX;
+    wr_status status = WR_OK;
+
+    while (status == WR_OK && queue->confirmed < end) {
+        const bool short_of_descriptors = last_refused != UINT32_MAX;
+
+        queue->listed = short_of_descriptors && end - queue->confirmed > WR_WINDOW_BLOCKS
+                            ? queue->confirmed + WR_WINDOW_BLOCKS
+                            : end;
         status = wr_write_queue_finish(queue);
+        if (wr_lacks_descriptors(backend, status) && queue->confirmed - 1 != last_refused) {
+            last_refused = queue->confirmed - 1;
+            wr_write_queue_go_back(queue);
+            status = wr_free_descriptors(backend, queue->pages[last_refused].file);
+        }
+    }
+    return status;
+}
+
+static wr_status write_dirty_pages(wr_write_queue *queue)
+{
+    const uint64_t burst = queue->config.blocks_per_second / BURSTS_PER_SECOND + 1;
+    wr_status status = WR_OK;
+
+    list_dirty_pages(queue);
+    const uint32_t total = queue->listed;
+
+    wr_sort_pages(queue->pages, total);
+    queue->sorted = true;
+    while (status == WR_OK && queue->confirmed < total) {
+        const bool paced =
+            queue->config.blocks_per_second != 0 && !is_awaited(queue->backend->pool);
+        const uint32_t left = total - queue->confirmed;
+        const uint32_t pages = paced && burst < left ? (uint32_t)burst : left;
+        const uint64_t start = paced ? wr_os_now() : 0;
+
+        status = write_up_to(queue, queue->confirmed + pages);
+        if (status == WR_OK && pages < left) {
+            wr_write_queue_write_back(queue);
+            keep_to_rate(queue, start, pages);
+        }
+    }
+    return status;
+}
+
+static wr_status write_and_sync(wr_write_queue *queue)
+{
+    wr_backend *backend = queue->backend;
+    wr_atomic32 *unlogged = &backend->pool->unlogged_change;
+    const bool had_unlogged = wr_load32(unlogged, WR_RELAXED) != 0;
+    wr_status status = wr_check_no_failed_sync(backend);
+    const uint64_t number = wr_count_checkpoints(backend, 1);
+
+    if (had_unlogged) {
+        wr_store32(unlogged, 0, WR_RELAXED);
+    }
+    if (status == WR_OK) {
+        backend->in_checkpoint = true;
+        status = write_dirty_pages(queue);
+        backend->in_checkpoint = false;
     }
     if (status != WR_OK && had_unlogged) {
         wr_store32(unlogged, 1, WR_RELAXED);
     }
-    return status == WR_OK ? wr_sync_files(backend) : status;
+    return status == WR_OK ? wr_sync_files(backend, number) : status;
 }
 
 wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
 {
-    wr_aio *aio = &backend->aio;
     wr_write_queue queue;
     wr_status status = wr_check_holds_nothing(backend, CHECKPOINTING);
 
@@ -45,19 +168,68 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
             &queue, backend, &WR_PATIENT_CALL, config,
             (wr_page_item *)wr_pool_at(backend->pool, backend->pool->layout.checkpoint_list));
     }
+    if (status == WR_OK) {
+        status = begin_checkpoint(backend, WR_TAKE_WAIT | WR_TAKE_IN_TURN, CHECKPOINTING);
+    }
+    return status == WR_OK ? end_checkpoint(backend, write_and_sync(&queue)) : status;
+}
+
+/* A change whose record is in the log may not have been marked with it yet. */
+static wr_status await_open_change(wr_backend *backend, const wr_page_item *page)
+{
+    const wr_status status = wr_pin_frame(backend, page, &backend->error);
+
+    if (status != WR_OK) {
+        return status == WR_ABSENT ? WR_OK : status;
+    }
+    const bool locked = wr_lock_page(backend, &WR_PATIENT_CALL, page->buffer,
+                                     WR_TAKE_WAIT | WR_TAKE_PASSING) == WR_STEP_DONE;
+
+    if (locked) {
+        wr_unlock_page(backend, page->buffer);
+    }
+    wr_unpin_frame(backend, page->buffer);
+    return locked ? WR_OK : wr_fail_abandoned(&backend->aio, &backend->error, SURVEYING);
+}
+
+/* A page that turns clean meanwhile is covered by the sync that follows. */
+static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest)
+{
+    wr_status status = WR_OK;
+
+    for (wr_buffer buffer = wr_next_maybe_dirty(backend, 0);
+         status == WR_OK && buffer < backend->blocks;
+         buffer = wr_next_maybe_dirty(backend, buffer + 1)) {
+        const bool dirty = (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0;
+        const wr_page_item page = wr_item_of(backend, buffer);
+        wr_log_position first = dirty ? wr_first_position(backend, buffer) : 0;
+
+        WR_TRACE(SurveyPage, &backend->headers[buffer].state, buffer, dirty && first == 0);
+        if (dirty && first == 0) {
+            status = await_open_change(backend, &page);
+            first = wr_first_position(backend, buffer);
+        }
+        *oldest = first != 0 && first < *oldest ? first : *oldest;
+    }
+    return status;
+}
+
+wr_status wr_oldest_needed(wr_backend *backend, wr_log_position end, wr_log_position *oldest)
+{
+    wr_status status = wr_check_holds_nothing(backend, SURVEYING);
+
+    *oldest = 0;
+    if (status == WR_OK) {
+        status = begin_checkpoint(backend, 0, SURVEYING);
+    }
     if (status != WR_OK) {
         return status;
     }
-    WR_TRACE(CallCheckpoint, NULL, 0, 0);
-    if (!wr_aio_is_poisoned(aio) &&
-        wr_lock_word_take(aio, &WR_PATIENT_CALL, &backend->pool->checkpoint_lock, true, true) ==
-            WR_STEP_DONE) {
-        WR_TRACE(BeginCheckpoint, &backend->pool->checkpoint_lock, 0, 0);
-        status = write_and_sync(&queue);
-        wr_lock_word_drop(aio, &backend->pool->checkpoint_lock);
-        WR_TRACE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
-    } else {
-        status = wr_fail_abandoned(aio, &backend->error, CHECKPOINTING);
-    }
-    return status;
+    status = wr_check_no_failed_sync(backend);
+    /* So that a page which is first marked after its record is refused, as under a checkpoint. */
+    (void)wr_count_checkpoints(backend, 1);
+    status = status == WR_OK ? survey_dirty_pages(backend, &end) : status;
+    status = status == WR_OK ? wr_sync_files(backend, 0) : status;
+    *oldest = status == WR_OK ? end : 0;
+    return end_checkpoint(backend, status);
 }

@@ -3,6 +3,7 @@
 
 #include "buffer/pin.h"
 #include "core/io_budget.h"
+#include "pool/grants.h"
 
 static void name_blocks(wr_stream *stream, uint32_t wanted)
 {
@@ -119,14 +120,15 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
 
 WR_HIT_PATH WR_OFF_PATH wr_status wr_stream_look_ahead(wr_stream *stream)
 {
-    const wr_backend *backend = stream->backend;
-    const uint32_t share = wr_share_of_pool(backend->blocks, backend->pool->config.max_backends);
+    wr_backend *backend = stream->backend;
     wr_status status = WR_OK;
 
     stream->distance = wr_distance_after_deliveries(stream->distance, stream->config.max_look_ahead,
                                                     stream->delivered, stream->missed);
     stream->delivered = 0;
     stream->missed = false;
+    const uint32_t share =
+        wr_renew_grant(backend, backend->pins_ahead - stream->queue.pinned + stream->distance);
     uint32_t room =
         wr_look_ahead_room(stream->distance, stream->queue.pinned, share, backend->pins_ahead);
 

@@ -2,7 +2,7 @@
 #include "buffer/buffer_ring.h"
 #include "buffer/pin.h"
 #include "core/io_budget.h"
-#include "core/look_ahead.h"
+#include "pool/grants.h"
 #include "pool/locate.h"
 #include "stream/window.h"
 
@@ -37,7 +37,6 @@ static uint32_t ios_in_reach(wr_backend *backend)
 static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_block *blocks,
                                 uint32_t count, uint32_t *frames)
 {
-    const wr_call never_waits = {WR_NEVER_WAIT, NULL, false};
     const uint32_t reach = ios_in_reach(backend);
     wr_io_budget budget = {0, 0, WR_NO_FILE, reach, backend->aio.pool.combine, true};
     wr_buffer pins[WR_WINDOW_BLOCKS];
@@ -68,7 +67,7 @@ static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_bloc
         pins[pin_count++] = pinned.buffer;
     }
     /* The budget is only an estimate: a segment's end, or another's claim, splits an IO. */
-    wr_window_read(&window, backend, &never_waits, 0, wr_aio_ios_of(&backend->aio, NULL) + reach,
+    wr_window_read(&window, backend, &WR_HASTY_CALL, 0, wr_aio_ios_of(&backend->aio, NULL) + reach,
                    origins);
     while (pin_count > 0) {
         wr_unpin(backend, pins[--pin_count], WR_PIN_OF_STREAM);
@@ -86,7 +85,7 @@ uint32_t wr_prefetch_blocks(wr_backend *backend, wr_file file, const wr_block *b
         return advise_kernel(backend, file, blocks, count);
     }
     /* More than a stream's share, and it would begin to evict what it has just read. */
-    const uint32_t share = wr_share_of_pool(backend->blocks, backend->pool->config.max_backends);
+    const uint32_t share = wr_fair_share(backend);
     uint32_t frames = wr_ring_look_ahead(backend->ring, share > 0 ? share : 1);
     uint32_t done = 0;
 

@@ -4,6 +4,7 @@
 #include "buffer/buffer_ring.h"
 #include "buffer/pin.h"
 #include "pool/files.h"
+#include "pool/grants.h"
 #include "pool/guards.h"
 #include "pool/sized.h"
 #include "stream/look_ahead.h"
@@ -287,6 +288,7 @@ void wr_stream_reset(wr_stream *stream)
     while (stream->queue.named > 0 && stream->era == stream->backend->era) {
         discard_entry(stream);
     }
+    wr_return_grant(stream->backend);
     stream->source = WR_NEXT_BLOCK;
     stream->distance = 1;
     stream->look_at = 0;

@@ -5,25 +5,33 @@
 
 #include "core/retry.h"
 #include "pool/files.h"
+#include "pool/leaf_lock.h"
 #include "pool/locate.h"
 #include "pool/release.h"
+#include "pool/segments.h"
 #include "pool/transfer.h"
+
+#define SYNCING "syncing"
 
 enum {
     SYNCS_IN_FLIGHT = 16
 };
 
 typedef struct sync_target {
+    wr_segment *segment;
+    uint64_t incarnation;
+    uint64_t inherited; /* the segment's count, before the sync */
     wr_file file;
-    /* The pool has only read there, so a file that is gone, or cannot be synced, is no error. */
-    bool inherited;
+    /* Otherwise the pool has only read there, and one that is gone or cannot be synced is no error.
+     */
+    bool written;
 } sync_target;
 
 typedef struct sync_batch {
     wr_backend *backend;
-    wr_status status; /* the first failure that does not stay with its file */
+    uint64_t checkpoint; /* the last whose writes have all ended, or 0 */
+    wr_status status;    /* the first failure */
     wr_error error;
-    int last_fd; /* of the present file */
     uint32_t count;
     sync_target targets[SYNCS_IN_FLIGHT];
     wr_transfer syncs[SYNCS_IN_FLIGHT];
@@ -38,7 +46,7 @@ wr_status wr_check_no_failed_sync(wr_backend *backend)
 {
     for (wr_file file = 0; file < files_changed(backend); file++) {
         if (wr_failed_sync(&backend->files[file]) != 0) {
-            return wr_report_failed_sync(&backend->files[file], file, "syncing", &backend->error);
+            return wr_report_failed_sync(&backend->files[file], file, SYNCING, &backend->error);
         }
     }
     return WR_OK;
@@ -52,49 +60,89 @@ static void keep_first_failure(sync_batch *batch, wr_status status)
     }
 }
 
-static void note_failed_sync(sync_batch *batch, sync_target target)
+static void keep_abandonment(sync_batch *batch)
 {
-    wr_backend *backend = batch->backend;
+    keep_first_failure(batch,
+                       wr_fail_abandoned(&batch->backend->aio, &batch->backend->error, SYNCING));
+}
+
+/* False, without the lock, if the file has been forgotten or the pool is poisoned. */
+static bool lock_file(sync_batch *batch, const sync_target *target)
+{
+    wr_file_state *state = &batch->backend->files[target->file];
+
+    wr_aio_submit_staged(&batch->backend->aio);
+    if (!wr_leaf_lock(&batch->backend->aio, &WR_PATIENT_CALL, &state->lock)) {
+        keep_abandonment(batch);
+        return false;
+    }
+    if (wr_file_incarnation(state) != target->incarnation) {
+        WR_TRACE(SkipSync, NULL, target->file, 0);
+        wr_leaf_unlock(&state->lock);
+        return false;
+    }
+    return true;
+}
+
+static void unlock_file(const sync_batch *batch, const sync_target *target)
+{
+    wr_leaf_unlock(&batch->backend->files[target->file].lock);
+}
+
+/* Under the file's lock. */
+static void note_synced(const sync_batch *batch, const sync_target *target)
+{
+    if (batch->checkpoint != 0) {
+        wr_store64(&target->segment->written_synced, batch->checkpoint, WR_RELAXED);
+    }
+    wr_store64(&target->segment->inherited_synced, target->inherited, WR_RELAXED);
+}
+
+static bool is_rest(const sync_batch *batch, const sync_target *target)
+{
+    return target->segment == &batch->backend->files[target->file].rest;
+}
+
+static wr_status judge_failed_sync(wr_backend *backend, const sync_target *target)
+{
     const int failure = backend->error.system_error;
     const wr_attempt attempt = wr_judge_attempt(true, true, failure);
 
-    if (attempt == WR_ATTEMPT_UNFINISHED) {
-        backend->error.file = target.file;
-        keep_first_failure(batch, WR_ERR_IO);
-    } else if (attempt == WR_ATTEMPT_LOSS || !target.inherited) {
-        wr_note_failed_sync(backend, target.file, wr_file_incarnation(&backend->files[target.file]),
-                            failure);
+    if (attempt != WR_ATTEMPT_UNFINISHED && attempt != WR_ATTEMPT_LOSS && !target->written) {
+        return WR_OK;
     }
+    backend->error.file = target->file;
+    if (attempt == WR_ATTEMPT_UNFINISHED) {
+        return WR_ERR_IO;
+    }
+    wr_note_failed_sync(backend, target->file, target->incarnation, failure);
+    return WR_ERR_SYNC;
+}
+
+/* The wait itself is without the file's lock. What follows it may use the descriptor again. */
+static void await_sync(sync_batch *batch, const sync_target *target, wr_transfer *sync)
+{
+    wr_backend *backend = batch->backend;
+    wr_status status = wr_await_return(backend, &WR_PATIENT_CALL, sync);
+
+    if (status == WR_OK && lock_file(batch, target)) {
+        status = wr_await_transfer(backend, &WR_PATIENT_CALL, sync);
+        WR_TRACE(EndSync, NULL, target->file, status == WR_OK);
+        status = status == WR_ERR_SYNC ? judge_failed_sync(backend, target) : status;
+        if (status == WR_OK && !is_rest(batch, target)) {
+            note_synced(batch, target);
+        }
+        unlock_file(batch, target);
+    }
+    keep_first_failure(batch, status);
 }
 
 static void await_syncs(sync_batch *batch)
 {
     for (uint32_t i = 0; i < batch->count; i++) {
-        const wr_status status =
-            wr_await_transfer(batch->backend, &WR_PATIENT_CALL, &batch->syncs[i]);
-
-        WR_TRACE(EndSync, NULL, batch->targets[i].file, status == WR_OK);
-        if (status == WR_ERR_SYNC) {
-            note_failed_sync(batch, batch->targets[i]);
-        } else {
-            keep_first_failure(batch, status);
-        }
+        await_sync(batch, &batch->targets[i], &batch->syncs[i]);
     }
     batch->count = 0;
-}
-
-static void start_sync(sync_batch *batch, sync_target target, int fd)
-{
-    if (batch->count == SYNCS_IN_FLIGHT) {
-        await_syncs(batch);
-    }
-    batch->targets[batch->count] = target;
-    WR_TRACE(StartSync, NULL, target.file, 0);
-    const wr_status status = wr_start_sync(batch->backend, &WR_PATIENT_CALL,
-                                           &batch->syncs[batch->count], target.file, fd, false);
-
-    batch->count += status == WR_OK;
-    keep_first_failure(batch, status);
 }
 
 static bool hook_refused(const wr_backend *backend, wr_status status, int system_error)
@@ -102,73 +150,77 @@ static bool hook_refused(const wr_backend *backend, wr_status status, int system
     return status == WR_ERR_LOCATE && backend->error.system_error == system_error;
 }
 
-/* Ends all IO on the descriptors that the host has given out, and lets it close some. */
-static bool free_descriptors(sync_batch *batch, wr_file file)
+/* Under the file's lock. extent->blocks is then how many of the `count` it has settled. */
+static wr_status start_sync(sync_batch *batch, const sync_target *target, wr_block first,
+                            uint64_t count, wr_extent *extent)
 {
     wr_backend *backend = batch->backend;
+    wr_status status = wr_locate_span(backend, target->file, first, count, extent, &backend->error);
 
-    await_syncs(batch);
-    if (wr_release_file(backend, file) != WR_OK) {
-        return false;
+    if (status == WR_OK) {
+        batch->targets[batch->count] = *target;
+        WR_TRACE(StartSync, NULL, target->file, 0);
+        status = wr_start_sync(backend, &WR_PATIENT_CALL, &batch->syncs[batch->count], target->file,
+                               extent->fd, false);
+        batch->count += status == WR_OK;
+        return status;
     }
-    wr_release_drained_files(backend);
-    backend->hooks.close_descriptors(backend->hooks.context);
-    return true;
+    if (hook_refused(backend, status, ENOENT) && extent->blocks != 0 &&
+        extent->blocks != UINT64_MAX) {
+        extent->blocks = extent->blocks < count ? extent->blocks : count;
+    } else if (!target->written &&
+               (hook_refused(backend, status, ENOENT) || hook_refused(backend, status, EBADF) ||
+                hook_refused(backend, status, 0))) {
+        extent->blocks = count;
+    } else {
+        return status;
+    }
+    if (!is_rest(batch, target)) {
+        note_synced(batch, target);
+    }
+    return WR_OK;
 }
 
-/* Returns how many blocks that settles. */
-static uint64_t sync_segment(sync_batch *batch, sync_target target, wr_block first, uint64_t count)
+/* Returns how many blocks that settles. It waits for other files' syncs only without the lock. */
+static uint64_t sync_extent(sync_batch *batch, const sync_target *target, wr_block first,
+                            uint64_t count)
 {
     wr_backend *backend = batch->backend;
     wr_extent extent = {-1, 0, 0};
-    wr_status status = wr_locate_span(backend, target.file, first, count, &extent, &backend->error);
 
-    if (hook_refused(backend, status, EMFILE) && backend->hooks.close_descriptors != NULL) {
-        batch->last_fd = -1;
-        status = free_descriptors(batch, target.file)
-                     ? wr_locate_span(backend, target.file, first, count, &extent, &backend->error)
-                     : WR_ERR_POISONED;
+    if (batch->count == SYNCS_IN_FLIGHT || batch->count == backend->aio.max_ios) {
+        await_syncs(batch);
     }
-    if (hook_refused(backend, status, ENOENT) && extent.blocks != 0 &&
-        extent.blocks != UINT64_MAX) {
-        return extent.blocks < count ? extent.blocks : count;
+    for (bool freed = false; lock_file(batch, target); freed = true) {
+        wr_status status = start_sync(batch, target, first, count, &extent);
+        const bool curable = !freed && wr_lacks_descriptors(backend, status);
+
+        unlock_file(batch, target);
+        if (curable) {
+            await_syncs(batch);
+            status = wr_free_descriptors(backend, target->file);
+        }
+        keep_first_failure(batch, status);
+        if (!curable || status != WR_OK) {
+            return extent.blocks;
+        }
     }
-    if (target.inherited &&
-        (hook_refused(backend, status, ENOENT) || hook_refused(backend, status, EBADF) ||
-         hook_refused(backend, status, 0))) {
-        return count;
-    }
-    keep_first_failure(batch, status);
-    if (status == WR_OK && extent.fd != batch->last_fd) {
-        batch->last_fd = extent.fd;
-        start_sync(batch, target, extent.fd);
-    }
-    return extent.blocks;
+    return count;
 }
 
-static void sync_segments(sync_batch *batch, sync_target target, wr_block block, wr_block end)
+/* Nothing is known of where these are, so it asks about all that the file has. */
+static void sync_rest(sync_batch *batch, const sync_target *target)
 {
-    while (block < end && batch->status == WR_OK) {
-        block += sync_segment(batch, target, block, end - block);
+    const wr_block_span *known = &batch->backend->files[target->file].known;
+    const wr_block end = wr_span_end(known);
+
+    for (wr_block block = wr_span_start(known); block < end && batch->status == WR_OK;) {
+        block += sync_extent(batch, target, block, end - block);
     }
-}
-
-static void sync_changes(sync_batch *batch, wr_file file)
-{
-    wr_file_state *state = &batch->backend->files[file];
-    const sync_target target = {file, false};
-
-    /* Acquire: pairs with wr_note_cleaned. */
-    state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
-    const bool needed = state->syncing != wr_load64(&state->synced, WR_RELAXED);
-
-    WR_TRACE(ReadCleaned, &state->cleaned, file, needed);
-    if (needed) {
-        const wr_block end = wr_span_end(&state->changed);
-        const wr_block first = wr_span_start(&state->changed);
-
-        WR_TRACE_IF(first >= end, StartSync, NULL, file, 1); /* all of it is truncated */
-        sync_segments(batch, target, first, end);
+    await_syncs(batch);
+    if (batch->status == WR_OK && lock_file(batch, target)) {
+        note_synced(batch, target);
+        unlock_file(batch, target);
     }
 }
 
@@ -176,25 +228,40 @@ static void sync_changes(sync_batch *batch, wr_file file)
  * Recovery skips a page that looks up to date, although a killed pool may have left it in the
  * kernel's cache alone. So what the pool has read is synced too, once.
  */
-static void sync_inheritance(sync_batch *batch, wr_file file)
+static void sync_file(sync_batch *batch, wr_file file)
 {
     wr_file_state *state = &batch->backend->files[file];
-    const sync_target target = {file, true};
-    const wr_block first = wr_span_start(&state->inherited);
-    const wr_block end = wr_span_end(&state->inherited);
-    const wr_block synced_first = wr_span_start(&state->inherited_synced);
-    const wr_block synced_end = wr_span_end(&state->inherited_synced);
+    sync_target target = {&state->rest, 0, 0, file, false};
+    bool any = false;
 
-    wr_set_span(&state->inherited_syncing, first, end);
-    if (synced_first >= synced_end) {
-        sync_segments(batch, target, first, end);
-    } else {
-        sync_segments(batch, target, first, synced_first < end ? synced_first : end);
-        sync_segments(batch, target, synced_end, end);
+    /* Acquire: pairs with wr_note_cleaned. So the incarnation is no older than those pages. */
+    state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
+    const bool changed = state->syncing != wr_load64(&state->synced, WR_RELAXED);
+
+    WR_TRACE(ReadCleaned, &state->cleaned, file, changed);
+    target.incarnation = wr_file_incarnation(state);
+    for (; target.segment != NULL && batch->status == WR_OK;
+         target.segment = wr_next_segment(batch->backend->pool, target.segment)) {
+        target.inherited = wr_load64(&target.segment->inherited, WR_RELAXED);
+        target.written = changed && wr_load64(&target.segment->written, WR_RELAXED) >
+                                        wr_load64(&target.segment->written_synced, WR_RELAXED);
+        if (!target.written && !wr_segment_has_inheritance(target.segment)) {
+            continue;
+        }
+        const wr_block block = wr_segment_block(target.segment);
+
+        if (is_rest(batch, &target)) {
+            sync_rest(batch, &target);
+        } else if (block != WR_NO_BLOCK) {
+            (void)sync_extent(batch, &target, block, 1);
+        }
+        any |= is_rest(batch, &target) || block != WR_NO_BLOCK;
     }
+    WR_TRACE_IF(changed && !any, StartSync, NULL, file, 1); /* what it cleaned has been discarded */
+    (void)any;
 }
 
-wr_status wr_sync_files(wr_backend *backend)
+wr_status wr_sync_files(wr_backend *backend, uint64_t checkpoint)
 {
     const uint32_t files = files_changed(backend);
     sync_batch batch;
@@ -202,10 +269,9 @@ wr_status wr_sync_files(wr_backend *backend)
     WR_TRACE_IF(files == 0, ReadCleaned, NULL, 0, 0);
     memset(&batch, 0, sizeof batch);
     batch.backend = backend;
+    batch.checkpoint = checkpoint;
     for (wr_file file = 0; file < files && batch.status == WR_OK; file++) {
-        batch.last_fd = -1;
-        sync_changes(&batch, file);
-        sync_inheritance(&batch, file);
+        sync_file(&batch, file);
     }
     await_syncs(&batch);
     if (wr_check_no_failed_sync(backend) != WR_OK) {
@@ -217,8 +283,6 @@ wr_status wr_sync_files(wr_backend *backend)
     }
     for (wr_file_state *state = backend->files; state < backend->files + files; state++) {
         wr_store64(&state->synced, state->syncing, WR_RELAXED);
-        wr_set_span(&state->inherited_synced, wr_span_start(&state->inherited_syncing),
-                    wr_span_end(&state->inherited_syncing));
     }
     return WR_OK;
 }

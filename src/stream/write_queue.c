@@ -39,11 +39,11 @@ wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend, const 
     return WR_OK;
 }
 
-static void ask_for_write_back(wr_write_queue *queue)
+void wr_write_queue_write_back(wr_write_queue *queue)
 {
     wr_unpaced *unpaced = &queue->unpaced;
 
-    if (unpaced->epoch == wr_file_epoch(queue->backend, unpaced->file)) {
+    if (unpaced->count != 0 && unpaced->epoch == wr_file_epoch(queue->backend, unpaced->file)) {
         (void)wr_perform_on_blocks(queue->backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
                                    unpaced->last - unpaced->first + 1, NULL);
     }
@@ -62,8 +62,8 @@ static void pace(wr_write_queue *queue, const wr_page_item *page)
         (wr_header_load(header).flags & WR_FLAG_OUTDATED) != 0) {
         return;
     }
-    if (unpaced->count != 0 && unpaced->file != page->file) {
-        ask_for_write_back(queue);
+    if (unpaced->file != page->file) {
+        wr_write_queue_write_back(queue);
     }
     if (unpaced->count++ == 0) {
         unpaced->epoch = wr_file_epoch(queue->backend, page->file);
@@ -74,7 +74,7 @@ static void pace(wr_write_queue *queue, const wr_page_item *page)
     unpaced->first = page->block < unpaced->first ? page->block : unpaced->first;
     unpaced->last = page->block > unpaced->last ? page->block : unpaced->last;
     if (unpaced->count >= queue->config.write_back_after) {
-        ask_for_write_back(queue);
+        wr_write_queue_write_back(queue);
     }
 }
 
@@ -179,7 +179,9 @@ wr_status wr_write_queue_start(wr_write_queue *queue)
 {
     wr_status status = WR_OK;
 
-    wr_sort_pages(&queue->pages[queue->started], queue->listed - queue->started);
+    if (!queue->sorted) {
+        wr_sort_pages(&queue->pages[queue->started], queue->listed - queue->started);
+    }
     while (status == WR_OK && queue->started < queue->listed) {
         status = make_room(queue);
         if (status == WR_OK) {
@@ -194,4 +196,11 @@ wr_status wr_write_queue_finish(wr_write_queue *queue)
     const wr_status status = wr_write_queue_start(queue);
 
     return status == WR_OK ? wr_write_queue_confirm(queue, queue->listed) : status;
+}
+
+void wr_write_queue_go_back(wr_write_queue *queue)
+{
+    queue->started = --queue->confirmed;
+    queue->pages[queue->started].note = WR_PAGE_LEFT;
+    queue->ios = 0;
 }

@@ -24,6 +24,7 @@ typedef struct wr_write_queue {
     uint32_t confirmed;
     uint32_t ios; /* among those started and not confirmed */
     wr_unpaced unpaced;
+    bool sorted; /* all that will be listed is */
 } wr_write_queue;
 
 /* An empty queue. `config` may be NULL. */
@@ -39,5 +40,11 @@ wr_status wr_write_queue_confirm(wr_write_queue *queue, uint32_t end);
 
 /* Both, for the whole list. */
 wr_status wr_write_queue_finish(wr_write_queue *queue);
+
+/* After an error of a confirmation: takes that page, and those after it, as not yet started. */
+void wr_write_queue_go_back(wr_write_queue *queue);
+
+/* Asks the kernel now to write back what has been confirmed, unless it is never to be asked. */
+void wr_write_queue_write_back(wr_write_queue *queue);
 
 #endif

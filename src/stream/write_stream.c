@@ -105,6 +105,10 @@ wr_status wr_write_stream_begin(wr_backend *backend, const wr_write_config *conf
                                      fresh->pages);
         fresh->era = backend->era;
     }
+    if (status == WR_OK && fresh->queue.config.blocks_per_second != 0) {
+        status = wr_fail(&backend->error, WR_ERR_ARGUMENT, "beginning a write stream",
+                         "blocks_per_second is for checkpoints: a stream's host sets its pace");
+    }
     *stream = status == WR_OK ? fresh : NULL;
     backend->streams += status == WR_OK;
     return status;

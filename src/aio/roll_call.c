@@ -1,0 +1,62 @@
+#include "aio/roll_call.h"
+
+#include "core/patience.h"
+#include "os/event.h"
+#include "os/sleep.h"
+
+void wr_take_seat(wr_aio *aio)
+{
+    wr_seat *seat = &aio->pool.seats[aio->slot];
+
+    if (!aio->pool.local) {
+        aio->process = wr_os_this_process();
+        wr_store64(&seat->namespaces, aio->process.namespaces, WR_RELAXED);
+        /* Release: a name comes with its namespaces. */
+        wr_store64(&seat->process, aio->process.name, WR_RELEASE);
+    }
+}
+
+void wr_leave_seat(const wr_aio *aio)
+{
+    wr_store64(&aio->pool.seats[aio->slot].process, 0, WR_RELAXED);
+}
+
+/* The second look is for a process that has detached, and only then ended. */
+static bool has_died_in(const wr_aio *aio, const wr_seat *seat)
+{
+    /* Acquire: pairs with wr_take_seat. */
+    const uint64_t name = wr_load64(&seat->process, WR_ACQUIRE);
+
+    return name != 0 && name != aio->process.name &&
+           wr_load64(&seat->namespaces, WR_RELAXED) == aio->process.namespaces &&
+           wr_os_process_has_ended(name) && wr_load64(&seat->process, WR_RELAXED) == name;
+}
+
+void wr_call_roll(const wr_aio *aio)
+{
+    wr_atomic64 *last = &aio->pool.company->last_roll_call;
+
+    if (aio->process.name == 0) {
+        return;
+    }
+    const uint64_t now = wr_os_now();
+
+    if (now - wr_load64(last, WR_RELAXED) < WR_LONGEST_WAIT_NS) {
+        return;
+    }
+    wr_store64(last, now, WR_RELAXED);
+    for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
+        if (has_died_in(aio, &aio->pool.seats[slot - 1])) {
+            wr_poison(aio->pool.poisoned, aio->pool.events);
+            return;
+        }
+    }
+}
+
+void wr_poison(wr_atomic32 *poisoned, int events)
+{
+    wr_store32(poisoned, 1, WR_RELAXED);
+    if (events != WR_NO_EVENTS) {
+        wr_os_raise_event(events);
+    }
+}

@@ -1,0 +1,78 @@
+#include "buffer/dirty.h"
+
+static wr_atomic64 *group_of(const wr_pool *pool, wr_buffer buffer)
+{
+    return (wr_atomic64 *)wr_pool_at(pool, pool->layout.dirty_groups) + buffer / WR_GROUP_FRAMES;
+}
+
+static wr_atomic64 *area_of(const wr_pool *pool, wr_buffer buffer)
+{
+    return (wr_atomic64 *)wr_pool_at(pool, pool->layout.dirty_areas) + buffer / WR_AREA_FRAMES;
+}
+
+static void add_to_count(const wr_backend *backend, wr_atomic64 *count, uint64_t amount)
+{
+    if (backend->aio.pool.local) {
+        (void)wr_aio_add(&backend->aio, count, amount);
+    } else {
+        /* Release: a checkpoint that passes a page over sees its write counted, as if by its flag.
+         */
+        (void)wr_fetch_add64(count, amount, WR_RELEASE);
+    }
+}
+
+/* A count that is the only one of its kind would save nothing. */
+static void add_to_counts(const wr_backend *backend, wr_buffer buffer, uint64_t amount)
+{
+    if (backend->blocks > WR_GROUP_FRAMES) {
+        add_to_count(backend, group_of(backend->pool, buffer), amount);
+    }
+    if (backend->blocks > WR_AREA_FRAMES) {
+        add_to_count(backend, area_of(backend->pool, buffer), amount);
+    }
+}
+
+void wr_count_dirty(wr_backend *backend, wr_buffer buffer)
+{
+    /* Release: whoever misses the last change's position sees its write counted, and syncs it. */
+    wr_store64(&backend->first_positions[buffer], 0, WR_RELEASE);
+    add_to_counts(backend, buffer, 1);
+}
+
+void wr_uncount_dirty(const wr_backend *backend, wr_buffer buffer)
+{
+    add_to_counts(backend, buffer, UINT64_MAX);
+}
+
+static bool counts_none(const wr_atomic64 *count)
+{
+    /* Acquire: pairs with add_to_count. */
+    return wr_load64(count, WR_ACQUIRE) == 0;
+}
+
+wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer)
+{
+    while (buffer % WR_GROUP_FRAMES == 0 && buffer < backend->blocks &&
+           backend->blocks > WR_GROUP_FRAMES) {
+        if (buffer % WR_AREA_FRAMES == 0 && backend->blocks > WR_AREA_FRAMES &&
+            counts_none(area_of(backend->pool, buffer))) {
+            buffer += WR_AREA_FRAMES;
+        } else if (counts_none(group_of(backend->pool, buffer))) {
+            buffer += WR_GROUP_FRAMES;
+        } else {
+            break;
+        }
+    }
+    return buffer;
+}
+
+void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position position)
+{
+    wr_atomic64 *first = &backend->first_positions[buffer];
+    const wr_log_position known = wr_load64(first, WR_RELAXED);
+
+    if (known == 0 || position < known) {
+        /* Release: as in wr_count_dirty, whose store a reader may never see. */
+        wr_store64(first, position, WR_RELEASE);
+    }
+}

@@ -1,0 +1,29 @@
+/*
+ * What the pool keeps about dirty pages beside their headers.
+ *
+ * They are counted for each group of frames, and for each area of groups, so that a checkpoint
+ * passes over those that have none. A count rises before its page is dirty, and falls after it is
+ * clean. And each dirty page has the lowest position that it was marked with, or 0.
+ */
+#ifndef WR_BUFFER_DIRTY_H
+#define WR_BUFFER_DIRTY_H
+
+#include "buffer/header.h"
+
+/* Under the exclusive lock, for a clean page. wr_uncount_dirty balances it. */
+void wr_count_dirty(wr_backend *backend, wr_buffer buffer);
+void wr_uncount_dirty(const wr_backend *backend, wr_buffer buffer);
+
+/* The first buffer from this one on that may be dirty, or one beyond the pool. */
+wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer);
+
+/* Under the exclusive lock, for a dirty page. */
+void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position position);
+
+static inline wr_log_position wr_first_position(const wr_backend *backend, wr_buffer buffer)
+{
+    /* Acquire: pairs with wr_count_dirty. */
+    return wr_load64(&backend->first_positions[buffer], WR_ACQUIRE);
+}
+
+#endif

@@ -1,0 +1,131 @@
+#include "pool/segments.h"
+
+#include "pool/files.h"
+
+static wr_segment *segment_table(const wr_pool *pool)
+{
+    return (wr_segment *)wr_pool_at(pool, pool->layout.segments);
+}
+
+wr_segment *wr_next_segment(const wr_pool *pool, const wr_segment *segment)
+{
+    /* Acquire: pairs with add_segment. */
+    const uint32_t link = wr_load32(&segment->next, WR_ACQUIRE);
+
+    return link != 0 ? &segment_table(pool)[link - 1] : NULL;
+}
+
+static void clear_segment(wr_segment *segment, uint64_t key)
+{
+    wr_store64(&segment->below_top, 0, WR_RELAXED);
+    wr_store64(&segment->written, 0, WR_RELAXED);
+    wr_store64(&segment->inherited, 0, WR_RELAXED);
+    wr_store64(&segment->written_synced, 0, WR_RELAXED);
+    wr_store64(&segment->inherited_synced, 0, WR_RELAXED);
+    wr_store64(&segment->key, key, WR_RELAXED);
+}
+
+static wr_segment *add_segment(wr_backend *backend, wr_segment *rest, uint64_t key)
+{
+    const uint64_t index = wr_aio_add(&backend->aio, &backend->pool->segments_used, 1);
+
+    if (index >= (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
+        return rest;
+    }
+    wr_segment *fresh = &segment_table(backend->pool)[index];
+
+    clear_segment(fresh, key);
+    for (;;) {
+        const uint32_t first = wr_load32(&rest->next, WR_RELAXED);
+
+        wr_store32(&fresh->next, first, WR_RELAXED);
+        if (backend->aio.pool.local) {
+            wr_store32(&rest->next, (uint32_t)index + 1, WR_RELAXED);
+            return fresh;
+        }
+        /* Release: whoever finds the entry finds it filled in. */
+        if (wr_cas32(&rest->next, first, (uint32_t)index + 1, WR_RELEASE, WR_RELAXED) == first) {
+            return fresh;
+        }
+    }
+}
+
+/* Returns whether the word had `seen`. It orders nothing. */
+static bool replace_word(const wr_aio *aio, wr_atomic64 *word, uint64_t seen, uint64_t value)
+{
+    if (aio->pool.local) {
+        wr_store64(word, value, WR_RELAXED);
+        return true;
+    }
+    return wr_cas64(word, seen, value, WR_RELAXED, WR_RELAXED) == seen;
+}
+
+static wr_segment *find_segment(wr_backend *backend, wr_segment *rest, uint64_t key)
+{
+    for (wr_segment *segment = wr_next_segment(backend->pool, rest); segment != NULL;
+         segment = wr_next_segment(backend->pool, segment)) {
+        const uint64_t found = wr_load64(&segment->key, WR_RELAXED);
+
+        if (found == key || (found == 0 && replace_word(&backend->aio, &segment->key, 0, key))) {
+            return segment;
+        }
+    }
+    return add_segment(backend, rest, key);
+}
+
+wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block)
+{
+    /* One that is not open may mean something to a hook. */
+    const uint64_t key = descriptor->facts.identity != WR_NO_IDENTITY
+                             ? descriptor->facts.identity
+                             : (uint64_t)descriptor->fd + 1;
+
+    if (descriptor->segment == NULL) {
+        descriptor->segment = find_segment(backend, &backend->files[descriptor->file].rest, key);
+    }
+    wr_raise_to(&backend->aio, &descriptor->segment->below_top, WR_NO_BLOCK - block);
+    return descriptor->segment;
+}
+
+void wr_note_segment_written(wr_backend *backend, wr_segment *segment)
+{
+    const uint64_t begun = wr_count_checkpoints(backend, 0);
+
+    /* A checkpoint that has begun may sync before this write lands, unless it is its own. */
+    wr_raise_to(&backend->aio, &segment->written, begun + !backend->in_checkpoint);
+}
+
+void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment)
+{
+    wr_note_file_in_use(backend, file);
+    if (segment != &backend->files[file].rest && wr_load64(&segment->inherited, WR_RELAXED) != 0) {
+        return;
+    }
+    if (backend->aio.pool.local) {
+        (void)wr_aio_add(&backend->aio, &segment->inherited, 1);
+    } else {
+        /* Release: pairs with wr_segment_has_inheritance. */
+        (void)wr_fetch_add64(&segment->inherited, 1, WR_RELEASE);
+    }
+}
+
+void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
+{
+    for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
+         segment = wr_next_segment(backend->pool, segment)) {
+        const wr_block lowest = wr_segment_block(segment);
+
+        /* If that fails, a write has just shown that it has a block which stays. */
+        if (lowest >= blocks) {
+            (void)replace_word(&backend->aio, &segment->below_top, WR_NO_BLOCK - lowest, 0);
+        }
+    }
+}
+
+void wr_forget_segments(wr_backend *backend, wr_file file)
+{
+    for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
+         segment = wr_next_segment(backend->pool, segment)) {
+        clear_segment(segment, 0);
+    }
+}

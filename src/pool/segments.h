@@ -1,0 +1,44 @@
+/*
+ * Which of a file's segments a checkpoint has to sync. The pool learns of one when IO first goes
+ * through a descriptor of it, and keeps one of its blocks, by which any process can locate it.
+ *
+ * Entries are added without a lock and stay with their file's number, so two backends may enter one
+ * segment twice. When there is no room the file's `rest` stands in, and all of it is then synced.
+ */
+#ifndef WR_POOL_SEGMENTS_H
+#define WR_POOL_SEGMENTS_H
+
+#include "pool/backend.h"
+
+/* The entry for a descriptor that has this block. */
+wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block);
+
+/* Under the claim of a page that is to be written there, or once blocks have been allocated. */
+void wr_note_segment_written(wr_backend *backend, wr_segment *segment);
+
+/* It may hold what a killed pool left in the kernel's cache, and so is synced once. */
+void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
+
+static inline bool wr_segment_has_inheritance(const wr_segment *segment)
+{
+    /* Acquire: it comes with the segment's block. */
+    return wr_load64(&segment->inherited, WR_ACQUIRE) !=
+           wr_load64(&segment->inherited_synced, WR_RELAXED);
+}
+
+/* WR_NO_BLOCK if all that the pool knew of it has been truncated. */
+static inline wr_block wr_segment_block(const wr_segment *segment)
+{
+    return WR_NO_BLOCK - wr_load64(&segment->below_top, WR_RELAXED);
+}
+
+/* A file's list begins at its `rest`, and ends in NULL. */
+wr_segment *wr_next_segment(const wr_pool *pool, const wr_segment *segment);
+
+/* So that no checkpoint asks for a segment that is gone. Nobody writes there meanwhile. */
+void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);
+
+/* Under the file's lock. */
+void wr_forget_segments(wr_backend *backend, wr_file file);
+
+#endif
