@@ -128,8 +128,23 @@ EvictIfWritten(w) ==
 IgnoringErrors(w, seen) ==
     IF w.dirty /\ ~seen THEN "READY" ELSE IF w.dirty /\ w.inProgress THEN "MUST_WAIT" ELSE "FINISHED"
 
-\* Takes the exclusive lock to be enough, or leaves a forgotten file's IO to run.
+\* Takes the exclusive lock to be enough, or leaves out one of the rules against starving.
 Never(buf) == FALSE
+
+\* Forgetting leaves the IO that it does not meet in a buffer to run.
+NoIos(p) == {}
+
+\* The oldest needed position counts on pages that are written and not synced.
+SurveyOnly == <<On("SurveyPage", 1)>>
+
+\* A downgrade lets go.
+DowngradeAndLose(w) == LockStep("DONE", [w EXCEPT !.exclusive = FALSE, !.waiters = FALSE, !.draining = FALSE])
+
+\* A waiter that gives up leaves its reservation behind.
+WithdrawNothing(w) == LockStep("DONE", w)
+
+\* A search goes on for as long as writes fail.
+Uncounting(setbacks) == {0}
 
 \* A checkpoint leaves a page to whoever is writing it.
 UnlessUnderIo(buf) == header[buf].dirty /\ ~header[buf].inProgress

@@ -39,21 +39,22 @@ ScriptOf(p) ==
       [] actor[p].status \in {"exited", "attached"} /\ "successor" \in DOMAIN Script -> Script["successor"]
       [] OTHER -> <<>>
 
+CallsOfStep(p, name, step) ==
+    LET call == [OnBuffers(name, <<>>, step.options) EXCEPT !.number = step.number]
+    IN IF step.name # name THEN {}
+       ELSE CASE name \in {"Pin", "ChangeFile", "Truncate"} -> {Numbered(call, step.blocks[1])}
+              [] name \in {"Invalidate", "Extend"} -> {[call EXCEPT !.blocks = Elements(step.blocks)]}
+              \* A stream or the cleaner needs no pin to name a page.
+              [] name = "List" -> {On(name, buf): buf \in Current(step.blocks[1])}
+              [] name = "WaitRef" -> IF actor[p].ref = NoRef THEN {} ELSE {OnRef(name, actor[p].ref)}
+              [] name \in {"Poll", "Reclaim"} -> {OnHandles(name, <<h>>, {}): h \in Handles}
+              [] OTHER ->
+                   IF \E block \in Elements(step.blocks): BufferFor(p, block) = {} THEN {}
+                   ELSE {[call EXCEPT !.buffers = [i \in DOMAIN step.blocks |->
+                             CHOOSE buf \in BufferFor(p, step.blocks[i]): TRUE]]}
+
 ScriptedCalls(p, name) ==
-    IF actor[p].calls >= Len(ScriptOf(p)) THEN {}
-    ELSE LET step == ScriptOf(p)[actor[p].calls + 1]
-             call == [OnBuffers(name, <<>>, step.options) EXCEPT !.number = step.number]
-         IN IF step.name # name THEN {}
-            ELSE CASE name \in {"Pin", "ChangeFile", "Truncate"} -> {Numbered(call, step.blocks[1])}
-                   [] name \in {"Invalidate", "Extend"} -> {[call EXCEPT !.blocks = Elements(step.blocks)]}
-                   \* A stream or the cleaner needs no pin to name a page.
-                   [] name = "List" -> {On(name, buf): buf \in Current(step.blocks[1])}
-                   [] name = "WaitRef" -> IF actor[p].ref = NoRef THEN {} ELSE {OnRef(name, actor[p].ref)}
-                   [] name \in {"Poll", "Reclaim"} -> {OnHandles(name, <<h>>, {}): h \in Handles}
-                   [] OTHER ->
-                        IF \E block \in Elements(step.blocks): BufferFor(p, block) = {} THEN {}
-                        ELSE {[call EXCEPT !.buffers = [i \in DOMAIN step.blocks |->
-                                  CHOOSE buf \in BufferFor(p, step.blocks[i]): TRUE]]}
+    IF actor[p].calls >= Len(ScriptOf(p)) THEN {} ELSE CallsOfStep(p, name, ScriptOf(p)[actor[p].calls + 1])
 
 \* A check fails unless each of ScriptSteps is among StepsTaken in some state.  A step is taken when
 \* its call begins, so the return from the last call is a step too.
@@ -102,7 +103,8 @@ AnyCalls(p, name) ==
          [] name = "WaitRead" -> {OnBuffers(name, run, {}): run \in runs}
          [] name = "Start" -> {OnBuffers(name, run, {"join"}): run \in runs}
                                   \cup Sometimes(2, Each(actor[p].locks, {{"host", "output"}}))
-         [] name = "Lock" -> Each(pinned, SUBSET {"alone", "wait"})
+         [] name = "Lock" -> Each(pinned, SUBSET {"alone", "wait"} \cup {{"alone", "wait", "cleanup"}})
+         [] name = "Convert" -> Sometimes(3, Each(pinned, {{}}))
          [] name = "MarkDirty" -> {Numbered(On(name, buf), end): buf \in pinned, end \in {0, durable + 1, durable + 2}}
          [] name = "New" -> Each(pinned, {{}})
          [] name \in {"Unpin", "Write"} -> Sometimes(2, Each(pinned, {{}}))
@@ -110,7 +112,7 @@ AnyCalls(p, name) ==
          [] name = "WriteList" -> IF HasList(p) THEN {Do(name)} ELSE {}
          [] name = "Invalidate" ->
                 Sometimes(2, {OverRange(name, {block \in Blocks: Unsettled(block)}, how): how \in SUBSET {"scan"}})
-         [] name = "Checkpoint" -> Sometimes(7, {Do(name)})
+         [] name = "Checkpoint" -> Sometimes(7, {OnBuffers(name, <<>>, options): options \in SUBSET {"wait"}})
          [] name \in {"Forget", "InvalidateFile", "BeginBatch", "CloseFile"} -> Sometimes(41, {Do(name)})
          [] name = "Poll" -> {OnHandles(name, <<h>>, {}): h \in ReadyRings(p)}
          [] name \in {"WaitRef", "Reclaim", "Submit"} -> {}
@@ -187,9 +189,10 @@ DescribeBuffer(buf) ==
 DescribeChannel(c) ==
     CASE c[1] = "buffer" -> DescribeBuffer(c[3])
       [] c[1] = "handle" -> DescribeHandle(<<c[2], c[3]>>)
-      [] c[1] = "lock" ->
+      [] c[1] \in {"lock", "drain"} ->
              (IF c[3] = CheckpointLock THEN "the checkpoint lock" ELSE "the lock of buffer " \o ToString(c[3]))
                  \o ", held by " \o ToString({p \in Backends: c[3] \in actor[p].locks})
+                 \o IF lock[c[3]].reserved THEN ", reserved by " \o (CHOOSE p \in Backends: HasReserved(p, c[3])) ELSE ""
       [] c[1] = "ring" -> "the lock of the ring of " \o c[2]
       [] OTHER -> "its queue, which holds " \o ToString(Len(queue[QueueOf[c[2]]].entries)) \o " IO"
 

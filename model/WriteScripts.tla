@@ -13,7 +13,7 @@ Mark(block, position) == <<[About("MarkDirty", block)[1] EXCEPT !.number = posit
 Change(block, position) == Take(block) \o Own(block) \o Mark(block, position)
 Stream(block) == About("List", block) \o Just("WriteList")
 StreamTwo == About("List", 0) \o Stream(1)
-Checkpointer == Just("Checkpoint")
+Checkpointer == Step("Checkpoint", <<>>, {"wait"})
 Fetch(block) == Take(block) \o Finish(<<block>>)
 
 NoScript == [p \in {} |-> <<>>]
@@ -43,6 +43,14 @@ Extending == [A |-> About("Extend", 0) \o Checkpointer, B |-> Fetch(0)]
 Forgetting == [A |-> Take(1) \o Start(<<1>>) \o Stream(0), B |-> Just("Forget")]
 ForgettingFailure == [A |-> Checkpointer \o Checkpointer \o Just("Forget") \o Checkpointer]
 
+ForgettingUnderCheckpoint == [A |-> Checkpointer, B |-> Just("Forget")]
+\* The first victim's write may fail, and then the second's is tried.
+TwoVictims == [A |-> Take(2)]
+Converting == [A |-> Take(0) \o Share(0) \o About("Convert", 0) \o About("Convert", 0), B |-> Stream(0) \o Take(0) \o Own(0)]
+CleaningUp == [A |-> Take(0) \o Step("Lock", <<0>>, {"alone", "wait", "cleanup"}), B |-> Take(0) \o Share(0) \o Drop(0)]
+Trimming == [A |-> Just("Checkpoint"), B |-> Take(0) \o About("Write", 0)]
+SharerAwaitsWrite == [A |-> Take(0) \o Share(0), B |-> Take(0) \o About("Write", 0), C |-> Take(0) \o Own(0)]
+
 \* Where reads and writes meet.  A read stream's window of two needs the dirty page's frame.
 StreamUnderCheckpoint == [A |-> Checkpointer, B |-> Take(1) \o Take(2) \o Start(<<1, 2>>)]
 \* A's read and write are in one ring, which B reaps for the sake of the read.
@@ -66,10 +74,10 @@ CheckpointSucceeded == \E block \in Blocks: history.promised[block] > 0
 CrashAfterCheckpoint == CheckpointSucceeded /\ \E p \in Backends: actor[p].status = "restarted"
 WriteDuringSync == \E p \in Backends: Within(p, {"EndSync"}) /\ file.unsynced # {}
 CheckpointAfterFailedSync == history.syncFailed /\ \E p \in Backends: At(p, "Lock") /\ Has(p, "checkpoint")
-CheckpointWaitsForCheckpoint == \E p \in Backends: actor[p].asleep = LockChannel(CheckpointLock)
+CheckpointWaitsForCheckpoint == \E p \in Backends: FutexOf(actor[p].asleep) = LockChannel(CheckpointLock)
 LockerCompletesIdleWrite ==
     \E p \in Backends, h \in WriteIos:
-        At(p, "TerminateBufferIO") /\ Free(Owner(h)) /\ \E t \in Elements(actor[p].todo): t.options = {"alone", "wait"}
+        At(p, "TerminateBufferIO") /\ Free(Owner(h)) /\ \E t \in Elements(actor[p].todo): t.options = {"alone", "wait", "again"}
 EagerWriteOutlivesEviction == \E h \in WriteIos: Free(Owner(h))
 VictimWrittenNow == \E p \in Backends: At(p, "ClaimOutput") /\ Task(p).options = {"output"}
 ChangeReadBack == \E buf \in Buffers: header[buf].valid /\ frame[buf].position = 0 /\ frame[buf].page.logged > 0
@@ -80,13 +88,23 @@ NewPageMeetsRead == \E p \in Backends: Blocked(p) /\ \E t \in Elements(actor[p].
 WindowOutOfHandles == \E p \in Backends: At(p, "Visit") /\ Task(p).pages # <<>> /\ actor[p].claims # <<>> /\ ~HasRoom(p)
 ClaimantWaitsForHandle == \E p \in Backends: actor[p].claims # <<>> /\ Blocked(p) /\ Within(p, {"AwaitHandle"}) /\ AsleepOn("buffer")
 ReadBeyondTheEnd == \E h \in Handles: io[h].kind = "read" /\ ~Undone(h) /\ io[h].moved = 0
-ForgettingWaitsForRead == \E p \in Backends: WaitsForIo(p) /\ Within(p, {"AwaitFileIo"}) /\ ~Within(p, {"RaiseEpoch"})
+ForgettingWaitsForRead == \E p \in Backends: WaitsForIo(p) /\ Within(p, {"AwaitFileIo"})
+ForgettingWaitsForSync == \E p \in Backends, h \in Handles: io[h].kind = "sync" /\ Awaits(p, h) /\ Within(p, {"EndForget"})
+ForgottenUnderCheckpoint == epoch > 0 /\ Free("B") /\ lock[CheckpointLock].exclusive
+SecondVictimWritten == \E p \in Backends, h \in WriteIos: Awaits(p, h) /\ \E t \in Elements(actor[p].todo): "failed" \in t.options
+UpgradeMeetsWrite == \E p \in Backends: At(p, "TakePage") /\ Has(p, "upgrade") /\ UnderIo(TaskBuffer(p))
+DowngradeUnderReservation == \E p \in Backends: At(p, "Downgrade") /\ lock[TaskBuffer(p)].draining
+CleanupRefused == \E p \in Backends: At(p, "CountPins") /\ ~HasSolePin(p)
+CleanupGranted == \E p \in Backends: At(p, "CountPins") /\ HasSolePin(p)
+\* As if A kept its share until B's write had ended.  Then that write may not wait for C's reservation.
+WriteNeedsNoSharer == At("B", "Lock") /\ lock[1].sharers > 0 => Attempt("B").outcome = "DONE"
+WritePassesReservation == \E p \in Backends: At(p, "ClaimOutput") /\ lock[TaskBuffer(p)].reserved
 CheckpointAfterForgottenFailure == epoch > 0 /\ syncs.synced > 0 /\ ~CheckpointSucceeded
 VictimUnderCheckpoint ==
     \E p \in Backends, h \in WriteIos: Within(p, {"FindVictim"}) /\ CheckpointLock \in actor[Owner(h)].locks /\ Awaits(p, h)
 CombinedReadUnderCheckpoint == lock[CheckpointLock].exclusive /\ \E h \in Handles: io[h].kind = "read" /\ Len(io[h].buffers) > 1
 PollCompletesWrite == At("B", "TerminateBufferIO") /\ TaskHandle("B") \in WriteIos /\ actor["B"].calls = 1
-KilledWithLock == \E p \in Backends: Dead(p) /\ actor[p].locks # {} /\ AsleepOn("lock")
+KilledWithLock == \E p \in Backends: Dead(p) /\ actor[p].locks # {} /\ AsleepOn("drain")
 ReaderCompletesWrite ==
     \E p \in Backends: At(p, "TerminateBufferIO") /\ TaskHandle(p) \in WriteIos /\ Within(p, {"WaitRead"})
 

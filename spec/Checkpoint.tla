@@ -40,14 +40,16 @@ ListPage(p) ==
                  When(buf < PoolSize, <<On("ListPage", buf + 1)>>))
     /\ UNCHANGED sharedVars
 
-\* A dirty page still needs its log.  One whose first change is open is looked at under its lock.
+\* A dirty page still needs its log, and says under its lock from where.
+\* @type: Int => $entry;
+Surveyed(buf) == EntryOf(buf)
+
 SurveyPage(p) ==
     /\ At(p, "SurveyPage")
-    /\ \E open \in IF header[TaskBuffer(p)].dirty THEN BOOLEAN ELSE {FALSE}:
-        LET buf == TaskBuffer(p)
-        IN ThenAs(p, IF header[buf].dirty THEN [actor[p] EXCEPT !.vow.versions[BlockIn(buf)] = 0] ELSE actor[p],
-                  When(open, <<OnPages("Visit", <<EntryOf(buf)>>, {"survey", "wait"})>>)
-                      \o When(buf < PoolSize, <<On("SurveyPage", buf + 1)>>))
+    /\ LET buf == TaskBuffer(p)
+       IN ThenAs(p, IF header[buf].dirty THEN [actor[p] EXCEPT !.vow.versions[BlockIn(buf)] = 0] ELSE actor[p],
+                 When(header[buf].dirty, <<OnPages("Visit", <<Surveyed(buf)>>, {"survey", "wait"})>>)
+                     \o When(buf < PoolSize, <<On("SurveyPage", buf + 1)>>))
     /\ UNCHANGED sharedVars
 
 \* Whether a file of which nothing has been written is synced all the same.  Durability says when and why.

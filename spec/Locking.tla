@@ -31,12 +31,12 @@ WaitsWith(p, buf, option) == \E t \in Elements(actor[p].todo): t.buffers = <<buf
 HasReserved(p, buf) ==
     WaitsWith(p, buf, "reserved") \/ \E t \in Elements(actor[p].todo): t.op = "Withdraw" /\ t.buffers = <<buf>>
 
-Ahead(p) == IF Has(p, "queued") THEN actor[p].ahead ELSE {q \in Backends: WaitsWith(q, TaskBuffer(p), "queued")}
+AheadInLine(p) == IF Has(p, "queued") THEN actor[p].ahead ELSE {q \in Backends: WaitsWith(q, TaskBuffer(p), "queued")}
 
 \* How often the first in line lets itself be turned away.  Any number will do.
 Patience == 16
 
-MayReserve(p) == Ahead(p) = {}
+MayReserve(p) == AheadInLine(p) = {}
 MustReserve(p) == MayReserve(p) /\ Task(p).number >= Patience /\ ~lock[TaskBuffer(p)].reserved
 
 \* @type: (Str, Set(Str), Int) => $task;
@@ -67,7 +67,7 @@ FindLocked(p) ==
                [] step.outcome = "SLEEP" /\ actor[p].staged # <<>> -> UNCHANGED lock /\ Then(p, SubmitFirst(p) \o <<Task(p)>>)
                [] OTHER ->
                     /\ ~MustReserve(p) /\ lock' = [lock EXCEPT ![buf] = step.word]
-                    /\ ThenAs(p, [actor[p] EXCEPT !.ahead = Ahead(p)],
+                    /\ ThenAs(p, [actor[p] EXCEPT !.ahead = AheadInLine(p)],
                               <<SleepOn(IF Has(p, "reserved") THEN DrainChannel(buf) ELSE LockChannel(buf)),
                                 InLine(p, {}, Task(p).number + IF counts THEN 1 ELSE 0)>>)
     /\ UNCHANGED <<bufferVars, aioVars, fileVars>>

@@ -299,6 +299,10 @@ StepHeader(buf, step) == step.outcome = "DONE" /\ header' = [header EXCEPT ![buf
 \* @type: ($id, $handleStep) => Bool;
 StepHandle(h, step) == step.outcome = "DONE" /\ handle' = [handle EXCEPT ![h] = step.word]
 
+\* A search counts its setbacks in its task's set of blocks.
+\* @type: Set(Int) => Set(Int);
+AfterSetback(setbacks) == setbacks \cup {Cardinality(setbacks)}
+
 \* After an error a call only lets go, except that a search for a victim counts it and may go on.
 \* @type: Seq($task) => Seq($task);
 AfterError(todo) ==
@@ -312,7 +316,7 @@ AfterError(todo) ==
     IN When(held # <<>>, <<On(undo, held[1].buffers[1])>>) \o SelectSeq(todo, IsUnpin)
            \o When(todo # <<>> /\ last.op \in {"FindVictim", "EndCheckpoint", "EndForget"},
                    <<[last EXCEPT !.options = {"failed"},
-                                  !.blocks = IF last.op = "FindVictim" THEN @ \cup {Cardinality(@)} ELSE @]>>)
+                                  !.blocks = IF last.op = "FindVictim" THEN AfterSetback(@) ELSE @]>>)
 
 \* The first task fails to write a page.  A list drops that page, and keeps the others.
 \* @type: (Str, $entry, Seq($task)) => Bool;

@@ -89,11 +89,11 @@ IsCovered(p, buf) == frame[buf].position <= actor[p].covered
 
 \* Whether it has a time limit, as an evictor always has.
 \* @type: Str => Set(Bool);
-Hurried(p) == IF Has(p, "wait") THEN {FALSE, "deadline" \in Interruptions(p)} ELSE {TRUE}
+HasTimeLimit(p) == IF Has(p, "wait") THEN {FALSE, "deadline" \in Interruptions(p)} ELSE {TRUE}
 
 \* Then a first attempt is made in the background.  A retry never is.
 \* @type: Str => Set(Bool);
-InBackground(p) == {hurried /\ ~header[TaskBuffer(p)].error: hurried \in Hurried(p)}
+InBackground(p) == {hurried /\ ~header[TaskBuffer(p)].error: hurried \in HasTimeLimit(p)}
 
 \* Holding a claim and no lock, it can wait for the log.  So a page that is
 \* changed again and again is written all the same.

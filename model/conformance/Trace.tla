@@ -61,6 +61,15 @@ RecordedCalls(p, name) ==
 
 RecordedFlush(needed) == {RecordedLog} \ (0..(needed - 1))
 RecordedAdvance == {RecordedLog} \ (0..durable)
+RecordedSurvey(buf) == TheEntry
+RecordedHurry(p) == {"hurried" \in Given}
+RecordedAwait(p) == {TheBuffer} \cap IF Has(p, "failed") THEN Buffers ELSE {Visiting(p)}
+RecordedFileIo(p) == {[handle |-> TheHandle, generation |-> Detail]}
+RecordedDiscarding(past) ==
+    {When(Detail > 0, <<IF "scan" \in Given THEN OverRange("ScanBuffer", past, {"discard"})
+                        ELSE OverRange("LookUpBlock", Subject..(Subject + Detail - 1), {"discard"})>>)}
+\* The line is read a seat at a time, so who was first is taken as recorded.
+RecordedReserve(p) == Point = "Reserve"
 RecordedPoll(p) == {TheHandle}
 RecordedWindow(p) == {[pages |-> ThePages, latest |-> TheEntry, position |-> ThePosition]}
 RecordedPeek(buf) == <<TheEntry, ThePosition>>
@@ -85,9 +94,10 @@ Rouses(a) ==
 \* What the state after the action does not show.
 Picks(name, p) ==
     CASE name \in {"StartBufferIO", "ClaimNext", "ClaimOutput", "ClaimNew", "Deliver", "AwaitRead", "WaitIO",
-                   "MarkDirty", "ListPage", "ScanBuffer", "Outdate", "AwaitFileIo"} -> TaskBuffer(p) = TheBuffer
+                   "MarkDirty", "ListPage", "ScanBuffer", "Outdate", "AwaitFileIo", "CountPins", "SurveyPage"} ->
+             TaskBuffer(p) = TheBuffer
       [] name \in {"NoteSubmitted", "AwaitHandle"} -> TaskHandle(p) = TheHandle
-      [] name \in {"AwaitVictim", "PassOver"} -> Visiting(p) = TheBuffer
+      [] name = "PassOver" -> Visiting(p) = TheBuffer
       [] name \in {"PinFrame", "SkipFrame"} -> TaskPage(p) = TheEntry
       [] name = "AwaitFreeHandle" -> Pushed(p, "Reclaim").handles = <<TheHandle>>
       [] name = "Drain" -> /\ (Detail = 1) = (BusyHandles(p) # {})
@@ -121,7 +131,7 @@ StateNumber == [IDLE |-> 0, HANDED_OUT |-> 1, DEFINED |-> 2, STAGED |-> 3, SUBMI
                 COMPLETED_IO |-> 5, COMPLETED_SHARED |-> 6]
 
 Bit(flag, value) == IF flag THEN value ELSE 0
-LockWord(l) == Bit(l.waiters, 1) + Bit(l.exclusive, 2) + 4 * l.sharers
+LockWord(l) == Bit(l.waiters, 1) + Bit(l.exclusive, 2) + Bit(l.reserved, 4) + Bit(l.draining, 8) + 16 * l.sharers
 
 BufferWords(buf) ==
     LET w == header[buf]
@@ -180,17 +190,19 @@ Implied ==
       [] Point = "DeviceIo" \/ Stutters -> ""
       [] Doing = "" -> CASE Point = "SubmitStaged" -> "CallSubmit"
                          [] Point = "MarkDirty" -> "CallMarkDirty"
+                         [] Point \in {"Upgrade", "Downgrade"} -> "CallConvert"
                          [] Point = "BeginTruncate" -> "CallTruncate"
                          [] Point \in {"BeginWindow", "ConfirmWrite"} -> "CallWriteList"
                          [] Point \in {"CallWrite", "CallCheckpoint"} /\ HasList(Who) -> "DropList"
                          [] OTHER -> ""
       [] Doing \in {"EndConfirm", "EndInvalidate"} -> Doing
       [] Doing = "CleanUp" /\ Point = "Drain" -> "DropPins"
-      [] Doing = "FindVictim" /\ Has(Who, "failed") /\ Point \notin {"Evict", "AbandonCall"} -> "ReportPoolFull"
+      [] Doing = "FindVictim" /\ Has(Who, "failed") /\ Point \notin {"Evict", "ChooseVictim", "AwaitVictim", "AbandonCall"} ->
+             "ReportPoolFull"
       [] Doing = "StartBufferIO" /\ Has(Who, "output") /\ Point = "Return" -> "AbandonCall"
       [] Doing = "FlushLog" /\ Point \notin {"FlushLog", "SkipFlush"} -> "SkipFlush"
       [] Doing = "Visit" /\ Task(Who).pages # <<>> /\ Point \in {"IssueWrite", "EndWindow"} -> "CutWindow"
-      [] Doing = "Acquire" /\ Point = "EndOutputClaim" -> "FailToLocate"
+      [] Doing = "Acquire" /\ Point = "EndOutputClaim" -> IF "relocate" \in Given THEN "RunOutOfDescriptors" ELSE "FailToLocate"
       [] Doing = "WriteList" /\ Point = "ConfirmWrite" -> "BeginConfirm"
       [] Doing = "WriteList" /\ Point # "BeginWindow" -> IF HasList(Who) THEN "PauseList" ELSE "EndList"
       [] Doing = "StartSync" /\ Point = "EndCheckpoint" -> "AbandonCall"
@@ -216,7 +228,7 @@ Broken ==
                   FailedSyncStaysReported |-> FailedSyncStaysReported, NoWriteAfterTruncation |-> NoWriteAfterTruncation,
                   NoIoAfterForgetting |-> NoIoAfterForgetting, LocksBalance |-> LocksBalance, PinsBalance |-> PinsBalance,
                   OneBufferPerBlock |-> OneBufferPerBlock, BuffersAreSound |-> BuffersAreSound,
-                  NoSleepWithClaim |-> NoSleepWithClaim, FlushHoldsLittle |-> FlushHoldsLittle]
+                  CleanupIsAlone |-> CleanupIsAlone, NoSleepWithClaim |-> NoSleepWithClaim, FlushHoldsLittle |-> FlushHoldsLittle]
     IN IF Writes THEN {name \in DOMAIN holds: ~holds[name]} ELSE {}
 
 Consume ==

@@ -5,7 +5,7 @@
 /* A state, two flags and a generation. No packed handle has a higher bit set. */
 #define HANDLE_BITS ((UINT64_C(1) << (3 + 2 + 44)) - 1)
 /* Two flags below, and the sharers above. */
-#define LOCK_BITS UINT64_C(0xFFFFFFFF00000003)
+#define LOCK_BITS UINT64_C(0xFFFFFFFF0000000F)
 
 static uint32_t futex_half(uint64_t packed)
 {
@@ -69,14 +69,16 @@ static void check_handle_futex(void)
 
 static wr_lock_word any_lock(void)
 {
-    const wr_lock_word word = {futex_half(nondet_word()), nondet_word() != 0, nondet_word() != 0};
+    const wr_lock_word word = {futex_half(nondet_word()), nondet_word() != 0, nondet_word() != 0,
+                               nondet_word() != 0, nondet_word() != 0};
 
     return word;
 }
 
 static bool same_lock_flags(wr_lock_word one, wr_lock_word other)
 {
-    return one.exclusive == other.exclusive && one.waiters == other.waiters;
+    return one.exclusive == other.exclusive && one.waiters == other.waiters &&
+           one.reserved == other.reserved && one.draining == other.draining;
 }
 
 static void check_lock(void)
@@ -90,7 +92,9 @@ static void check_lock(void)
     CHECK(back.sharers == word.sharers && same_lock_flags(back, word), "lock round trip");
     CHECK(same_lock_flags(wr_unpack_lock(futex_half(wr_pack_lock(word))), word),
           "a futex sees a lock's flags");
-    CHECK(zeroed.sharers == 0 && !zeroed.exclusive && !zeroed.waiters, "a zeroed lock is free");
+    CHECK(zeroed.sharers == 0 && !zeroed.exclusive && !zeroed.waiters && !zeroed.reserved &&
+              !zeroed.draining,
+          "a zeroed lock is free");
     PROBE("lock");
 }
 

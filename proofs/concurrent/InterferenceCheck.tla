@@ -37,7 +37,7 @@ Side(p) ==
              position |-> frame[buf].position, tagged |-> header[buf].tagValid,
              held |-> [locked |-> buf \in me.locks, alone |-> Owns(buf), io |-> buf \in claims \cup inHand]]],
         locks |-> [buf \in DOMAIN lock |->
-            Move(lock[buf], [shares |-> buf \in me.locks /\ ~Owns(buf), owns |-> Owns(buf)])]]
+            Move(lock[buf], [shares |-> buf \in me.locks /\ ~Owns(buf), owns |-> Owns(buf), reserves |-> HasReserved(p, buf)])]]
 
 SeeHandle(s) == HandleView(s.word, s.held)
 SeeRing(s) == RingView(s.word, s.held)

@@ -33,7 +33,7 @@ LockChange(s, t) ==
            sharerLess |-> t.word.sharers = s.word.sharers - 1])
 
 Lock == INSTANCE WordTables WITH
-    Words <- LockWords, Holdings <- [shares: BOOLEAN, owns: BOOLEAN], Kept <- {{}},
+    Words <- LockWords, Holdings <- LockHoldings, Kept <- {{}},
     View <- LockView, Ok <- LockOk, Rely <- LockRely, Moves <- LockMoves, Change <- LockChange
 
 Page == INSTANCE WordTables WITH

@@ -10,28 +10,40 @@
 EXTENDS Interference, ContentLock
 
 -----------------------------------------------------------------------------
-(* A content lock.  `held` has shares and owns. *)
+(* A content lock.  `held` has shares, owns and reserves. *)
+
+LockHoldings == [shares: BOOLEAN, owns: BOOLEAN, reserves: BOOLEAN]
 
 LockView(w, held) ==
-    [exclusive |-> w.exclusive, waiters |-> w.waiters, shares |-> held.shares, owns |-> held.owns,
+    [exclusive |-> w.exclusive, waiters |-> w.waiters, reserved |-> w.reserved, draining |-> w.draining,
+     shares |-> held.shares, owns |-> held.owns, reserves |-> held.reserves,
      anySharer |-> w.sharers > 0, manySharers |-> w.sharers > 1, allSharers |-> w.sharers = MaxSharers]
 
 LockOk(v) ==
     /\ v.exclusive => ~v.anySharer
-    /\ v.waiters => v.exclusive \/ v.anySharer
+    /\ v.waiters => v.exclusive \/ v.anySharer \/ v.reserved
+    /\ v.draining => v.reserved /\ (v.exclusive \/ v.anySharer)
     /\ v.shares => v.anySharer
     /\ v.owns => v.exclusive
+    /\ v.reserves => v.reserved /\ ~v.shares /\ ~v.owns
 
-LockRely(v, u, kept) == LockOk(u) /\ u.shares = v.shares /\ u.owns = v.owns
+LockRely(v, u, kept) == LockOk(u) /\ u.shares = v.shares /\ u.owns = v.owns /\ u.reserves = v.reserves
 
-\* Locks do not nest.
+\* Locks do not nest, and only a sharer passes a reservation.
 LockMoves(w, held) ==
-    LET holds == held.shares \/ held.owns
-        Trying(alone) ==
-            LET step == LockAcquire(w, alone, TRUE)
-            IN Taking(~holds, step, IF step.outcome = "DONE" THEN [shares |-> ~alone, owns |-> alone] ELSE held)
-    IN {Move(w, held)} \cup Trying(TRUE) \cup Trying(FALSE)
-           \cup Taking(holds, LockRelease(w), [shares |-> FALSE, owns |-> FALSE])
+    LET Entering(alone) == [shares |-> ~alone, owns |-> alone, reserves |-> FALSE]
+        nothing == [shares |-> FALSE, owns |-> FALSE, reserves |-> FALSE]
+        Trying(entitled, step, alone) == Taking(entitled, step, IF step.outcome = "DONE" THEN Entering(alone) ELSE held)
+    IN UNION {
+        {Move(w, held)},
+        Trying(held = nothing, LockAcquire(w, FALSE, TRUE, TRUE), FALSE),
+        UNION {Trying(held = nothing, LockAcquire(w, alone, TRUE, FALSE), alone)
+                   \cup Trying(held.reserves, LockRedeem(w, alone), alone): alone \in BOOLEAN},
+        Taking(held = nothing, LockReserve(w), [held EXCEPT !.reserves = TRUE]),
+        Taking(held.reserves, LockWithdraw(w), nothing),
+        Taking(held.shares, LockUpgrade(w), Entering(TRUE)),
+        Taking(held.owns, LockDowngrade(w), Entering(FALSE)),
+        Taking(held.shares \/ held.owns, LockRelease(w), nothing)}
 
 -----------------------------------------------------------------------------
 (* A page.  `held` has locked (either way), alone, and io (a claim or custody). *)

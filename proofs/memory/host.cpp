@@ -78,35 +78,45 @@ void make_inert_words(std::initializer_list<void *> words)
     }
 }
 
+void make_segment_words(wr_segment &segment)
+{
+    make_words({&segment.key, &segment.below_top, &segment.writes, &segment.inherited,
+                &segment.writes_synced, &segment.ever_synced});
+}
+
 /* The library clears these with memset. Using one that is missing here fails the scenario. */
 void make_atomic_words()
 {
     const wr_layout &layout = pool->layout;
 
     make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
-                &pool->outcomes_taken, &pool->hooks, &pool->flushes.lock,
-                array_at<wr_atomic64>(layout.epochs)});
+                &pool->outcomes_taken, &pool->hooks, &pool->segments_used, &pool->company.insisting,
+                &pool->flushes.lock, array_at<wr_atomic64>(layout.epochs)});
     make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->had_replay,
-                      &pool->checkpoints, &pool->unlogged_change, &pool->must_recover,
-                      &pool->log_durable, &pool->logs_unflushed});
+                      &pool->checkpoints, &pool->frames_ahead, &pool->company.slots_used,
+                      &pool->company.tickets, &pool->company.last_roll_call, &pool->unlogged_change,
+                      &pool->must_recover, &pool->log_durable, &pool->logs_unflushed});
     (chosen->kernel.loses_a_write ? make_word : make_inert_word)(&pool->flushes.loss_count);
     for (wr_file i = 0; i < pool->config.max_files; i++) {
         wr_file_state &file = array_at<wr_file_state>(layout.files)[i];
 
-        make_words({&file.dirtied, &file.cleaned, &file.changed.below_top, &file.changed.end,
-                    &file.inherited.below_top, &file.inherited.end, &file.had_changes, &file.synced,
-                    &file.inherited_synced.below_top, &file.inherited_synced.end});
-        make_inert_words({&file.inherited_syncing.below_top, &file.inherited_syncing.end,
-                          &file.incarnation, &file.losses_before, &file.failed_sync,
-                          &file.has_log});
+        make_words({&file.dirtied, &file.cleaned, &file.known.below_top, &file.known.end,
+                    &file.had_changes, &file.synced, &file.lock, &file.first_segment,
+                    &file.rest_synced.below_top, &file.rest_synced.end});
+        make_inert_words(
+            {&file.incarnation, &file.losses_before, &file.failed_sync, &file.has_log});
+        make_segment_words(file.rest);
         if (i >= LOG_FILE) {
             make_inert_word(&array_at<wr_atomic64>(layout.epochs)[i]);
         }
     }
     for (uint32_t i = 0; i < chosen->slots; i++) {
         wr_slot &slot = array_at<wr_slot>(layout.slots)[i];
+        wr_seat &seat = array_at<wr_seat>(layout.seats)[i];
 
         make_words({&array_at<wr_ring>(layout.rings)[i].lock, &slot.taken});
+        make_words({&seat.awaited, &seat.ticket});
+        make_inert_words({&seat.process, &seat.check});
         for (wr_atomic64 &counter : slot.counters.values) {
             make_inert_word(&counter);
         }
@@ -125,6 +135,10 @@ void make_atomic_words()
         make_words({&header.state, &header.block, &header.epoch, &header.file, &header.next,
                     &header.ref, &header.host_claimant, &header.content_lock,
                     &header.log_position});
+        make_word(&array_at<wr_atomic64>(layout.dirty_groups)[i]);
+    }
+    for (uint32_t i = 0; i < pool->config.max_files + WR_SPARE_SEGMENTS; i++) {
+        make_segment_words(array_at<wr_segment>(layout.segments)[i]);
     }
 }
 

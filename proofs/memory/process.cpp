@@ -127,6 +127,17 @@ int wr_os_process_id()
     return 1;
 }
 
+/* No process dies here, and without a name no backend looks for one. */
+wr_process wr_os_this_process()
+{
+    return {0, 0};
+}
+
+bool wr_os_process_has_ended(uint64_t /*name*/)
+{
+    return false;
+}
+
 bool wr_os_is_private(void * /*region*/, size_t /*size*/)
 {
     return false;

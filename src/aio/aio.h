@@ -53,7 +53,8 @@ typedef struct WR_CACHE_ALIGNED wr_io_handle {
 /* In the region, one for each slot: what the other backends may know of its own. */
 typedef struct WR_CACHE_ALIGNED wr_seat {
     wr_atomic64 process; /* a wr_process's name, or 0 */
-    wr_atomic64 namespaces;
+    wr_atomic64
+        check; /* that name XOR its namespaces, so that a pair of two processes' is no use */
     wr_atomic64 awaited; /* the lock in whose line it stands, or 0; see aio/line.c */
     wr_atomic64 ticket;
 } wr_seat;

@@ -56,9 +56,7 @@ bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin)
         }
         if (late) {
             /* Nobody will announce the end of what it waits for. */
-            if (aio->pool.events != WR_NO_EVENTS) {
-                wr_os_raise_event(aio->pool.events);
-            }
+            wr_raise_event(aio->pool.events);
             return false;
         }
     }

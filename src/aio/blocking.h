@@ -34,13 +34,19 @@ typedef struct wr_spin {
 /* Spins, yields or naps once. False if the call gives up instead. */
 bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin);
 
+/* In a pollable pool, tells each event loop that a call may get further now. */
+static inline void wr_raise_event(int events)
+{
+    if (events != WR_NO_EVENTS) {
+        wr_os_raise_event(events);
+    }
+}
+
 /* Pays the wake-up that is owed for clearing a waiters flag. */
 static inline void wr_wake_waiters(wr_atomic64 *word, int events)
 {
     wr_wake_all(word);
-    if (events != WR_NO_EVENTS) {
-        wr_os_raise_event(events);
-    }
+    wr_raise_event(events);
 }
 
 #endif

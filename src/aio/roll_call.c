@@ -10,9 +10,8 @@ void wr_take_seat(wr_aio *aio)
 
     if (!aio->pool.local) {
         aio->process = wr_os_this_process();
-        wr_store64(&seat->namespaces, aio->process.namespaces, WR_RELAXED);
-        /* Release: a name comes with its namespaces. */
-        wr_store64(&seat->process, aio->process.name, WR_RELEASE);
+        wr_store64(&seat->check, aio->process.name ^ aio->process.namespaces, WR_RELAXED);
+        wr_store64(&seat->process, aio->process.name, WR_RELAXED);
     }
 }
 
@@ -24,11 +23,10 @@ void wr_leave_seat(const wr_aio *aio)
 /* The second look is for a process that has detached, and only then ended. */
 static bool has_died_in(const wr_aio *aio, const wr_seat *seat)
 {
-    /* Acquire: pairs with wr_take_seat. */
-    const uint64_t name = wr_load64(&seat->process, WR_ACQUIRE);
+    const uint64_t name = wr_load64(&seat->process, WR_RELAXED);
 
     return name != 0 && name != aio->process.name &&
-           wr_load64(&seat->namespaces, WR_RELAXED) == aio->process.namespaces &&
+           wr_load64(&seat->check, WR_RELAXED) == (name ^ aio->process.namespaces) &&
            wr_os_process_has_ended(name) && wr_load64(&seat->process, WR_RELAXED) == name;
 }
 

@@ -42,7 +42,8 @@ static bool is_time_to_reserve(const wr_aio *aio, wr_place *place, const wr_atom
                                         : wr_line_may_reserve(aio, place, lock);
 }
 
-wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, uint32_t how)
+WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomic64 *lock,
+                                      uint32_t how)
 {
     const bool alone = (how & WR_TAKE_ALONE) != 0;
     wr_place place = {0, 0, 0, false};
@@ -77,8 +78,20 @@ wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock
     if (reserved && outcome == WR_STEP_ABANDONED) {
         (void)apply_to_lock(aio, lock, wr_lock_withdraw);
         WR_TRACE(Withdraw, lock, 0, 0);
+        /* No flag is left that would bring an event loop its notification. */
+        wr_raise_event(aio->pool.events);
     }
     return outcome;
+}
+
+wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, uint32_t how)
+{
+    const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+    const wr_lock_step step = wr_lock_acquire(seen, (how & WR_TAKE_ALONE) != 0, false, false);
+
+    return step.outcome == WR_STEP_DONE && commit_lock(aio, lock, seen, step.word)
+               ? WR_STEP_DONE
+               : contend(aio, call, lock, how);
 }
 
 void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)

@@ -1,5 +1,8 @@
 #include "buffer/dirty.h"
 
+#include "pool/files.h"
+#include "pool/segments.h"
+
 static wr_atomic64 *group_of(const wr_pool *pool, wr_buffer buffer)
 {
     return (wr_atomic64 *)wr_pool_at(pool, pool->layout.dirty_groups) + buffer / WR_GROUP_FRAMES;
@@ -34,8 +37,7 @@ static void add_to_counts(const wr_backend *backend, wr_buffer buffer, uint64_t 
 
 void wr_count_dirty(wr_backend *backend, wr_buffer buffer)
 {
-    /* Release: whoever misses the last change's position sees its write counted, and syncs it. */
-    wr_store64(&backend->first_positions[buffer], 0, WR_RELEASE);
+    backend->dirty_notes[buffer].first_position = 0;
     add_to_counts(backend, buffer, 1);
 }
 
@@ -68,11 +70,15 @@ wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer)
 
 void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position position)
 {
-    wr_atomic64 *first = &backend->first_positions[buffer];
-    const wr_log_position known = wr_load64(first, WR_RELAXED);
+    wr_log_position *first = &backend->dirty_notes[buffer].first_position;
 
-    if (known == 0 || position < known) {
-        /* Release: as in wr_count_dirty, whose store a reader may never see. */
-        wr_store64(first, position, WR_RELEASE);
+    *first = *first == 0 || position < *first ? position : *first;
+}
+
+void wr_count_written(const wr_backend *backend, wr_buffer buffer, uint32_t pages)
+{
+    if (pages != 0) {
+        wr_note_segment_written(backend, backend->dirty_notes[buffer].segment);
     }
+    wr_note_cleaned(backend, wr_header_tag(&backend->headers[buffer]).file, pages);
 }

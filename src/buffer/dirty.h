@@ -3,7 +3,8 @@
  *
  * They are counted for each group of frames, and for each area of groups, so that a checkpoint
  * passes over those that have none. A count rises before its page is dirty, and falls after it is
- * clean. And each dirty page has the lowest position that it was marked with, or 0.
+ * clean. A page's note has the lowest position that it has been marked with since it was clean,
+ * or 0, and the segment that its write is going to.
  */
 #ifndef WR_BUFFER_DIRTY_H
 #define WR_BUFFER_DIRTY_H
@@ -20,10 +21,7 @@ wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer);
 /* Under the exclusive lock, for a dirty page. */
 void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position position);
 
-static inline wr_log_position wr_first_position(const wr_backend *backend, wr_buffer buffer)
-{
-    /* Acquire: pairs with wr_count_dirty. */
-    return wr_load64(&backend->first_positions[buffer], WR_ACQUIRE);
-}
+/* Under its claim, for the first page of a write that has ended: how many are about to be clean. */
+void wr_count_written(const wr_backend *backend, wr_buffer buffer, uint32_t pages);
 
 #endif

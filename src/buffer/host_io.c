@@ -6,7 +6,6 @@
 #include "buffer/undo.h"
 #include "pool/agreement.h"
 #include "pool/descriptors.h"
-#include "pool/files.h"
 #include "pool/guards.h"
 #include "pool/locate.h"
 
@@ -55,7 +54,8 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
         if ((flags & WR_IO_OUTPUT) != 0) {
             const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
 
-            (void)wr_note_write(backend, tag.file, tag.block, fd);
+            backend->dirty_notes[buffer].segment =
+                wr_place_write(backend, tag.file, tag.block, fd).segment;
         }
         wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
         backend->host_claims++;
@@ -122,7 +122,7 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
     if (output) {
         WR_TRACE(HostWrite, NULL, buffer, length != 0);
         if (length != 0) {
-            wr_note_cleaned(backend, wr_header_tag(header).file, 1);
+            wr_count_written(backend, buffer, 1);
         }
         wr_end_claim(backend, buffer, length != 0);
         WR_TRACE(EndOutputClaim, &header->state, buffer, length != 0);

@@ -127,7 +127,7 @@ static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, ui
     return status;
 }
 
-wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
+WR_HIT_PATH wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
     const wr_status status = check_may_lock(backend, buffer, mode, WR_LOCK_EXCLUSIVE | WR_LOCK_TRY);
 
@@ -187,7 +187,7 @@ wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mo
     return status;
 }
 
-wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer)
+WR_HIT_PATH wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer)
 {
     wr_held_lock *held = wr_held_lock_on(backend, buffer);
 

@@ -218,9 +218,9 @@ static bool await_handles_of(wr_backend *backend, wr_file file)
     for (uint32_t i = 0; i < handles; i++) {
         const wr_handle_word word = wr_handle_load(&aio->pool.handles[i]);
 
-        /* Acquire: if this is a later use's file, the use that was seen is over. */
+        /* If the file is a later use's, the use that was seen is over. */
         if (word.state >= WR_HANDLE_DEFINED && word.state != WR_HANDLE_COMPLETED_SHARED &&
-            wr_load64(&aio->pool.handles[i].listed[WR_LISTED_FILE], WR_ACQUIRE) == file) {
+            wr_load64(&aio->pool.handles[i].listed[WR_LISTED_FILE], WR_RELAXED) == file) {
             WR_TRACE(AwaitFileHandle, NULL, i, word.generation);
             if (wr_aio_wait(aio, &WR_PATIENT_CALL, wr_pack_ref(i, word.generation)) ==
                 WR_STEP_ABANDONED) {

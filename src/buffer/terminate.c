@@ -4,7 +4,6 @@
 
 #include "buffer/dirty.h"
 #include "core/write_rules.h"
-#include "pool/files.h"
 
 void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good)
 {
@@ -90,7 +89,7 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
 
     wr_count_as_completer(aio, WR_COUNT_BYTES_WRITTEN, result.bytes);
     wr_count_as_completer(aio, WR_COUNT_BLOCKS_WRITTEN, written);
-    wr_note_cleaned(backend, wr_header_tag(&backend->headers[buffers[0]]).file, written);
+    wr_count_written(backend, buffers[0], written);
     for (uint32_t i = 0; i < count; i++) {
         wr_end_claim(backend, buffers[i], i < written);
         WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);

@@ -126,11 +126,12 @@ static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uin
         buffers[i] = pages[i].buffer;
     }
     const uint64_t ref = wr_hand_claims_to_io(backend, subject, extent);
-    const uint64_t identity = wr_note_write(backend, pages->file, pages->block, extent->fd);
+    const wr_write_place place = wr_place_write(backend, pages->file, pages->block, extent->fd);
 
+    backend->dirty_notes[pages->buffer].segment = place.segment;
     /* Such a write may take another's error, which the next checkpoint must still hear of. */
-    if (identity != WR_NO_IDENTITY && wr_lock_flushes(backend, &WR_PATIENT_CALL)) {
-        wr_enter_flush(backend, ref, identity, pages->file);
+    if (place.syncing != WR_NO_IDENTITY && wr_lock_flushes(backend, &WR_PATIENT_CALL)) {
+        wr_enter_flush(backend, ref, place.syncing, pages->file);
     }
     for (uint32_t i = 0; i < count; i++) {
         wr_unpin_frame(backend, buffers[i]);

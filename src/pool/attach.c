@@ -98,7 +98,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->buckets = (wr_atomic32 *)wr_pool_at(pool, layout->buckets);
     backend->epochs = (wr_atomic64 *)wr_pool_at(pool, layout->epochs);
     backend->files = (wr_file_state *)wr_pool_at(pool, layout->files);
-    backend->first_positions = (wr_atomic64 *)wr_pool_at(pool, layout->first_positions);
+    backend->dirty_notes = (wr_dirty_note *)wr_pool_at(pool, layout->dirty_notes);
     backend->blocks = config->blocks;
     backend->max_files = config->max_files;
     backend->bucket_bits = layout->table.bits;

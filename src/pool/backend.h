@@ -68,7 +68,7 @@ struct wr_backend {
     wr_atomic32 *buckets;
     wr_atomic64 *epochs;
     wr_file_state *files;
-    wr_atomic64 *first_positions; /* see buffer/dirty.h */
+    wr_dirty_note *dirty_notes;
     uint32_t blocks;
     uint32_t max_files;
     uint32_t bucket_bits;
@@ -88,7 +88,6 @@ struct wr_backend {
 
     wr_call hosts_call;   /* with the deadline that the host has set */
     uint32_t flush_hooks; /* that are running */
-    bool in_checkpoint;
 
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;

@@ -109,7 +109,7 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.dirty_areas =
         place_array(&layout.size, config->blocks / WR_AREA_FRAMES + 1, sizeof(wr_atomic64));
     layout.checkpoint_list = place_array(&layout.size, config->blocks, sizeof(wr_page_item));
-    layout.first_positions = place_array(&layout.size, config->blocks, sizeof(wr_atomic64));
+    layout.dirty_notes = place_array(&layout.size, config->blocks, sizeof(wr_dirty_note));
     layout.segments =
         place_array(&layout.size, config->max_files + WR_SPARE_SEGMENTS, sizeof(wr_segment));
     layout.pages = place_array(&layout.size, config->blocks, config->block_size);

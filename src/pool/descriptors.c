@@ -270,16 +270,17 @@ static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr
     return status;
 }
 
-uint64_t wr_note_write(wr_backend *backend, wr_file file, wr_block block, int fd)
+wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block, int fd)
 {
-    if (fd < 0 || !bring_to_front(backend, file, fd)) {
-        wr_note_segment_written(backend, &backend->files[file].rest);
-        return WR_NO_IDENTITY;
-    }
-    wr_descriptor *entry = front_descriptor(backend, file);
+    wr_write_place place = {wr_segment_offset(backend, &backend->files[file].rest), WR_NO_IDENTITY};
 
-    wr_note_segment_written(backend, wr_segment_of(backend, entry, block));
-    return entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
+    if (fd >= 0 && bring_to_front(backend, file, fd)) {
+        wr_descriptor *entry = front_descriptor(backend, file);
+
+        place.segment = wr_segment_offset(backend, wr_segment_of(backend, entry, block));
+        place.syncing = entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
+    }
+    return place;
 }
 
 wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,

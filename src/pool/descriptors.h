@@ -27,11 +27,13 @@ wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr
 wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_facts *facts,
                             wr_error *error);
 
-/*
- * Has a checkpoint sync that block's segment: see wr_note_segment_written. `fd` has been admitted,
- * or is -1. Returns its identity if every write through it is a flush, or else WR_NO_IDENTITY.
- */
-uint64_t wr_note_write(wr_backend *backend, wr_file file, wr_block block, int fd);
+typedef struct wr_write_place {
+    uint64_t segment; /* for wr_note_segment_written */
+    uint64_t syncing; /* its identity if every write through it is a flush, or WR_NO_IDENTITY */
+} wr_write_place;
+
+/* For a write of that block through a descriptor that has been admitted, or -1 if none is known. */
+wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block, int fd);
 
 /* Takes one of the file's out of the table. False if there is none. */
 bool wr_take_descriptor(wr_backend *backend, wr_file file, wr_descriptor *taken);

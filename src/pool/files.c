@@ -37,16 +37,6 @@ void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block 
     wr_raise_to(&backend->aio, &span->end, last + 1);
 }
 
-uint64_t wr_count_checkpoints(wr_backend *backend, uint64_t more)
-{
-    wr_atomic64 *begun = &backend->pool->checkpoints;
-
-    /* Acquire and release: a writer that finds one not begun has a claim which that one will see.
-     */
-    return more + (backend->aio.pool.local ? wr_aio_add(&backend->aio, begun, more)
-                                           : wr_fetch_add64(begun, more, WR_ACQ_REL));
-}
-
 void wr_note_dirtied(wr_backend *backend, wr_file file)
 {
     wr_note_file_in_use(backend, file);

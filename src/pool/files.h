@@ -46,9 +46,6 @@ void wr_note_file_in_use(wr_backend *backend, wr_file file);
 /* For blocks that are about to enter the page table, or have been allocated. */
 void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last);
 
-/* Counts `more` checkpoints as begun, and returns how many have. */
-uint64_t wr_count_checkpoints(wr_backend *backend, uint64_t more);
-
 /* A failed sync stays with that incarnation of the file. wr_failed_sync gives its errno, or 0. */
 void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
 int wr_failed_sync(const wr_file_state *state);

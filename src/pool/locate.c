@@ -4,6 +4,7 @@
 #include "pool/descriptors.h"
 #include "pool/files.h"
 #include "pool/guards.h"
+#include "pool/segments.h"
 
 #define UNLIMITED UINT64_MAX
 
@@ -144,7 +145,8 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
         }
         if (op == WR_OP_ALLOCATE) {
             wr_note_blocks(backend, file, first + done, first + done + extent.blocks - 1);
-            (void)wr_note_write(backend, file, first + done, extent.fd);
+            wr_note_segment_written(backend,
+                                    wr_place_write(backend, file, first + done, extent.fd).segment);
         }
     }
     return WR_OK;

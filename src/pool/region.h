@@ -26,20 +26,28 @@ typedef struct wr_block_span {
 typedef struct wr_segment {
     wr_atomic64 key;       /* or 0, while the entry is vacant */
     wr_atomic64 below_top; /* WR_NO_BLOCK less its lowest known block, or 0 if there is none */
-    wr_atomic64 written;   /* the first checkpoint that answers for its last write */
-    wr_atomic64 inherited; /* rises when it is first read through a writable descriptor */
-    /* Changed under the file's lock: those two, as of its last good sync. */
-    wr_atomic64 written_synced;
-    wr_atomic64 inherited_synced;
-    wr_atomic32 next; /* of the file's: an entry plus one, or 0 */
+    wr_atomic64 writes;    /* that have ended */
+    wr_atomic64 inherited; /* 1 once it has been read through a writable descriptor */
+    /* Changed under the file's lock. */
+    wr_atomic64 writes_synced;
+    wr_atomic64 ever_synced;
+    uint32_t next; /* of the file's: an entry plus one, or 0 */
 } wr_segment;
+
+/* What a dirty page has beside its header: see buffer/dirty.h. */
+typedef struct wr_dirty_note {
+    wr_log_position first_position; /* changed under the exclusive lock */
+    uint64_t segment;               /* its offset in the region; changed under a claim */
+} wr_dirty_note;
 
 /* What writing has done to a file. Its epoch is in an array apart, which hits keep in the cache. */
 typedef struct wr_file_state {
     wr_atomic64 dirtied; /* pages, ever; `cleaned` of them have been written or discarded */
     wr_atomic64 cleaned;
-    wr_block_span known; /* has every block that has been pinned or allocated */
-    wr_segment rest;     /* stands for those that have no entry, and heads the list of the others */
+    wr_block_span known;       /* has every block that has been pinned or allocated */
+    wr_segment rest;           /* stands for those that have no entry */
+    wr_block_span rest_synced; /* `known`, as it was when all of it was last synced */
+    wr_atomic32 first_segment;
     wr_atomic64 incarnation;   /* how often its number has been forgotten */
     wr_atomic64 losses_before; /* those that the pool had seen by then */
     wr_atomic64 failed_sync;   /* see pool/files.c */
@@ -58,7 +66,9 @@ typedef struct wr_file_state {
 #endif
 
 /* Frames whose dirty pages are counted together: see buffer/dirty.h. */
+#ifndef WR_GROUP_FRAMES
 #define WR_GROUP_FRAMES 128U
+#endif
 #define WR_AREA_FRAMES (128U * WR_GROUP_FRAMES)
 
 /* These three are pool/flushes.c's. There is a record for each handle. */
@@ -106,7 +116,7 @@ typedef struct wr_layout {
     uint64_t dirty_groups;
     uint64_t dirty_areas;
     uint64_t checkpoint_list; /* this and what follows are not touched until they are used */
-    uint64_t first_positions;
+    uint64_t dirty_notes;
     uint64_t segments;
     uint64_t pages;
     uint64_t size;

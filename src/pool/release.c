@@ -18,11 +18,12 @@ static bool holds_own_writes(const wr_file_state *state, const wr_descriptor *de
 }
 
 /* Only recovery counts on what an earlier pool left cached, so a mere reader syncs nothing. */
-static bool holds_inherited_writes(const wr_pool *pool, const wr_descriptor *descriptor)
+static bool holds_inherited_writes(const wr_pool *pool, const wr_file_state *state,
+                                   const wr_descriptor *descriptor)
 {
     return descriptor->inherits &&
            (wr_pool_has_log(pool) || wr_load32(&pool->had_replay, WR_RELAXED) != 0) &&
-           wr_segment_has_inheritance(descriptor->segment);
+           wr_segment_has_inheritance(state, descriptor->segment);
 }
 
 /* Returns 0 or an errno; EBADF if the host has closed it already. */
@@ -56,7 +57,7 @@ static void sync_and_drop_descriptors(wr_backend *backend, wr_file file)
         const bool own = holds_own_writes(state, &descriptor);
 
         if (!descriptor.facts.cached || descriptor.incarnation != wr_file_incarnation(state) ||
-            !(own || holds_inherited_writes(backend->pool, &descriptor))) {
+            !(own || holds_inherited_writes(backend->pool, state, &descriptor))) {
             continue;
         }
         const int failure = sync_descriptor(backend, &descriptor);

@@ -7,44 +7,47 @@ static wr_segment *segment_table(const wr_pool *pool)
     return (wr_segment *)wr_pool_at(pool, pool->layout.segments);
 }
 
-wr_segment *wr_next_segment(const wr_pool *pool, const wr_segment *segment)
+wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment)
 {
+    const wr_file_state *state = &backend->files[file];
     /* Acquire: pairs with add_segment. */
-    const uint32_t link = wr_load32(&segment->next, WR_ACQUIRE);
+    const uint32_t link =
+        segment == &state->rest ? wr_load32(&state->first_segment, WR_ACQUIRE) : segment->next;
 
-    return link != 0 ? &segment_table(pool)[link - 1] : NULL;
+    return link != 0 ? &segment_table(backend->pool)[link - 1] : NULL;
 }
 
 static void clear_segment(wr_segment *segment, uint64_t key)
 {
     wr_store64(&segment->below_top, 0, WR_RELAXED);
-    wr_store64(&segment->written, 0, WR_RELAXED);
+    wr_store64(&segment->writes, 0, WR_RELAXED);
     wr_store64(&segment->inherited, 0, WR_RELAXED);
-    wr_store64(&segment->written_synced, 0, WR_RELAXED);
-    wr_store64(&segment->inherited_synced, 0, WR_RELAXED);
+    wr_store64(&segment->writes_synced, 0, WR_RELAXED);
+    wr_store64(&segment->ever_synced, 0, WR_RELAXED);
     wr_store64(&segment->key, key, WR_RELAXED);
 }
 
-static wr_segment *add_segment(wr_backend *backend, wr_segment *rest, uint64_t key)
+static wr_segment *add_segment(wr_backend *backend, wr_file_state *state, uint64_t key)
 {
     const uint64_t index = wr_aio_add(&backend->aio, &backend->pool->segments_used, 1);
 
     if (index >= (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
-        return rest;
+        return &state->rest;
     }
     wr_segment *fresh = &segment_table(backend->pool)[index];
+    const uint32_t link = (uint32_t)index + 1;
 
     clear_segment(fresh, key);
     for (;;) {
-        const uint32_t first = wr_load32(&rest->next, WR_RELAXED);
+        const uint32_t first = wr_load32(&state->first_segment, WR_RELAXED);
 
-        wr_store32(&fresh->next, first, WR_RELAXED);
+        fresh->next = first;
         if (backend->aio.pool.local) {
-            wr_store32(&rest->next, (uint32_t)index + 1, WR_RELAXED);
+            wr_store32(&state->first_segment, link, WR_RELAXED);
             return fresh;
         }
         /* Release: whoever finds the entry finds it filled in. */
-        if (wr_cas32(&rest->next, first, (uint32_t)index + 1, WR_RELEASE, WR_RELAXED) == first) {
+        if (wr_cas32(&state->first_segment, first, link, WR_RELEASE, WR_RELAXED) == first) {
             return fresh;
         }
     }
@@ -60,17 +63,17 @@ static bool replace_word(const wr_aio *aio, wr_atomic64 *word, uint64_t seen, ui
     return wr_cas64(word, seen, value, WR_RELAXED, WR_RELAXED) == seen;
 }
 
-static wr_segment *find_segment(wr_backend *backend, wr_segment *rest, uint64_t key)
+static wr_segment *find_segment(wr_backend *backend, wr_file file, uint64_t key)
 {
-    for (wr_segment *segment = wr_next_segment(backend->pool, rest); segment != NULL;
-         segment = wr_next_segment(backend->pool, segment)) {
+    for (wr_segment *segment = wr_next_segment(backend, file, &backend->files[file].rest);
+         segment != NULL; segment = wr_next_segment(backend, file, segment)) {
         const uint64_t found = wr_load64(&segment->key, WR_RELAXED);
 
         if (found == key || (found == 0 && replace_word(&backend->aio, &segment->key, 0, key))) {
             return segment;
         }
     }
-    return add_segment(backend, rest, key);
+    return add_segment(backend, &backend->files[file], key);
 }
 
 wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block)
@@ -81,38 +84,40 @@ wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_blo
                              : (uint64_t)descriptor->fd + 1;
 
     if (descriptor->segment == NULL) {
-        descriptor->segment = find_segment(backend, &backend->files[descriptor->file].rest, key);
+        descriptor->segment = find_segment(backend, descriptor->file, key);
     }
     wr_raise_to(&backend->aio, &descriptor->segment->below_top, WR_NO_BLOCK - block);
     return descriptor->segment;
 }
 
-void wr_note_segment_written(wr_backend *backend, wr_segment *segment)
+void wr_note_segment_written(const wr_backend *backend, uint64_t offset)
 {
-    const uint64_t begun = wr_count_checkpoints(backend, 0);
+    wr_segment *segment = (wr_segment *)wr_pool_at(backend->pool, offset);
 
-    /* A checkpoint that has begun may sync before this write lands, unless it is its own. */
-    wr_raise_to(&backend->aio, &segment->written, begun + !backend->in_checkpoint);
+    (void)wr_aio_add(&backend->aio, &segment->writes, 1);
 }
 
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment)
 {
     wr_note_file_in_use(backend, file);
-    if (segment != &backend->files[file].rest && wr_load64(&segment->inherited, WR_RELAXED) != 0) {
-        return;
+    wr_store64(&segment->inherited, 1, WR_RELAXED);
+}
+
+bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment)
+{
+    if (wr_load64(&segment->inherited, WR_RELAXED) == 0) {
+        return false;
     }
-    if (backend->aio.pool.local) {
-        (void)wr_aio_add(&backend->aio, &segment->inherited, 1);
-    } else {
-        /* Release: pairs with wr_segment_has_inheritance. */
-        (void)wr_fetch_add64(&segment->inherited, 1, WR_RELEASE);
-    }
+    return segment != &state->rest
+               ? wr_load64(&segment->ever_synced, WR_RELAXED) == 0
+               : wr_span_start(&state->known) < wr_span_start(&state->rest_synced) ||
+                     wr_span_end(&state->known) > wr_span_end(&state->rest_synced);
 }
 
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 {
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
-         segment = wr_next_segment(backend->pool, segment)) {
+         segment = wr_next_segment(backend, file, segment)) {
         const wr_block lowest = wr_segment_block(segment);
 
         /* If that fails, a write has just shown that it has a block which stays. */
@@ -125,7 +130,8 @@ void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 void wr_forget_segments(wr_backend *backend, wr_file file)
 {
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
-         segment = wr_next_segment(backend->pool, segment)) {
+         segment = wr_next_segment(backend, file, segment)) {
         clear_segment(segment, 0);
     }
+    wr_set_span(&backend->files[file].rest_synced, WR_NO_BLOCK, 0);
 }

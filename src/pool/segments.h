@@ -13,18 +13,17 @@
 /* The entry for a descriptor that has this block. */
 wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block);
 
-/* Under the claim of a page that is to be written there, or once blocks have been allocated. */
-void wr_note_segment_written(wr_backend *backend, wr_segment *segment);
+static inline uint64_t wr_segment_offset(const wr_backend *backend, const wr_segment *segment)
+{
+    return (uintptr_t)segment - (uintptr_t)backend->pool;
+}
+
+/* For a write that has ended there, or an allocation. It comes before wr_note_cleaned. */
+void wr_note_segment_written(const wr_backend *backend, uint64_t offset);
 
 /* It may hold what a killed pool left in the kernel's cache, and so is synced once. */
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
-
-static inline bool wr_segment_has_inheritance(const wr_segment *segment)
-{
-    /* Acquire: it comes with the segment's block. */
-    return wr_load64(&segment->inherited, WR_ACQUIRE) !=
-           wr_load64(&segment->inherited_synced, WR_RELAXED);
-}
+bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment);
 
 /* WR_NO_BLOCK if all that the pool knew of it has been truncated. */
 static inline wr_block wr_segment_block(const wr_segment *segment)
@@ -33,7 +32,7 @@ static inline wr_block wr_segment_block(const wr_segment *segment)
 }
 
 /* A file's list begins at its `rest`, and ends in NULL. */
-wr_segment *wr_next_segment(const wr_pool *pool, const wr_segment *segment);
+wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment);
 
 /* So that no checkpoint asks for a segment that is gone. Nobody writes there meanwhile. */
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);

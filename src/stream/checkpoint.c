@@ -3,7 +3,6 @@
 #include "buffer/content_lock.h"
 #include "buffer/dirty.h"
 #include "buffer/frame.h"
-#include "pool/files.h"
 #include "pool/guards.h"
 #include "pool/release.h"
 #include "stream/sync.h"
@@ -142,20 +141,18 @@ static wr_status write_and_sync(wr_write_queue *queue)
     wr_atomic32 *unlogged = &backend->pool->unlogged_change;
     const bool had_unlogged = wr_load32(unlogged, WR_RELAXED) != 0;
     wr_status status = wr_check_no_failed_sync(backend);
-    const uint64_t number = wr_count_checkpoints(backend, 1);
 
+    (void)wr_aio_add(&backend->aio, &backend->pool->checkpoints, 1);
     if (had_unlogged) {
         wr_store32(unlogged, 0, WR_RELAXED);
     }
     if (status == WR_OK) {
-        backend->in_checkpoint = true;
         status = write_dirty_pages(queue);
-        backend->in_checkpoint = false;
     }
     if (status != WR_OK && had_unlogged) {
         wr_store32(unlogged, 1, WR_RELAXED);
     }
-    return status == WR_OK ? wr_sync_files(backend, number) : status;
+    return status == WR_OK ? wr_sync_files(backend) : status;
 }
 
 wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
@@ -174,8 +171,8 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
     return status == WR_OK ? end_checkpoint(backend, write_and_sync(&queue)) : status;
 }
 
-/* A change whose record is in the log may not have been marked with it yet. */
-static wr_status await_open_change(wr_backend *backend, const wr_page_item *page)
+/* The lock waits for a change whose record is in the log, and that is not yet marked with it. */
+static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_log_position *oldest)
 {
     const wr_status status = wr_pin_frame(backend, page, &backend->error);
 
@@ -186,6 +183,9 @@ static wr_status await_open_change(wr_backend *backend, const wr_page_item *page
                                      WR_TAKE_WAIT | WR_TAKE_PASSING) == WR_STEP_DONE;
 
     if (locked) {
+        const wr_log_position first = backend->dirty_notes[page->buffer].first_position;
+
+        *oldest = first != 0 && first < *oldest ? first : *oldest;
         wr_unlock_page(backend, page->buffer);
     }
     wr_unpin_frame(backend, page->buffer);
@@ -202,14 +202,9 @@ static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest
          buffer = wr_next_maybe_dirty(backend, buffer + 1)) {
         const bool dirty = (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0;
         const wr_page_item page = wr_item_of(backend, buffer);
-        wr_log_position first = dirty ? wr_first_position(backend, buffer) : 0;
 
-        WR_TRACE(SurveyPage, &backend->headers[buffer].state, buffer, dirty && first == 0);
-        if (dirty && first == 0) {
-            status = await_open_change(backend, &page);
-            first = wr_first_position(backend, buffer);
-        }
-        *oldest = first != 0 && first < *oldest ? first : *oldest;
+        WR_TRACE(SurveyPage, &backend->headers[buffer].state, buffer, page.block);
+        status = dirty ? survey_page(backend, &page, oldest) : WR_OK;
     }
     return status;
 }
@@ -227,9 +222,9 @@ wr_status wr_oldest_needed(wr_backend *backend, wr_log_position end, wr_log_posi
     }
     status = wr_check_no_failed_sync(backend);
     /* So that a page which is first marked after its record is refused, as under a checkpoint. */
-    (void)wr_count_checkpoints(backend, 1);
+    (void)wr_aio_add(&backend->aio, &backend->pool->checkpoints, 1);
     status = status == WR_OK ? survey_dirty_pages(backend, &end) : status;
-    status = status == WR_OK ? wr_sync_files(backend, 0) : status;
+    status = status == WR_OK ? wr_sync_files(backend) : status;
     *oldest = status == WR_OK ? end : 0;
     return end_checkpoint(backend, status);
 }

@@ -20,7 +20,7 @@ enum {
 typedef struct sync_target {
     wr_segment *segment;
     uint64_t incarnation;
-    uint64_t inherited; /* the segment's count, before the sync */
+    uint64_t writes; /* the segment's count, before the sync */
     wr_file file;
     /* Otherwise the pool has only read there, and one that is gone or cannot be synced is no error.
      */
@@ -29,8 +29,7 @@ typedef struct sync_target {
 
 typedef struct sync_batch {
     wr_backend *backend;
-    uint64_t checkpoint; /* the last whose writes have all ended, or 0 */
-    wr_status status;    /* the first failure */
+    wr_status status; /* the first failure */
     wr_error error;
     uint32_t count;
     sync_target targets[SYNCS_IN_FLIGHT];
@@ -90,17 +89,10 @@ static void unlock_file(const sync_batch *batch, const sync_target *target)
 }
 
 /* Under the file's lock. */
-static void note_synced(const sync_batch *batch, const sync_target *target)
+static void note_synced(const sync_target *target)
 {
-    if (batch->checkpoint != 0) {
-        wr_store64(&target->segment->written_synced, batch->checkpoint, WR_RELAXED);
-    }
-    wr_store64(&target->segment->inherited_synced, target->inherited, WR_RELAXED);
-}
-
-static bool is_rest(const sync_batch *batch, const sync_target *target)
-{
-    return target->segment == &batch->backend->files[target->file].rest;
+    wr_store64(&target->segment->writes_synced, target->writes, WR_RELAXED);
+    wr_store64(&target->segment->ever_synced, 1, WR_RELAXED);
 }
 
 static wr_status judge_failed_sync(wr_backend *backend, const sync_target *target)
@@ -129,8 +121,8 @@ static void await_sync(sync_batch *batch, const sync_target *target, wr_transfer
         status = wr_await_transfer(backend, &WR_PATIENT_CALL, sync);
         WR_TRACE(EndSync, NULL, target->file, status == WR_OK);
         status = status == WR_ERR_SYNC ? judge_failed_sync(backend, target) : status;
-        if (status == WR_OK && !is_rest(batch, target)) {
-            note_synced(batch, target);
+        if (status == WR_OK) {
+            note_synced(target);
         }
         unlock_file(batch, target);
     }
@@ -175,9 +167,7 @@ static wr_status start_sync(sync_batch *batch, const sync_target *target, wr_blo
     } else {
         return status;
     }
-    if (!is_rest(batch, target)) {
-        note_synced(batch, target);
-    }
+    note_synced(target);
     return WR_OK;
 }
 
@@ -211,57 +201,68 @@ static uint64_t sync_extent(sync_batch *batch, const sync_target *target, wr_blo
 /* Nothing is known of where these are, so it asks about all that the file has. */
 static void sync_rest(sync_batch *batch, const sync_target *target)
 {
-    const wr_block_span *known = &batch->backend->files[target->file].known;
-    const wr_block end = wr_span_end(known);
+    wr_file_state *state = &batch->backend->files[target->file];
+    const wr_block start = wr_span_start(&state->known);
+    const wr_block end = wr_span_end(&state->known);
 
-    for (wr_block block = wr_span_start(known); block < end && batch->status == WR_OK;) {
+    for (wr_block block = start; block < end && batch->status == WR_OK;) {
         block += sync_extent(batch, target, block, end - block);
     }
     await_syncs(batch);
     if (batch->status == WR_OK && lock_file(batch, target)) {
-        note_synced(batch, target);
+        wr_set_span(&state->rest_synced, start, end);
         unlock_file(batch, target);
     }
 }
 
 /*
- * Recovery skips a page that looks up to date, although a killed pool may have left it in the
- * kernel's cache alone. So what the pool has read is synced too, once.
+ * Says whether it needed a sync. Recovery skips a page that looks up to date, although a killed
+ * pool may have left it in the kernel's cache alone. So what the pool has read is synced too, once.
  */
+static bool sync_segment(sync_batch *batch, sync_target target, bool file_changed)
+{
+    const wr_file_state *state = &batch->backend->files[target.file];
+    const bool is_rest = target.segment == &state->rest;
+    const wr_block block = wr_segment_block(target.segment);
+
+    target.writes = wr_load64(&target.segment->writes, WR_RELAXED);
+    target.written =
+        file_changed &&
+        target.writes != (is_rest ? 0 : wr_load64(&target.segment->writes_synced, WR_RELAXED));
+    if ((!target.written && !wr_segment_has_inheritance(state, target.segment)) ||
+        (!is_rest && block == WR_NO_BLOCK)) {
+        return false;
+    }
+    if (is_rest) {
+        sync_rest(batch, &target);
+    } else {
+        (void)sync_extent(batch, &target, block, 1);
+    }
+    return true;
+}
+
 static void sync_file(sync_batch *batch, wr_file file)
 {
     wr_file_state *state = &batch->backend->files[file];
     sync_target target = {&state->rest, 0, 0, file, false};
     bool any = false;
 
-    /* Acquire: pairs with wr_note_cleaned. So the incarnation is no older than those pages. */
+    /* Acquire: pairs with wr_note_cleaned. */
     state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
     const bool changed = state->syncing != wr_load64(&state->synced, WR_RELAXED);
 
     WR_TRACE(ReadCleaned, &state->cleaned, file, changed);
     target.incarnation = wr_file_incarnation(state);
-    for (; target.segment != NULL && batch->status == WR_OK;
-         target.segment = wr_next_segment(batch->backend->pool, target.segment)) {
-        target.inherited = wr_load64(&target.segment->inherited, WR_RELAXED);
-        target.written = changed && wr_load64(&target.segment->written, WR_RELAXED) >
-                                        wr_load64(&target.segment->written_synced, WR_RELAXED);
-        if (!target.written && !wr_segment_has_inheritance(target.segment)) {
-            continue;
-        }
-        const wr_block block = wr_segment_block(target.segment);
-
-        if (is_rest(batch, &target)) {
-            sync_rest(batch, &target);
-        } else if (block != WR_NO_BLOCK) {
-            (void)sync_extent(batch, &target, block, 1);
-        }
-        any |= is_rest(batch, &target) || block != WR_NO_BLOCK;
+    while (target.segment != NULL && batch->status == WR_OK) {
+        any |= sync_segment(batch, target, changed);
+        target.segment = wr_next_segment(batch->backend, file, target.segment);
     }
-    WR_TRACE_IF(changed && !any, StartSync, NULL, file, 1); /* what it cleaned has been discarded */
-    (void)any;
+    if (changed && !any) {
+        WR_TRACE(StartSync, NULL, file, 1); /* what was cleaned has been discarded, or synced */
+    }
 }
 
-wr_status wr_sync_files(wr_backend *backend, uint64_t checkpoint)
+wr_status wr_sync_files(wr_backend *backend)
 {
     const uint32_t files = files_changed(backend);
     sync_batch batch;
@@ -269,7 +270,6 @@ wr_status wr_sync_files(wr_backend *backend, uint64_t checkpoint)
     WR_TRACE_IF(files == 0, ReadCleaned, NULL, 0, 0);
     memset(&batch, 0, sizeof batch);
     batch.backend = backend;
-    batch.checkpoint = checkpoint;
     for (wr_file file = 0; file < files && batch.status == WR_OK; file++) {
         sync_file(&batch, file);
     }

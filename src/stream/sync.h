@@ -9,7 +9,6 @@
 /* The kernel may have dropped the pages that it could not write, so trying again proves nothing. */
 wr_status wr_check_no_failed_sync(wr_backend *backend);
 
-/* `checkpoint` is the caller's number if it has written all that was dirty, and otherwise 0. */
-wr_status wr_sync_files(wr_backend *backend, uint64_t checkpoint);
+wr_status wr_sync_files(wr_backend *backend);
 
 #endif

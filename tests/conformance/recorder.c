@@ -56,7 +56,8 @@ static int64_t lock_number(const wr_atomic64 *lock)
 {
     const wr_lock_word word = wr_unpack_lock(lock->unsafe_value);
 
-    return word.waiters + 2 * word.exclusive + 4 * (int64_t)word.sharers;
+    return word.waiters + 2 * word.exclusive + 4 * word.reserved + 8 * word.draining +
+           16 * (int64_t)word.sharers;
 }
 
 /* A tag and a reference count only under their flags, and the usage count not at all. */

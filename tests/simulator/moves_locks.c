@@ -137,19 +137,63 @@ static void let_go(sim_host *host, sim_pin *pin)
     }
 }
 
+static void upgrade(sim_host *host, sim_pin *pin)
+{
+    wr_status status = WR_OK;
+
+    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_upgrade_lock, host->backend, pin->buffer);
+    if (status != WR_BUSY && !sim_gave_up(host, status)) {
+        sim_expect(status, WR_OK, "wr_upgrade_lock");
+        pin->lock = SIM_UNLOCKED;
+        host->locks--;
+        accept_lock(host, pin, SIM_EXCLUSIVE);
+    }
+}
+
+static void downgrade(sim_host *host, sim_pin *pin)
+{
+    wr_status status = WR_OK;
+
+    pin->lock = SIM_SHARED;
+    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_downgrade_lock, host->backend, pin->buffer);
+    sim_expect(status, WR_OK, "wr_downgrade_lock");
+}
+
+/* It only tries, since no host has a duty to unpin. */
+static bool take_cleanup_lock(sim_host *host, sim_pin *pin)
+{
+    wr_status status = WR_OK;
+
+    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_lock_for_cleanup, host->backend, pin->buffer,
+             WR_LOCK_TRY);
+    if (status == WR_OK) {
+        accept_lock(host, pin, SIM_EXCLUSIVE);
+    } else if (status != WR_BUSY && status != WR_ERR_STATE && !sim_gave_up(host, status)) {
+        sim_check_cause(host, status);
+    }
+    return status == WR_OK;
+}
+
 void sim_move_lock(sim_host *host)
 {
     sim_pin *pin = sim_any_valid_pin(host);
-    const sim_lock lock = sim_one_in(&host->random, 4) ? SIM_SHARED : SIM_EXCLUSIVE;
+    const sim_lock lock = sim_one_in(&host->random, 3) ? SIM_SHARED : SIM_EXCLUSIVE;
 
-    if (pin == NULL || !take_lock(host, pin, lock)) {
+    if (pin == NULL || !(sim_one_in(&host->random, 8) ? take_cleanup_lock(host, pin)
+                                                      : take_lock(host, pin, lock))) {
         return;
     }
     sim_check_latest(pin->buffer);
-    if (lock == SIM_EXCLUSIVE && !sim_make_change(host, pin)) {
+    if (pin->lock == SIM_SHARED && sim_one_in(&host->random, 3)) {
+        upgrade(host, pin);
+    }
+    if (pin->lock == SIM_EXCLUSIVE && !sim_make_change(host, pin)) {
         return;
     }
-    if (lock == SIM_SHARED && sim_one_in(&host->random, 2)) {
+    if (pin->lock == SIM_EXCLUSIVE && sim_one_in(&host->random, 6)) {
+        downgrade(host, pin);
+    }
+    if (pin->lock == SIM_SHARED && sim_one_in(&host->random, 2)) {
         write_for_pool(host, pin);
     }
     let_go(host, pin);

@@ -21,6 +21,12 @@ LAYERS = ("core", "aio", "pool", "buffer")
 _FLAGS = ("-std=c11", "-D_GNU_SOURCE", "-D__CPROVER__", "-DWR_HAVE_LIBURING")
 _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
 _SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h")
+# The first is in model/world.c, and the others in environment/unrun.c.
+_ALWAYS_STUBBED = (
+    *("wr_fail", "wr_call_roll", "wr_segment_of", "wr_truncate_segments"),
+    *(f"wr_note_segment_{event}" for event in ("written", "inherited")),
+    *(f"wr_line_{name}" for name in ("is_first", "may_reserve", "insist", "keeps_out", "leave")),
+)
 # CBMC makes and frees small objects by the million. These save it a sixth of its time.
 ALLOCATOR = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000"
@@ -79,7 +85,7 @@ def link(root: Path, harness: Harness, workdir: Path) -> Path:
     workdir.mkdir(parents=True, exist_ok=True)
     program = workdir / "program.goto"
     run_tool("goto-cc", [*parts, "-o", program], workdir)
-    stubbed = ("wr_fail", *harness.stubs)
+    stubbed = (*_ALWAYS_STUBBED, *harness.stubs)
     stubs = [part for name in stubbed for part in ("--replace-calls", f"{name}:stub_{name}")]
     run_tool("goto-instrument", [*stubs, program, program], workdir)
     run_tool("goto-instrument", ["--drop-unused-functions", program, program], workdir)

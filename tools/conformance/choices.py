@@ -10,6 +10,7 @@ from tools.conformance.events import Event
 _START_OPTIONS = {0x1: "output", 0x2: "wait", 0x100: "join"}
 _WITH_HANDLE = 0x200
 _LOCK_OPTIONS = ({"wait"}, {"wait", "alone"}, set[str](), {"alone"})  # By wr_lock_buffer's mode.
+_FOR_CLEANUP = 0x4
 _VALID = 0x2
 _FLUSHES = ("FlushLog", "SkipFlush")
 _VISITS = ("PinFrame", "SkipFrame")
@@ -19,6 +20,12 @@ def _own_next(events: Sequence[Event], index: int, until: Sequence[str] = ()) ->
     later = (events[i] for i in range(index + 1, len(events)))
     own = (event for event in later if event.slot == events[index].slot)
     return takewhile(lambda event: event.action not in until, own)
+
+
+def _after(events: Sequence[Event], index: int, action: str) -> str:
+    """What the backend does just after it next takes that action, within the same call."""
+    later = (event.action for event in _own_next(events, index, ("Return",)))
+    return next(later, "") if action in later else ""
 
 
 def _window(later: Iterator[Event]) -> tuple[int, ...]:
@@ -53,8 +60,15 @@ def _with_choices(events: Sequence[Event], index: int) -> Event:
             options = {name for flag, name in _START_OPTIONS.items() if event.detail & flag}
             options |= set() if event.detail & _WITH_HANDLE else {"host"}
         case "CallLock":
-            options = _LOCK_OPTIONS[event.detail]
-        case "CallInvalidate":
+            options = _LOCK_OPTIONS[event.detail % _FOR_CLEANUP]
+            options = options | {"cleanup"} if event.detail & _FOR_CLEANUP else options
+        case "CallCheckpoint":
+            options = {"wait"} if event.detail else set()
+        case "StartBufferIO":
+            options = {"hurried"} if _after(events, index, "Stage") == "SubmitStaged" else set()
+        case "EndOutputClaim" if _after(events, index, "Unpin") == "CallCloseFile":
+            options = {"relocate"}
+        case "CallInvalidate" | "BeginTruncate":
             options = {"scan"} if next(_own_next(events, index)).action == "ScanBuffer" else set()
         case "ConfirmWrite":
             options = {"seen"} if event.detail % 2 else set()

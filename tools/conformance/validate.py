@@ -25,6 +25,12 @@ _ANY_SHAPE = """
     Calls <- RecordedCalls
     FlushedTo <- RecordedFlush
     LogAdvances <- RecordedAdvance
+    HasTimeLimit <- RecordedHurry
+    Surveyed <- RecordedSurvey
+    ToAwait <- RecordedAwait
+    ToAwaitOfFile <- RecordedFileIo
+    Discardings <- RecordedDiscarding
+    MayReserve <- RecordedReserve
     HandlesToPoll <- RecordedPoll
     Windows <- RecordedWindow
     PeekAt <- RecordedPeek

@@ -14,7 +14,16 @@ LEFT_OUT = Path("src/aio/method_io_uring.c")
 UNWATCHED_SOURCES = ("checker.cpp", "plain.cpp")
 # A backend must fit the region, and is cleared for each execution. Two slots make pins collide.
 SMALL_BACKEND = ("-DWR_PIN_SLOTS=2U", "-DWR_SPARE_DESCRIPTORS=2U")
-FLAGS = ("-std=c++17", "-Isrc", f"-I{HARNESS}", '-DWR_ATOMIC_SHIM="shim.hpp"', *SMALL_BACKEND)
+# So that three frames are enough for dirty pages to be counted, and one refusal for a reservation.
+SMALL_POOL = ("-DWR_SPARE_SEGMENTS=2U", "-DWR_GROUP_FRAMES=1U", "-DWR_MOST_REFUSALS=1U")
+FLAGS = (
+    "-std=c++17",
+    "-Isrc",
+    f"-I{HARNESS}",
+    '-DWR_ATOMIC_SHIM="shim.hpp"',
+    *SMALL_BACKEND,
+    *SMALL_POOL,
+)
 # Relacy switches stacks with longjmp, which a fortified build takes for an error.
 UNWATCHED = ("-O1", "-U_FORTIFY_SOURCE")
 # Each plain access becomes a call into plain.cpp. -Og keeps them as they are written.

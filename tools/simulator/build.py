@@ -17,6 +17,8 @@ FLAGS = (
     *("-Isrc", f"-I{SIMULATOR}", f"-I{SIMULATOR / 'seams'}", '-DWR_ATOMIC_SHIM="atomic_shim.h"'),
     # So few that pins collide, and that a backend's memory is quick to clear.
     *("-DWR_PIN_SLOTS=4U", "-DWR_SPARE_DESCRIPTORS=4U"),
+    # So few that some runs have no room for a segment, and that short runs reserve locks.
+    *("-DWR_SPARE_SEGMENTS=2U", "-DWR_MOST_REFUSALS=0U"),
 )
 
 

@@ -2,10 +2,14 @@
 #include "../model/table.h"
 #include "buffer/write.h"
 #include "contracts.h"
+#include "pool/descriptors.h"
 
 wr_buffer last_victim = WR_NO_BUFFER;
 set victims_written;
 set found_by_lookup;
+set blocks_looked_up;
+set blocks_noted;
+set writes_noted;
 set flushes_awaited;
 admission last_admission;
 
@@ -15,7 +19,11 @@ bool stub_wr_wait_io(wr_backend *self, const wr_call *call, wr_buffer buffer, bo
     reference_waits += !join;
     CHECK(me.pins[buffer] > 0 || (me.ever_set[buffer] & WR_FLAG_DIRTY) != 0,
           "a buffer that is waited for is pinned, or was seen dirty");
-    return stand_in_patiently(WAIT_IO, call);
+    me.awaited_buffer = ONLY(buffer);
+    const bool patient = stand_in_patiently(WAIT_IO, call);
+
+    me.awaited_buffer = 0;
+    return patient;
 }
 
 static bool has_flag(wr_buffer buffer, uint32_t flag)
@@ -106,32 +114,35 @@ wr_buffer enter_with_linked_victim(void)
     return victim;
 }
 
-void strand_victim(void)
-{
-    CHECK(shared.poisoned, "a victim is left in its chain only in a poisoned pool");
-    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
-        expected_pins[buffer] += HAS(table.linked, buffer);
-    }
-    table.linked = 0;
-}
-
-bool stub_wr_table_unlink(wr_backend *self, wr_buffer buffer)
+bool stub_wr_table_unlink(wr_backend *self, const wr_call *call, wr_buffer buffer)
 {
     (void)self;
     CHECK(is_victim(buffer) && table.linked == ONLY(buffer) && !table.locked,
           "only a victim that is still in its chain is unlinked");
     stand_in(NEVER_BLOCKS);
-    if (poison_may_come() && nondet_bool()) {
-        strand_victim();
+    if (may_give_up(call)) {
+        spin_abandoned = true;
         return false;
     }
     table.linked = 0;
     return true;
 }
 
-wr_status stub_wr_pin_listed(wr_backend *self, wr_file file, wr_block block, wr_buffer *buffer)
+void stub_wr_note_blocks(wr_backend *self, wr_file file, wr_block first, wr_block last)
 {
     (void)self;
+    CHECK(file < FILES && first <= 1 && last == first, "the block that is noted was asked for");
+    blocks_noted |= ONLY(FACT(first, TAG_BLOCK) | FACT(file, TAG_FILE));
+}
+
+wr_status stub_wr_pin_listed(wr_backend *self, const wr_call *call, wr_file file, wr_block block,
+                             wr_buffer *buffer)
+{
+    (void)self;
+    blocks_looked_up |= ONLY(block <= 1 ? block : 2);
+    if (may_give_up(call)) {
+        return shared.poisoned ? WR_ERR_POISONED : WR_ERR_TIMEOUT;
+    }
     CHECK(file < FILES, "a file's number is checked before it is used");
     stand_in(NEVER_BLOCKS);
     *buffer = nondet_uint32();
@@ -149,6 +160,11 @@ uint32_t stub_wr_hosts_pins(wr_pin_list *list, wr_buffer buffer)
 {
     CHECK(list == &backend.pin_list && buffer < BUFFERS, "the pin list is asked about a buffer");
     return me.hosts_pins[buffer];
+}
+
+uint64_t stub_wr_own_pins(wr_pin_list *list, wr_buffer buffer)
+{
+    return (uint64_t)stub_wr_hosts_pins(list, buffer) + me.streams_pins[buffer];
 }
 
 void stub_wr_list_pin(wr_pin_list *list, wr_buffer buffer, wr_pin_owner owner)
@@ -236,15 +252,28 @@ int stub_wr_known_loss(wr_backend *self, uint64_t identity, uint64_t since)
     return nondet_bool() ? any_errno() : 0;
 }
 
-uint64_t stub_wr_identity_if_syncing(wr_backend *self, wr_file file, int fd)
+wr_write_place stub_wr_place_write(wr_backend *self, wr_file file, wr_block block, int fd)
 {
     const uint64_t identity = nondet_byte();
 
     (void)self;
-    CHECK(file < FILES && fd == requests[0].io.fd, "the descriptor that is looked up is the IO's");
-    stand_in(ENTERS_FLUSH);
-    me.flush_unentered = identity != WR_NO_IDENTITY;
-    return identity;
+    (void)block;
+    CHECK(file < FILES && (me.claims | me.buffer_custody) != 0, "a write is noted under its claim");
+    CHECK(!me.defined || fd == requests[0].io.fd, "the descriptor that is looked up is the IO's");
+    writes_noted |= ONLY(file);
+    me.flush_unentered = me.defined && identity != WR_NO_IDENTITY;
+    return (wr_write_place){nondet_byte(), identity};
+}
+
+/* In a poisoned pool nothing can be settled any more, so a flush may go unentered. */
+bool stub_wr_lock_flushes(wr_backend *self, const wr_call *call)
+{
+    const bool locked = !poison_may_come() || nondet_bool();
+
+    (void)self;
+    CHECK(call->deadline == WR_NO_DEADLINE, "a flush that is defined waits to be entered");
+    me.flush_unentered &= locked;
+    return locked;
 }
 
 void stub_wr_enter_flush(wr_backend *self, uint64_t ref, uint64_t identity, wr_file file)
@@ -263,10 +292,8 @@ bool stub_wr_await_flushes_of(wr_backend *self, const wr_call *call, wr_file fil
     CHECK(file < FILES, "a file's number is checked before it is used");
     flushes_awaited |= ONLY(file);
     const bool patient = stand_in_patiently(AWAITS_FLUSHES, call);
-    /* Its lock is given up on in a poisoned pool, however patient the backend is. */
-    const bool locked_out = shared.poisoned && nondet_bool();
 
-    return patient && !locked_out;
+    return patient && !may_give_up(call);
 }
 
 uint32_t stub_wr_run_start(wr_backend *self, const wr_call *call, wr_run run,
@@ -330,9 +357,10 @@ void enter_with_unlocked(wr_buffer buffer)
     __CPROVER_assume(!HAS(me.locks, buffer));
 }
 
-wr_status stub_wr_write_victim(wr_backend *self, wr_buffer victim, const wr_buffer_ring *ring,
-                               wr_error *error)
+wr_status stub_wr_write_victim(wr_backend *self, const wr_call *call, wr_buffer victim,
+                               const wr_buffer_ring *ring, wr_error *error)
 {
+    check_patience(call);
     CHECK(victim < BUFFERS && me.pins[victim] == 0 && (ring == NULL || ring == self->ring),
           "a victim that is written is none of this backend's pages");
     stand_in(MAY_WAIT_ON_IO);

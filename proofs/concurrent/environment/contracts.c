@@ -2,12 +2,14 @@
 #include "contracts.h"
 
 #include "../model/table.h"
+#include "aio/blocking.h"
 
 uint8_t expected_pins[BUFFERS];
 uint8_t expected_streams_pins[BUFFERS];
 set expected_claims;
 set expected_locks;
 bool abandoned;
+bool spin_abandoned;
 
 typedef struct summary {
     hand hand;
@@ -115,6 +117,7 @@ void leave(contract call)
     CHECK(!abandoned || (patience_has_ended() && me.may_block >= BLOCKS_ON_IO),
           "a wait is abandoned only at the deadline, or in a poisoned pool");
     CHECK(me.locks == expected_locks && locks_are_listed(), "content locks balance");
+    CHECK(me.reservations == 0 && !me.in_line, "no reservation or place in a line is left behind");
     CHECK(holders_are_pinned(), "a claim or a content lock keeps a pin of the host's");
     check_files_balance();
     CHECK(me.rings == 0 && !table.locked && table.linked == 0, "no lock or victim is left behind");
@@ -180,19 +183,40 @@ void stand_in(contract call)
 
 void check_patience(const wr_call *given)
 {
-    CHECK(given->deadline == me.call.deadline && given->outlasts_poison == me.call.outlasts_poison,
+    const bool sooner = me.may_hurry && given->deadline != WR_NO_DEADLINE &&
+                        (me.call.deadline == WR_NO_DEADLINE || given->deadline < me.call.deadline);
+
+    CHECK((given->deadline == me.call.deadline || sooner) &&
+              given->outlasts_poison == me.call.outlasts_poison,
           "a call's patience goes down with it");
 }
 
-bool stand_in_patiently(contract call, const wr_call *given)
+bool may_give_up(const wr_call *given)
 {
     check_patience(given);
     (void)wr_os_now();
     (void)poison_may_come();
-    const bool gave_up = blocking_of(call) >= BLOCKS_ON_IO && patience_has_ended() && nondet_bool();
+    return (patience_has_ended() || given->deadline != me.call.deadline) && nondet_bool();
+}
+
+/* Like a leaf lock's, this wait is not counted as blocking. */
+bool stub_wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin)
+{
+    (void)aio;
+    wr_os_back_off(0);
+    spin->is_long = nondet_bool();
+    const bool gave_up = may_give_up(call);
+
+    spin_abandoned |= gave_up;
+    return !gave_up;
+}
+
+bool stand_in_patiently(contract call, const wr_call *given)
+{
+    const bool gave_up = may_give_up(given) && blocking_of(call) >= BLOCKS_ON_IO;
 
     take_effect(call, gave_up);
-    abandoned |= gave_up;
+    abandoned |= gave_up && patience_has_ended();
     return !gave_up;
 }
 

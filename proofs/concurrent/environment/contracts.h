@@ -82,7 +82,7 @@ typedef struct contract {
 /* The wait for a killed pool's writes is as long as a hook likes, and waits for nothing of ours. */
 #define ADMITS CONTRACT(HAND_EMPTY, 0, STAGED_NONE, BLOCKS_IN_HOOK, IDLE_KEPT)
 #define AWAITS_FLUSHES CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
-/* wr_enter_flush and wr_identity_if_syncing. */
+/* wr_lock_flushes with wr_enter_flush, and wr_place_write. */
 #define ENTERS_FLUSH CONTRACT(HAND_DEFINED, 0, STAGED_KEPT, BLOCKS_NEVER, IDLE_KEPT)
 #define NEVER_BLOCKS CONTRACT(HAND_EMPTY, 0, STAGED_KEPT, BLOCKS_NEVER, IDLE_KEPT)
 #define MAY_WAIT_ON_IO CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_ANY)
@@ -120,6 +120,12 @@ void stand_in(contract call);
 bool stand_in_patiently(contract call, const wr_call *given);
 void check_patience(const wr_call *given);
 
+/* Checks that, and says whether a wait under it ends so. */
+bool may_give_up(const wr_call *given);
+
+/* Set when a stub gives up on a spin lock. */
+extern bool spin_abandoned;
+
 /* Set when a stub gives up a wait. A harness sets it when its own call says that it has. */
 extern bool abandoned;
 
@@ -154,9 +160,6 @@ extern uint8_t reference_waits;
 /* For wr_table_unlink, after `enter`. */
 wr_buffer enter_with_linked_victim(void);
 
-/* Its bucket stayed locked in a poisoned pool. It keeps its pin, and so joins no other chain. */
-void strand_victim(void);
-
 /* What wr_write_victim needs of its victim, and the other writers of each page. */
 void enter_with_unpinned(wr_buffer buffer);
 void enter_with_unlocked(wr_buffer buffer);
@@ -164,6 +167,9 @@ void enter_with_unlocked(wr_buffer buffer);
 extern wr_buffer last_victim;
 extern set victims_written;
 extern set found_by_lookup;
+extern set blocks_looked_up;
+extern set blocks_noted;    /* by tag, without its epoch */
+extern set writes_noted;    /* by file */
 extern set flushes_awaited; /* by file */
 
 /* What wr_admit_descriptor's stub was last given, and said. */

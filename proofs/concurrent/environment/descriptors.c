@@ -63,10 +63,10 @@ static bool has_earned_its_flags(wr_descriptor entry)
     const wr_file_facts facts = entry.facts;
 
     return facts.identity < 8 && HAS(writers_awaited, facts.identity) &&
-           (!entry.written || entry.marked) &&
-           (!entry.marked || (!facts.appends && (!facts.syncs || backend.descriptors.any_syncs) &&
-                              (backend.enlisted == WR_NOT_ENLISTED || !facts.writable ||
-                               HAS(marked_written, facts.identity))));
+           (!entry.written || entry.marked) && (!entry.inherits || entry.segment != NULL) &&
+           (!entry.marked ||
+            (!facts.appends && (backend.enlisted == WR_NOT_ENLISTED || !facts.writable ||
+                                HAS(marked_written, facts.identity))));
 }
 
 bool descriptor_table_is_sound(void)
@@ -97,8 +97,8 @@ bool descriptor_table_is_sound(void)
 
 void any_descriptor_table(void)
 {
-    backend.descriptors = (wr_descriptor_table){first_descriptors, descriptor_entries,
-                                                nondet_byte(), nondet_byte(), nondet_bool()};
+    backend.descriptors =
+        (wr_descriptor_table){first_descriptors, descriptor_entries, nondet_byte(), nondet_byte()};
     backend.enlisted = nondet_bool() ? WR_NOT_ENLISTED : 0;
     backend.last_awaited = nondet_byte();
     backend.last_marked = nondet_byte();
@@ -108,15 +108,15 @@ void any_descriptor_table(void)
         first_descriptors[each] = nondet_byte();
     }
     for (uint32_t i = 0; i < DESCRIPTORS; i++) {
-        descriptor_entries[i] =
-            (wr_descriptor){.facts = any_facts(),
-                            .incarnation = nondet_byte(),
-                            .inherited = nondet_bool() ? WR_NO_BLOCK : nondet_byte(),
-                            .fd = (int)nondet_uint32(),
-                            .file = nondet_byte(),
-                            .next = nondet_byte(),
-                            .marked = nondet_bool(),
-                            .written = nondet_bool()};
+        descriptor_entries[i] = (wr_descriptor){.facts = any_facts(),
+                                                .incarnation = nondet_byte(),
+                                                .segment = nondet_bool() ? NULL : &files[0].rest,
+                                                .fd = (int)nondet_uint32(),
+                                                .file = nondet_byte(),
+                                                .next = nondet_byte(),
+                                                .marked = nondet_bool(),
+                                                .written = nondet_bool(),
+                                                .inherits = nondet_bool()};
     }
     __CPROVER_assume(descriptor_table_is_sound());
 }

@@ -106,6 +106,8 @@ static void any_buffers(void)
     backend.host_claims = count_of(me.host_claims);
     backend.clock_next = any_up_to(BUFFERS - 1);
     backend.clock_left = nondet_byte();
+    backend.stuck_to_pass = nondet_bool();
+    backend.stalled = any_up_to(BUFFERS);
 }
 
 /* Adds the copy that it uses to *used. */
@@ -173,6 +175,7 @@ static void any_locks(void)
     for (uint8_t i = 0; i < BUFFERS; i++) {
         held_locks[i] = (wr_held_lock){nondet_byte(), nondet_byte(), nondet_bool(), nondet_byte(),
                                        nondet_byte(), nondet_byte(), nondet_bool()};
+        dirty_notes[i].first_position = nondet_byte();
         shared.lock[i] = wr_pack_lock(wr_unpack_lock(nondet_word()));
         __CPROVER_assume(lock_ok(lock_view(i, shared.lock[i])));
     }

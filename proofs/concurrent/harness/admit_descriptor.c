@@ -8,8 +8,7 @@ static void check_admitted(wr_io_op op, wr_file file, int fd)
 
     CHECK(entry.fd == fd, "a descriptor that is admitted heads its file's list");
     if (op == WR_OP_READ) {
-        CHECK(!entry.facts.writable || entry.inherited != WR_NO_BLOCK,
-              "a descriptor's use is on record");
+        CHECK(!entry.facts.writable || entry.inherits, "a descriptor's use is on record");
         CHECK(backend.aio.losses_known == (uint16_t)shared.losses,
               "a read knows the losses that its file was checked against");
         PROBE("a descriptor is admitted for reading");
@@ -30,7 +29,7 @@ int main(void)
     any_descriptor_table();
     shared.losses = nondet_word();
     if (looks_up) {
-        (void)wr_identity_if_syncing(&backend, file, fd);
+        (void)wr_place_write(&backend, file, nondet_byte(), fd);
         CHECK(descriptor_table_is_sound(), "the table of descriptors stays sound");
         leave(ENTERS_FLUSH);
         return 0;

@@ -9,7 +9,7 @@ static void check_await(void)
     bool sound = true;
 
     if (!wr_await_flushes_of(&backend, own_call(), file)) {
-        CHECK(abandoned || shared.poisoned, "the wait for flushes fails only if it is abandoned");
+        CHECK(abandoned || spin_abandoned, "the wait for flushes fails only if it is abandoned");
         return;
     }
     const set listed = walk_registry(&sound);
@@ -32,14 +32,15 @@ static void check_enter(void)
     const uint8_t identity = nondet_byte();
     bool sound = true;
 
-    wr_enter_flush(&backend, ref, identity, 0);
-    CHECK(shared.poisoned || (HAS(walk_registry(&sound), handle) && handles[handle].flushes &&
-                              registry_records[handle].ref == ref &&
-                              registry_records[handle].identity == identity),
-          "a flush is entered, unless the pool is poisoned");
-    if (!shared.poisoned) {
-        PROBE("a flush is entered");
+    if (!wr_lock_flushes(&backend, own_call())) {
+        CHECK(spin_abandoned, "the wait for flushes fails only if it is abandoned");
+        return;
     }
+    wr_enter_flush(&backend, ref, identity, 0);
+    CHECK(HAS(walk_registry(&sound), handle) && handles[handle].flushes &&
+              registry_records[handle].ref == ref && registry_records[handle].identity == identity,
+          "a flush is entered");
+    PROBE("a flush is entered");
 }
 
 int main(void)
@@ -54,6 +55,7 @@ int main(void)
     } else if (enters) {
         check_enter();
     } else {
+        me.call.deadline = WR_NO_DEADLINE;
         const int loss = wr_known_loss(&backend, nondet_byte(), nondet_byte());
 
         CHECK(loss >= 0 && loss <= WR_LARGEST_ERRNO, "a loss is an errno");

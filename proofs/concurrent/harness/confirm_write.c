@@ -1,4 +1,4 @@
-/* Making sure that a listed page has been written: by waiting, or by writing it inline. */
+/* Making sure that a listed page has been written: by waiting, or by writing it. */
 #include "writes.h"
 
 /* A page leaves its buffer only when it is clean or discarded. */
@@ -14,8 +14,8 @@ static bool was_seen_gone(wr_page_item page)
 /* Had that write failed, IO_ERROR would stand until another had succeeded. */
 static bool was_seen_written(wr_page_item page)
 {
-    const bool covered =
-        page.note != WR_PAGE_LEFT || (me.ever_set[page.buffer] & WR_FLAG_IN_PROGRESS) != 0;
+    const bool covered = page.note != WR_PAGE_LEFT || written != 0 ||
+                         (me.ever_set[page.buffer] & WR_FLAG_IN_PROGRESS) != 0;
 
     return covered &&
            (FLAGS_OF(me.seen_state[page.buffer]) & (WR_FLAG_IN_PROGRESS | WR_FLAG_ERROR)) == 0;
@@ -36,9 +36,15 @@ int main(void)
     const wr_status status = wr_confirm_write(&backend, own_call(), &page, wait, &backend.error);
 
     CHECK(status == WR_OK || is_write_error(status), "a write fails with an error of its own");
-    CHECK(hooked.flushes <= 1 && defined_io.ios <= 1, "the log is flushed once for a write");
-    if (written != 0) {
-        CHECK(defined_io.ran_inline && status == (last_result.io.error == 0 ? WR_OK : WR_ERR_IO) &&
+    CHECK(hooked.flushes <= defined_io.ios + (status != WR_OK),
+          "the log is flushed once for a write");
+    CHECK(written == 0 || HAS(writes_noted, page.file),
+          "a checkpoint can tell which segment to sync");
+    CHECK(me.call.deadline == WR_NO_DEADLINE || !defined_io.ran_inline ||
+              (me.ever_set[page.buffer] & WR_FLAG_ERROR) != 0,
+          "under a deadline only a retry is inline");
+    if (defined_io.ran_inline) {
+        CHECK(status == (last_result.io.error == 0 ? WR_OK : WR_ERR_IO) &&
                   backend.error.system_error == last_result.io.error,
               "an inline write's error is its caller's");
         if (hooked.flushes == 1) {

@@ -20,6 +20,12 @@ int main(void)
     if (status == WR_ERR_POOL_FULL && mode == WR_PIN_NOW) {
         PROBE("the pool is full");
     }
+    if (status == WR_OK && count_of(victims_written) == BUFFERS) {
+        PROBE("one victim is passed over for another");
+    }
+    if (spin_abandoned) {
+        PROBE("a victim is left in its chain");
+    }
     if (abandoned) {
         PROBE("a wait is abandoned");
     }

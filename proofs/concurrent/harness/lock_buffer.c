@@ -36,10 +36,13 @@ static void check_lock(wr_buffer buffer, uint32_t mode)
               "a try fails only as busy, or poisoned");
         PROBE("the lock is busy");
     } else if (allowed && was_valid) {
-        CHECK(reports_abandonment(status) && (abandoned || left_waiters_flag()),
+        CHECK(reports_abandonment(status) && (abandoned || me.withdrew || left_waiters_flag()),
               "a waiter gives up only once it has set the waiters flag");
         abandoned = true;
         PROBE("the wait is abandoned");
+        if (me.withdrew) {
+            PROBE("a reservation is withdrawn");
+        }
     }
 }
 

@@ -4,7 +4,6 @@
 static void check_marked(uint8_t buffer, uint8_t position)
 {
     const wr_file file = FILE_OF(buffer);
-    const wr_block block = BLOCK_OF(buffer);
 
     CHECK((FLAGS_OF(me.seen_state[buffer]) & WR_FLAG_DIRTY) != 0, "a page that is marked is dirty");
     others_change_buffer(buffer);
@@ -12,10 +11,13 @@ static void check_marked(uint8_t buffer, uint8_t position)
     CHECK(((shared.tag[buffer] & TAG_EPOCH) != 0) == shared.epoch[file],
           "no page of an earlier epoch is dirtied");
     CHECK(!HAS(shared.logs_files, file), "no page of a log's file is dirtied");
+    CHECK(position == 0 || (dirty_notes[buffer].first_position != 0 &&
+                            dirty_notes[buffer].first_position <= position),
+          "a page's first position is at most that of each of its changes");
     if (me.dirtied != 0) {
-        CHECK(shared.files_changed > file && shared.end[file] > block &&
-                  shared.below_top[file] >= WR_NO_BLOCK - block,
-              "a checkpoint can tell which blocks to sync");
+        CHECK(dirty_notes[buffer].first_position == position,
+              "a page that was clean needs no older log");
+        CHECK(shared.files_changed > file, "a checkpoint can tell which files to sync");
         CHECK(HAS(shared.changed_files, file), "a file whose page is dirtied can take no log");
         PROBE("a clean page is dirtied");
     } else {

@@ -1,5 +1,6 @@
 /* Invalidating a range, and truncating a file, with any IO in flight. */
 #include "../environment/contracts.h"
+#include "pool/files.h"
 
 static wr_file named_file;
 static wr_block first_block;
@@ -12,11 +13,11 @@ static bool is_in_range(uint8_t buffer)
 }
 
 /* The host's pin stands for any reason why a buffer keeps its block throughout the call. */
-static void check_buffer(uint8_t buffer, wr_status status, bool by_lookup)
+static void check_buffer(uint8_t buffer, wr_status status)
 {
     const uint32_t flags = FLAGS_OF(shared.state[buffer]);
-    const bool met =
-        by_lookup ? HAS(found_by_lookup, buffer) : me.pins[buffer] > 0 && is_in_range(buffer);
+    const bool met = HAS(found_by_lookup, buffer) || (me.pins[buffer] > 0 && is_in_range(buffer) &&
+                                                      !HAS(blocks_looked_up, BLOCK_OF(buffer)));
 
     CHECK(!HAS(me.outdated, buffer) || is_in_range(buffer), "only pages of the range are outdated");
     CHECK(status != WR_OK || !met || (flags & WR_FLAG_OUTDATED) != 0,
@@ -30,6 +31,11 @@ int main(void)
     const uint8_t count = 1 + any_up_to(1);
 
     enter(call);
+    for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
+        if (me.pins[buffer] > 0) {
+            wr_note_blocks(&backend, FILE_OF(buffer), BLOCK_OF(buffer), BLOCK_OF(buffer));
+        }
+    }
     named_file = any_up_to(FILES);
     first_block = any_up_to(2);
     last_block = truncates ? WR_NO_BLOCK : first_block + count - 1;
@@ -38,7 +44,7 @@ int main(void)
                                  : wr_invalidate_range(&backend, named_file, first_block, count);
 
     for (uint8_t buffer = 0; buffer < BUFFERS; buffer++) {
-        check_buffer(buffer, status, !truncates && count == 1);
+        check_buffer(buffer, status);
     }
     CHECK(truncates || me.discarded == 0, "only a truncation discards a change");
     CHECK(!truncates || status != WR_OK ||

@@ -12,6 +12,7 @@ int main(void)
     wr_pinned pinned = {WR_NO_BUFFER, 0};
 
     enter(PINS(mode));
+    me.may_hurry = mode == WR_PIN_HINT;
     const wr_status status = wr_pin(&backend, file, block, mode, owner, &pinned);
 
     CHECK(status <= WR_OK || (status == WR_ABSENT && mode == WR_PIN_PRESENT),
@@ -29,6 +30,8 @@ int main(void)
     }
     if (status == WR_OK && last_victim != WR_NO_BUFFER) {
         if (pinned.buffer == last_victim) {
+            CHECK(HAS(blocks_noted, shared.tag[last_victim] & ~TAG_EPOCH),
+                  "a truncation can tell which blocks to look for");
             PROBE("a victim is installed");
         } else {
             PROBE("another backend is quicker, and the victim goes back");

@@ -8,7 +8,7 @@ int main(void)
     wr_buffer buffer = WR_NO_BUFFER;
 
     enter(NEVER_BLOCKS);
-    const wr_status status = wr_pin_listed(&backend, file, block, &buffer);
+    const wr_status status = wr_pin_listed(&backend, own_call(), file, block, &buffer);
 
     if (status == WR_OK) {
         CHECK(is_pin_of(buffer, file, block),

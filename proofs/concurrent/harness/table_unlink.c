@@ -8,10 +8,11 @@ int main(void)
     enter(NEVER_BLOCKS);
     const wr_buffer victim = enter_with_linked_victim();
 
-    if (!wr_table_unlink(&backend, victim)) {
-        strand_victim();
-        expected_pins[victim]--;
-        PROBE("the bucket stays locked in a poisoned pool");
+    if (!wr_table_unlink(&backend, own_call(), victim)) {
+        CHECK(spin_abandoned && table.linked == ONLY(victim),
+              "a victim stays in its chain only if the wait is abandoned");
+        table.linked = 0;
+        PROBE("the bucket stays locked");
     }
     CHECK(is_victim(victim), "an unlinked buffer is still a victim");
     if (count_of(table.chain) == BUFFERS && table.next[victim] == 0) {

@@ -19,6 +19,7 @@ static void check_pool_is_full(void)
 /* Between `enter` and `leave`. */
 static wr_status check_find_victim(wr_pin_mode mode, wr_buffer *victim)
 {
+    me.may_hurry = true;
     const wr_status status = wr_find_victim(&backend, mode, victim, &backend.error);
 
     if (status == WR_OK) {
@@ -31,7 +32,8 @@ static wr_status check_find_victim(wr_pin_mode mode, wr_buffer *victim)
     if (status == WR_ERR_POOL_FULL && mode == WR_PIN_NOW) {
         check_pool_is_full();
     }
-    CHECK(backend.clock_next < BUFFERS, "the clock stays inside the pool");
+    CHECK(backend.clock_next < BUFFERS && backend.stalled <= BUFFERS,
+          "the clock stays inside the pool");
     return status;
 }
 

@@ -30,8 +30,8 @@ int main(void)
     enter_with_unpinned(victim);
     any_log();
     any_buffer_ring();
-    const wr_status status =
-        wr_write_victim(&backend, victim, nondet_bool() ? &buffer_ring : NULL, &backend.error);
+    const wr_status status = wr_write_victim(&backend, own_call(), victim,
+                                             nondet_bool() ? &buffer_ring : NULL, &backend.error);
 
     CHECK(status == WR_OK || is_write_error(status), "a write fails with an error of its own");
     CHECK(hooked.flushes <= 1, "the log is flushed for the victim alone");

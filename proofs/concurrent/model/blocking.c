@@ -27,8 +27,10 @@ void check_may_block(blocking kind)
     CHECK((me.claims & ~claims_allowed(kind)) == 0,
           "nothing waits with a claim that it could deadlock on (B21)");
     CHECK(!table.locked && !queue_is_locked, "nothing blocks under a leaf lock");
-    CHECK(count_of(me.locks) == backend.lock_count,
-          "nothing blocks, and no hook runs, under a content lock that is not the host's");
+    CHECK(count_of(me.locks) == backend.lock_count ||
+              count_of(me.locks & ~me.awaited_buffer) == backend.lock_count,
+          "under a content lock that is not the host's, nothing blocks but a wait for that page's "
+          "IO");
     CHECK(kind <= me.may_block, "a call blocks only as its contract allows");
 }
 
@@ -65,13 +67,20 @@ void check_time_limit(uint64_t longest_ns)
           "a wait ends by the deadline, and in time to notice poison");
 }
 
+static bool lock_will_wake(uint8_t buffer)
+{
+    const wr_lock_word lock = wr_unpack_lock(me.last_value);
+
+    return HAS(me.reservations, buffer) ? lock.draining : lock.waiters;
+}
+
 bool left_waiters_flag(void)
 {
     const wr_atomic64 *word = me.last_word;
 
     if (IS_IN(word, headers)) {
         return IS_AT(word, state) ? (FLAGS_OF(me.last_value) & WR_FLAG_WAITERS) != 0
-                                  : wr_unpack_lock(me.last_value).waiters;
+                                  : lock_will_wake(INDEX_OF(word, headers));
     }
     return IS_IN(word, handles) ? wr_unpack_handle(me.last_value).waiters
                                 : (me.last_value & RING_WAITERS) != 0;

@@ -1,4 +1,4 @@
-/* Accesses to a file's state: the counts of its pages, and the bounds of its changed blocks. */
+/* Accesses to a file's state: the counts of its pages, and the bounds of its known blocks. */
 #include "../environment/environment.h"
 
 #define IS_FILE_FIELD(word, field)                                                                 \
@@ -12,8 +12,7 @@ static bool is_count(const wr_atomic64 *word)
 /* The model keeps none of these, so each load may give anything. */
 static bool is_unknown(const wr_atomic64 *word)
 {
-    return IS_FILE_FIELD(word, inherited.below_top) || IS_FILE_FIELD(word, inherited.end) ||
-           IS_FILE_FIELD(word, incarnation) || IS_FILE_FIELD(word, losses_before) ||
+    return IS_FILE_FIELD(word, incarnation) || IS_FILE_FIELD(word, losses_before) ||
            IS_FILE_FIELD(word, failed_sync);
 }
 
@@ -24,17 +23,17 @@ static uint64_t bound_at(const wr_atomic64 *word)
     }
     const uint8_t index = INDEX_OF(word, files);
 
-    return IS_FILE_FIELD(word, changed.end) ? shared.end[index] : shared.below_top[index];
+    return IS_FILE_FIELD(word, known.end) ? shared.end[index] : shared.below_top[index];
 }
 
 static void set_bound(const wr_atomic64 *word, uint64_t value)
 {
     if (!IS_IN(word, files)) {
         shared.files_changed = value;
-    } else if (IS_FILE_FIELD(word, changed.end)) {
+    } else if (IS_FILE_FIELD(word, known.end)) {
         shared.end[INDEX_OF(word, files)] = value;
     } else if (!is_unknown(word)) {
-        CHECK(IS_FILE_FIELD(word, changed.below_top),
+        CHECK(IS_FILE_FIELD(word, known.below_top),
               "the model knows this access to a file's state");
         shared.below_top[INDEX_OF(word, files)] = value;
     }
@@ -58,9 +57,7 @@ void file_store(const wr_atomic64 *word, uint64_t value)
     if (WITH_LOCAL && is_count(word)) {
         file_add(word, value);
     } else {
-        CHECK(WITH_LOCAL || IS_FILE_FIELD(word, changed.end) ||
-                  IS_FILE_FIELD(word, inherited.end) || IS_FILE_FIELD(word, failed_sync),
-              "only a truncation lowers a file's bounds");
+        CHECK(WITH_LOCAL || IS_FILE_FIELD(word, failed_sync), "a file's bounds only rise");
         set_bound(word, value);
     }
 }
@@ -70,7 +67,7 @@ uint64_t file_cas(const wr_atomic64 *word, uint64_t expected, uint64_t value)
     const uint64_t found = file_load(word);
 
     if (found == expected) {
-        CHECK(value >= found, "only a truncation lowers a file's bounds");
+        CHECK(value >= found, "a file's bounds only rise");
         set_bound(word, value);
     }
     return found;

@@ -3,7 +3,7 @@
 #include "table.h"
 
 /* They are nothing to the protocol. */
-#define HINTS (WR_USAGE_MASK | WR_PREFETCHED)
+#define HINTS (WR_USAGE_MASK | WR_PREFETCHED | WR_LINGERS)
 
 uint32_t buffer_view(uint8_t buffer, uint64_t state)
 {
@@ -26,6 +26,8 @@ static uint64_t see_state(const wr_atomic64 *word, uint8_t buffer)
     me.seen_ref[buffer] = (FLAGS_OF(state) & WR_FLAG_PUBLISHED) != 0 ? shared.ref[buffer] : 0;
     me.ever_set[buffer] |= (uint8_t)FLAGS_OF(state);
     me.ever_clear[buffer] |= (uint8_t)~FLAGS_OF(state);
+    me.seen_sole_pin |=
+        FACT(WITH_LOCKS && wr_unpack_header(state).pins == 1, me.sole_locks & ONLY(buffer));
     me.last_word = word;
     me.last_value = state;
     return state;
@@ -57,6 +59,9 @@ uint64_t header_load(const wr_atomic64 *word)
     }
     if ((WITH_LOCKS || (WITH_FRAMES && HAS(me.claims, buffer))) && IS_FIELD(log_position)) {
         return shared.position[buffer];
+    }
+    if (WITH_TABLE && IS_FIELD(log_position)) {
+        return nondet_byte(); /* an evictor's hint */
     }
     CHECK(is_tag, "the model knows this header load");
     const bool bit = see_tag(buffer, IS_FIELD(block) ? TAG_BLOCK : TAG_EPOCH);

@@ -6,6 +6,8 @@ uint32_t lock_view(uint8_t buffer, uint64_t word)
     const wr_lock_word lock = wr_unpack_lock(word);
 
     return FACT(lock.exclusive, LOCK_EXCLUSIVE) | FACT(lock.waiters, LOCK_WAITERS) |
+           FACT(lock.reserved, LOCK_RESERVED) | FACT(lock.draining, LOCK_DRAINING) |
+           FACT(HAS(me.reservations, buffer), LOCK_RESERVES) |
            FACT(HAS(me.locks & ~me.sole_locks, buffer), LOCK_SHARES) |
            FACT(HAS(me.sole_locks, buffer), LOCK_OWNS) | FACT(lock.sharers > 0, LOCK_ANY_SHARER) |
            FACT(lock.sharers > 1, LOCK_MANY_SHARERS) |
@@ -40,12 +42,16 @@ void lock_store(const wr_atomic64 *word, uint64_t value)
 
     /* Others have had their turn at the page before the lock changes hands. */
     others_change_buffer(buffer);
-    me.locks ^= FACT(new.sharers != old.sharers || new.exclusive != old.exclusive, ONLY(buffer));
+    me.locks ^=
+        FACT((new.sharers != old.sharers) != (new.exclusive != old.exclusive), ONLY(buffer));
+    me.reservations ^= FACT(new.reserved != old.reserved, ONLY(buffer));
     me.sole_locks ^= FACT(new.exclusive != old.exclusive, ONLY(buffer));
     CHECK(lock_guarantee(before, lock_view(buffer, value), change),
           "a store to a content lock is a step of the specification");
     CHECK(me.pins[buffer] > 0, "a content lock is taken and dropped under a pin");
-    me.lock_wakes |= WAKE_OWED(old.waiters && !new.waiters, buffer);
+    me.lock_wakes |= WAKE_OWED(
+        (old.waiters && !new.waiters) || (old.draining && !new.draining &&new.reserved), buffer);
+    me.withdrew |= old.reserved && !new.reserved && !HAS(me.locks, buffer);
     shared.lock[buffer] = me.last_value = value;
 }
 

@@ -72,7 +72,10 @@ enum lock_view {
     LOCK_OWNS = 1 << 3,
     LOCK_ANY_SHARER = 1 << 4,
     LOCK_MANY_SHARERS = 1 << 5,
-    LOCK_ALL_SHARERS = 1 << 6
+    LOCK_ALL_SHARERS = 1 << 6,
+    LOCK_RESERVED = 1 << 7,
+    LOCK_DRAINING = 1 << 8,
+    LOCK_RESERVES = 1 << 9
 };
 
 enum lock_change {

@@ -11,6 +11,7 @@ char copies[BUFFERS * BLOCK_SIZE];
 wr_held_lock held_locks[BUFFERS];
 wr_atomic32 buckets[BUCKETS];
 wr_atomic64 epochs[FILES];
+wr_dirty_note dirty_notes[BUFFERS];
 wr_file_state files[FILES];
 wr_io_handle handles[HANDLES];
 uint32_t targets[HANDLES * COMBINE];
@@ -57,6 +58,7 @@ void build_world(void)
     backend.buckets = buckets;
     backend.epochs = epochs;
     backend.files = files;
+    backend.dirty_notes = dirty_notes;
     backend.blocks = BUFFERS;
     backend.max_files = FILES;
     backend.bucket_bits = 1;

@@ -144,6 +144,11 @@ typedef struct holdings {
     set rings;
     set locks;
     set sole_locks; /* those of them that are exclusive */
+    set reservations;
+    set awaited_buffer; /* whose IO it is waiting for, perhaps under its lock */
+    bool withdrew;      /* a reservation, and raised the event for that */
+    bool in_line;
+    bool may_hurry; /* it may give a wait less time than its call has */
     bool defined;   /* the handle that is handed out */
     wr_call call;   /* whose patience every wait must keep to */
     blocking may_block;
@@ -172,6 +177,7 @@ typedef struct holdings {
     set outdated;
     set discarded;
     set spoilt;
+    set seen_sole_pin;            /* under the exclusive lock */
     const wr_atomic64 *last_word; /* the last one that can be slept on */
     uint64_t last_value;
 } holdings;
@@ -187,6 +193,7 @@ extern char copies[BUFFERS * BLOCK_SIZE];
 extern wr_held_lock held_locks[BUFFERS];
 extern wr_atomic32 buckets[BUCKETS];
 extern wr_atomic64 epochs[FILES];
+extern wr_dirty_note dirty_notes[BUFFERS];
 extern wr_file_state files[FILES];
 extern wr_io_handle handles[HANDLES];
 extern uint32_t targets[HANDLES * COMBINE];

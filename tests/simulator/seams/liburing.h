@@ -11,6 +11,7 @@
 
 #define IORING_FEAT_EXT_ARG 0x100U
 #define IORING_FSYNC_DATASYNC 0x1U
+#define IOSQE_ASYNC 0x10U
 
 struct io_uring_sqe {
     wr_io_op op;
@@ -21,6 +22,7 @@ struct io_uring_sqe {
     int fd;
     uint64_t offset;
     uint64_t user_data;
+    uint8_t flags;
 };
 
 struct io_uring_cqe {
@@ -65,7 +67,7 @@ static inline void io_uring_prep_rw(wr_io_op op, struct io_uring_sqe *entry, int
                                     const struct iovec *pieces, struct iovec single, unsigned count,
                                     uint64_t offset)
 {
-    *entry = (struct io_uring_sqe){op, 0, single, pieces, count, fd, offset, entry->user_data};
+    *entry = (struct io_uring_sqe){op, 0, single, pieces, count, fd, offset, entry->user_data, 0};
 }
 
 #define io_uring_prep_read(entry, fd, memory, bytes, offset)                                       \
