@@ -26,6 +26,7 @@ NEED := sh tools/bootstrap.sh python
 include mk/simulator.mk
 include mk/sqlite.mk
 include mk/ledger.mk
+include mk/btree.mk
 include mk/bench.mk
 
 verify: ## run every check below, installing the checkers; ONLY=word selects, APALACHE=off or =path

@@ -1,0 +1,99 @@
+/* Searching a node, and pinning, locking and changing its page. */
+#include "node.h"
+
+#include <string.h>
+
+uint32_t btree_max_fanout(uint32_t block_size)
+{
+    return (uint32_t)((block_size - sizeof(node)) / sizeof(entry));
+}
+
+uint32_t node_search(const node *in, uint64_t key)
+{
+    uint32_t low = 0;
+
+    for (uint32_t high = in->count; low < high;) {
+        const uint32_t middle = (low + high) / 2;
+
+        if (in->entries[middle].key < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+uint32_t node_child_slot(const node *parent, uint64_t key)
+{
+    return (key == BTREE_LAST_KEY ? parent->count : node_search(parent, key + 1)) - 1;
+}
+
+void node_insert(node *into, uint32_t slot, entry added)
+{
+    memmove(&into->entries[slot + 1], &into->entries[slot], (into->count - slot) * sizeof added);
+    into->entries[slot] = added;
+    into->count++;
+}
+
+wr_status page_open(btree_user user, wr_block block, uint32_t mode, page *opened)
+{
+    TRY(wr_read_buffer(user.backend, user.tree->file, block, &opened->buffer));
+    opened->node = wr_buffer_page(user.backend, opened->buffer);
+    return wr_lock_buffer(user.backend, opened->buffer, mode);
+}
+
+wr_status page_make(btree_user user, page *made)
+{
+    const wr_block block = atomic_fetch_add(&user.tree->blocks, 1);
+
+    TRY(wr_new_buffer(user.backend, user.tree->file, block, &made->buffer));
+    made->node = wr_buffer_page(user.backend, made->buffer);
+    made->node->block = block;
+    return page_change(user, *made);
+}
+
+wr_status page_close(btree_user user, page held)
+{
+    TRY(wr_unlock_buffer(user.backend, held.buffer));
+    return wr_unpin_buffer(user.backend, held.buffer);
+}
+
+wr_status page_make_exclusive(btree_user user, page held)
+{
+    const wr_status status = wr_upgrade_lock(user.backend, held.buffer);
+
+    if (status != WR_BUSY) {
+        return status;
+    }
+    /* Two sharers that each waited for the other to go would wait for ever. */
+    TRY(wr_unlock_buffer(user.backend, held.buffer));
+    return wr_lock_buffer(user.backend, held.buffer, WR_LOCK_EXCLUSIVE);
+}
+
+wr_status page_change(btree_user user, page held)
+{
+    TRY(wr_mark_dirty(user.backend, held.buffer, 0));
+    /* An engine with a log would append its record here, and use the record's end. */
+    held.node->position = atomic_fetch_add(&user.tree->position, 1) + 1;
+    return wr_mark_dirty(user.backend, held.buffer, held.node->position);
+}
+
+wr_status page_step_down(btree_user user, uint64_t key, page *held)
+{
+    const page parent = *held;
+    const wr_block child = parent.node->entries[node_child_slot(parent.node, key)].value;
+
+    /* The parent's lock keeps the child from splitting before it is locked. */
+    TRY(page_open(user, child, WR_LOCK_SHARED, held));
+    return page_close(user, parent);
+}
+
+wr_status page_find(btree_user user, uint64_t key, uint32_t level, page *found)
+{
+    TRY(page_open(user, ROOT, WR_LOCK_SHARED, found));
+    while (found->node->level > level) {
+        TRY(page_step_down(user, key, found));
+    }
+    return WR_OK;
+}
