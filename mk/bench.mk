@@ -9,7 +9,9 @@ bench-programs: $(BENCH_PROGRAMS)
 
 $(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BENCH_SUPPORT) \
                                      $(BUILD)/libwaitref.a
-	$(call step,LD) $(LINK) $^ $(LIBS) -o $@
+	$(call step,LD) $(LINK) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
+
+$(BUILD)/bench/btree_insert: $(BTREE_OBJECTS)
 
 # Without fio its rows say NOT RUN, and the rest still stand.
 bench: ## time reads and writes against fio, pread, mmap and PEER='command'; ONLY=word, ROUNDS=n

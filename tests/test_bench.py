@@ -127,6 +127,24 @@ def test_every_row_runs_on_a_small_file(bench, disk, capsys, monkeypatch):
     assert ElementTree.parse(disk / "chart.svg").find("{*}title") is not None
 
 
+def test_the_rows_of_waits_measure_what_they_say(bench):
+    rows = bench("--only=btree,paced,contended")
+    inserts = rows["latency/btree-insert"]["medians"]
+    busy, alone = inserts["8 readers"], inserts["no reader"]
+    assert (alone["calls"], busy["evictions"], alone["lookups"]) == (781, 0, 0)
+    assert busy["lookups"] >= 8
+    assert alone["splits"] > 0
+    reads = rows["latency/paced-checkpoint"]["medians"]
+    written = {mode: sample["blocks_written"] for mode, sample in reads.items()}
+    assert written == {"paced": 195, "unpaced": 195, "idle": 0}
+    assert all(sample["blocks_read"] == sample["calls"] for sample in reads.values())
+    for sample in (*inserts.values(), *reads.values()):
+        assert sample["median_us"] <= sample["p999_us"] <= sample["worst_us"]
+    for threads in (2, 16):
+        mixes = rows[f"lock/contended-{threads}"]["medians"].values()
+        assert [mix["locks"] >= threads for mix in mixes] == [True] * 4
+
+
 def test_the_peer_gives_the_file_and_counts_at_its_best(bench, disk):
     (disk / "the heap").write_bytes(bytes(300 * 8192))
     peer = shlex.join([sys.executable, "-Sc", PEER, str(disk / "the heap"), str(disk / "calls")])

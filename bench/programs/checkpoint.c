@@ -5,24 +5,7 @@
 #include <string.h>
 
 #include "support/bench.h"
-
-enum {
-    SPREAD = 3,        /* FILE has so many blocks for each dirty page */
-    SCRAMBLE = 1000003 /* a prime, which shuffles the order of dirtying */
-};
-
-static void dirty_pages(wr_backend *backend, uint32_t pages)
-{
-    uint64_t random = 1;
-    for (uint64_t i = 0; i < pages; i++) {
-        wr_block block = (i * SCRAMBLE % pages * SPREAD) + (next_random(&random) % (SPREAD - 1));
-        wr_buffer buffer = WR_NO_BUFFER;
-        require_ok(backend, wr_new_buffer(backend, 0, block, &buffer));
-        memset(wr_buffer_page(backend, buffer), (int)(1 + (i % 255)), BLOCK);
-        require_ok(backend, wr_unlock_buffer(backend, buffer));
-        require_ok(backend, wr_unpin_buffer(backend, buffer));
-    }
-}
+#include "support/scatter.h"
 
 int main(int argc, char **argv)
 {
@@ -38,7 +21,7 @@ int main(int argc, char **argv)
                          .depth = count_argument(argv[3]),
                          .method = strcmp(argv[4], "sync") == 0 ? WR_METHOD_SYNC : WR_METHOD_AUTO});
     wr_backend *backend = attach(pool, (wr_hooks){.context = &fd});
-    dirty_pages(backend, pages);
+    dirty_scattered_pages(backend, pages);
     double started = now();
     require_ok(backend, wr_checkpoint(backend, NULL));
     double seconds = now() - started;

@@ -13,6 +13,8 @@ HEADINGS = {
     "pool": "The pool",
     "scale": "A pool, file and list ten times larger",
     "write": "Writes with O_DIRECT",
+    "latency": "Waits under load",
+    "lock": "One page's content lock",
 }
 
 

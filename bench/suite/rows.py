@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 from bench.suite import workloads
 from bench.suite.measure import Entry, Medians, Row, Sample, Target
@@ -16,6 +17,9 @@ SELDOM = 3
 """What takes seconds, such as restarting the peer, runs in one round of three."""
 LARGER = 10
 CHECKPOINT_DEPTH = 128
+CHECKPOINT_PAGES = 50_000
+CHECKPOINT_RATE = 10_000
+WAITS = {"median_us": "median", "p999_us": "99.9th percentile", "worst_us": "worst"}
 
 BATCHED = "--iodepth_batch_submit=32 --iodepth_batch_complete_max=32"
 FIO_READS = {
@@ -179,7 +183,7 @@ def _scale(stage: Stage, kind: str) -> Row:
 
 
 def _checkpoint(stage: Stage) -> Row:
-    pages = workloads.scaled(50_000, stage.blocks)
+    pages = workloads.scaled(CHECKPOINT_PAGES, stage.blocks)
     file = partial(stage.own_file, "scattered", 3 * pages)
 
     def ours(depth: int, method: str) -> Sample:
@@ -221,6 +225,56 @@ def _bulk_load(stage: Stage, loaders: int) -> Row:
     return Row(f"write/load-{loaders}", [Entry(m, partial(load, m)) for m in modes], targets)
 
 
+def _waits(what: str, contender: str) -> list[Target]:
+    return [
+        Target(f"us for {what}, {contender}: {words}", _count(contender, key))
+        for key, words in WAITS.items()
+    ]
+
+
+def _btree_insert(stage: Stage) -> Row:
+    run = partial(stage.program, "btree_insert", stage.scratch)
+    inserts = workloads.scaled(200_000, stage.blocks)
+    readers = {"8 readers": 8, "no reader": 0}
+    entries = [Entry(name, partial(run, inserts, count)) for name, count in readers.items()]
+    targets = [target for name in readers for target in _waits("an insert", name)]
+    counts = {"calls": "inserts", "splits": "splits", "lookups": "lookups"}
+    targets += [
+        Target(f"{words}, 8 readers", _count("8 readers", k)) for k, words in counts.items()
+    ]
+    return Row("latency/btree-insert", entries, targets)
+
+
+def _paced_checkpoint(stage: Stage) -> Row:
+    pages = workloads.scaled(CHECKPOINT_PAGES, stage.blocks)
+
+    def run(mode: str) -> Sample:
+        written = stage.own_file("scattered", 3 * pages)
+        return stage.program(
+            "paced_checkpoint", written, stage.data(), pages, CHECKPOINT_RATE, mode
+        )
+
+    modes = ("paced", "unpaced", "idle")
+    targets = []
+    for mode in modes:
+        targets += [*_waits("a read", mode), Target(f"reads, {mode}", _count(mode, "calls"))]
+    return Row("latency/paced-checkpoint", [Entry(m, partial(run, m)) for m in modes], targets)
+
+
+def _contended_lock(stage: Stage, threads: int) -> Row:
+    milliseconds = workloads.scaled(1000, stage.blocks)
+    entries, targets = [], []
+    for percent, hold in product((100, 10), (0, 20)):
+        mix = f"{percent}% exclusive, held {hold} us"
+        run = partial(stage.program, "contended_lock", threads, percent, hold, milliseconds)
+        entries.append(Entry(mix, run))
+        targets += [
+            Target(f"locks a second, {mix}", _count(mix, "locks_a_second")),
+            Target(f"least thread's share of the mean, {mix}", _count(mix, "least_share")),
+        ]
+    return Row(f"lock/contended-{threads}", entries, targets)
+
+
 def all_rows(stage: Stage) -> list[Row]:
     combining = Target(
         "blocks a write", lambda m: m[OURS]["blocks_written"] / m[OURS]["writes"], at_least=8
@@ -239,4 +293,7 @@ def all_rows(stage: Stage) -> list[Row]:
         Row("write/copy", [Entry(OURS, stage.copy)], [combining]),
         _checkpoint(stage),
         *(_bulk_load(stage, loaders) for loaders in (1, 4, 16)),
+        _btree_insert(stage),
+        _paced_checkpoint(stage),
+        *(_contended_lock(stage, threads) for threads in (2, 16)),
     ]
