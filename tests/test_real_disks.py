@@ -16,6 +16,8 @@ EXT4 = "mkfs.ext4 -q -b 4096 -E nodiscard,lazy_itable_init=0,lazy_journal_init=0
 DISKS = {
     "failing ext4": ("failing", EXT4, 32, 512),
     "failing xfs": ("failing", "mkfs.xfs -q -K", 300, 512),
+    "prompt ext4": ("prompt", EXT4, 32, 512),
+    "prompt xfs": ("prompt", "mkfs.xfs -q -K", 300, 512),
     "without fallocate": ("plain", f"{EXT4} -O ^extent,^64bit", 32, 512),
     "wide sectors": ("wide", EXT4, 32, 4096),
 }

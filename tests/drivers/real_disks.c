@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "support/log_rig.h"
@@ -298,4 +299,99 @@ DISK_CASE(wide_a_log_that_writes_less_than_a_sector_is_refused_before_its_first_
     CHECK(!setting.direct || strstr(wr_last_error(rig.backend)->reason, "write_size") != NULL);
     OK(wr_log_destroy(the_log, rig.backend));
     rig_close();
+}
+
+static long sleeps(void)
+{
+    struct rusage usage;
+    EQUAL(getrusage(RUSAGE_THREAD, &usage), 0);
+    return usage.ru_nvcsw;
+}
+
+/* The kernel tries inline only what needs no allocation, so the file is written and cached. */
+static void fill_and_sync(wr_file file)
+{
+    static _Alignas(BLOCK) char zeros[FILE_BLOCKS * BLOCK];
+    EQUAL(pwrite(rig.files[file].fd, zeros, sizeof zeros, 0), sizeof zeros);
+    EQUAL(fsync(rig.files[file].fd), 0);
+}
+
+/*
+ * A call that waited for the disk has slept, and finds its IO over. A busy machine can make a few
+ * look so, but not most. The sync method does all IO inline, whatever the deadline.
+ */
+static void check_who_waits(wr_status (*attempt)(int trial))
+{
+    int waits = 0;
+    for (int trial = 0; trial < 4 * TRIALS; trial++) {
+        wr_set_deadline(rig.backend, WR_NEVER_WAIT);
+        const long before = sleeps();
+        const wr_status status = attempt(trial);
+        waits += status == WR_OK && sleeps() > before;
+        wr_set_deadline(rig.backend, WR_NO_DEADLINE);
+        OK(status == WR_ERR_TIMEOUT && setting.method != WR_METHOD_SYNC ? attempt(trial) : status);
+    }
+    AT_MOST(waits, setting.method == WR_METHOD_SYNC ? 4 * TRIALS : 2 * TRIALS);
+}
+
+/* Each of these starts a trial's IO the first time, and waits for it again the second. */
+static wr_status commit_record(int trial)
+{
+    static wr_log_position ends[4 * TRIALS];
+    ends[trial] = ends[trial] != 0 ? ends[trial] : append(rig.backend, 100);
+    return wr_log_flush(the_log, rig.backend, ends[trial]);
+}
+
+static wr_status write_durably(int trial)
+{
+    static _Alignas(BLOCK) char bytes[BLOCK];
+    static wr_transfer writes[4 * TRIALS];
+    if (writes[trial].length == 0) {
+        writes[trial] = (wr_transfer){WR_OP_DURABLE_WRITE, rig.files[0].fd, bytes,
+                                      (uint64_t)trial * BLOCK, .length = BLOCK};
+        OK(wr_start_transfer(rig.backend, &writes[trial]));
+    }
+    return wr_wait_transfer(rig.backend, &writes[trial]);
+}
+
+static wr_status write_page(int trial)
+{
+    const wr_buffer buffer = pin(rig.backend, (wr_block)trial);
+    const wr_status status = wr_write_buffer(rig.backend, buffer);
+    OK(wr_unpin_buffer(rig.backend, buffer));
+    return status;
+}
+
+DISK_CASE(prompt_a_flush_that_may_not_wait_does_not)
+{
+    RIG_OPEN(.blocks = 8);
+    create_log((wr_log_config){0});
+    fill_and_sync(LOG_FILE);
+    check_who_waits(commit_record);
+    OK(wr_log_destroy(the_log, rig.backend));
+    rig_close();
+}
+
+DISK_CASE(prompt_nor_does_a_durable_transfer)
+{
+    RIG_OPEN(.blocks = 8);
+    add_file(0);
+    fill_and_sync(0);
+    check_who_waits(write_durably);
+    rig_close();
+}
+
+DISK_CASE(prompt_nor_does_the_write_of_a_page_under_o_dsync)
+{
+    RIG_OPEN(.blocks = FILE_BLOCKS);
+    add_file(0);
+    fill_and_sync(0);
+    const int syncing = open_again(0, O_DSYNC | (setting.direct ? O_DIRECT : 0));
+    CHECK(dup2(syncing, rig.files[0].fd) >= 0 && close(syncing) == 0);
+    for (wr_block block = 0; block < 4 * TRIALS; block++) {
+        put_page(rig.backend, 0, block, 'a');
+    }
+    check_who_waits(write_page);
+    EQUAL(byte_on_disk(0, (4 * TRIALS) - 1), 'a');
+    rig_close_unsaved();
 }
