@@ -25,7 +25,7 @@ Surveying == <<On("SurveyPage", 1), Do("ReadCleaned")>>
 BeginCheckpoint(p) ==
     /\ At(p, "Lock") /\ Has(p, "checkpoint")
     /\ TakeLock(p, [actor[p] EXCEPT !.list.owed = IF syncs.failed \/ ~Has(p, "wait") THEN @ ELSE OwnChanges,
-                                    !.vow = [kind |-> "checkpoint", versions |-> OwnChanges]],
+                                    !.vow = [kind |-> IF Has(p, "wait") THEN "checkpoint" ELSE "survey", versions |-> OwnChanges]],
                 IF syncs.failed THEN <<OnBuffers("EndCheckpoint", <<>>, {"failed"})>>
                 ELSE (IF Has(p, "wait") THEN <<On("ListPage", 1), Do("WriteList"), Do("ReadCleaned")>> ELSE Surveying)
                          \o <<Do("EndCheckpoint")>>)

@@ -30,7 +30,8 @@ ConfirmWrite(p) ==
            progress == IF EntryOf(buf) = TaskPage(p) THEN WriteProgress(header[buf], believed) ELSE "FINISHED"
        IN ThenAs(p, [actor[p] EXCEPT !.victim = 0],
                  CASE progress = "READY" ->
-                          <<OnPages("Visit", Task(p).pages, {"output"} \cup (Task(p).options \cap {"wait"}))>>
+                          <<OnPages("Visit", Task(p).pages, {"output"} \cup (Task(p).options \cap {"wait"})
+                                                                \cup IF seen /\ header[buf].error THEN {"again"} ELSE {})>>
                    [] progress = "MUST_WAIT" /\ Has(p, "wait") ->
                           WaitOnBuffer(p, buf, {}) \o <<[Task(p) EXCEPT !.options = @ \cup {"waited"}]>>
                    [] progress = "MUST_WAIT" /\ ~Has(p, "wait") /\ header[buf].published ->

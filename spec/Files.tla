@@ -168,9 +168,11 @@ CallForget(p) ==
 RaiseEpoch(p) == At(p, "RaiseEpoch") /\ NextEpoch /\ Then(p, <<>>)
 
 \* A read goes on in a page that has just been outdated.
+StillInUse(buf) == header[buf].inProgress
+
 AwaitFileIo(p) ==
     /\ At(p, "AwaitFileIo")
-    /\ Then(p, When(header[TaskBuffer(p)].inProgress, WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Task(p)>>))
+    /\ Then(p, When(StillInUse(TaskBuffer(p)), WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Task(p)>>))
     /\ UNCHANGED sharedVars
 
 \* IO that no lookup finds is found by its handle: a read of a page that was outdated earlier, or a sync.

@@ -146,7 +146,8 @@ Begin(c) ==
     /\ \E blocks \in SUBSET Blocks:
         LET \* @type: (Int -> Int) => (Int -> Int);
             Of(all) == [block \in Blocks |-> IF block \in blocks THEN all[block] ELSE 0]
-        IN \E call \in {[kind |-> "checkpoint", versions |-> own], [kind |-> "invalidate", versions |-> Of(behind)],
+        IN \E call \in {[kind |-> "checkpoint", versions |-> own], [kind |-> "survey", versions |-> own],
+                        [kind |-> "invalidate", versions |-> Of(behind)],
                         [kind |-> "truncate", versions |-> Of([block \in Blocks |-> 1])]}:
             running' = [running EXCEPT ![c] = call]
     /\ UNCHANGED <<versions, asking, holds>>
@@ -157,10 +158,15 @@ Later(one, other) == [block \in Blocks |-> IF one[block] > other[block] THEN one
 Succeed(c) ==
     /\ LET call == running[c]
            kept == [block \in Blocks |-> IF call.versions[block] > discarded[block] THEN call.versions[block] ELSE 0]
-       IN /\ promised' = IF call.kind = "checkpoint" THEN Later(promised, kept) ELSE promised
+       IN /\ promised' = IF call.kind \in {"checkpoint", "survey"} THEN Later(promised, kept) ELSE promised
           /\ floor' = IF call.kind = "invalidate" THEN Later(floor, call.versions) ELSE floor
     /\ running' = [running EXCEPT ![c] = Idle]
     /\ UNCHANGED <<latest, own, behind, discarded, zeroed, asking, holds>>
+
+\* wr_oldest_needed tells its client that a block still needs its log, and so does not answer for it.
+Excuse(c) ==
+    /\ running[c].kind = "survey" /\ \E block \in Blocks: running' = [running EXCEPT ![c].versions[block] = 0]
+    /\ UNCHANGED <<versions, asking, holds>>
 
 Fail(c) == running' = [running EXCEPT ![c] = Idle] /\ UNCHANGED <<versions, asking, holds>>
 
@@ -182,7 +188,7 @@ Next ==
     \/ Crash
     \/ \E c \in Clients:
         Ask(c) \/ Answer(c) \/ Receive(c) \/ LetGo(c) \/ Change(c) \/ Zero(c)
-            \/ Begin(c) \/ Succeed(c) \/ Fail(c) \/ Discard(c)
+            \/ Begin(c) \/ Succeed(c) \/ Excuse(c) \/ Fail(c) \/ Discard(c)
     \/ ChangeBehind \/ Extend \/ InvalidateFile
 
 Spec == Init /\ [][Next]_vars

@@ -399,9 +399,10 @@ WR_API void wr_stream_end(wr_stream *stream);
  * with WR_LOCK_TRY. An exclusive lock also waits for a write of the page, and completes that write
  * if nobody else does. Keep the pin while the lock is held, and do not go idle with one.
  *
- * No waiter starves: the oldest soon reserves the lock, and then new readers wait behind it. So
- * take several locks in one agreed order, shared ones too. Locks do not nest, and a thread must not
- * wait through one backend for a page that it has locked through another.
+ * No waiter starves: the oldest soon reserves the lock, and then new readers wait behind it. A call
+ * that tries or times out keeps no place in the line. Take several locks in one agreed order,
+ * shared ones too. Locks do not nest, and a thread must not wait through one backend for a page
+ * that it has locked through another.
  */
 WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode);
 

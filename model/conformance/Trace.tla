@@ -93,12 +93,13 @@ Rouses(a) ==
 
 \* What the state after the action does not show.
 Picks(name, p) ==
-    CASE name \in {"StartBufferIO", "ClaimNext", "ClaimOutput", "ClaimNew", "Deliver", "AwaitRead", "WaitIO",
+    CASE name \in {"StartBufferIO", "ClaimNext", "ClaimNew", "Deliver", "AwaitRead", "WaitIO",
                    "MarkDirty", "ListPage", "ScanBuffer", "Outdate", "AwaitFileIo", "CountPins", "SurveyPage"} ->
              TaskBuffer(p) = TheBuffer
       [] name \in {"NoteSubmitted", "AwaitHandle"} -> TaskHandle(p) = TheHandle
       [] name = "PassOver" -> Visiting(p) = TheBuffer
       [] name \in {"PinFrame", "SkipFrame"} -> TaskPage(p) = TheEntry
+      [] name = "ClaimOutput" -> TaskBuffer(p) = TheBuffer /\ \A t \in Elements(actor'[p].todo): "hurried" \in Given => "retry" \notin t.options
       [] name = "AwaitFreeHandle" -> Pushed(p, "Reclaim").handles = <<TheHandle>>
       [] name = "Drain" -> /\ (Detail = 1) = (BusyHandles(p) # {})
                            /\ Detail = 1 => Pushed(p, "Reclaim").handles = <<TheHandle>>

@@ -80,8 +80,8 @@ void make_inert_words(std::initializer_list<void *> words)
 
 void make_segment_words(wr_segment &segment)
 {
-    make_words({&segment.key, &segment.below_top, &segment.writes, &segment.inherited,
-                &segment.writes_synced, &segment.ever_synced});
+    make_words({&segment.key, &segment.blocks.below_top, &segment.blocks.end, &segment.writes,
+                &segment.inherited, &segment.writes_synced, &segment.ever_synced});
 }
 
 /* The library clears these with memset. Using one that is missing here fails the scenario. */

@@ -1,4 +1,5 @@
 /* The public calls with which a host claims a buffer, and does its IO itself. */
+#include "aio/roll_call.h"
 #include "buffer/buffer_io.h"
 #include "buffer/content_lock.h"
 #include "buffer/dirty.h"
@@ -60,10 +61,16 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
         wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
         backend->host_claims++;
         *result = WR_READY_FOR_IO;
-    } else {
-        *result = outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS;
+        return WR_OK;
     }
-    return WR_OK;
+    *result = outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS;
+    /* The claimant may be dead, and a host that keeps trying would hang. */
+    if (outcome == WR_STEP_IN_PROGRESS) {
+        wr_call_roll(&backend->aio);
+    }
+    return outcome == WR_STEP_IN_PROGRESS && wr_aio_is_poisoned(&backend->aio)
+               ? wr_fail_abandoned(&backend->aio, &backend->error, operation)
+               : WR_OK;
 }
 
 wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t flags,

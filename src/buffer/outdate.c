@@ -243,7 +243,6 @@ static bool end_incarnation(wr_backend *backend, wr_file file)
     const bool quiet = wr_await_flushes_of(backend, &WR_PATIENT_CALL, file);
 
     if (quiet) {
-        wr_set_span(&state->known, WR_NO_BLOCK, 0);
         wr_forget_segments(backend, file);
         wr_store32(&state->has_log, 0, WR_RELAXED);
         wr_store32(&state->had_changes, 0, WR_RELAXED);
@@ -271,6 +270,8 @@ wr_status wr_forget_file(wr_backend *backend, wr_file file)
     if (status != WR_OK) {
         return status;
     }
+    /* First, so that a pin in the next epoch widens it again. */
+    wr_set_span(&backend->files[file].known, WR_NO_BLOCK, 0);
     /* Each backend's remembered location dies with the epoch. */
     wr_raise_epoch(backend, file);
     return await_handles_of(backend, file) && end_incarnation(backend, file)

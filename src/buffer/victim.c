@@ -1,5 +1,6 @@
 #include "buffer/victim.h"
 
+#include "aio/roll_call.h"
 #include "buffer/buffer_io.h"
 #include "buffer/buffer_ring.h"
 #include "buffer/page_table.h"
@@ -394,6 +395,7 @@ wr_status wr_find_victim(wr_backend *backend, wr_pin_mode mode, wr_buffer *victi
         return WR_OK;
     }
     if (search.failure == WR_OK) {
+        wr_call_roll(&backend->aio); /* the pins may be those of the dead */
         return wr_fail(error, WR_ERR_POOL_FULL, "pinning", "every buffer of the pool is pinned");
     }
     if (error != NULL) {

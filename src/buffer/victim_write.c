@@ -25,6 +25,19 @@ static wr_buffer companion_of(const wr_backend *backend, wr_buffer victim,
                         : wr_queue_slot(victim, index + 1, backend->blocks);
 }
 
+/* A quarter of the handles is left for reads, in case these writes stall. */
+static uint32_t handles_to_spend(wr_aio *aio)
+{
+    const uint32_t kept = aio->max_ios / 4;
+
+    if (kept == 0) {
+        return UINT32_MAX;
+    }
+    const uint32_t spare = wr_aio_spare_handles(aio);
+
+    return spare > kept ? spare - kept : 0;
+}
+
 static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pages, uint32_t count,
                       wr_log_position durable)
 {
@@ -32,7 +45,11 @@ static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pa
 
     wr_sort_pages(pages, count);
     for (uint32_t done = 0; done < count && step != 0; done += step) {
-        step = wr_start_writes(backend, call, pages + done, count - done, durable, UINT32_MAX);
+        const uint32_t handles = handles_to_spend(&backend->aio);
+
+        step = handles != 0
+                   ? wr_start_writes(backend, call, pages + done, count - done, durable, handles)
+                   : 0;
     }
     return step != 0;
 }

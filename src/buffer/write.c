@@ -124,6 +124,7 @@ static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uin
 
     for (uint32_t i = 0; i < count; i++) {
         buffers[i] = pages[i].buffer;
+        backend->dirty_notes[buffers[i]].untried = false;
     }
     const uint64_t ref = wr_hand_claims_to_io(backend, subject, extent);
     const wr_write_place place = wr_place_write(backend, pages->file, pages->block, extent->fd);
@@ -236,13 +237,14 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
 
 /*
  * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
- * again and again is written all the same. Inline IO cannot be cut short, so under a deadline only
- * a retry is inline. A first attempt is then WR_BUSY once it has ended: the header says how.
+ * again and again is written all the same. Inline IO cannot be cut short, so under a deadline it is
+ * inline only after a write that has failed, or `again` within one call. A first attempt is then WR_BUSY once it has
+ * ended: the header says how.
  */
 static wr_status write_claimed(wr_backend *backend, const wr_call *call, const wr_page_item *page,
-                               wr_error *error)
+                               bool again, wr_error *error)
 {
-    const bool retry = (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0;
+    const bool retry = (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0 && !backend->dirty_notes[page->buffer].untried;
     wr_log_position durable = 0;
     wr_extent extent;
     wr_status status = wr_cover_page(backend, page, &durable, error);
@@ -255,6 +257,7 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
         status = abandon_write(backend, page, error);
     }
     if (status != WR_OK) {
+        backend->dirty_notes[page->buffer].untried = !retry && status == WR_ERR_TIMEOUT;
         wr_end_claim(backend, page->buffer, false);
         WR_TRACE(EndOutputClaim, &backend->headers[page->buffer].state, page->buffer, 0);
         wr_unpin_frame(backend, page->buffer);
@@ -264,7 +267,7 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
     (void)wr_aio_acquire(&backend->aio, call);
     const uint64_t ref = define_write(backend, page, 1, &extent);
 
-    if (!retry && call->deadline != WR_NO_DEADLINE) {
+    if (!again && !retry && call->deadline != WR_NO_DEADLINE) {
         wr_aio_stage(&backend->aio);
         return wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED
                    ? abandon_write(backend, page, error)
@@ -277,7 +280,7 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
 
 /* WR_BUSY as for write_claimed. Without `wait`, a page that somebody else has is left, as WR_OK. */
 static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
-                           bool wait, wr_error *error)
+                           bool wait, bool again, wr_error *error)
 {
     const wr_status status = wr_pin_frame(backend, page, error);
 
@@ -287,7 +290,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
     const wr_outcome outcome = claim_output(backend, call, page->buffer, NULL, wait);
 
     if (outcome == WR_STEP_READY) {
-        return write_claimed(backend, call, page, error);
+        return write_claimed(backend, call, page, again, error);
     }
     const wr_status spoilt = outcome == WR_STEP_REFUSED && is_spoilt(backend, page->buffer)
                                  ? wr_fail_spoilt(backend, page->buffer, "writing", error)
@@ -322,7 +325,8 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
         }
         WR_TRACE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
         if (progress == WR_STEP_READY) {
-            const wr_status status = write_now(backend, call, page, wait, error);
+            const wr_status status = write_now(backend, call, page, wait,
+                                               covered && (flags & WR_FLAG_ERROR) != 0, error);
 
             if (status != WR_BUSY) {
                 return status;

@@ -232,7 +232,7 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
         return wr_report_failed_sync(state, entry->file, "reading", error);
     }
     if (entry->facts.writable) {
-        wr_segment *segment = wr_segment_of(backend, entry, block);
+        wr_segment *segment = wr_segment_of(backend, entry->file, entry, block);
 
         if (!entry->inherits) {
             entry->inherits = true;
@@ -272,14 +272,12 @@ static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr
 
 wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block, int fd)
 {
-    wr_write_place place = {wr_segment_offset(backend, &backend->files[file].rest), WR_NO_IDENTITY};
+    wr_descriptor *entry =
+        fd >= 0 && bring_to_front(backend, file, fd) ? front_descriptor(backend, file) : NULL;
+    const wr_write_place place = {
+        wr_segment_offset(backend, wr_segment_of(backend, file, entry, block)),
+        entry != NULL && entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY};
 
-    if (fd >= 0 && bring_to_front(backend, file, fd)) {
-        wr_descriptor *entry = front_descriptor(backend, file);
-
-        place.segment = wr_segment_offset(backend, wr_segment_of(backend, entry, block));
-        place.syncing = entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY;
-    }
     return place;
 }
 

@@ -24,6 +24,12 @@ void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
     }
 }
 
+void wr_widen_span(const wr_aio *aio, wr_block_span *span, wr_block first, wr_block last)
+{
+    wr_raise_to(aio, &span->below_top, WR_NO_BLOCK - first);
+    wr_raise_to(aio, &span->end, last + 1);
+}
+
 void wr_note_file_in_use(wr_backend *backend, wr_file file)
 {
     wr_raise_to(&backend->aio, &backend->pool->files_changed, (uint64_t)file + 1);
@@ -31,10 +37,7 @@ void wr_note_file_in_use(wr_backend *backend, wr_file file)
 
 void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last)
 {
-    wr_block_span *span = &backend->files[file].known;
-
-    wr_raise_to(&backend->aio, &span->below_top, WR_NO_BLOCK - first);
-    wr_raise_to(&backend->aio, &span->end, last + 1);
+    wr_widen_span(&backend->aio, &backend->files[file].known, first, last);
 }
 
 void wr_note_dirtied(wr_backend *backend, wr_file file)

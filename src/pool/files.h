@@ -37,6 +37,8 @@ static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end
 /* Makes the word at least `value`. It orders nothing. */
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 
+void wr_widen_span(const wr_aio *aio, wr_block_span *span, wr_block first, wr_block last);
+
 /* Whether any page of the pool is dirty. Exact while no backend is inside a call. */
 bool wr_has_dirty_pages(const wr_pool *pool);
 

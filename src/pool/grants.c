@@ -5,7 +5,7 @@
 uint32_t wr_fair_share(const wr_backend *backend)
 {
     const uint32_t slots = backend->pool->config.max_backends;
-    const uint32_t expected = 2 * wr_slots_used(&backend->pool->company);
+    const uint32_t expected = 2 * (uint32_t)wr_load64(&backend->pool->attached, WR_RELAXED);
 
     return wr_share_of_pool(backend->blocks, expected < slots ? expected : slots);
 }

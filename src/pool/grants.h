@@ -5,8 +5,8 @@
 #include "pool/backend.h"
 
 /*
- * The most that a backend is granted. It goes by the slots that have been used, and leaves room for
- * as many newcomers, since a stream that is idle gives nothing back.
+ * The most that a backend is granted. It goes by the backends that are attached, and leaves room
+ * for as many newcomers, since a stream that is idle gives nothing back.
  */
 uint32_t wr_fair_share(const wr_backend *backend);
 

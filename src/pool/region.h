@@ -25,7 +25,7 @@ typedef struct wr_block_span {
 /* One of the files on the disk that make up a file of the pool's: see pool/segments.h. */
 typedef struct wr_segment {
     wr_atomic64 key;       /* or 0, while the entry is vacant */
-    wr_atomic64 below_top; /* WR_NO_BLOCK less its lowest known block, or 0 if there is none */
+    wr_block_span blocks;  /* has the first block of each IO */
     wr_atomic64 writes;    /* that have ended */
     wr_atomic64 inherited; /* 1 once it has been read through a writable descriptor */
     /* Changed under the file's lock. */
@@ -38,6 +38,7 @@ typedef struct wr_segment {
 typedef struct wr_dirty_note {
     wr_log_position first_position; /* changed under the exclusive lock */
     uint64_t segment;               /* its offset in the region; changed under a claim */
+    bool untried; /* likewise: its last claim ran out of time before there was a write */
 } wr_dirty_note;
 
 /* What writing has done to a file. Its epoch is in an array apart, which hits keep in the cache. */
@@ -46,7 +47,7 @@ typedef struct wr_file_state {
     wr_atomic64 cleaned;
     wr_block_span known;       /* has every block that has been pinned or allocated */
     wr_segment rest;           /* stands for those that have no entry */
-    wr_block_span rest_synced; /* `known`, as it was when all of it was last synced */
+    wr_block_span rest_synced; /* its blocks, as they were when all were last synced */
     wr_atomic32 first_segment;
     wr_atomic64 incarnation;   /* how often its number has been forgotten */
     wr_atomic64 losses_before; /* those that the pool had seen by then */

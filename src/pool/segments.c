@@ -19,7 +19,7 @@ wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_se
 
 static void clear_segment(wr_segment *segment, uint64_t key)
 {
-    wr_store64(&segment->below_top, 0, WR_RELAXED);
+    wr_set_span(&segment->blocks, WR_NO_BLOCK, 0);
     wr_store64(&segment->writes, 0, WR_RELAXED);
     wr_store64(&segment->inherited, 0, WR_RELAXED);
     wr_store64(&segment->writes_synced, 0, WR_RELAXED);
@@ -53,14 +53,13 @@ static wr_segment *add_segment(wr_backend *backend, wr_file_state *state, uint64
     }
 }
 
-/* Returns whether the word had `seen`. It orders nothing. */
-static bool replace_word(const wr_aio *aio, wr_atomic64 *word, uint64_t seen, uint64_t value)
+static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
 {
     if (aio->pool.local) {
-        wr_store64(word, value, WR_RELAXED);
+        wr_store64(&segment->key, key, WR_RELAXED);
         return true;
     }
-    return wr_cas64(word, seen, value, WR_RELAXED, WR_RELAXED) == seen;
+    return wr_cas64(&segment->key, 0, key, WR_RELAXED, WR_RELAXED) == 0;
 }
 
 static wr_segment *find_segment(wr_backend *backend, wr_file file, uint64_t key)
@@ -69,25 +68,24 @@ static wr_segment *find_segment(wr_backend *backend, wr_file file, uint64_t key)
          segment != NULL; segment = wr_next_segment(backend, file, segment)) {
         const uint64_t found = wr_load64(&segment->key, WR_RELAXED);
 
-        if (found == key || (found == 0 && replace_word(&backend->aio, &segment->key, 0, key))) {
+        if (found == key || (found == 0 && take_vacant(&backend->aio, segment, key))) {
             return segment;
         }
     }
     return add_segment(backend, &backend->files[file], key);
 }
 
-wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block)
+wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
+                          wr_block block)
 {
-    /* One that is not open may mean something to a hook. */
-    const uint64_t key = descriptor->facts.identity != WR_NO_IDENTITY
-                             ? descriptor->facts.identity
-                             : (uint64_t)descriptor->fd + 1;
-
-    if (descriptor->segment == NULL) {
-        descriptor->segment = find_segment(backend, descriptor->file, key);
+    if (descriptor != NULL && descriptor->segment == NULL) {
+        descriptor->segment =
+            find_segment(backend, file, wr_segment_key(descriptor->facts.identity, descriptor->fd));
     }
-    wr_raise_to(&backend->aio, &descriptor->segment->below_top, WR_NO_BLOCK - block);
-    return descriptor->segment;
+    wr_segment *segment = descriptor != NULL ? descriptor->segment : &backend->files[file].rest;
+
+    wr_widen_span(&backend->aio, &segment->blocks, block, block);
+    return segment;
 }
 
 void wr_note_segment_written(const wr_backend *backend, uint64_t offset)
@@ -110,19 +108,16 @@ bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *se
     }
     return segment != &state->rest
                ? wr_load64(&segment->ever_synced, WR_RELAXED) == 0
-               : wr_span_start(&state->known) < wr_span_start(&state->rest_synced) ||
-                     wr_span_end(&state->known) > wr_span_end(&state->rest_synced);
+               : wr_span_start(&segment->blocks) < wr_span_start(&state->rest_synced) ||
+                     wr_span_end(&segment->blocks) > wr_span_end(&state->rest_synced);
 }
 
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 {
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
          segment = wr_next_segment(backend, file, segment)) {
-        const wr_block lowest = wr_segment_block(segment);
-
-        /* If that fails, a write has just shown that it has a block which stays. */
-        if (lowest >= blocks) {
-            (void)replace_word(&backend->aio, &segment->below_top, WR_NO_BLOCK - lowest, 0);
+        if (wr_span_end(&segment->blocks) > blocks) {
+            wr_store64(&segment->blocks.end, blocks, WR_RELAXED);
         }
     }
 }

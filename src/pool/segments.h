@@ -1,6 +1,7 @@
 /*
  * Which of a file's segments a checkpoint has to sync. The pool learns of one when IO first goes
- * through a descriptor of it, and keeps one of its blocks, by which any process can locate it.
+ * through a descriptor of it, and keeps the span of the blocks that were used, by which any process
+ * can locate it.
  *
  * Entries are added without a lock and stay with their file's number, so two backends may enter one
  * segment twice. When there is no room the file's `rest` stands in, and all of it is then synced.
@@ -10,8 +11,9 @@
 
 #include "pool/backend.h"
 
-/* The entry for a descriptor that has this block. */
-wr_segment *wr_segment_of(wr_backend *backend, wr_descriptor *descriptor, wr_block block);
+/* The entry for a descriptor of the file that has this block; `descriptor` is NULL if unknown. */
+wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
+                          wr_block block);
 
 static inline uint64_t wr_segment_offset(const wr_backend *backend, const wr_segment *segment)
 {
@@ -25,10 +27,10 @@ void wr_note_segment_written(const wr_backend *backend, uint64_t offset);
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
 bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment);
 
-/* WR_NO_BLOCK if all that the pool knew of it has been truncated. */
-static inline wr_block wr_segment_block(const wr_segment *segment)
+/* One that is not open may mean something to a hook. */
+static inline uint64_t wr_segment_key(uint64_t identity, int fd)
 {
-    return WR_NO_BLOCK - wr_load64(&segment->below_top, WR_RELAXED);
+    return identity != WR_NO_IDENTITY ? identity : (uint64_t)fd + 1;
 }
 
 /* A file's list begins at its `rest`, and ends in NULL. */

@@ -68,12 +68,20 @@ static bool is_awaited(const wr_pool *pool)
     return lock.waiters || lock.reserved;
 }
 
+/* While a backend does nothing but write, the difference is of the pages that it has written. */
+static uint64_t pages_sent(const wr_backend *backend)
+{
+    const wr_atomic64 *counts = backend->aio.counters->values;
+
+    return wr_load64(&counts[WR_COUNT_WRITES], WR_RELAXED) +
+           wr_load64(&counts[WR_COUNT_MERGES], WR_RELAXED);
+}
+
 /* Sleeps off a burst that began at `start`. Time that was lost is not made up for later. */
-static void keep_to_rate(const wr_write_queue *queue, uint64_t start, uint32_t pages)
+static void keep_to_rate(const wr_write_queue *queue, uint64_t start, uint64_t pages)
 {
     const wr_backend *backend = queue->backend;
-    const uint64_t due =
-        start + (uint64_t)pages * WR_NS_PER_SECOND / queue->config.blocks_per_second;
+    const uint64_t due = start + pages * WR_NS_PER_SECOND / queue->config.blocks_per_second;
     wr_atomic64 nothing = {0};
 
     for (uint64_t now = wr_os_now();
@@ -125,11 +133,12 @@ static wr_status write_dirty_pages(wr_write_queue *queue)
         const uint32_t left = total - queue->confirmed;
         const uint32_t pages = paced && burst < left ? (uint32_t)burst : left;
         const uint64_t start = paced ? wr_os_now() : 0;
+        const uint64_t sent_before = pages_sent(queue->backend);
 
         status = write_up_to(queue, queue->confirmed + pages);
         if (status == WR_OK && pages < left) {
             wr_write_queue_write_back(queue);
-            keep_to_rate(queue, start, pages);
+            keep_to_rate(queue, start, pages_sent(queue->backend) - sent_before);
         }
     }
     return status;

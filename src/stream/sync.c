@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "aio/transfer_state.h"
 #include "core/retry.h"
 #include "pool/files.h"
 #include "pool/leaf_lock.h"
@@ -95,6 +96,14 @@ static void note_synced(const sync_target *target)
     wr_store64(&target->segment->ever_synced, 1, WR_RELAXED);
 }
 
+/* Its first blocks may be gone, or another's, if the host has used a dropped segment's inode again.
+ */
+static bool is_targets(const sync_target *target, const wr_transfer *sync)
+{
+    return wr_load64(&target->segment->key, WR_RELAXED) ==
+           wr_segment_key(sync->reserved[WR_TRANSFER_IDENTITY], sync->fd);
+}
+
 static wr_status judge_failed_sync(wr_backend *backend, const sync_target *target)
 {
     const int failure = backend->error.system_error;
@@ -121,7 +130,7 @@ static void await_sync(sync_batch *batch, const sync_target *target, wr_transfer
         status = wr_await_transfer(backend, &WR_PATIENT_CALL, sync);
         WR_TRACE(EndSync, NULL, target->file, status == WR_OK);
         status = status == WR_ERR_SYNC ? judge_failed_sync(backend, target) : status;
-        if (status == WR_OK) {
+        if (status == WR_OK && is_targets(target, sync)) {
             note_synced(target);
         }
         unlock_file(batch, target);
@@ -154,7 +163,9 @@ static wr_status start_sync(sync_batch *batch, const sync_target *target, wr_blo
         WR_TRACE(StartSync, NULL, target->file, 0);
         status = wr_start_sync(backend, &WR_PATIENT_CALL, &batch->syncs[batch->count], target->file,
                                extent->fd, false);
-        batch->count += status == WR_OK;
+        if (status == WR_OK && is_targets(target, &batch->syncs[batch->count++])) {
+            extent->blocks = count;
+        }
         return status;
     }
     if (hook_refused(backend, status, ENOENT) && extent->blocks != 0 &&
@@ -167,7 +178,6 @@ static wr_status start_sync(sync_batch *batch, const sync_target *target, wr_blo
     } else {
         return status;
     }
-    note_synced(target);
     return WR_OK;
 }
 
@@ -198,47 +208,38 @@ static uint64_t sync_extent(sync_batch *batch, const sync_target *target, wr_blo
     return count;
 }
 
-/* Nothing is known of where these are, so it asks about all that the file has. */
-static void sync_rest(sync_batch *batch, const sync_target *target)
-{
-    wr_file_state *state = &batch->backend->files[target->file];
-    const wr_block start = wr_span_start(&state->known);
-    const wr_block end = wr_span_end(&state->known);
-
-    for (wr_block block = start; block < end && batch->status == WR_OK;) {
-        block += sync_extent(batch, target, block, end - block);
-    }
-    await_syncs(batch);
-    if (batch->status == WR_OK && lock_file(batch, target)) {
-        wr_set_span(&state->rest_synced, start, end);
-        unlock_file(batch, target);
-    }
-}
-
 /*
  * Says whether it needed a sync. Recovery skips a page that looks up to date, although a killed
  * pool may have left it in the kernel's cache alone. So what the pool has read is synced too, once.
  */
 static bool sync_segment(sync_batch *batch, sync_target target, bool file_changed)
 {
-    const wr_file_state *state = &batch->backend->files[target.file];
+    wr_file_state *state = &batch->backend->files[target.file];
     const bool is_rest = target.segment == &state->rest;
-    const wr_block block = wr_segment_block(target.segment);
 
     target.writes = wr_load64(&target.segment->writes, WR_RELAXED);
     target.written =
         file_changed &&
         target.writes != (is_rest ? 0 : wr_load64(&target.segment->writes_synced, WR_RELAXED));
-    if ((!target.written && !wr_segment_has_inheritance(state, target.segment)) ||
-        (!is_rest && block == WR_NO_BLOCK)) {
+    if (!target.written && !wr_segment_has_inheritance(state, target.segment)) {
         return false;
     }
-    if (is_rest) {
-        sync_rest(batch, &target);
-    } else {
-        (void)sync_extent(batch, &target, block, 1);
+    const wr_block start = wr_span_start(&target.segment->blocks);
+    const wr_block end = wr_span_end(&target.segment->blocks);
+
+    /* As a rule its first block leads to it. No descriptor is the rest's, so all of that is walked.
+     */
+    for (wr_block block = start; block < end && batch->status == WR_OK;) {
+        block += sync_extent(batch, &target, block, end - block);
     }
-    return true;
+    if (is_rest) {
+        await_syncs(batch);
+    }
+    if (is_rest && batch->status == WR_OK && lock_file(batch, &target)) {
+        wr_set_span(&state->rest_synced, start, end);
+        unlock_file(batch, &target);
+    }
+    return start < end;
 }
 
 static void sync_file(sync_batch *batch, wr_file file)

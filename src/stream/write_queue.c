@@ -148,12 +148,24 @@ static wr_page_item *latest_page(const wr_write_queue *queue, uint32_t count)
     return latest;
 }
 
+/* A window keeps to one file, so that no other's pages are claimed while its writes stall. */
+static uint32_t pages_in_reach(const wr_write_queue *queue)
+{
+    const wr_page_item *pages = &queue->pages[queue->started];
+    const uint32_t reach = WR_WINDOW_BLOCKS + queue->backend->aio.pool.combine;
+    uint32_t count = 1;
+
+    while (count < reach && count < queue->listed - queue->started &&
+           pages[count].file == pages->file) {
+        count++;
+    }
+    return count;
+}
+
 static wr_status start_window(wr_write_queue *queue)
 {
     wr_backend *backend = queue->backend;
-    const uint32_t reach = WR_WINDOW_BLOCKS + backend->aio.pool.combine;
-    const uint32_t left = queue->listed - queue->started;
-    const uint32_t count = left < reach ? left : reach;
+    const uint32_t count = pages_in_reach(queue);
     wr_page_item *latest = backend->hooks.flush_log != NULL ? latest_page(queue, count) : NULL;
     wr_log_position durable = backend->hooks.flush_log != NULL ? 0 : wr_durable_position(backend);
 

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../simulator/log_file.h"
+#include "../simulator/page_cache.h"
 #include "core/retry.h"
 #include "log/access.h"
-#include "log_file.h"
-#include "page_cache.h"
 #include "recorder.h"
 
 enum {

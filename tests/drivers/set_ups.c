@@ -63,7 +63,7 @@ CASE(a_hook_that_names_no_limit_is_obeyed_for_every_block)
     }
     OK(wr_checkpoint(rig.backend, NULL));
     EQUAL(stats().writes, 4);
-    EQUAL(stats().syncs, 4);
+    EQUAL(stats().syncs, 2); /* one for each file on the disk */
     OK(wr_invalidate_file(rig.backend, 0));
     wr_read read = start_read(rig.backend, 0, 20);
     OK(wr_wait_read_buffers(rig.backend, &read));

@@ -131,7 +131,8 @@ static void share_range_ref(const sim_host *host, const wr_read *read)
     sim_post_ref(read->ref);
 }
 
-/* An IO stops short of the next block only for a reason (B17), such as the hook's failing there. */
+/* An IO stops short of the next block only for a reason (B17), such as the hook's failing there,
+ * which within a batch may have been in an earlier call. */
 static void check_longest_run(const sim_host *host, const wr_read *read)
 {
     const sim_call *call = sim_call_of(host->actor);
@@ -139,7 +140,8 @@ static void check_longest_run(const sim_host *host, const wr_read *read)
 
     SIM_REQUIRE(length == 0 || length == sim.shape.combine || read->started == read->count ||
                     (call->seen_taken >> read->buffers[read->started] & 1) != 0 ||
-                    sim_has(SIM_SEGMENTS) || sim_had_any_fault(),
+                    sim_has(SIM_SEGMENTS) || sim_had_any_fault() ||
+                    (sim_has(SIM_FAILED_LOCATES) && host->backend->aio.batch),
                 SIM_WRONG_ANSWER, "a read of %u blocks could have taken the next too", length);
 }
 

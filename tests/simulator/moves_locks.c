@@ -62,6 +62,9 @@ static void write_for_pool(sim_host *host, const sim_pin *pin)
 
     SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_start_buffer_io, host->backend, pin->buffer,
              WR_IO_OUTPUT, NULL, &result);
+    if (sim_gave_up(host, status)) {
+        return;
+    }
     sim_expect(status, WR_OK, "wr_start_buffer_io for output");
     if (result != WR_READY_FOR_IO) {
         return;

@@ -82,6 +82,14 @@ void sim_move_checkpoint(sim_host *host)
     const sim_promise promise = sim_promise_everything();
     const uint64_t began = sim.steps;
 
+    /* Traces check what this promises. Here it only has to end, and to leave checkpoints right. */
+    if (sim_one_in(&host->random, 4)) {
+        wr_log_position oldest = 0;
+
+        SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_oldest_needed, host->backend, UINT64_MAX, &oldest);
+        (void)(status == WR_BUSY || judge_write(host, status));
+        return;
+    }
     SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_checkpoint, host->backend, &config);
     if (judge_write(host, status)) {
         sim_check_checkpoint(&promise, began);

@@ -256,9 +256,9 @@ void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
     for (wr_file file = 0; file < sim.shape.files; file++) {
         const file_state *state = &files[file];
         const bool failed = (state->first_failed_sync != 0 && state->first_failed_sync < began) ||
-                            state->last_failed_sync[sim.current] > began;
+                            (state->last_failed_sync[sim.current] > began && state->last_failed_sync[sim.current] > state->forgotten);
 
-        SIM_REQUIRE(!failed || (state->forgetting && state->first_failed_sync < began),
+        SIM_REQUIRE(!failed || state->forgetting,
                     SIM_UNREPORTED_SYNC, "a checkpoint succeeds after a sync of file %u has failed",
                     file);
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {

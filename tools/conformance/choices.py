@@ -13,6 +13,7 @@ _LOCK_OPTIONS = ({"wait"}, {"wait", "alone"}, set[str](), {"alone"})  # By wr_lo
 _FOR_CLEANUP = 0x4
 _VALID = 0x2
 _FLUSHES = ("FlushLog", "SkipFlush")
+_ENDS_OF_WINDOW = ("BeginWindow", "ConfirmWrite", "ChooseVictim", "Return")
 _VISITS = ("PinFrame", "SkipFrame")
 
 
@@ -76,8 +77,7 @@ def _with_choices(events: Sequence[Event], index: int) -> Event:
         case "ReadCleaned" if next(_own_next(events, index)).action == "StartSync":
             event = replace(event, detail=1)  # Needed or not.
         case "BeginWindow" | "WriteVictim" | "AddCompanions":
-            ends = ("BeginWindow", "ConfirmWrite", "ChooseVictim", "Return")
-            event = replace(event, buffers=_window(_own_next(events, index, ends)))
+            event = replace(event, buffers=_window(_own_next(events, index, _ENDS_OF_WINDOW)))
     return replace(event, options=frozenset(options))
 
 

@@ -142,9 +142,9 @@ def _trace_checks() -> Iterator[Check]:
         yield _check(deep, claim, bound, partial(_every_seed, shape, deep), 120, deep=True)
     for mode, name in (("read", "traces-threads"), ("write", "traces-threads-writes")):
         claim = f"Real threads that {mode} on real io_uring behave as the specification says"
-        for row, rounds in ((name, THREAD_ROUNDS), (f"{name}-long", DEEP_THREAD_ROUNDS)):
-            find, deep_run = partial(_threads, rounds, mode, row), rounds > THREAD_ROUNDS
-            yield _check(row, claim, "tested: 3 threads", find, 10, deep=deep_run)
+        for title, rounds in ((name, THREAD_ROUNDS), (f"{name}-long", DEEP_THREAD_ROUNDS)):
+            find, deep_run = partial(_threads, rounds, mode, title), rounds > THREAD_ROUNDS
+            yield _check(title, claim, "tested: 3 threads", find, 10, deep=deep_run)
 
 
 def checks() -> list[Check]:

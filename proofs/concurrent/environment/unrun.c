@@ -44,10 +44,15 @@ void stub_wr_call_roll(const wr_aio *aio)
     (void)aio;
 }
 
-wr_segment *stub_wr_segment_of(wr_backend *self, wr_descriptor *descriptor, wr_block block)
+wr_segment *stub_wr_segment_of(wr_backend *self, wr_file file, wr_descriptor *descriptor,
+                               wr_block block)
 {
     (void)block;
-    return descriptor->segment = &self->files[0].rest;
+    CHECK(file < FILES, "a file's number is checked before it is used");
+    if (descriptor != NULL) {
+        descriptor->segment = &self->files[0].rest;
+    }
+    return &self->files[0].rest;
 }
 
 void stub_wr_note_segment_written(const wr_backend *self, uint64_t offset)
