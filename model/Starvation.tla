@@ -35,10 +35,12 @@ AmongWriters == Cast(Sharer, Locker, Locker)
 Checkpointers == Cast(Checkpointer, Checkpointer, Checkpointer)
 \* B changes the page and writes it, again and again.
 Rewriter == Locker \o Mark(0, 0) \o About("Write", 0)
-Rewriting == Cast(IF Script["A"] = Locker THEN 1 ELSE 2, 3, 1)
+Rewriting == Cast(1, 3, 1)
 LockingRewritten == Cast(Locker, Rewriter, <<>>)
-\* A stream's write is confirmed as a checkpoint's is.
-WritingRewritten == Cast(Stream(0), Rewriter, <<>>)
+WritingRewritten == Cast(Checkpointer, Rewriter, <<>>)
+
+\* B looks under the lock of a page that stays dirty.
+LockingSurveyed == Cast(Locker, Just("Checkpoint"), <<>>)
 
 Overtaken == \E p \in Backends: At(p, "Lock") /\ Task(p).number > 0 /\ Attempt(p).outcome = "SLEEP"
 SecondInLine == \E p \in Backends: actor[p].ahead # {}
@@ -58,5 +60,10 @@ ReleaseQuietly(w) ==
 RedeemByWaiters(w, alone) ==
     IF ~HasRoomFor(w, alone) THEN LockStep("SLEEP", [w EXCEPT !.waiters = TRUE])
     ELSE LockStep("DONE", [Entered(w, alone) EXCEPT !.reserved = FALSE, !.waiters = @ /\ alone])
+
+\* A write passes a reservation even when the lock is free.
+AcquirePastAny(w, alone, wait, passes) ==
+    IF HasRoomFor(w, alone) /\ (~w.reserved \/ passes) THEN LockStep("DONE", Entered(w, alone))
+    ELSE IF wait THEN LockStep("SLEEP", [w EXCEPT !.waiters = TRUE]) ELSE LockStep("REFUSED", w)
 
 =============================================================================

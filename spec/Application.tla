@@ -237,7 +237,7 @@ PauseList(p) ==
     /\ UNCHANGED sharedVars
 
 \* wr_write_stream_end.
-\* Untraced: traces follow what is done to a stream's pages, and not which they are
+\* Implied by: CallWrite CallCheckpoint
 DropList(p) ==
     /\ Free(p) /\ Calls(p, "DropList") # {}
     /\ EnterAs(p, [actor[p] EXCEPT !.list = NoList], <<>>)

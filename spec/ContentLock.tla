@@ -49,10 +49,10 @@ HasRoomFor(w, alone) == ~w.exclusive /\ IF alone THEN w.sharers = 0 ELSE w.share
 \* @type: ($lock, Bool) => $lock;
 Entered(w, alone) == IF alone THEN [w EXCEPT !.exclusive = TRUE] ELSE [w EXCEPT !.sharers = @ + 1]
 
-\* A write's claim `passes` a reservation, since a sharer may be waiting for that write.
+\* A write's claim `passes` a reservation to join sharers, one of which may be waiting for that write.
 \* @type: ($lock, Bool, Bool, Bool) => $lockStep;
 LockAcquire(w, alone, wait, passes) ==
-    IF HasRoomFor(w, alone) /\ (passes \/ ~w.reserved) THEN LockStep("DONE", Entered(w, alone))
+    IF HasRoomFor(w, alone) /\ (~w.reserved \/ (passes /\ w.sharers > 0)) THEN LockStep("DONE", Entered(w, alone))
     ELSE IF wait THEN LockStep("SLEEP", [w EXCEPT !.waiters = TRUE])
     ELSE LockStep("REFUSED", w)
 

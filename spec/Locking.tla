@@ -18,7 +18,7 @@ EXTENDS Completion, Waiting
 \* @type: $task => Bool;
 MayWait(t) == "wait" \in t.options
 
-Passes(p) == Has(p, "output") \/ Has(p, "survey")
+Passes(p) == MayWait(Task(p)) /\ (Has(p, "output") \/ Has(p, "survey"))
 
 Attempt(p) ==
     IF Has(p, "reserved") THEN LockRedeem(lock[TaskBuffer(p)], Has(p, "alone"))

@@ -29,19 +29,18 @@ static void count_dirtied_page(wr_backend *backend, wr_tag tag)
     wr_count(backend->aio.counters, WR_COUNT_DIRTIED);
 }
 
-/* Under the exclusive lock nobody else dirties the page, and no write of it ends. */
+/* The exclusive lock keeps others from dirtying the page, but not from outdating it. */
 static wr_outcome set_dirty(wr_backend *backend, wr_buffer buffer)
 {
     wr_header *header = &backend->headers[buffer];
-    const bool clean = (wr_header_load(header).flags & WR_FLAG_DIRTY) == 0;
+    wr_outcome outcome = wr_header_mark_dirty(wr_header_load(header)).outcome;
 
-    if (clean) {
+    if (outcome == WR_STEP_DONE) {
         wr_count_dirty(backend, buffer);
-    }
-    const wr_outcome outcome = wr_header_apply(&backend->aio, header, wr_header_mark_dirty).outcome;
-
-    if (clean && outcome != WR_STEP_DONE) {
-        wr_uncount_dirty(backend, buffer);
+        outcome = wr_header_apply(&backend->aio, header, wr_header_mark_dirty).outcome;
+        if (outcome != WR_STEP_DONE) {
+            wr_uncount_dirty(backend, buffer);
+        }
     }
     return outcome;
 }

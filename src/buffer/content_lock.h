@@ -8,7 +8,7 @@
 enum {
     WR_TAKE_ALONE = 0x1,
     WR_TAKE_WAIT = 0x2,
-    WR_TAKE_PASSING = 0x4, /* the library's own brief share, which no reservation keeps out */
+    WR_TAKE_PASSING = 0x4, /* the library's own share, which joins others despite a reservation */
     WR_TAKE_IN_TURN = 0x8  /* its holders take long, so the first in line reserves it at once */
 };
 

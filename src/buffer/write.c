@@ -93,7 +93,7 @@ static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buff
 {
     uint64_t unused = WR_NO_REF;
     wr_outcome outcome =
-        wr_lock_page(backend, call, buffer, WR_TAKE_PASSING | (wait ? WR_TAKE_WAIT : 0));
+        wr_lock_page(backend, call, buffer, wait ? WR_TAKE_WAIT | WR_TAKE_PASSING : 0);
 
     if (outcome == WR_STEP_DONE) {
         outcome =
@@ -238,13 +238,15 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
 /*
  * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
  * again and again is written all the same. Inline IO cannot be cut short, so under a deadline it is
- * inline only after a write that has failed, or `again` within one call. A first attempt is then WR_BUSY once it has
- * ended: the header says how.
+ * inline only after a write that has failed, or `again` within one call. A first attempt is then
+ * WR_BUSY once it has ended: the header says how.
  */
 static wr_status write_claimed(wr_backend *backend, const wr_call *call, const wr_page_item *page,
                                bool again, wr_error *error)
 {
-    const bool retry = (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0 && !backend->dirty_notes[page->buffer].untried;
+    const bool retry =
+        (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0 &&
+        !backend->dirty_notes[page->buffer].untried;
     wr_log_position durable = 0;
     wr_extent extent;
     wr_status status = wr_cover_page(backend, page, &durable, error);

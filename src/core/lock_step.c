@@ -5,7 +5,7 @@ wr_lock_step wr_lock_acquire(wr_lock_word word, bool alone, bool wait, bool pass
     wr_lock_step step = {word, WR_STEP_DONE};
 
     if (word.exclusive || (alone ? word.sharers > 0 : word.sharers == WR_MAX_SHARERS) ||
-        (word.reserved && !passes)) {
+        (word.reserved && !(passes && word.sharers > 0))) {
         if (wait) {
             step.word.waiters = true;
         }

@@ -2,19 +2,23 @@
 
 #include "pool/files.h"
 
-static wr_segment *segment_table(const wr_pool *pool)
+static wr_segment *segment_at(const wr_pool *pool, uint32_t link)
 {
-    return (wr_segment *)wr_pool_at(pool, pool->layout.segments);
+    return (wr_segment *)wr_pool_at(pool, pool->layout.segments) + (link - 1);
+}
+
+static uint32_t first_link(const wr_file_state *state)
+{
+    /* Acquire: pairs with push_segment. */
+    return wr_load32(&state->first_segment, WR_ACQUIRE);
 }
 
 wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment)
 {
     const wr_file_state *state = &backend->files[file];
-    /* Acquire: pairs with add_segment. */
-    const uint32_t link =
-        segment == &state->rest ? wr_load32(&state->first_segment, WR_ACQUIRE) : segment->next;
+    const uint32_t link = segment == &state->rest ? first_link(state) : segment->next;
 
-    return link != 0 ? &segment_table(backend->pool)[link - 1] : NULL;
+    return link != 0 ? segment_at(backend->pool, link) : NULL;
 }
 
 static void clear_segment(wr_segment *segment, uint64_t key)
@@ -27,52 +31,64 @@ static void clear_segment(wr_segment *segment, uint64_t key)
     wr_store64(&segment->key, key, WR_RELAXED);
 }
 
-static wr_segment *add_segment(wr_backend *backend, wr_file_state *state, uint64_t key)
-{
-    const uint64_t index = wr_aio_add(&backend->aio, &backend->pool->segments_used, 1);
-
-    if (index >= (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
-        return &state->rest;
-    }
-    wr_segment *fresh = &segment_table(backend->pool)[index];
-    const uint32_t link = (uint32_t)index + 1;
-
-    clear_segment(fresh, key);
-    for (;;) {
-        const uint32_t first = wr_load32(&state->first_segment, WR_RELAXED);
-
-        fresh->next = first;
-        if (backend->aio.pool.local) {
-            wr_store32(&state->first_segment, link, WR_RELAXED);
-            return fresh;
-        }
-        /* Release: whoever finds the entry finds it filled in. */
-        if (wr_cas32(&state->first_segment, first, link, WR_RELEASE, WR_RELAXED) == first) {
-            return fresh;
-        }
-    }
-}
-
 static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
 {
     if (aio->pool.local) {
         wr_store64(&segment->key, key, WR_RELAXED);
         return true;
     }
-    return wr_cas64(&segment->key, 0, key, WR_RELAXED, WR_RELAXED) == 0;
+    const uint64_t found = wr_cas64(&segment->key, 0, key, WR_RELAXED, WR_RELAXED);
+
+    return found == 0 || found == key;
 }
 
-static wr_segment *find_segment(wr_backend *backend, wr_file file, uint64_t key)
+static wr_segment *search_list(wr_backend *backend, uint32_t link, uint64_t key)
 {
-    for (wr_segment *segment = wr_next_segment(backend, file, &backend->files[file].rest);
-         segment != NULL; segment = wr_next_segment(backend, file, segment)) {
+    for (; link != 0; link = segment_at(backend->pool, link)->next) {
+        wr_segment *segment = segment_at(backend->pool, link);
         const uint64_t found = wr_load64(&segment->key, WR_RELAXED);
 
         if (found == key || (found == 0 && take_vacant(&backend->aio, segment, key))) {
             return segment;
         }
     }
-    return add_segment(backend, &backend->files[file], key);
+    return NULL;
+}
+
+/* False if the list no longer begins with `first`. */
+static bool push_segment(wr_backend *backend, wr_file_state *state, uint32_t first, uint32_t link)
+{
+    segment_at(backend->pool, link)->next = first;
+    if (backend->aio.pool.local) {
+        wr_store32(&state->first_segment, link, WR_RELAXED);
+        return true;
+    }
+    /* Release: whoever finds the entry finds it filled in. */
+    return wr_cas32(&state->first_segment, first, link, WR_RELEASE, WR_RELAXED) == first;
+}
+
+/* An entry that loses the race to another for the same segment is never used. */
+static wr_segment *find_segment(wr_backend *backend, wr_file_state *state, uint64_t key)
+{
+    uint64_t fresh = 0;
+
+    for (;;) {
+        const uint32_t first = first_link(state);
+        wr_segment *found = search_list(backend, first, key);
+
+        if (found != NULL) {
+            return found;
+        }
+        fresh =
+            fresh != 0 ? fresh : wr_aio_add(&backend->aio, &backend->pool->segments_used, 1) + 1;
+        if (fresh > (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
+            return &state->rest;
+        }
+        clear_segment(segment_at(backend->pool, (uint32_t)fresh), key);
+        if (push_segment(backend, state, first, (uint32_t)fresh)) {
+            return segment_at(backend->pool, (uint32_t)fresh);
+        }
+    }
 }
 
 wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
@@ -80,7 +96,8 @@ wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *desc
 {
     if (descriptor != NULL && descriptor->segment == NULL) {
         descriptor->segment =
-            find_segment(backend, file, wr_segment_key(descriptor->facts.identity, descriptor->fd));
+            find_segment(backend, &backend->files[file],
+                         wr_segment_key(descriptor->facts.identity, descriptor->fd));
     }
     wr_segment *segment = descriptor != NULL ? descriptor->segment : &backend->files[file].rest;
 

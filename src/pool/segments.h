@@ -3,8 +3,9 @@
  * through a descriptor of it, and keeps the span of the blocks that were used, by which any process
  * can locate it.
  *
- * Entries are added without a lock and stay with their file's number, so two backends may enter one
- * segment twice. When there is no room the file's `rest` stands in, and all of it is then synced.
+ * Entries are added without a lock, and stay with their file's number. When there is no room the
+ * file's `rest` stands in, and every segment in its span is then synced whenever the file has
+ * changed.
  */
 #ifndef WR_POOL_SEGMENTS_H
 #define WR_POOL_SEGMENTS_H

@@ -86,7 +86,8 @@ void sim_move_checkpoint(sim_host *host)
     if (sim_one_in(&host->random, 4)) {
         wr_log_position oldest = 0;
 
-        SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_oldest_needed, host->backend, UINT64_MAX, &oldest);
+        SIM_CALL(host, SIM_OUTLASTS_DEADLINE, status =, wr_oldest_needed, host->backend, UINT64_MAX,
+                 &oldest);
         (void)(status == WR_BUSY || judge_write(host, status));
         return;
     }

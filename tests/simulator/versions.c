@@ -256,11 +256,11 @@ void sim_check_checkpoint(const sim_promise *promise, uint64_t began)
     for (wr_file file = 0; file < sim.shape.files; file++) {
         const file_state *state = &files[file];
         const bool failed = (state->first_failed_sync != 0 && state->first_failed_sync < began) ||
-                            (state->last_failed_sync[sim.current] > began && state->last_failed_sync[sim.current] > state->forgotten);
+                            (state->last_failed_sync[sim.current] > began &&
+                             state->last_failed_sync[sim.current] > state->forgotten);
 
-        SIM_REQUIRE(!failed || state->forgetting,
-                    SIM_UNREPORTED_SYNC, "a checkpoint succeeds after a sync of file %u has failed",
-                    file);
+        SIM_REQUIRE(!failed || state->forgetting, SIM_UNREPORTED_SYNC,
+                    "a checkpoint succeeds after a sync of file %u has failed", file);
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
             const uint32_t version = promise->versions[file][block];
             const uint32_t durable = sim_page_on_disk(sim_inode_of(file, block), (uint32_t)block);

@@ -28,6 +28,7 @@ void io_was_defined(wr_io_subject subject)
             CHECK(!IS_SPOILT(shared.state[buffer]), "no spoilt page is written");
             CHECK(backend.hooks.before_write == NULL || HAS(hooked.prepared, buffer),
                   "the write hook has seen each page that is written");
+            hooked.prepared &= ~ONLY(buffer);
             written |= ONLY(buffer);
         }
     }

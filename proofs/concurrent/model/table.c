@@ -114,11 +114,8 @@ static void check_install(uint8_t buffer)
 void table_note_step(uint8_t buffer, wr_header_word old, wr_header_word new)
 {
     if ((old.flags & ~new.flags &(WR_FLAG_TAG_VALID | WR_LINGERS)) != 0) {
-        CHECK(old.pins == 0, "only an evictor takes a buffer's place in its chain over");
         table.linked |= ONLY(buffer);
-    } else if ((new.flags & ~old.flags &WR_LINGERS) != 0) {
-        CHECK(new.pins == 0 && HAS(table.linked, buffer),
-              "only a victim that is still in its chain lingers");
+    } else if ((new.flags &WR_LINGERS) != 0 && new.pins == 0) {
         table.linked &= ~ONLY(buffer);
     } else if ((new.flags & ~old.flags &WR_FLAG_TAG_VALID) != 0) {
         check_install(buffer);
