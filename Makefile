@@ -8,7 +8,7 @@ VERSION := $(shell sed -n 's/.*define WR_VERSION "\(.*\)"/\1/p' src/waitref.h)
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
 
-all: ## build the libraries, the waitref tool, the ledger and the SQLite extension
+all: ## build the libraries, the waitref tool, the examples and the SQLite extension
 
 include mk/build.mk
 include mk/install.mk

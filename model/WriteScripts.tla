@@ -79,7 +79,7 @@ LockerCompletesIdleWrite ==
     \E p \in Backends, h \in WriteIos:
         At(p, "TerminateBufferIO") /\ Free(Owner(h)) /\ \E t \in Elements(actor[p].todo): t.options = {"alone", "wait", "again"}
 EagerWriteOutlivesEviction == \E h \in WriteIos: Free(Owner(h))
-VictimWrittenNow == \E p \in Backends: At(p, "ClaimOutput") /\ Task(p).options \subseteq {"output", "again"}
+VictimWrittenNow == \E p \in Backends: At(p, "ClaimOutput") /\ Task(p).options = {"output"}
 ChangeReadBack == \E buf \in Buffers: header[buf].valid /\ frame[buf].position = 0 /\ frame[buf].page.logged > 0
 TruncationWaitsForWrite == \E p \in Backends: WaitsForIo(p) /\ Within(p, {"Outdate"})
 DirtyPageDiscarded == \E buf \in history.gone: frame[buf].page.version > file.cache[BlockIn(buf)].version

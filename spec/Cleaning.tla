@@ -25,15 +25,14 @@ HasWaited(p) == Has(p, "waited")
 ConfirmWrite(p) ==
     /\ At(p, "ConfirmWrite")
     /\ LET buf == TaskPage(p).buffer
-           seen == IF Has(p, "wait") THEN Has(p, "seen") ELSE actor[p].victim = 0
+           seen == IF Has(p, "wait") THEN Has(p, "seen") \/ header[buf].inProgress ELSE actor[p].victim = 0
            believed == seen /\ ~(HasWaited(p) /\ header[buf].inProgress)
            progress == IF EntryOf(buf) = TaskPage(p) THEN WriteProgress(header[buf], believed) ELSE "FINISHED"
        IN ThenAs(p, [actor[p] EXCEPT !.victim = 0],
                  CASE progress = "READY" ->
-                          <<OnPages("Visit", Task(p).pages, {"output"} \cup (Task(p).options \cap {"wait"})
-                                                                \cup IF seen /\ header[buf].error THEN {"again"} ELSE {})>>
+                          <<OnPages("Visit", Task(p).pages, {"output"} \cup (Task(p).options \cap {"wait"}))>>
                    [] progress = "MUST_WAIT" /\ Has(p, "wait") ->
-                          WaitOnBuffer(p, buf, {}) \o <<[Task(p) EXCEPT !.options = @ \cup {"waited"}]>>
+                          WaitOnBuffer(p, buf, {}) \o <<[Task(p) EXCEPT !.options = @ \cup {"seen", "waited"}]>>
                    [] progress = "MUST_WAIT" /\ ~Has(p, "wait") /\ header[buf].published ->
                           WaitOnRef(p, frame[buf].ref) \o <<Task(p)>>
                    [] OTHER -> <<>>)

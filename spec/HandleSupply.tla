@@ -20,8 +20,8 @@ Acquire(p) ==
 
 WaitAndReclaim(p, h) == WaitOnRef(p, RefTo(h)) \o <<OnHandles("Reclaim", <<h>>, {})>>
 
-\* A window of writes makes sure of a handle before its first page.
-WantsHandle(p) == At(p, "Acquire") \/ (At(p, "Visit") /\ Has(p, "fresh"))
+\* A window of writes makes sure of a handle before its first page, and so may a write of one page.
+WantsHandle(p) == At(p, "Acquire") \/ (At(p, "Visit") /\ (Has(p, "fresh") \/ (Has(p, "output") /\ ~Has(p, "window"))))
 
 AwaitFreeHandle(p) ==
     /\ WantsHandle(p)

@@ -9,7 +9,6 @@
 (*   output, wait  the page is to be written; its lock may be waited for   *)
 (*   window        in a window, which is "fresh" until its first page      *)
 (*   listed        of the backend's list, and not of an eviction           *)
-(*   again         a write of the page has been seen to fail               *)
 (*   survey        the page's lock is taken and dropped: see Checkpoint    *)
 (*   discard       without "output", the page is outdated: see Files       *)
 (***************************************************************************)
@@ -92,10 +91,9 @@ IsCovered(p, buf) == frame[buf].position <= actor[p].covered
 \* @type: Str => Set(Bool);
 HasTimeLimit(p) == IF Has(p, "wait") THEN {FALSE, "deadline" \in Interruptions(p)} ELSE {TRUE}
 
-\* Then a first attempt is made in the background.  IO_ERROR may be from a claim that was given up untried.
+\* Then a first attempt is made in the background.  A retry never is.
 \* @type: Str => Set(Bool);
-InBackground(p) ==
-    {hurried /\ ~Has(p, "again"): hurried \in HasTimeLimit(p)} \cup IF header[TaskBuffer(p)].error THEN {FALSE} ELSE {}
+InBackground(p) == {hurried /\ ~header[TaskBuffer(p)].error: hurried \in HasTimeLimit(p)}
 
 \* Holding a claim and no lock, it can wait for the log.  So a page that is
 \* changed again and again is written all the same.

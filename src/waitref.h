@@ -168,8 +168,8 @@ WR_API wr_status wr_pool_destroy(wr_pool *pool, wr_error *error);
  * WR_ERR_POISONED, and so does every later pin. Unlocking, unpinning, ending streams and detaching
  * still work. It is final, and safe in a signal handler.
  *
- * The library calls it when a wait has got nowhere for a quarter of a second and a process has
- * ended while attached. A supervisor that learns of such an end may call it sooner.
+ * The library calls it when a wait has run out or a try has failed, and a process has ended while
+ * attached, even an idle one. A supervisor that learns of such an end may call it sooner.
  */
 WR_API void wr_pool_poison(wr_pool *pool);
 
@@ -409,8 +409,9 @@ WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t 
 /*
  * Takes the exclusive lock at a moment when the caller's one pin is the buffer's only pin, so that
  * nobody has a pointer into the page. `mode` is 0 or WR_LOCK_TRY. It waits without the lock for as
- * long as others keep the page pinned, so give it a deadline where they may. It is WR_BUSY if
- * another backend is waiting for the same, and WR_ERR_STATE if this one has a second pin.
+ * long as others keep the page pinned, so give it a deadline where they may; an event loop tries,
+ * on a timer. It is WR_BUSY if another backend is waiting for the same, and WR_ERR_STATE if this
+ * one has a second pin.
  */
 WR_API wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mode);
 
@@ -513,7 +514,8 @@ WR_API wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *confi
  * *oldest to the lowest position that a page has been marked with since it was last written, or to
  * `end` if that is lower. It writes no page, but syncs those that have been written, so recovery
  * needs no record that ends before *oldest. With a log of its own, the host marks a page after each
- * of its records. It is WR_BUSY while a checkpoint is running, and otherwise fails as one does.
+ * of its records. It is WR_BUSY while a checkpoint is running, and WR_ERR_SYNC whenever one would
+ * be.
  */
 WR_API wr_status wr_oldest_needed(wr_backend *backend, wr_log_position end,
                                   wr_log_position *oldest);
@@ -571,7 +573,8 @@ WR_API wr_status wr_invalidate_file(wr_backend *backend, wr_file file);
 
 /*
  * The same for `count` blocks, in time that grows with the smaller of the range and the pool. Dirty
- * pages stay as they are, and the call is then WR_ERR_STATE, naming one.
+ * pages stay as they are, and the call is then WR_ERR_STATE, naming one. After WR_ERR_TIMEOUT only
+ * some may be outdated: call it again.
  */
 WR_API wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
                                      uint64_t count);
@@ -656,8 +659,9 @@ typedef uint32_t wr_log_stamp(void *context, void *record, wr_log_position start
 /*
  * Adds a record of at most buffer_size - write_size bytes, and sets *end to the position after it.
  * `stamp` may be NULL, and runs only if the call succeeds. If the buffer is full it blocks as
- * wr_log_flush does. The caller may hold content locks; for their pages after an error, see
- * wr_unlock_buffer. The first append is WR_ERR_ARGUMENT if the log's descriptor cannot take it.
+ * wr_log_flush does, and it can time out at the log's spin lock too. The caller may hold content
+ * locks; for their pages after an error, see wr_unlock_buffer. The first append is WR_ERR_ARGUMENT
+ * if the log's descriptor cannot take it.
  */
 WR_API wr_status wr_log_append(wr_log *log, wr_backend *backend, void *record, uint32_t length,
                                wr_log_stamp *stamp, void *context, wr_log_position *end);

@@ -22,7 +22,7 @@ namespace
 
 constexpr int WRONG_USAGE = 2;
 constexpr int FOUND = 3;
-constexpr unsigned MOST_WORDS = 256;
+constexpr unsigned MOST_WORDS = 320;
 constexpr unsigned MOST_STEPS = 20000;
 constexpr size_t CELL_SIZE = 4;
 

@@ -213,7 +213,7 @@ bool wr_os_file_ends_by(int /*fd*/, uint64_t /*offset*/)
 /* Each segment is a buffered file of its own. */
 int wr_os_inspect(int fd, wr_file_facts *facts)
 {
-    *facts = {static_cast<uint64_t>(fd) + 1, {1, 1}, true, true, false, false, false};
+    *facts = {static_cast<uint64_t>(fd) + 1, {1, 1}, true, true, false, false, false, true};
     return 0;
 }
 

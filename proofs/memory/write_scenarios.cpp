@@ -204,6 +204,11 @@ void change_and_write(wr_backend *&backend)
     write_out(backend, pinned[1]);
 }
 
+void write_first_block(wr_backend *&backend)
+{
+    on_block(backend, 0, write_out);
+}
+
 void checkpoint_at_the_end()
 {
     checkpoint(backends[0]);
@@ -241,6 +246,7 @@ const scenario write_scenarios[] = {
                       require_dirty_or_written},
     {"dirty-victim",  1, 2, 1, INLINE, leave_dirty_page, {look_at<1>, look_at<0>}, nullptr},
     {"checkpoint",    1, 2, 1, INLINE, leave_dirty_page, {checkpoint, evict_first_block}, nullptr},
+    {"dirty-count",   2, 2, 1, INLINE, leave_dirty_page, {checkpoint, write_first_block}, nullptr},
     {"confirm",       1, 2, 1, INLINE, claim_for_output, {checkpoint, end_claim_and_evict}, nullptr},
     {"cleaned",       2, 2, 1, INLINE, sync_first_segment,
                       {checkpoint_meanwhile, change_and_write}, checkpoint_at_the_end},

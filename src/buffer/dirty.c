@@ -77,8 +77,10 @@ void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position pos
 
 void wr_count_written(const wr_backend *backend, wr_buffer buffer, uint32_t pages)
 {
+    const wr_file file = wr_header_tag(&backend->headers[buffer]).file;
+
     if (pages != 0) {
-        wr_note_segment_written(backend, backend->dirty_notes[buffer].segment);
+        wr_note_segment_written(backend, file, backend->dirty_notes[buffer].segment);
     }
-    wr_note_cleaned(backend, wr_header_tag(&backend->headers[buffer]).file, pages);
+    wr_note_cleaned(backend, file, pages);
 }

@@ -108,7 +108,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
             wr_try_first(backend, pinned->buffer);
         }
         wr_note_blocks(backend, search->tag.file, search->tag.block, search->tag.block);
-        status = wr_find_victim(backend, mode, &victim, error);
+        status = wr_find_victim(backend, search->tag.file, mode, &victim, error);
     }
     if (victim != WR_NO_BUFFER) {
         status =

@@ -24,7 +24,8 @@ enum {
     MOST_HELD_IN_A_ROW = 256,
     /* A page is stuck if its last write failed. After a failure the clock passes so many by. */
     STUCK_PER_RETRY = 64,
-    /* As a last resort they are tried until so many have failed, and then one of each file. */
+    /* As a last resort they are tried until so many have failed, and as many again of other files.
+     */
     MOST_FAILURES = 32,
     /* A write that takes longer has stalled, and another frame is looked for meanwhile. */
     LONGEST_WRITE_NS = 100000000
@@ -215,7 +216,8 @@ static bool worth_writing(wr_backend *backend, wr_buffer buffer, wr_header_word 
     }
     return (word.flags & WR_FLAG_IN_PROGRESS) != 0 ||
            (log_allows(backend, buffer, search) &&
-            !is_of_stalled_file(backend, &backend->headers[buffer]));
+            !is_of_stalled_file(backend, &backend->headers[buffer]) &&
+            wr_writes_to_spend(&backend->aio) != 0);
 }
 
 /* Another backend's write is not worth a wait: that backend may have been stopped. */
@@ -363,8 +365,12 @@ static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, victim_searc
     return victim;
 }
 
-/* A ring whose writes fail reports that, rather than fill the pool with pages that are as stuck. */
-static wr_buffer search_ring(wr_backend *backend, wr_pin_mode mode, victim_search *search)
+/*
+ * A ring whose writes of `file` fail reports that, rather than fill the pool with pages that are as
+ * stuck.
+ */
+static wr_buffer search_ring(wr_backend *backend, wr_file file, wr_pin_mode mode,
+                             victim_search *search)
 {
     wr_buffer_ring *ring = backend->ring;
     const uint32_t place = ring->next;
@@ -372,7 +378,9 @@ static wr_buffer search_ring(wr_backend *backend, wr_pin_mode mode, victim_searc
 
     ring->next = wr_queue_slot(place, 1, ring->count);
     if (victim == WR_NO_BUFFER || !reuse_frame(backend, ring, victim, search)) {
-        victim = search->failure == WR_OK ? search_pool(backend, mode, search) : WR_NO_BUFFER;
+        victim = search->failure == WR_OK || (search->may_block && search->failed_file != file)
+                     ? search_pool(backend, mode, search)
+                     : WR_NO_BUFFER;
     }
     if (victim == WR_NO_BUFFER) {
         ring->next = place;
@@ -382,20 +390,23 @@ static wr_buffer search_ring(wr_backend *backend, wr_pin_mode mode, victim_searc
     return victim;
 }
 
-wr_status wr_find_victim(wr_backend *backend, wr_pin_mode mode, wr_buffer *victim, wr_error *error)
+wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
+                         wr_error *error)
 {
     wr_error failure;
     victim_search search = {
         wr_call_of_pin(backend, mode), &failure, WR_OK, 0,     WR_NO_FILE, UINT64_MAX,
         mode != WR_PIN_HINT,           false,    false, false, false};
 
-    *victim = backend->ring != NULL ? search_ring(backend, mode, &search)
+    *victim = backend->ring != NULL ? search_ring(backend, file, mode, &search)
                                     : search_pool(backend, mode, &search);
     if (*victim != WR_NO_BUFFER) {
         return WR_OK;
     }
     if (search.failure == WR_OK) {
-        wr_call_roll(&backend->aio); /* the pins may be those of the dead */
+        if (mode == WR_PIN_NOW) {
+            wr_call_roll(&backend->aio); /* the pins may be those of the dead */
+        }
         return wr_fail(error, WR_ERR_POOL_FULL, "pinning", "every buffer of the pool is pinned");
     }
     if (error != NULL) {

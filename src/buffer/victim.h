@@ -9,7 +9,7 @@ typedef enum wr_pin_mode {
     WR_PIN_NOW,     /* reports a full pool only after seeing every buffer pinned by a backend */
     WR_PIN_PRESENT, /* evicts nothing: a miss is WR_ABSENT */
     WR_PIN_AHEAD,   /* gives up sooner on a crowded pool; blocks only to write a victim */
-    WR_PIN_HINT     /* never blocks, and does not make the page hot */
+    WR_PIN_HINT     /* waits for no IO, and does not make the page hot */
 } wr_pin_mode;
 
 static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mode mode)
@@ -18,11 +18,12 @@ static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mo
 }
 
 /*
- * On WR_OK, *victim is evicted, out of the page table and pinned once. Otherwise it is
- * WR_NO_BUFFER, and the error is a full pool, an abandoned wait or a victim's failed write. `error`
- * may be NULL.
+ * For a page of `file`. On WR_OK, *victim is evicted, out of the page table and pinned once.
+ * Otherwise it is WR_NO_BUFFER, and the error is a full pool, an abandoned wait or a victim's
+ * failed write. `error` may be NULL.
  */
-wr_status wr_find_victim(wr_backend *backend, wr_pin_mode mode, wr_buffer *victim, wr_error *error);
+wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
+                         wr_error *error);
 
 /* Makes the clock's next tick this buffer's. */
 void wr_try_first(wr_backend *backend, wr_buffer buffer);

@@ -1,5 +1,6 @@
 #include "buffer/victim_write.h"
 
+#include "aio/handle_word.h"
 #include "buffer/buffer_ring.h"
 #include "buffer/write.h"
 #include "core/queue.h"
@@ -25,17 +26,20 @@ static wr_buffer companion_of(const wr_backend *backend, wr_buffer victim,
                         : wr_queue_slot(victim, index + 1, backend->blocks);
 }
 
-/* A quarter of the handles is left for reads, in case these writes stall. */
-static uint32_t handles_to_spend(wr_aio *aio)
+uint32_t wr_writes_to_spend(const wr_aio *aio)
 {
-    const uint32_t kept = aio->max_ios / 4;
+    const uint32_t most = aio->max_ios - aio->max_ios / 4;
+    uint32_t writes = 0;
 
-    if (kept == 0) {
+    if (most == aio->max_ios) {
         return UINT32_MAX;
     }
-    const uint32_t spare = wr_aio_spare_handles(aio);
-
-    return spare > kept ? spare - kept : 0;
+    for (uint32_t i = 0; i < aio->busy_count; i++) {
+        writes += aio->busy[i]->io.op == WR_OP_WRITE &&
+                  wr_handle_load(&aio->pool.handles[aio->busy[i]->handle]).state !=
+                      WR_HANDLE_COMPLETED_SHARED;
+    }
+    return writes < most ? most - writes : 0;
 }
 
 static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pages, uint32_t count,
@@ -45,7 +49,7 @@ static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pa
 
     wr_sort_pages(pages, count);
     for (uint32_t done = 0; done < count && step != 0; done += step) {
-        const uint32_t handles = handles_to_spend(&backend->aio);
+        const uint32_t handles = wr_writes_to_spend(&backend->aio);
 
         step = handles != 0
                    ? wr_start_writes(backend, call, pages + done, count - done, durable, handles)

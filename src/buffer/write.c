@@ -124,7 +124,6 @@ static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uin
 
     for (uint32_t i = 0; i < count; i++) {
         buffers[i] = pages[i].buffer;
-        backend->dirty_notes[buffers[i]].untried = false;
     }
     const uint64_t ref = wr_hand_claims_to_io(backend, subject, extent);
     const wr_write_place place = wr_place_write(backend, pages->file, pages->block, extent->fd);
@@ -238,15 +237,13 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
 /*
  * Takes over the pin. The claim keeps the page still during the flush, so that one that is changed
  * again and again is written all the same. Inline IO cannot be cut short, so under a deadline it is
- * inline only after a write that has failed, or `again` within one call. A first attempt is then
+ * inline only for a retry. A first attempt is then
  * WR_BUSY once it has ended: the header says how.
  */
 static wr_status write_claimed(wr_backend *backend, const wr_call *call, const wr_page_item *page,
-                               bool again, wr_error *error)
+                               wr_error *error)
 {
-    const bool retry =
-        (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0 &&
-        !backend->dirty_notes[page->buffer].untried;
+    const bool retry = (wr_header_load(&backend->headers[page->buffer]).flags & WR_FLAG_ERROR) != 0;
     wr_log_position durable = 0;
     wr_extent extent;
     wr_status status = wr_cover_page(backend, page, &durable, error);
@@ -259,7 +256,6 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
         status = abandon_write(backend, page, error);
     }
     if (status != WR_OK) {
-        backend->dirty_notes[page->buffer].untried = !retry && status == WR_ERR_TIMEOUT;
         wr_end_claim(backend, page->buffer, false);
         WR_TRACE(EndOutputClaim, &backend->headers[page->buffer].state, page->buffer, 0);
         wr_unpin_frame(backend, page->buffer);
@@ -269,7 +265,7 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
     (void)wr_aio_acquire(&backend->aio, call);
     const uint64_t ref = define_write(backend, page, 1, &extent);
 
-    if (!again && !retry && call->deadline != WR_NO_DEADLINE) {
+    if (!retry && call->deadline != WR_NO_DEADLINE) {
         wr_aio_stage(&backend->aio);
         return wr_aio_wait(&backend->aio, call, ref) == WR_STEP_ABANDONED
                    ? abandon_write(backend, page, error)
@@ -282,8 +278,13 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
 
 /* WR_BUSY as for write_claimed. Without `wait`, a page that somebody else has is left, as WR_OK. */
 static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
-                           bool wait, bool again, wr_error *error)
+                           bool wait, wr_error *error)
 {
+    /* A claim that timed out for want of a handle would count as a failed write, to retry inline.
+     */
+    if (call->deadline != WR_NO_DEADLINE && !wr_aio_await_handle(&backend->aio, call)) {
+        return abandon_write(backend, page, error);
+    }
     const wr_status status = wr_pin_frame(backend, page, error);
 
     if (status != WR_OK) {
@@ -292,7 +293,7 @@ static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_pa
     const wr_outcome outcome = claim_output(backend, call, page->buffer, NULL, wait);
 
     if (outcome == WR_STEP_READY) {
-        return write_claimed(backend, call, page, again, error);
+        return write_claimed(backend, call, page, error);
     }
     const wr_status spoilt = outcome == WR_STEP_REFUSED && is_spoilt(backend, page->buffer)
                                  ? wr_fail_spoilt(backend, page->buffer, "writing", error)
@@ -316,9 +317,10 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
     for (;;) {
         uint64_t ref = WR_NO_REF;
         const uint32_t flags = wr_header_load_with_ref(header, &ref).flags;
-        /* After one wait this may be a later write, of an endless series. */
-        const wr_outcome progress =
-            wr_write_progress(flags, covered && !(waited && (flags & WR_FLAG_IN_PROGRESS) != 0));
+        /* The first write is waited for without the lock. A later one may be of an endless series.
+         */
+        const wr_outcome progress = wr_write_progress(
+            flags, wait && (flags & WR_FLAG_IN_PROGRESS) != 0 ? !waited : covered);
 
         if (progress == WR_STEP_FINISHED || !wr_header_holds(header, page->file, page->block)) {
             WR_TRACE(ConfirmWrite, progress == WR_STEP_FINISHED ? &header->state : NULL,
@@ -327,13 +329,11 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
         }
         WR_TRACE(ConfirmWrite, &header->state, page->buffer, page->block * 2 + covered);
         if (progress == WR_STEP_READY) {
-            const wr_status status = write_now(backend, call, page, wait,
-                                               covered && (flags & WR_FLAG_ERROR) != 0, error);
+            const wr_status status = write_now(backend, call, page, wait, error);
 
             if (status != WR_BUSY) {
                 return status;
             }
-            covered = true;
         } else if (!wait && (flags & WR_FLAG_PUBLISHED) == 0) {
             return WR_OK;
         } else if (wait ? !wr_wait_io(backend, call, page->buffer, false)
@@ -341,5 +341,6 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
             return abandon_write(backend, page, error);
         }
         waited = wait && progress != WR_STEP_READY;
+        covered = true;
     }
 }

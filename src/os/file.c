@@ -156,6 +156,7 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     const bool stores = S_ISREG(status.stx_mode) || S_ISBLK(status.stx_mode);
 
     facts->identity = identity_of(&status);
+    facts->unique = stores && status.stx_ino != 0;
     facts->cached = stores;
     facts->writable = stores && (flags & O_ACCMODE) != O_RDONLY;
     facts->read_only = (flags & O_ACCMODE) == O_RDONLY;

@@ -25,12 +25,13 @@ typedef struct wr_file_facts {
     bool writable; /* open for writing, on a file or a disk */
     bool appends;  /* O_APPEND, under which Linux ignores a write's offset */
     bool read_only;
-    bool syncs; /* it is cached, and every write through it is a flush */
+    bool syncs;  /* it is cached, and every write through it is a flush */
+    bool unique; /* a file or a disk whose inode is known, so that no other has its identity */
 } wr_file_facts;
 
 static inline wr_file_facts wr_no_facts(void)
 {
-    const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false, false, false};
+    const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false, false, false, false};
 
     return none;
 }

@@ -98,6 +98,7 @@ struct wr_backend {
 
     wr_hooks hooks;
     wr_location last_location;
+    uint64_t asked_incarnation; /* of the file, before the locate hook was last asked about one */
     wr_error error;
     int watch;    /* on the pool's events, or WR_NO_EVENTS */
     int enlisted; /* see wr_os_enlist; or WR_NOT_ENLISTED */

@@ -197,8 +197,7 @@ static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_erro
 {
     wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor fresh = {
-        wr_no_facts(), wr_file_incarnation(&backend->files[file]), NULL, fd, file, 0, false, false,
-        false};
+        wr_no_facts(), backend->asked_incarnation, NULL, fd, file, 0, false, false, false};
 
     if (!table_has_room(backend)) {
         return wr_fail_errno(error, WR_ERR_LOCATE, ADMITTING,
@@ -275,7 +274,7 @@ wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block,
     wr_descriptor *entry =
         fd >= 0 && bring_to_front(backend, file, fd) ? front_descriptor(backend, file) : NULL;
     const wr_write_place place = {
-        wr_segment_offset(backend, wr_segment_of(backend, file, entry, block)),
+        wr_segment_number(backend, file, wr_segment_of(backend, file, entry, block)),
         entry != NULL && entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY};
 
     return place;

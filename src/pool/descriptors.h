@@ -28,7 +28,7 @@ wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_fa
                             wr_error *error);
 
 typedef struct wr_write_place {
-    uint64_t segment; /* for wr_note_segment_written */
+    uint32_t segment; /* for wr_note_segment_written */
     uint64_t syncing; /* its identity if every write through it is a flush, or WR_NO_IDENTITY */
 } wr_write_place;
 

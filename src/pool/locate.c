@@ -49,6 +49,8 @@ static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *foun
     wr_extent *extent = &found->extent;
 
     wr_aio_submit_staged(&backend->aio);
+    /* If the file is forgotten meanwhile, the answer must not pass for one about its successor. */
+    backend->asked_incarnation = wr_file_incarnation(&backend->files[found->file]);
     const int refusal =
         backend->hooks.locate(backend->hooks.context, found->file, found->block, extent);
 
@@ -145,7 +147,7 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
         }
         if (op == WR_OP_ALLOCATE) {
             wr_note_blocks(backend, file, first + done, first + done + extent.blocks - 1);
-            wr_note_segment_written(backend,
+            wr_note_segment_written(backend, file,
                                     wr_place_write(backend, file, first + done, extent.fd).segment);
         }
     }

@@ -37,8 +37,7 @@ typedef struct wr_segment {
 /* What a dirty page has beside its header: see buffer/dirty.h. */
 typedef struct wr_dirty_note {
     wr_log_position first_position; /* changed under the exclusive lock */
-    uint64_t segment;               /* its offset in the region; changed under a claim */
-    bool untried; /* likewise: its last claim ran out of time before there was a write */
+    uint32_t segment;               /* see wr_segment_number; changed under a claim */
 } wr_dirty_note;
 
 /* What writing has done to a file. Its epoch is in an array apart, which hits keep in the cache. */
@@ -54,7 +53,7 @@ typedef struct wr_file_state {
     wr_atomic64 failed_sync;   /* see pool/files.c */
     wr_atomic32 has_log;
     wr_atomic32 had_changes; /* to its pages, in this incarnation */
-    /* A spin lock. It keeps the file from being forgotten while a checkpoint has its descriptor. */
+    /* A spin lock. It keeps the file from being forgotten while a sync or a write-back starts. */
     wr_atomic32 lock;
     /* Changed under the checkpoint lock. */
     wr_atomic64 synced; /* `cleaned`, as it was before the last good sync */

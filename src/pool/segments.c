@@ -95,9 +95,12 @@ wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *desc
                           wr_block block)
 {
     if (descriptor != NULL && descriptor->segment == NULL) {
+        /* Any other descriptor means something only to a hook, so two that look alike may differ.
+         */
         descriptor->segment =
-            find_segment(backend, &backend->files[file],
-                         wr_segment_key(descriptor->facts.identity, descriptor->fd));
+            descriptor->facts.unique
+                ? find_segment(backend, &backend->files[file], descriptor->facts.identity)
+                : &backend->files[file].rest;
     }
     wr_segment *segment = descriptor != NULL ? descriptor->segment : &backend->files[file].rest;
 
@@ -105,9 +108,17 @@ wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *desc
     return segment;
 }
 
-void wr_note_segment_written(const wr_backend *backend, uint64_t offset)
+uint32_t wr_segment_number(const wr_backend *backend, wr_file file, const wr_segment *segment)
 {
-    wr_segment *segment = (wr_segment *)wr_pool_at(backend->pool, offset);
+    return segment != &backend->files[file].rest
+               ? (uint32_t)(segment - segment_at(backend->pool, 1)) + 1
+               : 0;
+}
+
+void wr_note_segment_written(const wr_backend *backend, wr_file file, uint32_t number)
+{
+    wr_segment *segment =
+        number != 0 ? segment_at(backend->pool, number) : &backend->files[file].rest;
 
     (void)wr_aio_add(&backend->aio, &segment->writes, 1);
 }

@@ -16,23 +16,15 @@
 wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
                           wr_block block);
 
-static inline uint64_t wr_segment_offset(const wr_backend *backend, const wr_segment *segment)
-{
-    return (uintptr_t)segment - (uintptr_t)backend->pool;
-}
+/* The same in every process. It is 0 for a file's `rest`. */
+uint32_t wr_segment_number(const wr_backend *backend, wr_file file, const wr_segment *segment);
 
 /* For a write that has ended there, or an allocation. It comes before wr_note_cleaned. */
-void wr_note_segment_written(const wr_backend *backend, uint64_t offset);
+void wr_note_segment_written(const wr_backend *backend, wr_file file, uint32_t number);
 
 /* It may hold what a killed pool left in the kernel's cache, and so is synced once. */
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
 bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment);
-
-/* One that is not open may mean something to a hook. */
-static inline uint64_t wr_segment_key(uint64_t identity, int fd)
-{
-    return identity != WR_NO_IDENTITY ? identity : (uint64_t)fd + 1;
-}
 
 /* A file's list begins at its `rest`, and ends in NULL. */
 wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment);

@@ -240,6 +240,7 @@ WR_HIT_PATH wr_status wr_stream_next(wr_stream *stream, wr_buffer *buffer, void 
         }
     }
     if (stream->queue.named == 0) {
+        wr_return_grant(stream->backend);
         return stream->source == WR_NEXT_PAUSE ? WR_PAUSED : WR_END;
     }
     if (status == WR_OK) {

@@ -32,6 +32,7 @@ typedef struct sync_batch {
     wr_backend *backend;
     wr_status status; /* the first failure */
     wr_error error;
+    int last_fd; /* that the present walk has synced, or -1 */
     uint32_t count;
     sync_target targets[SYNCS_IN_FLIGHT];
     wr_transfer syncs[SYNCS_IN_FLIGHT];
@@ -100,8 +101,8 @@ static void note_synced(const sync_target *target)
  */
 static bool is_targets(const sync_target *target, const wr_transfer *sync)
 {
-    return wr_load64(&target->segment->key, WR_RELAXED) ==
-           wr_segment_key(sync->reserved[WR_TRANSFER_IDENTITY], sync->fd);
+    return wr_load64(&target->segment->key, WR_RELAXED) == sync->reserved[WR_TRANSFER_IDENTITY] &&
+           sync->reserved[WR_TRANSFER_IDENTITY] != WR_NO_IDENTITY;
 }
 
 static wr_status judge_failed_sync(wr_backend *backend, const sync_target *target)
@@ -158,7 +159,11 @@ static wr_status start_sync(sync_batch *batch, const sync_target *target, wr_blo
     wr_backend *backend = batch->backend;
     wr_status status = wr_locate_span(backend, target->file, first, count, extent, &backend->error);
 
+    if (status == WR_OK && extent->fd == batch->last_fd) {
+        return WR_OK;
+    }
     if (status == WR_OK) {
+        batch->last_fd = extent->fd;
         batch->targets[batch->count] = *target;
         WR_TRACE(StartSync, NULL, target->file, 0);
         status = wr_start_sync(backend, &WR_PATIENT_CALL, &batch->syncs[batch->count], target->file,
@@ -198,6 +203,7 @@ static uint64_t sync_extent(sync_batch *batch, const sync_target *target, wr_blo
         unlock_file(batch, target);
         if (curable) {
             await_syncs(batch);
+            batch->last_fd = -1;
             status = wr_free_descriptors(backend, target->file);
         }
         keep_first_failure(batch, status);
@@ -227,6 +233,7 @@ static bool sync_segment(sync_batch *batch, sync_target target, bool file_change
     const wr_block start = wr_span_start(&target.segment->blocks);
     const wr_block end = wr_span_end(&target.segment->blocks);
 
+    batch->last_fd = -1;
     /* As a rule its first block leads to it. No descriptor is the rest's, so all of that is walked.
      */
     for (wr_block block = start; block < end && batch->status == WR_OK;) {

@@ -4,6 +4,7 @@
 
 #include "pool/agreement.h"
 #include "pool/files.h"
+#include "pool/leaf_lock.h"
 #include "pool/locate.h"
 #include "pool/sized.h"
 
@@ -39,15 +40,26 @@ wr_status wr_write_queue_init(wr_write_queue *queue, wr_backend *backend, const 
     return WR_OK;
 }
 
+/* Under the file's lock, so that it is not forgotten meanwhile. It is only advice, and not waited
+ * for. */
 void wr_write_queue_write_back(wr_write_queue *queue)
 {
+    wr_backend *backend = queue->backend;
     wr_unpaced *unpaced = &queue->unpaced;
+    wr_atomic32 *lock = &backend->files[unpaced->file].lock;
 
-    if (unpaced->count != 0 && unpaced->epoch == wr_file_epoch(queue->backend, unpaced->file)) {
-        (void)wr_perform_on_blocks(queue->backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
-                                   unpaced->last - unpaced->first + 1, NULL);
+    if (unpaced->count == 0) {
+        return;
     }
     unpaced->count = 0;
+    wr_aio_submit_staged(&backend->aio);
+    if (wr_leaf_lock(&backend->aio, &WR_HASTY_CALL, lock)) {
+        if (unpaced->epoch == wr_file_epoch(backend, unpaced->file)) {
+            (void)wr_perform_on_blocks(backend, WR_OP_WRITE_BACK, unpaced->file, unpaced->first,
+                                       unpaced->last - unpaced->first + 1, NULL);
+        }
+        wr_leaf_unlock(lock);
+    }
 }
 
 /* Left to itself, the kernel would gather all the pages, and stall other IO at the sync. */

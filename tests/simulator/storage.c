@@ -439,8 +439,14 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     const bool writable = (sim_has(SIM_WRITES) && !sim.options.no_inheritance) ||
                           description->inode >= SIM_SCRATCH_INODE;
 
-    *facts = (wr_file_facts){
-        description->inode + 1, {alignment, alignment}, !direct, writable, false, !writable, false};
+    *facts = (wr_file_facts){description->inode + 1,
+                             {alignment, alignment},
+                             !direct,
+                             writable,
+                             false,
+                             !writable,
+                             false,
+                             true};
     return 0;
 }
 

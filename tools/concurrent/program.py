@@ -23,7 +23,7 @@ _SHIM = '-DWR_ATOMIC_SHIM="shim.h"'
 _SEEN_BY_LIBRARY = ("shim.h", "window.h", "inlines.h", "model/access.h")
 # The first is in model/world.c, and the others in environment/unrun.c.
 _ALWAYS_STUBBED = (
-    *("wr_fail", "wr_call_roll", "wr_segment_of", "wr_truncate_segments"),
+    *("wr_fail", "wr_call_roll", "wr_segment_of", "wr_segment_number", "wr_truncate_segments"),
     *(f"wr_note_segment_{event}" for event in ("written", "inherited")),
     *(f"wr_line_{name}" for name in ("is_first", "may_reserve", "insist", "keeps_out", "leave")),
 )

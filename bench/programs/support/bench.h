@@ -1,4 +1,5 @@
-/* What the benchmark programs share. Each prints one JSON object, or dies with a message. */
+/* What the benchmark programs share. Each but costs.c prints one JSON object, or dies with a
+ * message. */
 #ifndef WAITREF_BENCH_H
 #define WAITREF_BENCH_H
 

@@ -8,7 +8,7 @@ set marked_written = ONLY(WR_NO_IDENTITY);
 static wr_file_facts any_facts(void)
 {
     return (wr_file_facts){nondet_byte() & 7, {1, 1},        nondet_bool(), nondet_bool(),
-                           nondet_bool(),     nondet_bool(), nondet_bool()};
+                           nondet_bool(),     nondet_bool(), nondet_bool(), nondet_bool()};
 }
 
 int wr_os_inspect(int fd, wr_file_facts *facts)

@@ -55,10 +55,18 @@ wr_segment *stub_wr_segment_of(wr_backend *self, wr_file file, wr_descriptor *de
     return &self->files[0].rest;
 }
 
-void stub_wr_note_segment_written(const wr_backend *self, uint64_t offset)
+uint32_t stub_wr_segment_number(const wr_backend *self, wr_file file, const wr_segment *segment)
 {
     (void)self;
-    (void)offset;
+    CHECK(file < FILES && segment != NULL, "what is numbered is a segment of a file");
+    return nondet_uint32();
+}
+
+void stub_wr_note_segment_written(const wr_backend *self, wr_file file, uint32_t number)
+{
+    (void)self;
+    (void)number;
+    CHECK(file < FILES, "a file's number is checked before it is used");
 }
 
 void stub_wr_note_segment_inherited(wr_backend *self, wr_file file, wr_segment *segment)
