@@ -35,6 +35,7 @@ Visited(p, me, tasks) ==
 PinFrame(p) ==
     /\ AtPage(p)
     /\ LET buf == TaskPage(p).buffer
+           \* @type: Seq($task);
            work == <<OnBuffers(IF Has(p, "output") \/ Has(p, "survey") THEN "Lock" ELSE "Outdate", <<buf>>, PageOptions(p))>>
        IN /\ StepHeader(buf, HeaderPin(header[buf]))
           /\ Visited(p, WithPin(actor[p], buf), When(EntryOf(buf) = TaskPage(p), work) \o <<On("Unpin", buf)>>)
