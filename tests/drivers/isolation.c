@@ -140,6 +140,26 @@ RINGLESS_CASE(the_cause_is_reported_when_no_frame_will_do)
     }
 }
 
+SYNC_CASE(a_ring_passes_over_frames_that_stuck_pages_of_another_file_have_taken)
+{
+    const uint32_t ring_frames = 4;
+    GATED_RIG_OPEN(.blocks = FRAMES);
+    wr_backend *other = rig_attach();
+    for (wr_block block = ring_frames; block < FRAMES; block++) {
+        (void)pin(other, block); /* so that both have the same few frames to choose from */
+    }
+    (void)use_new_ring(rig.backend, ring_frames, WR_RING_WRITES);
+    churn(1, ring_frames);
+    load(other, STUCK, ring_frames);
+    OK(wr_release_all(other));
+    OK(wr_backend_detach(other));
+    set_trouble(DISK_FULL, true);
+    churn(1, 3 * FRAMES);
+    set_trouble(DISK_FULL, false);
+    checkpoint_and_check(rig.backend);
+    rig_close();
+}
+
 /* ---- Victims whose write stalls ------------------------------------------------------------- */
 
 static void pin_many_blocks(wr_backend *backend)
@@ -220,6 +240,39 @@ WORKER_CASE(eviction_does_not_spend_every_worker_on_a_file_that_stalls)
 WORKER_CASE(eviction_does_not_spend_every_handle_on_a_file_that_stalls)
 {
     read_beside_scattered_stalls(FRAMES, FRAMES / 2);
+}
+
+static void read_while_the_device_holds_writes(wr_block block)
+{
+    wr_buffer buffer = WR_NO_BUFFER;
+    wr_status status = WR_OK;
+    for (int tries = 0; (status = wr_read_buffer(rig.backend, 1, block, &buffer)) == WR_ERR_TIMEOUT;
+         tries++) {
+        AT_MOST(tries, FRAMES);
+        for (uint32_t i = held_device.count; i > 0; i--) {
+            if (held_device.held[i - 1]->op == WR_OP_READ) {
+                device_finish(i - 1, DEVICE_WHOLE);
+            }
+        }
+    }
+    OK(status);
+    OK(wr_unpin_buffer(rig.backend, buffer));
+}
+
+SYNC_CASE(nor_does_it_for_a_backend_that_never_waits)
+{
+    WRITE_DEVICE_OPEN(.blocks = 2 * FRAMES, .depth = FRAMES / 2);
+    add_file(1);
+    for (wr_block block = 0; block < FRAMES; block++) {
+        load(rig.backend, 2 * block, 1);
+        read_while_the_device_holds_writes(block);
+    }
+    for (wr_block block = FRAMES; block < FILE_BLOCKS; block++) {
+        read_while_the_device_holds_writes(block);
+    }
+    AT_LEAST(held_device.count, 1);
+    device_finish_all();
+    rig_close_unsaved();
 }
 
 static void pin_in_other_file(wr_backend *backend, uint64_t block)
@@ -333,6 +386,63 @@ RINGLESS_CASE(forgetting_waits_for_a_write_or_a_sync_of_its_own_file)
         EQUAL(GET(disk->synced[0][PAGE]), GET(disk->latest[0][PAGE]));
         rig_close();
     }
+}
+
+static void checkpoint_with_write_back(wr_backend *backend, uint64_t blocks)
+{
+    const wr_write_config config = {.size = sizeof config, .write_back_after = (uint32_t)blocks};
+    OK(wr_checkpoint(backend, &config));
+}
+
+/* The host may close the descriptor as soon as the file is forgotten. */
+SYNC_CASE(forgetting_waits_for_a_write_back_of_its_own_file)
+{
+    test_task checkpoint, forgetter;
+    setting.direct = false; /* or there would be nothing to write back */
+    GATED_RIG_OPEN(.blocks = FRAMES);
+    change(rig.backend, 0, PAGE);
+    gate_close(0, WR_OP_WRITE_BACK);
+    task_start(&checkpoint, checkpoint_with_write_back, 1);
+    NAP_UNTIL(GET(gate->waiting) > 0);
+    task_start_blocked(&forgetter, forget_task, 0);
+    gate_open(0);
+    task_join(&forgetter);
+    task_join(&checkpoint);
+    rig_close();
+}
+
+static int locate_and_be_overtaken(void *forgetter, wr_file file, wr_block block, wr_extent *extent)
+{
+    wr_backend **once = (wr_backend **)forgetter;
+    const int refusal = rig_locate(NULL, file, block, extent);
+    if (*once != NULL) {
+        OK(wr_forget_file(*once, file));
+        file_close(&rig.files[file]);
+        *once = NULL;
+    }
+    return refusal;
+}
+
+/* The new file has the old one's number, and so has its descriptor. */
+SYNC_CASE(a_file_that_is_forgotten_while_it_is_located_is_not_taken_for_its_successor)
+{
+    GATED_RIG_OPEN(.blocks = FRAMES);
+    const int fd = rig.files[0].fd;
+    wr_backend *forgetter = rig.backend;
+    wr_backend *backend = rig_attach_with(locate_and_be_overtaken, (void *)&forgetter);
+    put_page(rig.backend, 0, PAGE, 0);
+    OK(wr_checkpoint(backend, NULL));
+    CHECK(forgetter == NULL);
+    add_file(0);
+    EQUAL(rig.files[0].fd, fd);
+    SET(disk->calls[WR_OP_SYNC], 0);
+    check_latest(backend, 0, 0);
+    OK(wr_checkpoint(backend, NULL));
+    EQUAL(GET(disk->calls[WR_OP_SYNC]), 1); /* for what was read */
+    change(backend, 0, PAGE);
+    checkpoint_and_check(backend);
+    OK(wr_backend_detach(backend));
+    rig_close();
 }
 
 /* The running checkpoint must not take its sync of the old file for one of the new. */

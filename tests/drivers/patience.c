@@ -273,6 +273,27 @@ SYNC_CASE(writing_a_buffer_waits_for_a_handle_only_until_the_deadline)
     rig_close_unsaved();
 }
 
+/* Only a write that has failed is tried again inline, where no deadline can end it. */
+SYNC_CASE(a_victim_that_found_no_handle_is_not_written_inline_afterwards)
+{
+    _Alignas(BLOCK) char page[BLOCK];
+    wr_buffer buffer = WR_NO_BUFFER;
+    WRITE_DEVICE_OPEN(.blocks = 8, .depth = 1);
+    load(rig.backend, 0, 8);
+    wr_transfer read = {.op = WR_OP_READ, .fd = rig.files[0].fd, .memory = page, .length = BLOCK};
+    OK(wr_start_transfer(rig.backend, &read));
+    FAILS(rig.backend, wr_pin_buffer(rig.backend, 0, 8, &buffer), WR_ERR_TIMEOUT);
+    device_finish_all();
+    OK(wr_wait_transfer(rig.backend, &read));
+    FAILS(rig.backend, wr_pin_buffer(rig.backend, 0, 8, &buffer), WR_ERR_TIMEOUT);
+    EQUAL(held_device.count, 1);
+    EQUAL(count_on_disk(0, 8), 0);
+    held_device.room = 0;
+    device_finish_all();
+    OK(wr_unpin_buffer(rig.backend, pin(rig.backend, 8)));
+    rig_close_unsaved();
+}
+
 WORKER_CASE(writing_a_buffer_under_a_deadline_is_left_to_the_workers)
 {
     GATED_RIG_OPEN(.blocks = 8);

@@ -1,5 +1,6 @@
 /* A call costs what its own work costs, and still does all of it. Work is counted, not timed. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -358,6 +359,64 @@ SYNC_CASE(a_segment_that_takes_over_the_inode_of_a_dropped_one_is_synced)
     close_store();
 }
 
+SYNC_CASE(segments_whose_descriptors_only_stand_in_for_them_are_each_synced)
+{
+    open_store(8, 2);
+    for (uint64_t number = 0; number < 2; number++) {
+        EQUAL(close(find_segment(number)->fd), 0);
+        find_segment(number)->fd = open("/dev/null", O_RDWR); /* one inode for both */
+        write_by_call(rig.backend, number);
+    }
+    checkpoint_costs(2, 2);
+    close_store();
+}
+
+static const segment *behind_the_handle;
+
+/* The host has one handle, which is no descriptor, for one segment at a time. */
+static int locate_by_handle(void *context, wr_file file, wr_block block, wr_extent *extent)
+{
+    const segment *wanted = find_segment(block / SEGMENT);
+    if (behind_the_handle != NULL && behind_the_handle != wanted) {
+        return EMFILE;
+    }
+    const int refusal = locate_segment(context, file, block, extent);
+    behind_the_handle = wanted;
+    extent->fd = INT32_MAX;
+    return refusal;
+}
+
+static int64_t count_io_by_handle(void *context, const wr_io *io)
+{
+    CHECK(behind_the_handle != NULL);
+    wr_io real = *io;
+    real.fd = behind_the_handle->fd;
+    return count_io(context, &real);
+}
+
+static void close_the_handle(void *context)
+{
+    (void)context;
+    behind_the_handle = NULL;
+}
+
+SYNC_CASE(so_are_segments_that_take_turns_at_one_handle)
+{
+    open_store(8, 2);
+    rig_hooks.perform = count_io_by_handle;
+    rig_hooks.close_descriptors = close_the_handle;
+    wr_backend *backend = rig_attach_with(locate_by_handle, NULL);
+    for (uint64_t number = 0; number < 2; number++) {
+        write_by_call(backend, number);
+        EQUAL(GET(find_segment(number)->writes), 1);
+        OK(wr_release_file(backend, 0));
+        close_the_handle(NULL);
+    }
+    checkpoint_covers_every_write(backend);
+    OK(wr_backend_detach(backend));
+    close_store();
+}
+
 SYNC_CASE(what_is_left_of_a_truncated_segment_is_still_synced)
 {
     open_store(8, 2);
@@ -677,6 +736,33 @@ SYNC_CASE(a_stream_gives_its_share_back_however_it_ends)
         OK(wr_backend_detach(script.backend));
     }
     EQUAL(deepest_look_ahead(), before);
+    rig_close();
+}
+
+/* Early backends have large shares, which together would leave nothing for the last. */
+SYNC_CASE(a_stream_that_has_run_out_gives_its_share_back_before_it_is_ended)
+{
+    test_script scripts[5];
+    DEVICE_OPEN(.blocks = 256, .max_backends = 64, .depth = 8);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        scripts[i] = (test_script){.count = FILE_BLOCKS};
+        OK(wr_invalidate_file(rig.backend, 0));
+        script_begin(&scripts[i], rig.backend);
+        while (scripts[i].position < scripts[i].count) {
+            take_from_the_device(&scripts[i]);
+        }
+        EQUAL(script_next(&scripts[i], NULL), WR_END);
+        rig.backend = rig_attach();
+        wr_set_deadline(rig.backend, WR_NEVER_WAIT);
+    }
+    const uint64_t before_they_end = deepest_look_ahead();
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        script_end(&scripts[i]);
+    }
+    EQUAL(deepest_look_ahead(), before_they_end);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        OK(wr_backend_detach(scripts[i].backend));
+    }
     rig_close();
 }
 

@@ -322,6 +322,29 @@ CASE(a_page_goes_out_while_its_reader_holds_on_and_a_writer_waits)
     }
 }
 
+/* If the second write waited under the lock, the writer's reservation would keep readers out. */
+SYNC_CASE(readers_get_past_a_stalled_write_that_another_write_and_a_writer_wait_for)
+{
+    test_task first, second, writer;
+    GATED_RIG_OPEN(.blocks = 8);
+    change(rig.backend, 0, PAGE);
+    gate_close(0, WR_OP_WRITE);
+    task_start(&first, write_block, PAGE);
+    NAP_UNTIL(GET(gate->waiting) > 0);
+    task_start_blocked(&second, write_block, PAGE);
+    task_start_blocked(&writer, change_block, PAGE);
+    for (int naps = 0; naps < NAPS_OF_A_STUCK_RIVAL; naps++) {
+        share_block(rig.backend, PAGE);
+        nap();
+    }
+    gate_open(0);
+    task_join(&first);
+    task_join(&second);
+    task_join(&writer);
+    checkpoint_and_check(rig.backend);
+    rig_close();
+}
+
 static shared_word enough;
 
 static void give_up_again_and_again(wr_backend *backend, uint64_t block)
