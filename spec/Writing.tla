@@ -194,6 +194,7 @@ EndWindow(p) ==
 WritingStep(p) ==
     \/ PinFrame(p) \/ SkipFrame(p) \/ FlushLog(p) \/ SkipFlush(p)
     \/ ClaimOutput(p) \/ LeaveUncovered(p) \/ PassClean(p) \/ FailToLocate(p)
-    \/ RunOutOfDescriptors(p) \/ EndOutputClaim(p) \/ CutWindow(p) \/ IssueWrite(p) \/ EndWindow(p)
+    \/ RunOutOfDescriptors(p) \/ EndOutputClaim(p)
+    \/ CutWindow(p) \/ IssueWrite(p) \/ EndWindow(p)
 
 =============================================================================

@@ -3,11 +3,13 @@
 #include "aio/roll_call.h"
 #include "core/patience.h"
 
-enum {
-    SPINS_BEFORE_CLOCK = 100,
-    /* Ordinary contention is over by then, so that it is no reason for WR_ERR_TIMEOUT. */
-    SPIN_GRACE_NS = 1000000
-};
+/* Ordinary contention is over after both, so that it is no reason for WR_ERR_TIMEOUT. */
+#ifndef WR_SPINS_BEFORE_CLOCK
+#define WR_SPINS_BEFORE_CLOCK 100U
+#endif
+#ifndef WR_SPIN_GRACE_NS
+#define WR_SPIN_GRACE_NS 1000000U
+#endif
 
 uint64_t wr_aio_patience(const wr_aio *aio, const wr_call *call, uint64_t now)
 {
@@ -44,11 +46,11 @@ bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin)
     if (wr_aio_is_poisoned(aio)) {
         return false;
     }
-    if (spin->attempts >= SPINS_BEFORE_CLOCK) {
+    if (spin->attempts >= WR_SPINS_BEFORE_CLOCK) {
         const uint64_t now = wr_os_now();
 
-        spin->since = spin->attempts == SPINS_BEFORE_CLOCK ? now : spin->since;
-        spin->is_long = now - spin->since >= SPIN_GRACE_NS;
+        spin->since = spin->attempts == WR_SPINS_BEFORE_CLOCK ? now : spin->since;
+        spin->is_long = now - spin->since >= WR_SPIN_GRACE_NS;
         const bool late = spin->is_long && wr_patience(call->deadline, now) == 0;
 
         if (late || now - spin->since >= WR_LONGEST_WAIT_NS) {

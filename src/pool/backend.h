@@ -92,7 +92,7 @@ struct wr_backend {
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;
     uint32_t clock_left;
-    /* Victims that are not worth trying for now: see buffer/victim.c. */
+    /* Victims that are not worth trying for now: see buffer/evict.c. */
     uint32_t stuck_to_pass;
     wr_buffer stalled; /* plus one, or 0 */
 

@@ -1,15 +1,15 @@
 /* A checkpoint: write all that is dirty, and then sync all that has been written. */
+#include "stream/checkpoint.h"
+
 #include "aio/roll_call.h"
 #include "buffer/content_lock.h"
 #include "buffer/dirty.h"
-#include "buffer/frame.h"
 #include "pool/guards.h"
 #include "pool/release.h"
 #include "stream/sync.h"
 #include "stream/write_queue.h"
 
 #define CHECKPOINTING "making a checkpoint"
-#define SURVEYING "finding the oldest needed position"
 
 enum {
     /* A paced checkpoint writes in this many bursts a second. */
@@ -17,7 +17,7 @@ enum {
     BURST_NS = WR_NS_PER_SECOND / BURSTS_PER_SECOND
 };
 
-static wr_status begin_checkpoint(wr_backend *backend, uint32_t how, const char *operation)
+wr_status wr_begin_checkpoint(wr_backend *backend, uint32_t how, const char *operation)
 {
     wr_aio *aio = &backend->aio;
     wr_atomic64 *lock = &backend->pool->checkpoint_lock;
@@ -38,7 +38,7 @@ static wr_status begin_checkpoint(wr_backend *backend, uint32_t how, const char 
     return outcome == WR_STEP_DONE ? WR_OK : WR_BUSY;
 }
 
-static wr_status end_checkpoint(wr_backend *backend, wr_status status)
+wr_status wr_end_checkpoint(wr_backend *backend, wr_status status)
 {
     wr_lock_word_drop(&backend->aio, &backend->pool->checkpoint_lock);
     WR_TRACE(EndCheckpoint, &backend->pool->checkpoint_lock, 0, status == WR_OK);
@@ -175,65 +175,7 @@ wr_status wr_checkpoint(wr_backend *backend, const wr_write_config *config)
             (wr_page_item *)wr_pool_at(backend->pool, backend->pool->layout.checkpoint_list));
     }
     if (status == WR_OK) {
-        status = begin_checkpoint(backend, WR_TAKE_WAIT | WR_TAKE_IN_TURN, CHECKPOINTING);
+        status = wr_begin_checkpoint(backend, WR_TAKE_WAIT | WR_TAKE_IN_TURN, CHECKPOINTING);
     }
-    return status == WR_OK ? end_checkpoint(backend, write_and_sync(&queue)) : status;
-}
-
-/* The lock waits for a change whose record is in the log, and that is not yet marked with it. */
-static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_log_position *oldest)
-{
-    const wr_status status = wr_pin_frame(backend, page, &backend->error);
-
-    if (status != WR_OK) {
-        return status == WR_ABSENT ? WR_OK : status;
-    }
-    const bool locked = wr_lock_page(backend, &WR_PATIENT_CALL, page->buffer,
-                                     WR_TAKE_WAIT | WR_TAKE_PASSING) == WR_STEP_DONE;
-
-    if (locked) {
-        const wr_log_position first = backend->dirty_notes[page->buffer].first_position;
-
-        *oldest = first != 0 && first < *oldest ? first : *oldest;
-        wr_unlock_page(backend, page->buffer);
-    }
-    wr_unpin_frame(backend, page->buffer);
-    return locked ? WR_OK : wr_fail_abandoned(&backend->aio, &backend->error, SURVEYING);
-}
-
-/* A page that turns clean meanwhile is covered by the sync that follows. */
-static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest)
-{
-    wr_status status = WR_OK;
-
-    for (wr_buffer buffer = wr_next_maybe_dirty(backend, 0);
-         status == WR_OK && buffer < backend->blocks;
-         buffer = wr_next_maybe_dirty(backend, buffer + 1)) {
-        const bool dirty = (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_DIRTY) != 0;
-        const wr_page_item page = wr_item_of(backend, buffer);
-
-        WR_TRACE(SurveyPage, &backend->headers[buffer].state, buffer, page.block);
-        status = dirty ? survey_page(backend, &page, oldest) : WR_OK;
-    }
-    return status;
-}
-
-wr_status wr_oldest_needed(wr_backend *backend, wr_log_position end, wr_log_position *oldest)
-{
-    wr_status status = wr_check_holds_nothing(backend, SURVEYING);
-
-    *oldest = 0;
-    if (status == WR_OK) {
-        status = begin_checkpoint(backend, 0, SURVEYING);
-    }
-    if (status != WR_OK) {
-        return status;
-    }
-    status = wr_check_no_failed_sync(backend);
-    /* So that a page which is first marked after its record is refused, as under a checkpoint. */
-    (void)wr_aio_add(&backend->aio, &backend->pool->checkpoints, 1);
-    status = status == WR_OK ? survey_dirty_pages(backend, &end) : status;
-    status = status == WR_OK ? wr_sync_files(backend) : status;
-    *oldest = status == WR_OK ? end : 0;
-    return end_checkpoint(backend, status);
+    return status == WR_OK ? wr_end_checkpoint(backend, write_and_sync(&queue)) : status;
 }

@@ -19,6 +19,8 @@ FLAGS = (
     *("-DWR_PIN_SLOTS=4U", "-DWR_SPARE_DESCRIPTORS=4U"),
     # So few that some runs have no room for a segment, and that short runs reserve locks.
     *("-DWR_SPARE_SEGMENTS=2U", "-DWR_MOST_REFUSALS=0U"),
+    # So that spinners join the line, and give up.
+    *("-DWR_SPINS_BEFORE_CLOCK=1U", "-DWR_SPIN_GRACE_NS=1U"),
 )
 
 
