@@ -855,7 +855,10 @@ typedef struct wr_wait_ref {
  */
 WR_API wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref);
 
-/* Completes what is ready and says whether that IO has finished. Waits for no IO in flight. */
+/*
+ * Completes what is ready and says whether that IO has finished. Waits for no IO in flight. In a
+ * poisoned pool, where the IO may never finish, it is always true, and a wait tells which it is.
+ */
 WR_API bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref);
 
 /*

@@ -198,7 +198,7 @@ int wr_os_mark_written(wr_guard /*guard*/, uint64_t /*identity*/)
     return 0;
 }
 
-bool wr_os_await_dead_writers(wr_guard /*guard*/, uint64_t /*identity*/)
+bool wr_os_await_dead_writers(wr_guard /*guard*/, uint64_t /*identity*/, uint64_t /*deadline*/)
 {
     return true;
 }

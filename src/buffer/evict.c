@@ -109,7 +109,7 @@ bool wr_clean_and_evict(wr_backend *backend, wr_buffer buffer, wr_header_word se
         WR_TRACE(ChooseVictim, &backend->headers[buffer].state, buffer, 0);
         const wr_status status = wr_write_victim(backend, &call, buffer, ring, &error);
 
-        if (status == WR_ERR_TIMEOUT || status == WR_ERR_POISONED) {
+        if (wr_was_abandoned(status)) {
             backend->stalled = call.deadline != WR_NEVER_WAIT ? buffer + 1 : backend->stalled;
             wr_pass_over_io(backend, patient, search);
         } else if (status != WR_OK) {

@@ -10,18 +10,24 @@
 #include "pool/guards.h"
 #include "pool/locate.h"
 
-/* So that releasing the descriptor syncs the host's write, as it does the pool's own. Or -1. */
-static int expect_hosts_write(wr_backend *backend, wr_buffer buffer)
+/*
+ * So that releasing the descriptor syncs the host's write, as it does the pool's own. *fd is -1 for
+ * a page that cannot be located. False if the deadline passes first.
+ */
+static bool expect_hosts_write(wr_backend *backend, wr_buffer buffer, int *fd)
 {
     const wr_header *header = &backend->headers[buffer];
     wr_extent extent = {-1, 0, 0};
+    wr_status status = WR_OK;
 
     if ((wr_header_load(header).flags & WR_FLAG_DIRTY) != 0) {
         const wr_tag tag = wr_header_tag(header);
 
-        (void)wr_locate(backend, WR_OP_WRITE, tag.file, tag.block, 1, &extent, NULL);
+        status = wr_locate(backend, wr_hosts_call(backend), WR_OP_WRITE, tag.file, tag.block, 1,
+                           &extent, NULL);
     }
-    return extent.fd;
+    *fd = extent.fd;
+    return !wr_was_abandoned(status);
 }
 
 static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
@@ -33,8 +39,8 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
 
     if ((flags & WR_IO_OUTPUT) != 0 && (held == NULL || !wr_host_may_write(backend, held))) {
         flags |= WR_IO_LOOK_ONLY;
-    } else if ((flags & WR_IO_OUTPUT) != 0) {
-        fd = expect_hosts_write(backend, buffer);
+    } else if ((flags & WR_IO_OUTPUT) != 0 && !expect_hosts_write(backend, buffer, &fd)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
     const wr_outcome outcome = wr_claim(backend, wr_hosts_call(backend), buffer, flags, ref);

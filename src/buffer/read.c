@@ -129,8 +129,8 @@ static wr_status start_next_io(wr_backend *backend, wr_read *read)
         return WR_OK;
     }
     const wr_run run = read_from(read, read->started);
-    const wr_status status =
-        wr_locate(backend, WR_OP_READ, run.file, run.first, run.count, &extent, &backend->error);
+    const wr_status status = wr_locate(backend, wr_hosts_call(backend), WR_OP_READ, run.file,
+                                       run.first, run.count, &extent, &backend->error);
 
     if (status != WR_OK) {
         return status;

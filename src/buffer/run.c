@@ -106,8 +106,8 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
 
     WR_TRACE(RetryRead, NULL, run->buffers[0], in_background);
     wr_aio_submit_staged(&backend->aio);
-    const wr_status status =
-        wr_locate(backend, WR_OP_READ, run->file, run->first, run->count, &extent, &backend->error);
+    const wr_status status = wr_locate(backend, wr_hosts_call(backend), WR_OP_READ, run->file,
+                                       run->first, run->count, &extent, &backend->error);
 
     if (status != WR_OK) {
         WR_TRACE(AbandonCall, NULL, 0, 0);

@@ -158,7 +158,7 @@ static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages
     const bool extends = extends_last_run(plan, pages, index);
     write_run fresh = {{-1, 0, 0}, index, 0};
 
-    if (!extends && wr_locate(backend, WR_OP_WRITE, page->file, page->block,
+    if (!extends && wr_locate(backend, plan->call, WR_OP_WRITE, page->file, page->block,
                               wr_consecutive_pages(page, count - index, backend->aio.pool.combine),
                               &fresh.extent, NULL) != WR_OK) {
         WR_TRACE(FailToLocate, NULL, page->buffer, 0);
@@ -250,7 +250,7 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
 
     wr_count_many(backend->aio.counters, WR_COUNT_RETRIES, retry);
     if (status == WR_OK) {
-        status = wr_locate(backend, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
+        status = wr_locate(backend, call, WR_OP_WRITE, page->file, page->block, 1, &extent, error);
     }
     if (status == WR_OK && !wr_aio_await_handle(&backend->aio, call)) {
         status = abandon_write(backend, page, error);
@@ -276,17 +276,31 @@ static wr_status write_claimed(wr_backend *backend, const wr_call *call, const w
     return failure == 0 ? WR_OK : wr_fail_io(error, WR_OP_WRITE, page->file, page->block, failure);
 }
 
+/* A claim that timed out on either of these would count as a failed write, to retry inline. */
+static wr_status await_means_to_write(wr_backend *backend, const wr_call *call,
+                                      const wr_page_item *page, wr_error *error)
+{
+    wr_extent extent;
+
+    if (wr_was_abandoned(
+            wr_locate(backend, call, WR_OP_WRITE, page->file, page->block, 1, &extent, NULL))) {
+        WR_TRACE(AbandonCall, NULL, 0, 0);
+        return abandon_write(backend, page, error);
+    }
+    return wr_aio_await_handle(&backend->aio, call) ? WR_OK : abandon_write(backend, page, error);
+}
+
 /* WR_BUSY as for write_claimed. Without `wait`, a page that somebody else has is left, as WR_OK. */
 static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
                            bool wait, wr_error *error)
 {
-    /* A claim that timed out for want of a handle would count as a failed write, to retry inline.
-     */
-    if (call->deadline != WR_NO_DEADLINE && !wr_aio_await_handle(&backend->aio, call)) {
-        return abandon_write(backend, page, error);
-    }
-    const wr_status status = wr_pin_frame(backend, page, error);
+    wr_status status =
+        call->deadline != WR_NO_DEADLINE ? await_means_to_write(backend, call, page, error) : WR_OK;
 
+    if (status != WR_OK) {
+        return status;
+    }
+    status = wr_pin_frame(backend, page, error);
     if (status != WR_OK) {
         return status == WR_ABSENT ? WR_OK : wr_blame(error, page->file, page->block, status);
     }

@@ -52,8 +52,8 @@ wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position 
                        (into_block + length + block_size - 1) / block_size, &extent, error);
 
     if (status == WR_OK) {
-        status = wr_admit_descriptor(backend, WR_OP_DURABLE_WRITE, log->config.file, block,
-                                     extent.fd, &place->facts, error);
+        status = wr_admit_descriptor(backend, wr_hosts_call(backend), WR_OP_DURABLE_WRITE,
+                                     log->config.file, block, extent.fd, &place->facts, error);
     }
     if (status != WR_OK) {
         return status;

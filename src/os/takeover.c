@@ -199,14 +199,15 @@ int wr_os_mark_written(wr_guard guard, uint64_t identity)
     return set_marks(guard.fd, F_RDLCK, written_marks(identity) + guard.token, 1);
 }
 
-bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity)
+bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity, uint64_t deadline)
 {
     const struct timespec nap = {0, TAKEOVER_NAP_NANOSECONDS};
-    const uint64_t end = wr_os_now() + (uint64_t)LONGEST_TAKEOVER_SECONDS * WR_NS_PER_SECOND;
+    const uint64_t latest = wr_os_now() + (uint64_t)LONGEST_TAKEOVER_SECONDS * WR_NS_PER_SECOND;
+    const uint64_t end = deadline != 0 && deadline < latest ? deadline : latest;
     const off_t marks = written_marks(identity);
 
     while (any_mark(guard.fd, marks, marks + ((off_t)1 << TOKEN_BITS), writer_has_dead_backend)) {
-        if (wr_os_now() > end) {
+        if (wr_os_now() >= end) {
             return false;
         }
         (void)nanosleep(&nap, NULL);

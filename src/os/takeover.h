@@ -34,7 +34,10 @@ void wr_os_discharge(wr_guard guard, uint32_t slot, int enlisted);
 /* Comes before the pool's first write to a file through a ring. Returns 0 or an errno. */
 int wr_os_mark_written(wr_guard guard, uint64_t identity);
 
-/* Blocks while another pool that has written the file has a dead backend. False if it gives up. */
-bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity);
+/*
+ * Blocks while another pool that has written the file has a dead backend. False if it gives up,
+ * at the deadline or after ten seconds. A deadline of 0 is none.
+ */
+bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity, uint64_t deadline);
 
 #endif

@@ -2,12 +2,17 @@
 
 #include <errno.h>
 
+#include "aio/blocking.h"
+#include "core/patience.h"
 #include "core/retry.h"
 #include "pool/files.h"
 #include "pool/flushes.h"
 #include "pool/segments.h"
 
 #define ADMITTING "using the descriptor for"
+#define DEAD_WRITER                                                                                \
+    "a pool that has lost a process may still write the file: end its other processes, or "        \
+    "destroy it"
 #define APPENDS "it has O_APPEND, under which Linux ignores where a write is to go"
 
 static uint64_t table_heads_size(uint32_t max_files)
@@ -44,15 +49,18 @@ const char *wr_alignment_fault(wr_alignment needed, uint32_t unit, uint64_t offs
                : NULL;
 }
 
-static wr_status await_takeover(const wr_pool *pool, uint64_t identity, const char *operation,
-                                wr_error *error)
+static wr_status await_takeover(const wr_pool *pool, uint64_t deadline, uint64_t identity,
+                                const char *operation, wr_error *error)
 {
-    return identity == WR_NO_IDENTITY || wr_os_await_dead_writers(pool->guard, identity)
-               ? WR_OK
-               : wr_fail_errno(error, WR_ERR_SYSTEM, operation,
-                               "a pool that has lost a process may still write the file: end its "
-                               "other processes, or destroy it",
-                               EBUSY);
+    if (identity == WR_NO_IDENTITY || wr_os_await_dead_writers(pool->guard, identity, deadline)) {
+        return WR_OK;
+    }
+    if (wr_patience(deadline, wr_os_now()) != 0) {
+        return wr_fail_errno(error, WR_ERR_SYSTEM, operation, DEAD_WRITER, EBUSY);
+    }
+    /* Nobody will announce the end of those writes. */
+    wr_raise_event(pool->events);
+    return wr_fail(error, WR_ERR_TIMEOUT, operation, DEAD_WRITER);
 }
 
 wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error)
@@ -69,22 +77,25 @@ wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_e
                             : wr_alignment_fault(facts.alignment, pool->config.block_size, offset);
 
     return fault != NULL ? wr_fail(error, WR_ERR_ARGUMENT, operation, fault)
-                         : await_takeover(pool, facts.identity, operation, error);
+                         : await_takeover(pool, WR_NO_DEADLINE, facts.identity, operation, error);
 }
 
 /* One that is not open passes, since a hook may know what it means. Otherwise the IO will fail. */
-static wr_status inspect_and_await(wr_backend *backend, int fd, wr_file_facts *facts,
-                                   const char *operation, wr_error *error)
+static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int fd,
+                                   wr_file_facts *facts, const char *operation, wr_error *error)
 {
     (void)wr_os_inspect(fd, facts);
     if (facts->identity == backend->last_awaited) {
         return WR_OK;
     }
     wr_aio_submit_staged(&backend->aio);
-    const wr_status status = await_takeover(backend->pool, facts->identity, operation, error);
+    const wr_status status =
+        await_takeover(backend->pool, call->deadline, facts->identity, operation, error);
 
     backend->last_awaited = status == WR_OK ? facts->identity : WR_NO_IDENTITY;
-    return status;
+    return status == WR_ERR_TIMEOUT && wr_aio_is_poisoned(&backend->aio)
+               ? wr_fail_abandoned(&backend->aio, error, operation)
+               : status;
 }
 
 static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *facts,
@@ -107,15 +118,15 @@ static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *fa
     return WR_OK;
 }
 
-wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_facts *facts,
-                            wr_error *error)
+wr_status wr_admit_transfer(wr_backend *backend, const wr_call *call, wr_io_op op, int fd,
+                            wr_file_facts *facts, wr_error *error)
 {
     const char *operation = "starting a transfer";
 
     if (op == WR_OP_READ && fd == backend->last_read_fd) {
         return WR_OK;
     }
-    const wr_status status = inspect_and_await(backend, fd, facts, operation, error);
+    const wr_status status = inspect_and_await(backend, call, fd, facts, operation, error);
 
     if (status == WR_OK && op == WR_OP_READ) {
         backend->last_read_fd = fd;
@@ -193,7 +204,8 @@ static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
     return found != 0;
 }
 
-static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_error *error)
+static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file file, int fd,
+                              wr_error *error)
 {
     wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor fresh = {
@@ -203,7 +215,7 @@ static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_erro
         return wr_fail_errno(error, WR_ERR_LOCATE, ADMITTING,
                              "the backend has too many that it has not released", EMFILE);
     }
-    const wr_status status = inspect_and_await(backend, fd, &fresh.facts, ADMITTING, error);
+    const wr_status status = inspect_and_await(backend, call, fd, &fresh.facts, ADMITTING, error);
 
     if (status == WR_OK) {
         fresh.next = table->first[file];
@@ -215,14 +227,17 @@ static wr_status add_in_front(wr_backend *backend, wr_file file, int fd, wr_erro
 }
 
 /* After a lost write, the file may give an older page than the pool once wrote there. */
-static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr_block block,
-                                   wr_error *error)
+static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
+                                   wr_block block, wr_error *error)
 {
     wr_file_state *state = &backend->files[entry->file];
     const uint64_t losses = wr_losses_so_far(backend->pool);
-    const int loss =
-        wr_known_loss(backend, entry->facts.identity, wr_load64(&state->losses_before, WR_RELAXED));
+    int loss = 0;
 
+    if (!wr_known_loss(backend, call, entry->facts.identity,
+                       wr_load64(&state->losses_before, WR_RELAXED), &loss)) {
+        return wr_fail_abandoned(&backend->aio, error, "reading");
+    }
     if (loss != 0 && wr_failed_sync(state) == 0) {
         wr_os_drop_cache(entry->fd);
         wr_note_failed_sync(backend, entry->file, entry->incarnation, loss);
@@ -243,12 +258,13 @@ static wr_status admit_for_reading(wr_backend *backend, wr_descriptor *entry, wr
 }
 
 /* Since it was first read, its flags may have changed, or the file's writer may have died. */
-static wr_status prepare_first_write(wr_backend *backend, wr_descriptor *entry, wr_error *error)
+static wr_status prepare_first_write(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
+                                     wr_error *error)
 {
     wr_file_facts facts;
 
     backend->last_awaited = WR_NO_IDENTITY;
-    const wr_status status = inspect_and_await(backend, entry->fd, &facts, ADMITTING, error);
+    const wr_status status = inspect_and_await(backend, call, entry->fd, &facts, ADMITTING, error);
 
     if (status != WR_OK) {
         return status;
@@ -259,10 +275,11 @@ static wr_status prepare_first_write(wr_backend *backend, wr_descriptor *entry, 
     return prepare_for_writes(backend, &facts, ADMITTING, error);
 }
 
-static wr_status admit_for_writing(wr_backend *backend, wr_descriptor *entry, wr_io_op op,
-                                   wr_error *error)
+static wr_status admit_for_writing(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
+                                   wr_io_op op, wr_error *error)
 {
-    const wr_status status = entry->marked ? WR_OK : prepare_first_write(backend, entry, error);
+    const wr_status status =
+        entry->marked ? WR_OK : prepare_first_write(backend, call, entry, error);
 
     entry->marked = status == WR_OK;
     entry->written |= status == WR_OK && op != WR_OP_DURABLE_WRITE;
@@ -280,17 +297,17 @@ wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block,
     return place;
 }
 
-wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,
-                              int fd, wr_file_facts *facts, wr_error *error)
+wr_status wr_admit_descriptor(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
+                              wr_block block, int fd, wr_file_facts *facts, wr_error *error)
 {
     wr_status status =
-        bring_to_front(backend, file, fd) ? WR_OK : add_in_front(backend, file, fd, error);
+        bring_to_front(backend, file, fd) ? WR_OK : add_in_front(backend, call, file, fd, error);
 
     if (status == WR_OK) {
         wr_descriptor *entry = front_descriptor(backend, file);
 
-        status = op == WR_OP_READ ? admit_for_reading(backend, entry, block, error)
-                                  : admit_for_writing(backend, entry, op, error);
+        status = op == WR_OP_READ ? admit_for_reading(backend, call, entry, block, error)
+                                  : admit_for_writing(backend, call, entry, op, error);
         if (facts != NULL) {
             *facts = entry->facts;
         }

@@ -20,12 +20,12 @@ void wr_descriptor_table_init(wr_descriptor_table *table, uint32_t max_files, vo
  * For the locate hook's answer about `block`. The first time it may block, for a killed pool's
  * writes. `facts` may be NULL.
  */
-wr_status wr_admit_descriptor(wr_backend *backend, wr_io_op op, wr_file file, wr_block block,
-                              int fd, wr_file_facts *facts, wr_error *error);
+wr_status wr_admit_descriptor(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
+                              wr_block block, int fd, wr_file_facts *facts, wr_error *error);
 
 /* The same for a transfer, whose descriptor may be another file's each time. */
-wr_status wr_admit_transfer(wr_backend *backend, wr_io_op op, int fd, wr_file_facts *facts,
-                            wr_error *error);
+wr_status wr_admit_transfer(wr_backend *backend, const wr_call *call, wr_io_op op, int fd,
+                            wr_file_facts *facts, wr_error *error);
 
 typedef struct wr_write_place {
     uint32_t segment; /* for wr_note_segment_written */

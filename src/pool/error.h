@@ -25,4 +25,10 @@ wr_status wr_fail_io(wr_error *error, wr_io_op op, wr_file file, wr_block block,
 /* WR_ERR_POISONED or WR_ERR_TIMEOUT, for a wait that was abandoned. */
 wr_status wr_fail_abandoned(const wr_aio *aio, wr_error *error, const char *operation);
 
+/* Whether it is one of wr_fail_abandoned's. */
+static inline bool wr_was_abandoned(wr_status status)
+{
+    return status == WR_ERR_TIMEOUT || status == WR_ERR_POISONED;
+}
+
 #endif

@@ -151,12 +151,18 @@ bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identi
     return true;
 }
 
-int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since)
+bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
+                   int *loss)
 {
-    return identity != WR_NO_IDENTITY && wr_losses_so_far(backend->pool) > since &&
-                   wr_lock_flushes(backend, &WR_PATIENT_CALL)
-               ? read_loss_and_unlock(&backend->pool->flushes, identity, since)
-               : 0;
+    *loss = 0;
+    if (identity == WR_NO_IDENTITY || wr_losses_so_far(backend->pool) <= since) {
+        return true;
+    }
+    if (!wr_lock_flushes(backend, call)) {
+        return false;
+    }
+    *loss = read_loss_and_unlock(&backend->pool->flushes, identity, since);
+    return true;
 }
 
 bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file)

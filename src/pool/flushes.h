@@ -30,8 +30,9 @@ static inline uint64_t wr_losses_so_far(const wr_pool *pool)
 bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
                        int *loss);
 
-/* The same answer from what is on record already. It never waits. */
-int wr_known_loss(wr_backend *backend, uint64_t identity, uint64_t since);
+/* The same answer from what is on record already. It waits for no flush. */
+bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
+                   int *loss);
 
 /* Blocks for the flushes in flight on a file of the pool's. False if the wait is abandoned. */
 bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file);

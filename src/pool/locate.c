@@ -83,8 +83,8 @@ static uint32_t known_reach(const wr_backend *backend, wr_file file, wr_block bl
     return last->file == file ? wr_extent_reach(last->block, last->extent.blocks, block, count) : 0;
 }
 
-wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block first, uint32_t count,
-                    wr_extent *extent, wr_error *error)
+wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
+                    wr_block first, uint32_t count, wr_extent *extent, wr_error *error)
 {
     const wr_location *last = &backend->last_location;
     const uint32_t wanted = count < backend->aio.pool.combine ? count : backend->aio.pool.combine;
@@ -96,7 +96,8 @@ wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block fir
         wr_status status = ask_host(backend, wanted, &found, error);
 
         if (status == WR_OK) {
-            status = wr_admit_descriptor(backend, op, file, first, found.extent.fd, NULL, error);
+            status =
+                wr_admit_descriptor(backend, call, op, file, first, found.extent.fd, NULL, error);
         }
         if (status != WR_OK) {
             return status;
@@ -132,7 +133,8 @@ wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, w
             wr_locate_span(backend, file, first + done, count - done, &extent, error);
 
         if (status == WR_OK && op == WR_OP_ALLOCATE) {
-            status = wr_admit_descriptor(backend, op, file, first + done, extent.fd, NULL, error);
+            status = wr_admit_descriptor(backend, wr_hosts_call(backend), op, file, first + done,
+                                         extent.fd, NULL, error);
         }
         if (status != WR_OK) {
             return status;

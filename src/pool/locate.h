@@ -8,8 +8,8 @@
  * For reading or writing `count` blocks. On success extent->blocks is from 1 to the most of them
  * that one IO may cover. Submits what is staged if it has to run the hook.
  */
-wr_status wr_locate(wr_backend *backend, wr_io_op op, wr_file file, wr_block first, uint32_t count,
-                    wr_extent *extent, wr_error *error);
+wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
+                    wr_block first, uint32_t count, wr_extent *extent, wr_error *error);
 
 /*
  * For as many of `count` blocks as lie together. It always runs the hook, an error leaves that

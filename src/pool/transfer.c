@@ -116,7 +116,7 @@ static wr_status admit_and_issue(wr_backend *backend, const wr_call *call, wr_tr
     wr_file_facts facts = wr_no_facts();
     uint64_t *since = &transfer->reserved[WR_TRANSFER_SINCE];
     const wr_status status =
-        wr_admit_transfer(backend, transfer->op, transfer->fd, &facts, &backend->error);
+        wr_admit_transfer(backend, call, transfer->op, transfer->fd, &facts, &backend->error);
 
     if (status != WR_OK) {
         return status;

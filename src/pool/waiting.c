@@ -1,4 +1,5 @@
 /* The public face of wait references, batches, deadlines and event loops. */
+#include "aio/roll_call.h"
 #include "pool/guards.h"
 
 wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
@@ -22,7 +23,12 @@ wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
 
 bool wr_poll_ref(wr_backend *backend, wr_wait_ref ref)
 {
-    return wr_aio_poll(&backend->aio, ref.value);
+    if (wr_aio_poll(&backend->aio, ref.value)) {
+        return true;
+    }
+    /* Its issuer may be dead, and a host that keeps polling would hang. */
+    wr_call_roll(&backend->aio);
+    return wr_aio_is_poisoned(&backend->aio);
 }
 
 wr_status wr_begin_batch(wr_backend *backend)

@@ -20,7 +20,7 @@ static void merge_misses(wr_window *window)
 }
 
 /* Prepare: the host's hook runs before the first claim. Returns the plan's length. */
-static uint32_t plan_reads(wr_window *window, wr_backend *backend)
+static uint32_t plan_reads(wr_window *window, wr_backend *backend, const wr_call *call)
 {
     const uint64_t losses = wr_losses_so_far(backend->pool);
     uint32_t planned = 0;
@@ -32,8 +32,8 @@ static uint32_t plan_reads(wr_window *window, wr_backend *backend)
             wr_consecutive_pages(run, window->count - start, backend->aio.pool.combine);
         uint32_t count = 1;
 
-        if (wr_locate(backend, WR_OP_READ, run->file, run->block, wanted, &read->extent, NULL) ==
-            WR_OK) {
+        if (wr_locate(backend, call, WR_OP_READ, run->file, run->block, wanted, &read->extent,
+                      NULL) == WR_OK) {
             count = (uint32_t)read->extent.blocks;
             read->start = start;
             read->count = count;
@@ -87,7 +87,7 @@ WR_OFF_PATH void wr_window_read(wr_window *window, wr_backend *backend, const wr
     if ((flags & WR_STREAM_NO_MERGE) == 0) {
         merge_misses(window);
     }
-    const uint32_t planned = plan_reads(window, backend);
+    const uint32_t planned = plan_reads(window, backend, call);
     /* Issue: claim, publish and stage, with no callback, and then one submission. */
     const bool in_hosts_batch = wr_aio_begin_issue(&backend->aio);
 

@@ -98,7 +98,7 @@ static wr_status confirm_next(wr_write_queue *queue)
         dropped ? WR_OK
                 : wr_confirm_write(queue->backend, queue->call, page, true, &queue->backend->error);
 
-    if (status == WR_ERR_TIMEOUT || status == WR_ERR_POISONED) {
+    if (wr_was_abandoned(status)) {
         return status;
     }
     queue->confirmed++;

@@ -605,6 +605,14 @@ static wr_status try_claim(wr_backend *backend)
     return status == WR_OK && result == WR_IN_PROGRESS ? WR_BUSY : status;
 }
 
+static wr_status poll_for_page(wr_backend *backend)
+{
+    wr_read read;
+    const wr_status status = wr_start_read_buffers(backend, &read, 0, PAGE, 1);
+    NAP_UNTIL(status != WR_OK || wr_poll_ref(backend, read.ref));
+    return status == WR_OK ? wr_wait_read_buffers(backend, &read) : status;
+}
+
 static wr_status try_trimming(wr_backend *backend)
 {
     wr_log_position oldest = 0;
@@ -699,6 +707,11 @@ SYNC_CASE(so_it_is_by_one_who_only_tries_to_claim)
 ASYNC_CASE(an_end_with_a_read_in_flight_is_noticed)
 {
     outlive_in_every_way(hold_read, want_page);
+}
+
+ASYNC_CASE(so_it_is_by_one_who_only_polls)
+{
+    outlive_in_every_way(hold_read, poll_for_page);
 }
 
 SYNC_CASE(an_end_in_a_write_is_noticed)

@@ -155,6 +155,48 @@ IO_URING_CASE(a_child_does_not_make_its_killed_parents_backend_look_alive)
     check_that_every_first_use_waits(write_and_fork);
 }
 
+static wr_status read_by_transfer(wr_backend *backend)
+{
+    static wr_transfer read;
+    read = (wr_transfer){WR_OP_READ, rig.files[0].fd, bytes, 0, .length = BLOCK};
+    const wr_status status = wr_start_transfer(backend, &read);
+    return status == WR_OK ? wr_wait_transfer(backend, &read) : status;
+}
+
+IO_URING_CASE(the_wait_for_a_killed_pools_writes_ends_at_the_deadline)
+{
+    wr_buffer buffer = WR_NO_BUFFER;
+    wr_buffer dirty = WR_NO_BUFFER;
+    wr_start_result result = WR_ALREADY_DONE;
+    wr_stats stats = {.size = sizeof stats};
+    wr_read read;
+    RIG_OPEN(.blocks = 4, .method = WR_METHOD_IO_URING);
+    add_file(0);
+    EQUAL(pipe(lifeline), 0);
+    run_and_kill(write_and_fork);
+    put_page(rig.backend, 0, 1, 'b');
+    OK(wr_read_buffer(rig.backend, 0, 1, &dirty));
+    wr_set_deadline(rig.backend, WR_NEVER_WAIT);
+    EQUAL(wr_read_buffer(rig.backend, 0, 0, &buffer), WR_ERR_TIMEOUT);
+    CHECK(strstr(wr_last_error(rig.backend)->reason, "lost a process") != NULL);
+    EQUAL(wr_start_read_buffers(rig.backend, &read, 0, 0, 1), WR_ERR_TIMEOUT);
+    EQUAL(read_by_transfer(rig.backend), WR_ERR_TIMEOUT);
+    EQUAL(wr_extend_file(rig.backend, 0, 8, 1), WR_ERR_TIMEOUT);
+    EQUAL(wr_write_buffer(rig.backend, dirty), WR_ERR_TIMEOUT);
+    OK(wr_lock_buffer(rig.backend, dirty, WR_LOCK_SHARED));
+    EQUAL(wr_start_buffer_io(rig.backend, dirty, WR_IO_OUTPUT, NULL, &result), WR_ERR_TIMEOUT);
+    OK(wr_unlock_buffer(rig.backend, dirty));
+    CHECK(close(lifeline[0]) == 0 && close(lifeline[1]) == 0);
+    wr_set_deadline(rig.backend, WR_NO_DEADLINE);
+    EQUAL(first_byte(rig.backend, 0, 0), 'a');
+    OK(wr_write_buffer(rig.backend, dirty));
+    EQUAL(stored_byte(rig.files[0].fd, 1), 'b');
+    wr_pool_stats(rig.pool, &stats);
+    EQUAL(stats.retries, 0);
+    OK(wr_unpin_buffer(rig.backend, dirty));
+    rig_close();
+}
+
 IO_URING_CASE(a_process_without_the_pools_descriptors_cannot_attach)
 {
     wr_backend *backend = NULL;

@@ -41,7 +41,10 @@ void sim_move_ref(sim_host *host)
         /* Polling alone must be enough to finish an IO. */
         for (const bool persist = sim_one_in(&host->random, 2);; wr_os_back_off(0)) {
             SIM_CALL(host, SIM_NEVER_SLEEPS, finished =, wr_poll_ref, host->backend, ref);
-            if (finished || !persist || sim.poisoned) {
+            if (finished && sim.poisoned) {
+                return;
+            }
+            if (finished || !persist) {
                 break;
             }
         }

@@ -96,8 +96,8 @@ static void end_expired_waits(void)
 /* With no thread able to run: a hang, the end of idling, or nothing. */
 static void resolve_standstill(void)
 {
-    sim_notice_death();
-    if (sim.poisoned) {
+    sim_notice_death(scheduler.timed != 0);
+    if (sim.poisoned || sim_death_is_unnoticed()) {
         sim.now += WR_NS_PER_SECOND / 4;
         end_expired_waits();
     }
@@ -149,7 +149,7 @@ static void begin_step(sim_actor actor)
     const bool alone = actor == sim.current && step->operation != SIM_BACK_OFF;
 
     sim.current = actor;
-    sim.now += sim.poisoned ? POISONED_STEP_NS : 1;
+    sim.now += sim.poisoned || sim_death_is_unnoticed() ? POISONED_STEP_NS : 1;
     scheduler.records[++sim.steps % SIM_RECORDS] = (sim_record){actor, *step, 0};
     sim.digest = (sim.digest ^ (actor << 8 | step->operation)) * 0x100000001B3ULL;
     scheduler.steps_alone = alone ? scheduler.steps_alone + 1 : 0;

@@ -1,6 +1,6 @@
 /*
- * Under SIM_KILL one process dies, and some steps later its supervisor poisons the pool. Under
- * SIM_SUCCESSOR all may die at once instead.
+ * Under SIM_KILL one process dies, and some steps later its supervisor poisons the pool, or in half
+ * the runs leaves that to the library. Under SIM_SUCCESSOR all may die at once instead.
  */
 #ifndef SIM_SUPERVISOR_H
 #define SIM_SUPERVISOR_H
@@ -12,7 +12,9 @@ void sim_supervisor_reset(sim_random *random);
 /* Before each step. */
 void sim_supervise(void);
 
-/* Poisons the pool now, if a process has died. */
-void sim_notice_death(void);
+bool sim_death_is_unnoticed(void);
+
+/* Poisons the pool now if a process has died, unless the library can find out and is to. */
+void sim_notice_death(bool library_can);
 
 #endif

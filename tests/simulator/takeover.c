@@ -88,11 +88,14 @@ int wr_os_mark_written(wr_guard guard, uint64_t identity)
     return 0;
 }
 
-bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity)
+bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity, uint64_t deadline)
 {
     (void)guard;
     while (killed.in_rings && sim_has_orphans() && killed.enlisted != 0 &&
            (killed.written >> identity & 1) != 0) {
+        if (deadline != WR_NO_DEADLINE && deadline <= sim.now) {
+            return false;
+        }
         wr_os_back_off(0);
     }
     return true;

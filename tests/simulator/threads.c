@@ -51,18 +51,6 @@ int wr_os_process_id(void)
     return (int)(sim.generation * (SIM_MAX_BACKENDS + 1) + in_engine);
 }
 
-/* Without a name no backend looks for the dead. The simulator has a supervisor for that. */
-wr_process wr_os_this_process(void)
-{
-    return (wr_process){0, 0};
-}
-
-bool wr_os_process_has_ended(uint64_t name)
-{
-    (void)name;
-    return false;
-}
-
 bool wr_os_is_private(void *region, size_t size)
 {
     (void)region;

@@ -383,7 +383,9 @@ void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
     }
     state->last_failed_sync[issuer] = sim.steps;
     if (function != NULL && strcmp(function, "wr_checkpoint") != 0) {
-        state->failed_releases |= 1U << issuer;
+        /* One that began before the file was forgotten syncs a descriptor of the old file's. */
+        state->failed_releases |= (uint32_t)(sim_call_of(issuer)->began >= state->forgotten)
+                                  << issuer;
     } else {
         count_failed_sync(state);
     }

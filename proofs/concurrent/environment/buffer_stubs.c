@@ -210,8 +210,17 @@ bool is_locate_error(wr_status status)
     return is_admission_error(status) || status == WR_ERR_END_OF_FILE;
 }
 
-wr_status stub_wr_admit_descriptor(wr_backend *self, wr_io_op op, wr_file file, wr_block block,
-                                   int fd, wr_file_facts *facts, wr_error *error)
+/* WR_OK, or what a call says that has given up on a spin lock, or on a killed pool's writes. */
+static wr_status any_impatience(const wr_call *call)
+{
+    const bool gave_up = may_give_up(call);
+
+    spin_abandoned |= gave_up;
+    return !gave_up ? WR_OK : shared.poisoned ? WR_ERR_POISONED : WR_ERR_TIMEOUT;
+}
+
+wr_status stub_wr_admit_descriptor(wr_backend *self, const wr_call *call, wr_io_op op, wr_file file,
+                                   wr_block block, int fd, wr_file_facts *facts, wr_error *error)
 {
     const wr_status status = any_error();
 
@@ -221,12 +230,13 @@ wr_status stub_wr_admit_descriptor(wr_backend *self, wr_io_op op, wr_file file, 
     CHECK(file < FILES && fd >= 0 && facts == NULL,
           "a descriptor is admitted for a file of the pool");
     stand_in(ADMITS);
-    last_admission = (admission){op, file, fd, is_admission_error(status) ? status : WR_OK, true};
+    last_admission =
+        (admission){op, file, fd, is_admission_error(status) ? status : any_impatience(call), true};
     return last_admission.status;
 }
 
-wr_status stub_wr_locate(wr_backend *self, wr_io_op op, wr_file file, wr_block block,
-                         uint32_t count, wr_extent *extent, wr_error *error)
+wr_status stub_wr_locate(wr_backend *self, const wr_call *call, wr_io_op op, wr_file file,
+                         wr_block block, uint32_t count, wr_extent *extent, wr_error *error)
 {
     const wr_status status = any_error();
 
@@ -238,18 +248,25 @@ wr_status stub_wr_locate(wr_backend *self, wr_io_op op, wr_file file, wr_block b
     if (is_locate_error(status)) {
         return status;
     }
+    const wr_status impatience = any_impatience(call);
+
+    if (impatience != WR_OK) {
+        return impatience;
+    }
     *extent = any_extent();
     block_was_located(op, file, block, extent);
     return WR_OK;
 }
 
-int stub_wr_known_loss(wr_backend *self, uint64_t identity, uint64_t since)
+bool stub_wr_known_loss(wr_backend *self, const wr_call *call, uint64_t identity, uint64_t since,
+                        int *loss)
 {
     (void)self;
     (void)identity;
     (void)since;
     stand_in(NEVER_BLOCKS);
-    return nondet_bool() ? any_errno() : 0;
+    *loss = nondet_bool() ? any_errno() : 0;
+    return any_impatience(call) == WR_OK;
 }
 
 wr_write_place stub_wr_place_write(wr_backend *self, wr_file file, wr_block block, int fd)

@@ -79,7 +79,7 @@ typedef struct contract {
 #define ASKS_HOST                                                                                  \
     ((contract){HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT,                  \
                 UNLESS_NONE_STAGED, BLOCKS_IN_HOOK})
-/* The wait for a killed pool's writes is as long as a hook likes, and waits for nothing of ours. */
+/* The wait for a killed pool's writes counts as a hook's, since it waits for nothing of ours. */
 #define ADMITS CONTRACT(HAND_EMPTY, 0, STAGED_NONE, BLOCKS_IN_HOOK, IDLE_KEPT)
 #define AWAITS_FLUSHES CONTRACT(HAND_EMPTY, 0, STAGED_KEPT_OR_SUBMITTED, BLOCKS_ON_IO, IDLE_KEPT)
 /* wr_lock_flushes with wr_enter_flush, and wr_place_write. */

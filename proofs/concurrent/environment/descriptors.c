@@ -23,11 +23,12 @@ void wr_os_drop_cache(int fd)
     (void)fd;
 }
 
-bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity)
+bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity, uint64_t deadline)
 {
     const bool ended = nondet_bool();
 
     (void)guard;
+    CHECK(deadline == me.call.deadline, "a call's patience goes down with it");
     check_blocks_now(BLOCKS_IN_HOOK);
     writers_awaited |= FACT(ended, ONLY(identity));
     return ended;

@@ -34,14 +34,15 @@ int main(void)
         leave(ENTERS_FLUSH);
         return 0;
     }
-    const wr_status status = wr_admit_descriptor(&backend, op, file, nondet_byte(), fd, NULL,
-                                                 nondet_bool() ? &backend.error : NULL);
+    const wr_status status = wr_admit_descriptor(&backend, own_call(), op, file, nondet_byte(), fd,
+                                                 NULL, nondet_bool() ? &backend.error : NULL);
 
     CHECK(descriptor_table_is_sound(), "the table of descriptors stays sound");
     if (status == WR_OK) {
         check_admitted(op, file, fd);
     } else {
-        CHECK(is_admission_error(status), "a descriptor is refused with an error of its own");
+        CHECK(is_admission_error(status) || (patience_has_ended() && reports_abandonment(status)),
+              "a descriptor is refused with an error of its own, or when patience ends");
     }
     leave(ADMITS);
 }

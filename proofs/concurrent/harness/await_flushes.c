@@ -55,9 +55,11 @@ int main(void)
     } else if (enters) {
         check_enter();
     } else {
-        me.call.deadline = WR_NO_DEADLINE;
-        const int loss = wr_known_loss(&backend, nondet_byte(), nondet_byte());
+        int loss = -1;
 
+        CHECK(wr_known_loss(&backend, own_call(), nondet_byte(), nondet_byte(), &loss) ==
+                  !spin_abandoned,
+              "the wait for flushes fails only if it is abandoned");
         CHECK(loss >= 0 && loss <= WR_LARGEST_ERRNO, "a loss is an errno");
         if (loss != 0) {
             PROBE("a loss is on record");

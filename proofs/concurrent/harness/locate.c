@@ -25,8 +25,8 @@ int main(void)
 
     enter(ASKS_HOST);
     any_host();
-    const wr_status status =
-        wr_locate(&backend, op, file, block, count, &extent, nondet_bool() ? &backend.error : NULL);
+    const wr_status status = wr_locate(&backend, own_call(), op, file, block, count, &extent,
+                                       nondet_bool() ? &backend.error : NULL);
 
     if (status == WR_OK) {
         CHECK(is_located(file, block, count, &extent) && extent.blocks >= 1 &&
