@@ -55,12 +55,9 @@ static wr_status await_takeover(const wr_pool *pool, uint64_t deadline, uint64_t
     if (identity == WR_NO_IDENTITY || wr_os_await_dead_writers(pool->guard, identity, deadline)) {
         return WR_OK;
     }
-    if (wr_patience(deadline, wr_os_now()) != 0) {
-        return wr_fail_errno(error, WR_ERR_SYSTEM, operation, DEAD_WRITER, EBUSY);
-    }
-    /* Nobody will announce the end of those writes. */
-    wr_raise_event(pool->events);
-    return wr_fail(error, WR_ERR_TIMEOUT, operation, DEAD_WRITER);
+    return wr_patience(deadline, wr_os_now()) != 0
+               ? wr_fail_errno(error, WR_ERR_SYSTEM, operation, DEAD_WRITER, EBUSY)
+               : wr_fail(error, WR_ERR_TIMEOUT, operation, DEAD_WRITER);
 }
 
 wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_error *error)
@@ -93,9 +90,13 @@ static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int
         await_takeover(backend->pool, call->deadline, facts->identity, operation, error);
 
     backend->last_awaited = status == WR_OK ? facts->identity : WR_NO_IDENTITY;
-    return status == WR_ERR_TIMEOUT && wr_aio_is_poisoned(&backend->aio)
-               ? wr_fail_abandoned(&backend->aio, error, operation)
-               : status;
+    if (status != WR_ERR_TIMEOUT) {
+        return status;
+    }
+    /* Nobody will announce the end of those writes. */
+    wr_raise_event(backend->aio.pool.events);
+    return wr_aio_is_poisoned(&backend->aio) ? wr_fail_abandoned(&backend->aio, error, operation)
+                                             : status;
 }
 
 static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *facts,

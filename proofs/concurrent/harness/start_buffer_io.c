@@ -72,8 +72,9 @@ int main(void)
         shared.poisoned && status == WR_ERR_POISONED &&
         (FLAGS_OF(me.seen_state[buffer % BUFFERS]) & WR_FLAG_IN_PROGRESS) != 0;
 
-    CHECK(abandoned || claimant_may_be_dead ? reports_abandonment(status)
-                                            : (status == WR_OK) == (allowed && !needs_lock),
+    CHECK(abandoned || spin_abandoned || claimant_may_be_dead
+              ? reports_abandonment(status)
+              : (status == WR_OK) == (allowed && !needs_lock),
           "a start is refused exactly when it is misused");
     CHECK(ref == NULL || reference_waits == 0, "a start that can join waits for no IO (B15)");
     if (status == WR_OK) {
