@@ -237,7 +237,6 @@ PauseList(p) ==
     /\ UNCHANGED sharedVars
 
 \* wr_write_stream_end.
-\* Implied by: CallWrite CallCheckpoint
 DropList(p) ==
     /\ Free(p) /\ Calls(p, "DropList") # {}
     /\ EnterAs(p, [actor[p] EXCEPT !.list = NoList], <<>>)

@@ -194,6 +194,7 @@ Implied ==
                          [] Point \in {"Upgrade", "Downgrade"} -> "CallConvert"
                          [] Point = "BeginTruncate" -> "CallTruncate"
                          [] Point \in {"BeginWindow", "ConfirmWrite"} -> "CallWriteList"
+                         \* The specification has one list, and a host may leave a stream open.
                          [] Point \in {"CallWrite", "CallCheckpoint"} /\ HasList(Who) -> "DropList"
                          [] OTHER -> ""
       [] Doing \in {"EndConfirm", "EndInvalidate"} -> Doing

@@ -144,6 +144,7 @@ wr_status wr_write_stream_finish(wr_write_stream *stream)
 
 void wr_write_stream_end(wr_write_stream *stream)
 {
+    WR_TRACE(DropList, NULL, 0, 0);
     stream->queue.backend->streams -= stream->era == stream->queue.backend->era;
     stream->era = WR_ENDED;
 }
