@@ -21,6 +21,8 @@ FLAGS = (
     *("-DWR_SPARE_SEGMENTS=2U", "-DWR_MOST_REFUSALS=0U"),
     # So that spinners join the line, and give up.
     *("-DWR_SPINS_BEFORE_CLOCK=1U", "-DWR_SPIN_GRACE_NS=1U"),
+    # So that the larger pools count their dirty pages. A traced one that writes is a single group.
+    "-DWR_GROUP_FRAMES=4U",
 )
 
 
