@@ -69,6 +69,9 @@ def _with_choices(events: Sequence[Event], index: int) -> Event:
             options = {"hurried"} if _after(events, index, "Stage") == "SubmitStaged" else set()
         case "EndOutputClaim" if _after(events, index, "Unpin") == "CallCloseFile":
             options = {"relocate"}
+        case "EndWindow":
+            later = _own_next(events, index, _ENDS_OF_WINDOW)
+            options = {"cut"} if any(each.action in _VISITS for each in later) else set()
         case "CallInvalidate" | "BeginTruncate":
             options = {"scan"} if next(_own_next(events, index)).action == "ScanBuffer" else set()
         case "ConfirmWrite":

@@ -8,12 +8,14 @@ _WITH_RESULT = frozenset({"DeviceIo", "InlineIo", "Define", "FlushLog", "EndSync
 
 
 def _features(run: Run) -> Iterator[Hashable]:
-    """What a backend did after what, with what result, and what starts and evictions met."""
+    """What a backend did after what, with what choices and result, and what it met."""
     previous: dict[int, str] = {}
     options: dict[int, frozenset[str]] = {}
     for before, event in zip(run.events, run.events[1:], strict=False):
         yield previous.get(event.slot), event.action
         previous[event.slot] = event.action
+        # A choice is all that shows of some actions, which have no trace point.
+        yield event.action, event.options
         if event.action == "CallStart":
             options[event.slot] = event.options
         elif event.action in _WITH_RESULT:
