@@ -164,6 +164,9 @@ OutdateAtOnce(w, discard) == HeaderStep("DONE", [w EXCEPT !.outdated = TRUE, !.d
 \* An invalidation sees only valid pages, and so misses a read in flight.
 OutdateIfValid(w, discard) == HeaderStep("DONE", [w EXCEPT !.outdated = w.valid])
 
+\* A block counts as in the pool only once its read has ended.
+NarrowToValid(blocks, range) == \A block \in blocks \ range: \A buf \in Current(block): ~header[buf].valid
+
 \* Only its issuer completes a write.
 TakeOwnWrites(p) ==
     /\ At(p, "WaitInKernel") \/ At(p, "UnlockRing")

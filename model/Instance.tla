@@ -111,7 +111,7 @@ AnyCalls(p, name) ==
          [] name = "List" -> Each({buf \in Buffers: header[buf].dirty /\ EntryOf(buf) \notin actor[p].list.waiting}, {{}})
          [] name = "WriteList" -> IF HasList(p) THEN {Do(name)} ELSE {}
          [] name = "Invalidate" ->
-                Sometimes(2, {OverRange(name, {block \in Blocks: Unsettled(block)}, how): how \in SUBSET {"scan"}})
+                Sometimes(2, {OverRange(name, {block \in Blocks: Unsettled(block)}, {})})
          [] name = "Checkpoint" -> Sometimes(7, {OnBuffers(name, <<>>, options): options \in SUBSET {"wait"}})
          [] name \in {"Forget", "InvalidateFile", "BeginBatch", "CloseFile"} -> Sometimes(41, {Do(name)})
          [] name = "Poll" -> {OnHandles(name, <<h>>, {}): h \in ReadyRings(p)}

@@ -10,7 +10,7 @@
 (***************************************************************************)
 EXTENDS Cleaning, Checkpoint
 
-Options == {"wait", "join", "output", "host", "keep", "unlocked", "ahead", "alone", "cleanup", "scan"}
+Options == {"wait", "join", "output", "host", "keep", "unlocked", "ahead", "alone", "cleanup"}
 
 \* The calls of this name that p may make next.  Here, any; a model gives scripts.
 \* @type: (Str, Str) => Set($task);

@@ -75,6 +75,16 @@ ExtendFile(p) ==
 \* @type: (Str, Set(Int), Set(Str)) => $task;
 OverRange(op, blocks, options) == [OnBuffers(op, <<1>>, options) EXCEPT !.blocks = blocks]
 
+\* A call may leave out any block that is not in the pool when it begins.
+\* @type: (Set(Int), Set(Int)) => Bool;
+MayNarrow(blocks, range) == \A block \in blocks \ range: Current(block) = {}
+
+\* It visits every buffer, or looks up each block.
+\* @type: (Set(Int), Set(Str)) => Set(Seq($task));
+Walks(blocks, options) ==
+    {When(range # {}, <<OverRange(op, range, options)>>):
+        op \in {"ScanBuffer", "LookUpBlock"}, range \in {range \in SUBSET blocks: MayNarrow(blocks, range)}}
+
 \* @type: (Str, Set(Int), Int -> Int) => $vow;
 Vow(kind, blocks, versions) ==
     [kind |-> kind, versions |-> [block \in Blocks |-> IF block \in blocks THEN versions[block] ELSE 0]]
@@ -115,9 +125,8 @@ CallInvalidate(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "Invalidate"):
         /\ call.blocks # {}
-        /\ EnterAs(p, [actor[p] EXCEPT !.vow = Vow("invalidate", call.blocks, history.behind)],
-                   <<OverRange(IF "scan" \in call.options THEN "ScanBuffer" ELSE "LookUpBlock", call.blocks, {}),
-                     Do("EndInvalidate")>>)
+        /\ \E tasks \in Walks(call.blocks, {}):
+            EnterAs(p, [actor[p] EXCEPT !.vow = Vow("invalidate", call.blocks, history.behind)], tasks \o <<Do("EndInvalidate")>>)
     /\ UNCHANGED sharedVars
 
 \* Implied by: CallInvalidate
@@ -133,15 +142,10 @@ CallTruncate(p) ==
     /\ \E call \in Calls(p, "Truncate"): Enter(p, <<Numbered(Do("BeginTruncate"), call.number)>>)
     /\ UNCHANGED sharedVars
 
-\* It visits every buffer, or looks up each block that the pool may have.
-\* @type: Set(Int) => Set(Seq($task));
-Discardings(past) ==
-    {<<OverRange("ScanBuffer", past, {"discard"})>>, When(past # {}, <<OverRange("LookUpBlock", past, {"discard"})>>)}
-
 BeginTruncate(p) ==
     /\ At(p, "BeginTruncate")
     /\ LET past == {block \in Blocks: block >= Task(p).number}
-       IN /\ \E tasks \in Discardings(past):
+       IN /\ \E tasks \in Walks(past, {"discard"}):
                 ThenAs(p, [actor[p] EXCEPT !.vow = Vow("truncate", past, [block \in Blocks |-> 1])], tasks \o <<Do("EndTruncate")>>)
           /\ history' = [history EXCEPT !.doomed = @ \cup ({p} \X {buf \in Buffers: BlockIn(buf) \in past})]
     /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>

@@ -65,9 +65,10 @@ RecordedSurvey(buf) == TheEntry
 RecordedHurry(p) == {"hurried" \in Given}
 RecordedAwait(p) == {TheBuffer} \cap IF Has(p, "failed") THEN Buffers ELSE {Visiting(p)}
 RecordedFileIo(p) == {[handle |-> TheHandle, generation |-> Detail]}
-RecordedDiscarding(past) ==
-    {When(Detail > 0, <<IF "scan" \in Given THEN OverRange("ScanBuffer", past, {"discard"})
-                        ELSE OverRange("LookUpBlock", Subject..(Subject + Detail - 1), {"discard"})>>)}
+RecordedWalk(blocks, options) ==
+    LET range == Subject..(Subject + Detail - 1)
+        op == IF "scan" \in Given THEN "ScanBuffer" ELSE "LookUpBlock"
+    IN IF MayNarrow(blocks, range) THEN {When(range # {}, <<OverRange(op, range, options)>>)} ELSE {}
 \* The line is read a seat at a time, so who was first is taken as recorded.
 RecordedReserve(p) == Point = "Reserve"
 RecordedPoll(p) == {TheHandle}

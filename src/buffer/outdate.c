@@ -183,7 +183,7 @@ static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file 
     outdating job = {call, first, WR_NO_BLOCK - 1, file, true, awaits_reads, WR_NO_BLOCK};
     const uint64_t blocks = narrow_range(backend, &job);
 
-    WR_TRACE(BeginTruncate, &backend->files[file].known.end, job.first, blocks);
+    WR_TRACE(BeginTruncate, &backend->files[file].known.below_top, job.first, blocks);
     wr_status status = outdate_range(backend, &job, blocks);
 
     /* A log's writes have no pages. */

@@ -29,7 +29,7 @@ _ANY_SHAPE = """
     Surveyed <- RecordedSurvey
     ToAwait <- RecordedAwait
     ToAwaitOfFile <- RecordedFileIo
-    Discardings <- RecordedDiscarding
+    Walks <- RecordedWalk
     MayReserve <- RecordedReserve
     HandlesToPoll <- RecordedPoll
     Windows <- RecordedWindow
