@@ -5,14 +5,28 @@
 #include "buffer/write.h"
 #include "pieces.h"
 
-static wr_extent located_at[FILES][2];
+/* By buffer: two may have stood for one block, and the host need not answer the same twice. */
+static wr_extent located_at[BUFFERS];
+static set answered;
 static set written;
 static set leading;
 
 void block_was_located(wr_io_op op, wr_file file, wr_block block, const wr_extent *extent)
 {
     CHECK(op == WR_OP_WRITE, "a write's descriptor is admitted for writing");
-    located_at[file][block] = *extent;
+    set meant = 0;
+
+    for (wr_buffer buffer = 0; buffer < BUFFERS; buffer++) {
+        meant |= FILE_OF(buffer) == file && BLOCK_OF(buffer) == block ? ONLY(buffer) : 0;
+    }
+    /* A window asks before it claims, so the pages that it has claimed keep their answers. */
+    const set planned = me.claims & ~me.host_claims;
+
+    meant = (meant & ~planned) != 0 ? meant & ~planned : meant;
+    for (wr_buffer buffer = 0; buffer < BUFFERS; buffer++) {
+        located_at[buffer] = HAS(meant, buffer) ? *extent : located_at[buffer];
+    }
+    answered |= meant;
 }
 
 void io_was_defined(wr_io_subject subject)
@@ -33,7 +47,9 @@ void io_was_defined(wr_io_subject subject)
         }
     }
     leading |= ONLY(subject.targets[0]);
-    check_pieces(subject, WR_OP_WRITE, located_at[subject.file][subject.first]);
+    CHECK(HAS(answered, subject.targets[0]), "each write is located afresh");
+    answered &= ~ONLY(subject.targets[0]);
+    check_pieces(subject, WR_OP_WRITE, located_at[subject.targets[0]]);
 }
 
 #endif
