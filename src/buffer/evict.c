@@ -106,7 +106,7 @@ bool wr_clean_and_evict(wr_backend *backend, wr_buffer buffer, wr_header_word se
         const wr_call call = wr_limited_call(search, patient);
         wr_error error;
 
-        WR_TRACE(ChooseVictim, &backend->headers[buffer].state, buffer, 0);
+        WR_TRACE(ChooseVictim, WR_TRACE_MARKED, buffer, 0);
         const wr_status status = wr_write_victim(backend, &call, buffer, ring, &error);
 
         if (wr_was_abandoned(status)) {

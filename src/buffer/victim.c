@@ -68,6 +68,7 @@ static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_sear
         wr_header *header = &backend->headers[buffer];
         const wr_header_word seen = wr_header_load(header);
 
+        WR_TRACE_MARK(&header->state);
         held_in_a_row++;
         if ((seen.pins != 0 && !is_held_by_write_alone(seen)) ||
             ((seen.flags & WR_FLAG_DIRTY) != 0 &&
@@ -94,6 +95,7 @@ static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buff
     const wr_header *header = &backend->headers[buffer];
     const wr_header_word seen = wr_header_load(header);
 
+    WR_TRACE_MARK(&header->state);
     if ((seen.flags & WR_USAGE_2) != 0 || (seen.pins != 0 && !is_held_by_write_alone(seen)) ||
         ((seen.flags & WR_FLAG_DIRTY) != 0 && (ring->flags & WR_RING_WRITES) == 0)) {
         return false;
@@ -113,6 +115,7 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_s
         const wr_header_word seen = wr_header_load_with_ref(header, &ref);
         const bool by_io_alone = seen.pins == 1 && (seen.flags & WR_FLAG_PUBLISHED) != 0;
 
+        WR_TRACE_MARK(&header->state);
         /* A writer may be pinning it only until the IO takes over. */
         if (by_io_alone || (wr_has_flags(seen.flags, WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS) &&
                             backend->host_claims == 0)) {

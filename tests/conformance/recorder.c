@@ -21,6 +21,7 @@ typedef struct access {
 typedef struct thread_log {
     access recent[REMEMBERED_ACCESSES];
     uint64_t accesses;
+    uint64_t marked; /* the clock of an access */
     uint32_t slot;
     uint32_t actions;
 } thread_log;
@@ -181,6 +182,25 @@ static uint64_t clock_of_latest_access(const thread_log *log, const void *word)
     give_up("a trace point names a word that its backend has not just accessed");
 }
 
+const char wr_trace_marked;
+
+void wr_trace_mark(const void *word)
+{
+    thread_log *log = current_log();
+
+    if (log != NULL) {
+        log->marked = clock_of_latest_access(log, word);
+    }
+}
+
+static uint64_t clock_of_action(const thread_log *log, const void *word)
+{
+    if (word == WR_TRACE_MARKED) {
+        return log->marked;
+    }
+    return word != NULL ? clock_of_latest_access(log, word) : recorder.clock;
+}
+
 /* A backend that attaches again may get another slot, and its workers go with it. */
 static uint32_t slot_of(const thread_log *log)
 {
@@ -197,9 +217,8 @@ static void write_action(thread_log *log, const char *action, const void *word, 
                          uint64_t detail)
 {
     log->actions += strncmp(action, "Wake", strlen("Wake")) != 0;
-    printf("action %" PRIu64 " %u %s %" PRIu64 " %" PRIu64,
-           word != NULL ? clock_of_latest_access(log, word) : recorder.clock, slot_of(log), action,
-           subject, detail);
+    printf("action %" PRIu64 " %u %s %" PRIu64 " %" PRIu64, clock_of_action(log, word),
+           slot_of(log), action, subject, detail);
 }
 
 void wr_trace(const char *action, const void *word, uint64_t subject, uint64_t detail)
