@@ -195,7 +195,7 @@ void wr_trace_mark(const void *word)
 
 static uint64_t clock_of_action(const thread_log *log, const void *word)
 {
-    if (word == WR_TRACE_MARKED) {
+    if (word == &wr_trace_marked) {
         return log->marked;
     }
     return word != NULL ? clock_of_latest_access(log, word) : recorder.clock;

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
+from tools.errors import ToolError
 from tools.model import modules
 from tools.model.catalog import ModelCheck
 from tools.model.records import workdir
@@ -15,6 +16,8 @@ from tools.tla.values import Value, format_value
 
 _QUICK_SECONDS = 20
 _PROGRESS_SECONDS = 15
+_ATTEMPTS = 3
+_CRASH = "Read past end of file"
 _STEPS_LEFT = "steps not yet taken"
 
 
@@ -154,14 +157,19 @@ def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResu
 
 
 def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
-    return run_tlc(
-        module,
-        config_text(check),
-        folder,
-        simulation=check.simulate,
-        quick=check.cost <= _QUICK_SECONDS,
-        progress=_progress_printer(check.name),
-    )
+    """TLC looks for cycles by the clock, and at some moments cannot print one that it finds."""
+    for _ in range(_ATTEMPTS):
+        tlc = run_tlc(
+            module,
+            config_text(check),
+            folder,
+            simulation=check.simulate,
+            quick=check.cost <= _QUICK_SECONDS,
+            progress=_progress_printer(check.name),
+        )
+        if tlc.outcome is not Outcome.LIVENESS or _CRASH not in tlc.log.read_text("utf-8"):
+            return tlc
+    raise ToolError(f"TLC crashed while it printed a counterexample; see {tlc.log}")
 
 
 def _progress_printer(name: str) -> Callable[[str], None]:

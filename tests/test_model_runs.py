@@ -1,0 +1,37 @@
+"""TLC may crash while it prints a cycle. Such a run is repeated, and is never a verdict."""
+
+from dataclasses import replace
+
+import pytest
+
+from tools.errors import ToolError
+from tools.model import catalog, runs
+from tools.paths import ROOT
+from tools.tla.output import OutputReader
+
+CRASH = ROOT / "tests/fixtures/model/tlc-crash.txt"
+
+
+def run_after_crashes(monkeypatch, tmp_path, count):
+    reader = OutputReader(None)
+    for line in CRASH.read_text().splitlines(keepends=True):
+        reader.feed(line)
+    crashes = [replace(reader.finish(1), log=CRASH)] * count
+    real = runs.run_tlc
+    monkeypatch.setattr(runs, "workdir", lambda _: tmp_path)
+    monkeypatch.setattr(
+        runs, "run_tlc", lambda *given, **named: crashes.pop() if crashes else real(*given, **named)
+    )
+    planted = catalog.plant_bugs(catalog.load().tlc)
+    return runs.run(next(check for check in planted if check.name == "lock-unfair"))
+
+
+def test_a_crashed_run_is_repeated(monkeypatch, tmp_path):
+    run = run_after_crashes(monkeypatch, tmp_path, 2)
+    assert run.problem == ""
+    assert run.tlc.trace.steps
+
+
+def test_a_crash_that_persists_is_named(monkeypatch, tmp_path):
+    with pytest.raises(ToolError, match="TLC crashed"):
+        run_after_crashes(monkeypatch, tmp_path, 3)
