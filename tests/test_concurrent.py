@@ -14,11 +14,13 @@ from tools.errors import ToolError
 from tools.model import modules
 from tools.paths import ROOT
 from tools.seeded import caught_by, copy_tree, edit
+from tools.wp import gate
+from tools.wp.tree import sources_alone
 
 HARNESSES = {each.name: each for each in harnesses()}
-UNPIN = HARNESSES["wr_unpin_buffer"]
-UNPIN_FILE = "src/buffer/buffers.c"
-LAST_STEP = "    wr_unpin(backend, buffer, WR_PIN_OF_HOST);\n"
+DIRTYING = HARNESSES["wr_mark_dirty"]
+DIRTYING_FILE = "src/buffer/change.c"
+FIRST_STEP = "    if (is_logs_file(backend, tag.file)) {\n"
 FACTS = "abcde"
 
 
@@ -27,12 +29,9 @@ def tree(tmp_path):
     return copy_tree(tmp_path / "a tree, with $odd 'names")
 
 
-def problems_with(tree, last_step):
-    """Replaces the last step of both the short path and the checked one."""
-    source = tree / UNPIN_FILE
-    assert LAST_STEP in source.read_text()
-    source.write_text(source.read_text().replace(LAST_STEP, last_step))
-    return cbmc.prove(tree, UNPIN, tree.parent / "out").problems
+def problems_with(tree, statement):
+    edit(tree / DIRTYING_FILE, FIRST_STEP, statement + FIRST_STEP)
+    return cbmc.prove(tree, DIRTYING, tree.parent / "out").problems
 
 
 @settings(derandomize=True, max_examples=200)
@@ -51,9 +50,10 @@ def test_only_the_environment_assumes():
     assert assuming == {"environment"}
 
 
-def test_each_stubbed_function_has_a_harness_that_runs_it():
+def test_each_stubbed_function_is_proved_or_has_a_harness_that_runs_it():
     usual = [each for each in HARNESSES.values() if not each.deep]
     checked = {name for each in usual for name in each.functions if name not in each.stubs}
+    checked |= gate.proved(sources_alone(ROOT))
     assert {name for each in usual for name in each.stubs} <= checked
 
 
@@ -81,15 +81,16 @@ def test_each_harness_overrides_only_cuts_that_exist():
 
 def test_a_failure_names_the_property_and_the_librarys_line(tree):
     store = "    wr_store64(&backend->headers[buffer].state, 0, WR_RELAXED);\n"
-    first = problems_with(tree, store + LAST_STEP)[0]
-    lines = enumerate((tree / UNPIN_FILE).read_text().splitlines(keepends=True), start=1)
+    first = problems_with(tree, store)[0]
+    lines = enumerate((tree / DIRTYING_FILE).read_text().splitlines(keepends=True), start=1)
     assert first.name == "a header's word changes only by compare-and-swap"
-    assert first.place in [f"{UNPIN_FILE}:{number}" for number, line in lines if line == store]
+    assert first.place in [f"{DIRTYING_FILE}:{number}" for number, line in lines if line == store]
 
 
 def test_a_new_loop_is_not_cut_silently_and_its_probe_is_missed(tree):
-    names = [each.name for each in problems_with(tree, "while (backend->pins > 0) {}\n")]
-    assert names == [*["unwinding assertion loop 0"] * 2, "probe: a pin is dropped"]
+    names = [each.name for each in problems_with(tree, "    while (backend->lock_count > 0) {}\n")]
+    assert names[0] == "unwinding assertion loop 0"
+    assert "probe: a clean page is dirtied" in names[1:]
 
 
 def test_a_stub_hides_the_function_that_it_stands_for(tmp_path):

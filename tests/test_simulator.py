@@ -116,7 +116,7 @@ def test_the_seeds_reach_the_io_layer_and_nearly_all_the_rest():
 
 def test_a_compile_error_names_its_line():
     with pytest.raises(ToolError, match=r"src/aio/supply.c:\d+"):
-        build_with([["src/aio/supply.c", "return kept == 0;", "return unknown;"]])
+        build_with([["src/aio/supply.c", "return count;", "return unknown;"]])
 
 
 def test_every_kind_of_failure_has_a_seeded_bug(simulator):

@@ -21,6 +21,7 @@ SUITES = {
     "apalache": [APALACHE],
     "proofs": [
         "tools.proofs.suite",
+        "tools.wp.suite",
         "tools.concurrent.suite",
         "tools.memory.suite",
         "tools.sqlite.suite",
@@ -42,8 +43,12 @@ def check(command: str, suites: list[str], *, deep: bool = False) -> int:
     start = time.monotonic()
     found = {suite: of_suite(suite) for suite in suites}
     optional = {c.name for c in found.get(APALACHE, [])} if len(suites) > 1 else set()
-    checks = [c for suite in suites for c in found[suite] if c.deep == deep]
-    chosen = select(checks, os.environ.get("ONLY", ""))
+    only = os.environ.get("ONLY", "")
+    # `make proofs ONLY=wp` is every proof by WP, also those that `make verify` has no time for.
+    all_of_wp = command == "proofs" and any(word.startswith("wp") for word in only.lower().split())
+    everything = (c for suite in suites for c in found[suite])
+    checks = [c for c in everything if c.deep == deep or (all_of_wp and "wp" in c.tags)]
+    chosen = select(checks, only)
     results = run_checks(chosen, Cache(BUILD / "passed"))
     write_junit(results, command, BUILD / f"{command}.xml")
     print(f"\n{table(results)}\n\n{summary(results)} in {time.monotonic() - start:.0f} s")

@@ -132,6 +132,11 @@ static inline bool wr_op_flushes(wr_io_op op)
     return op == WR_OP_DURABLE_WRITE || op == WR_OP_SYNC;
 }
 
+/*@
+  requires a_handle: THE_AIO && attached && handle < HANDLES;
+  assigns \nothing;
+  ensures its_own: \result == TARGETS_OF(handle) && AMONG(\result, COMBINE, the_targets, TARGETS);
+*/
 static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
 {
     return &aio->pool.targets[(size_t)handle * aio->pool.combine];
@@ -139,10 +144,14 @@ static inline uint32_t *wr_aio_targets(const wr_aio *aio, uint32_t handle)
 
 static inline uint32_t wr_slots_used(const wr_company *company)
 {
-    return (uint32_t)wr_load64(&company->slots_used, WR_RELAXED);
+    return (uint32_t)wr_load64_as(slots, &company->slots_used, WR_RELAXED);
 }
 
 /* Returns the old value. It orders nothing. */
+/*@
+  requires plain: THE_AIO && is_plain64(word);
+  assigns \nothing;
+*/
 static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t amount)
 {
     if (!aio->pool.local) {
@@ -154,6 +163,10 @@ static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t
     return before;
 }
 
+/*@
+  requires a_counter: THE_AIO && attached && counter < WR_COUNTER_KINDS;
+  assigns \nothing;
+*/
 static inline void wr_count_as_completer(const wr_aio *aio, wr_counter counter, uint64_t amount)
 {
     if (amount != 0) {
@@ -171,41 +184,150 @@ void wr_aio_init_supply(wr_aio *aio, void *memory);
  * Blocks until a handle is idle. It waits only for this backend's own IO, which depends on no
  * claim. False if the wait is abandoned.
  */
+/*@
+  requires ready: THE_AIO && READY && is_call(call) && the_aio.handed_out == \null;
+  assigns WAITING, RECLAIMING;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures has_one: \result ? the_aio.idle_count > 0 : may_give_up(call);
+  ensures no_needless_wait: \old(the_aio.idle_count) > 0 ==>
+      \result && the_aio.idle_count == \old(the_aio.idle_count) && page_now == \old(page_now);
+*/
 bool wr_aio_await_handle(wr_aio *aio, const wr_call *call);
 
 /* The same, and then sets handed_out. */
+/*@
+  requires ready: THE_AIO && READY && is_call(call) && the_aio.handed_out == \null;
+  assigns ACQUIRING;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures handed_out:
+      (\result <==> the_aio.handed_out != \null) && (!\result ==> may_give_up(call));
+  ensures to_its_issuer: \result ==> the_aio.handed_out->issuer == call->issuer;
+  ensures no_needless_wait: \old(the_aio.idle_count) > 0 ==>
+      \result && the_aio.idle_count == \old(the_aio.idle_count) - 1;
+*/
 bool wr_aio_acquire(wr_aio *aio, const wr_call *call);
 
 /* Gives handed_out back, if there is one. */
+/*@
+  requires ready: THE_AIO && READY;
+  assigns HANDLE_STEPPING, request_place, the_aio.handed_out, the_aio.idle_count,
+      ALL(the_idle, MAX_IOS);
+  ensures ready: READY && the_aio.handed_out == \null;
+*/
 void wr_aio_release(wr_aio *aio);
 
 /* Takes back the handles whose IO has finished, and delivers the results of transfers. */
+/*@
+  requires ready: THE_AIO && READY;
+  assigns HANDLE_STEPPING, RECLAIMING;
+  ensures ready: READY && the_aio.idle_count >= \old(the_aio.idle_count);
+  ensures all_finished: own_handle && \old(STATE) == WR_HANDLE_COMPLETED_SHARED ==>
+      STATE == WR_HANDLE_IDLE;
+*/
 void wr_aio_reclaim_finished(wr_aio *aio);
 
 /* Completes what is ready, and returns how many handles can be acquired without blocking. */
+/*@
+  requires ready: THE_AIO && READY;
+  assigns WAITING, RECLAIMING;
+  ensures ready: READY && undisturbed{Pre, Here} && the_aio.staged_count == 0;
+  ensures idle: \result == the_aio.idle_count >= \old(the_aio.idle_count);
+  ensures all_finished: own_handle && \old(STATE) == WR_HANDLE_COMPLETED_SHARED ==>
+      STATE == WR_HANDLE_IDLE;
+*/
 uint32_t wr_aio_spare_handles(wr_aio *aio);
 
 /* How many of the handles not yet reclaimed are this issuer's. */
+/*@
+  requires supplied: THE_AIO && SUPPLIED;
+  assigns \nothing;
+  ensures some: \result > 0 <==> \exists integer i;
+      0 <= i < the_aio.busy_count && the_busy[i]->issuer == issuer;
+  ensures at_most_all: \result <= the_aio.busy_count;
+*/
 uint32_t wr_aio_ios_of(const wr_aio *aio, const void *issuer);
 
 /* Blocks until the call's issuer has fewer than `limit`. False if the wait is abandoned. */
+/*@
+  requires ready: THE_AIO && READY && is_call(call) && limit >= 1;
+  assigns WAITING, RECLAIMING;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures with_reason: !\result ==>
+      may_give_up(call) && limit < MAX_IOS && limit <= \old(the_aio.busy_count);
+*/
 bool wr_aio_await_turn(wr_aio *aio, const wr_call *call, uint32_t limit);
 
 /* Blocks until all of this backend's IO has finished, whatever the deadline. False if poisoned. */
+/*@
+  requires ready: THE_AIO && READY;
+  assigns WAITING, RECLAIMING;
+  ensures ready: READY && undisturbed{Pre, Here};
+  ensures drained: \result <==> the_aio.busy_count == 0;
+*/
 bool wr_aio_drain(wr_aio *aio);
 
 /* ---- submit.c: spec/Submission.tla ---- */
 
 /* Fills in handed_out's IO, with no memory yet. */
+/*@
+  requires has_a_handle: THE_AIO && READY && the_aio.handed_out != \null;
+  assigns the_aio.handed_out->io, the_aio.handed_out->flushes;
+  ensures ready: READY && !the_aio.handed_out->flushes;
+  ensures described: DESCRIBED.op == op && DESCRIBED.fd == fd && DESCRIBED.offset == offset &&
+      DESCRIBED.reserved == 0;
+  ensures empty: DESCRIBED.length == 0 && DESCRIBED.piece_count == 0 &&
+      DESCRIBED.pieces == the_aio.handed_out->pieces;
+*/
 void wr_aio_describe(wr_aio *aio, wr_io_op op, int fd, uint64_t offset);
 
 /* Adds memory to it, at most `combine` times. */
+/*@
+  requires has_a_handle: THE_AIO && READY && the_aio.handed_out != \null;
+  requires has_room: DESCRIBED.pieces == the_aio.handed_out->pieces &&
+      DESCRIBED.piece_count < COMBINE && DESCRIBED.length + length <= WR_MOST_BYTES;
+  assigns DESCRIBED.length, DESCRIBED.piece_count, ALL(the_pieces, PIECES);
+  ensures ready: READY && DESCRIBED.length == \old(DESCRIBED.length) + length;
+  ensures appended: \let count = \old(DESCRIBED.piece_count);
+      count > 0 && \old((char *)PIECE(count - 1).iov_base + PIECE(count - 1).iov_len) == memory ?
+      DESCRIBED.piece_count == count &&
+      PIECE(count - 1).iov_base == \old(PIECE(count - 1).iov_base) && PIECE(count - 1).iov_len ==
+      (size_t)(\old(PIECE(count - 1).iov_len) + length) : DESCRIBED.piece_count == count + 1 &&
+      PIECE(count).iov_base == memory && PIECE(count).iov_len == length;
+  ensures others_kept: \forall integer i;
+      0 <= i < DESCRIBED.piece_count - 1 ==> PIECE(i) == \old(PIECE(i));
+*/
 void wr_aio_add_piece(wr_aio *aio, void *memory, size_t length);
 
 /* Fixes handed_out's targets, and returns the reference to publish. */
+/*@
+  requires has_a_handle: THE_AIO && SUPPLIED && the_aio.handed_out != \null &&
+      (in_hand ==> STATE == WR_HANDLE_HANDED_OUT);
+  requires has_targets: subject.count <= COMBINE &&
+      \valid_read(subject.targets + (0 .. subject.count - 1)) && BASE(subject.targets) !=
+      BASE(&the_targets[0]) && BASE(subject.targets) != BASE(&the_handles[0]);
+  assigns HANDLE_STEPPING, ALL(the_handles, HANDLES), ALL(the_targets, TARGETS);
+  ensures defined: SUPPLIED && (in_hand ==> STATE == WR_HANDLE_DEFINED) &&
+      handle_held.ring == \old(handle_held.ring);
+  ensures subject: \let index = HANDED_OUT;
+      the_handles[index].kind == subject.kind && the_handles[index].target_count == subject.count &&
+      the_handles[index].losses == the_aio.losses_known && !the_handles[index].flushes &&
+      same_targets(TARGETS_OF(index), subject.targets, subject.count);
+  ensures its_reference: \result != WR_NO_REF && handle_in(\result) == HANDED_OUT &&
+      (in_hand ==> generation_in(\result) == handle_now.word.generation);
+*/
 uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject);
 
 /* Stages handed_out, and outside a batch submits it. */
+/*@
+  requires defined: THE_AIO && SUPPLIED && io_defined;
+  assigns STAGING;
+  ensures ready: READY && the_aio.handed_out == \null && sent{Pre, Here};
+  ensures submitted_or_batched:
+      the_aio.staged_count == (the_aio.batch ? \old(the_aio.staged_count) + 1 : 0);
+*/
 void wr_aio_stage(wr_aio *aio);
 
 typedef struct wr_inline_result {
@@ -214,39 +336,118 @@ typedef struct wr_inline_result {
 } wr_inline_result;
 
 /* Does handed_out's IO here and now. Nothing else is staged. */
+/*@
+  requires defined: THE_AIO && SUPPLIED && io_defined && the_aio.staged_count == 0;
+  assigns STAGING;
+  ensures ready:
+      READY && the_aio.handed_out == \null && sent{Pre, Here} && the_aio.staged_count == 0;
+  ensures done: \old(in_hand) ==> STATE == WR_HANDLE_COMPLETED_SHARED;
+*/
 wr_inline_result wr_aio_run_inline(wr_aio *aio);
 
 /* Leaves nothing staged. It cannot fail: what the method does not take is done inline. */
+/*@
+  requires ready: THE_AIO && READY;
+  assigns WAITING;
+  ensures nothing_staged: WAITED;
+  ensures or_no_step: \old(the_aio.staged_count) == 0 ==> page_now == \old(page_now);
+*/
 void wr_aio_submit_staged(wr_aio *aio);
 
 void wr_aio_begin_batch(wr_aio *aio);
+/*@
+  requires ready: THE_AIO && READY;
+  assigns WAITING, the_aio.batch;
+  ensures ended: WAITED && !the_aio.batch;
+*/
 void wr_aio_end_batch(wr_aio *aio);
 
 /* Brackets IOs that are submitted together, in the host's batch or outside one. */
+/*@
+  requires THE_AIO;
+  assigns the_aio.batch;
+  ensures in_a_batch: the_aio.batch && \result == \old(the_aio.batch);
+*/
 bool wr_aio_begin_issue(wr_aio *aio);
+/*@
+  requires ready: THE_AIO && READY && the_aio.batch;
+  assigns WAITING, the_aio.batch;
+  ensures as_before: WAITED && the_aio.batch == in_hosts_batch;
+*/
 void wr_aio_end_issue(wr_aio *aio, bool in_hosts_batch);
 
 /* ---- complete.c: spec/Completion.tla ---- */
 
 /* Returns the verify hook's answer for the first page. Afterwards `aio` may be gone. */
+/*@
+  requires sound: THE_AIO && SOUND && completes(handle);
+  assigns COMPLETING;
+  ensures sound: SOUND && undisturbed{Pre, Here};
+  ensures completed: completed{Pre, Here}(handle);
+*/
 int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result);
 
 /* Does a request's IO in full, and completes it. */
+/*@
+  requires sound:
+      THE_AIO && SOUND && is_request(request) && request_sound(request, number_of(request));
+  requires its_turn: completes(request->handle);
+  assigns COMPLETING;
+  ensures sound: SOUND && undisturbed{Pre, Here};
+  ensures completed: completed{Pre, Here}(request->handle);
+  ensures whole_or_why_not: request->io.piece_count != 0 ==>
+      (\result.io.bytes == request->io.length <==> \result.io.error == 0 && !\result.io.at_end);
+*/
 wr_inline_result wr_aio_do_inline(wr_aio *aio, const wr_io_request *request);
 
 /* ---- perform.c ---- */
 
 /* Goes on from `done` bytes until the IO is whole, the file ends or there is an error. */
+/*@
+  requires attached: THE_AIO && attached && nothing_staged;
+  requires is_io: \valid_read(io) && is_io(io) && done <= io->length;
+  assigns ALL(the_pages, PAGE_BYTES);
+  ensures an_errno: 0 <= \result.error <= WR_LARGEST_ERRNO && \result.bytes <= io->length;
+  ensures whole_or_why_not: io->piece_count != 0 ==>
+      (\result.bytes == io->length <==> \result.error == 0 && !\result.at_end);
+  ensures only_reads_end: \result.at_end ==> io->op == WR_OP_READ && \result.error == 0;
+  ensures nothing_moved: io->piece_count == 0 ==>
+      \result.bytes == 0 && \result.error != EINTR && !\result.at_end;
+*/
 wr_io_result wr_aio_perform(const wr_aio *aio, const wr_io *io, uint64_t done);
 
 /* ---- wait.c: spec/Waiting.tla ---- */
 
 /* FINISHED; ABANDONED; or REFUSED, at once, for a reference that cannot have been published. */
+/*@
+  requires ready: THE_AIO && READY && is_call(call);
+  assigns WAITING;
+  ensures ready: READY && undisturbed{Pre, Here} && handle_advanced{Pre, Here};
+  ensures submitted:
+      the_aio.staged_count == (handle_in(ref) < HANDLES ? 0 : \old(the_aio.staged_count));
+  ensures outcomes: \result == WR_STEP_FINISHED ? has_ended(ref) :
+      \result == WR_STEP_ABANDONED ? may_give_up(call) : \result == WR_STEP_REFUSED &&
+      (handle_in(ref) == watched_handle < HANDLES ==> STATE <= WR_HANDLE_HANDED_OUT);
+*/
 wr_outcome wr_aio_wait(wr_aio *aio, const wr_call *call, uint64_t ref);
 
+/*@
+  requires ready: THE_AIO && READY;
+  assigns WAITING;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures over: handle_in(ref) == watched_handle < HANDLES ==>
+      (\result <==> has_ended(ref) || STATE <= WR_HANDLE_HANDED_OUT);
+  ensures or_will_be: !\result ==> the_aio.staged_count == 0;
+*/
 bool wr_aio_poll(wr_aio *aio, uint64_t ref);
 
 /* Completes what is ready in a handle's ring, unless somebody else is doing so. */
+/*@
+  requires ready: THE_AIO && READY && handle < HANDLES;
+  assigns WAITING;
+  ensures polled: WAITED;
+*/
 void wr_aio_poll_ring(wr_aio *aio, uint32_t handle);
 
 #endif

@@ -6,22 +6,48 @@
 #include "os/event.h"
 #include "os/sleep.h"
 
+/*@
+  requires attached: THE_AIO && attached;
+  assigns \nothing;
+  ensures truly: \result ==> poisoned;
+*/
 static inline bool wr_aio_is_poisoned(const wr_aio *aio)
 {
-    return wr_load32(aio->pool.poisoned, WR_RELAXED) != 0;
+    return wr_load32_as(poison, aio->pool.poisoned, WR_RELAXED) != 0;
 }
 
 /* How long the next wait may last; 0 means "give up". */
+/*@
+  requires attached: THE_AIO && attached && is_call(call);
+  assigns \nothing;
+  ensures with_reason: \result == 0 ==>
+      (0 < call->deadline <= now) || (poisoned && !call->outlasts_poison);
+  ensures in_time: \result <= WR_LONGEST_WAIT_NS &&
+      (call->deadline != WR_NO_DEADLINE ==> \result <= \max(call->deadline - now, 0));
+*/
 uint64_t wr_aio_patience(const wr_aio *aio, const wr_call *call, uint64_t now);
 
 /*
  * One sleep on a word whose waiters flag is set, timed into `counter`. False if the call gives
  * up instead. The flag stays set, which is what gets its event loop a notification.
  */
+/*@
+  requires sound: THE_AIO && SOUND && is_call(call) && counter < WR_COUNTER_KINDS;
+  requires nothing_depends_on_it: may_block && !handle_held.ring;
+  requires will_be_woken: announced(word, seen);
+  assigns WAKING;
+  ensures sound: SOUND;
+  ensures with_reason: !\result ==> may_give_up(call);
+*/
 bool wr_aio_sleep(wr_aio *aio, const wr_call *call, wr_atomic64 *word, uint64_t seen,
                   wr_counter counter);
 
 /* Times a wait that began at `start`. One that has run out may be waiting for the dead. */
+/*@
+  requires sound: THE_AIO && SOUND && counter < WR_COUNTER_KINDS;
+  assigns WAKING;
+  ensures sound: SOUND;
+*/
 void wr_aio_end_wait(const wr_aio *aio, uint64_t start, uint64_t patience, wr_counter counter);
 
 /* A wait for what wakes nobody when it ends. Zero it. */
@@ -32,6 +58,14 @@ typedef struct wr_spin {
 } wr_spin;
 
 /* Spins, yields or naps once. False if the call gives up instead. */
+/*@
+  requires sound: THE_AIO && SOUND && is_call(call) && OUT(spin) && \separated(spin, call);
+  assigns WAKING, *spin;
+  ensures sound: SOUND;
+  ensures with_reason: !\result ==> may_give_up(call);
+  ensures counts: spin->attempts == (\result ? \min(\old(spin->attempts) + 1, UINT32_MAX) :
+        \old(spin->attempts));
+*/
 bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin);
 
 /* In a pollable pool, tells each event loop that a call may get further now. */

@@ -1,5 +1,22 @@
 #include "aio/handle_word.h"
 
+/*@
+  requires sound: THE_AIO && SOUND && nothing_staged && handle < HANDLES && has_subject(handle);
+  assigns ENDING_CLAIMS, the_handles[handle].flush_error, the_handles[handle].result,
+      ALL(the_pool.outcomes, WR_OUTCOME_SLOTS);
+  ensures sound: SOUND && sent{Pre, Here};
+  ensures only_reads_are_verified: the_handles[handle].kind != WR_TARGET_PAGES_READ ==>
+      \result == 0;
+  ensures pages: \old(page_held.custody) && page_verdict ==>
+      page_target * BLOCK_SIZE < result.bytes;
+  ensures transfer: the_handles[handle].kind == WR_TARGET_TRANSFER ==>
+      the_handles[handle].result == result;
+  ensures outcome: the_handles[handle].kind == WR_TARGET_OUTCOME ==>
+      the_pool.outcomes[*TARGETS_OF(handle)] == result;
+  ensures flush: the_handles[handle].flush_error == (the_handles[handle].flushes &&
+        the_handles[handle].kind != WR_TARGET_PAGES_READ ? result.error :
+        \old(the_handles[handle].flush_error));
+*/
 static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
     wr_io_handle *shared = &aio->pool.handles[handle];
@@ -10,6 +27,7 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
         const bool suspect =
             shared->losses != (uint16_t)wr_load64(aio->pool.loss_count, WR_RELAXED);
 
+        /*@ calls wr_terminate_read; */
         return aio->terminate.read(aio, targets, shared->target_count,
                                    suspect ? wr_result_of_completion(0) : result);
     }
@@ -17,6 +35,7 @@ static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
         shared->flush_error = result.error;
     }
     if (shared->kind == WR_TARGET_PAGES_WRITTEN) {
+        /*@ calls wr_terminate_write; */
         aio->terminate.write(aio, targets, shared->target_count, result);
     } else if (shared->kind == WR_TARGET_TRANSFER) {
         shared->result = result;
@@ -35,6 +54,7 @@ int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
     }
     (void)wr_handle_apply(aio, shared, wr_handle_complete_io);
     WR_TRACE(CompleteIo, &shared->word, handle, 0);
+    WR_TAKE(targets, handle);
     wr_count_as_completer(aio, WR_COUNT_IO_ERRORS, result.error != 0);
     const int rejection = deliver_result(aio, handle, result);
 

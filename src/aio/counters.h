@@ -39,6 +39,10 @@ typedef struct wr_counters {
 } wr_counters;
 
 /* For a counter that only the slot's backend writes, and that so needs no read-modify-write. */
+/*@
+  requires a_counter: counters == &the_counters && counter < WR_COUNTER_KINDS;
+  assigns \nothing;
+*/
 static inline void wr_count_many(wr_counters *counters, wr_counter counter, uint64_t amount)
 {
     wr_atomic64 *value = &counters->values[counter];

@@ -19,6 +19,11 @@ static uint64_t name_of_word(const wr_aio *aio, const void *word)
 
 static bool any_is_ahead(const wr_aio *aio, uint64_t name, uint64_t ticket)
 {
+    /*@
+      loop invariant slot <= SLOTS;
+      loop assigns slot;
+      loop variant slot;
+    */
     for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
         const wr_seat *seat = &aio->pool.seats[slot - 1];
 
@@ -69,6 +74,11 @@ bool wr_line_keeps_out(const wr_aio *aio, const void *word)
     if (wr_load64(&aio->pool.company->insisting, WR_RELAXED) == 0) {
         return false;
     }
+    /*@
+      loop invariant slot <= SLOTS;
+      loop assigns slot;
+      loop variant slot;
+    */
     for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
         if (wr_load64(&aio->pool.seats[slot - 1].awaited, WR_RELAXED) ==
             (name_of_word(aio, word) | INSISTS)) {

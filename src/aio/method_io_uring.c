@@ -21,6 +21,13 @@ static struct io_uring *uring_of(wr_ring *ring)
  * No set-up flags: with SINGLE_ISSUER or DEFER_TASKRUN nobody else could reap the ring. It has an
  * entry for each of its owner's handles, so neither of its queues can overflow.
  */
+/*@
+  requires closed: !uring_is_open;
+  assigns the_uring, ALL(the_kernels_counts, 3), uring_is_open, uring_guard, uring_events;
+  ensures open_or_errno: 0 <= \result <= WR_LARGEST_ERRNO && (uring_is_open <==> \result == 0);
+  ensures fit_for_use: \result == 0 ==> uring_empty && (the_uring.features & IORING_FEAT_EXT_ARG) !=
+      0 && uring_guard == guard && (events != WR_NO_EVENTS ==> uring_events == events);
+*/
 static int uring_open(wr_ring *ring, uint32_t depth, int events, int guard)
 {
     struct io_uring *uring = uring_of(ring);
@@ -44,16 +51,31 @@ static int uring_open(wr_ring *ring, uint32_t depth, int events, int guard)
 }
 
 /* Each submission taken yields one completion, and these two counts are the kernel's own. */
+/*@
+  requires open: uring_is_open && uring_empty && the_uring.cq.ktail == &the_kernels_counts[2];
+  assigns uring_is_open;
+  ensures closed: !uring_is_open;
+*/
 static void uring_close(wr_ring *ring)
 {
     struct io_uring *uring = uring_of(ring);
 
+    /*@
+      loop invariant retries: uring_is_open;
+      loop assigns \nothing;
+    */
     while (*(volatile unsigned *)uring->cq.ktail != *(volatile unsigned *)uring->sq.khead) {
         wr_os_back_off(UINT32_MAX);
     }
     io_uring_queue_exit(uring);
 }
 
+/*@
+  requires a_request: sized && \valid(entry) && BASE(entry) == BASE(&the_entries[0]) &&
+      is_request(request) && request_sound(request, number_of(request));
+  assigns *entry;
+  ensures asks_for_it: asks_for(entry, request);
+*/
 static void uring_prepare(struct io_uring_sqe *entry, const wr_io_request *request)
 {
     const wr_io *io = &request->io;
@@ -91,10 +113,22 @@ static void uring_withdraw(struct io_uring *uring, unsigned count)
     *uring->sq.ktail = uring->sq.sqe_tail;
 }
 
+/*@
+  SUBMITS(uring_submit);
+  ensures each_as_described: \forall integer i;
+      0 <= i < count ==> asks_for(&the_entries[i], requests[i]);
+  ensures the_kernels_count: \result == kernel_took;
+*/
 static uint32_t uring_submit(wr_ring *ring, wr_io_request *const *requests, uint32_t count)
 {
     struct io_uring *uring = uring_of(ring);
 
+    /*@
+      loop invariant i <= count && the_uring.sq.sqe_tail == (unsigned)(the_uring.sq.sqe_head + i);
+      loop invariant \forall integer k; 0 <= k < i ==> asks_for(&the_entries[k], requests[k]);
+      loop assigns i, the_uring.sq.sqe_tail, ALL(the_entries, DEPTH);
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         uring_prepare(io_uring_get_sqe(uring), requests[i]);
     }
@@ -109,6 +143,12 @@ static uint32_t uring_submit(wr_ring *ring, wr_io_request *const *requests, uint
 }
 
 /* If this process may not enter the kernel, completions still arrive, and it polls for them. */
+/*@
+  requires locked: holds_ring(ring) && may_block;
+  assigns REAPING;
+  ensures takes_none: completions_seen == \old(completions_seen);
+  ensures for_that_long: longest_ns != 0 ==> uring_wait_ns == longest_ns;
+*/
 static bool uring_wait(wr_ring *ring, uint64_t longest_ns)
 {
     struct __kernel_timespec limit = {(long long)(longest_ns / WR_NS_PER_SECOND),
@@ -123,6 +163,13 @@ static bool uring_wait(wr_ring *ring, uint64_t longest_ns)
     return result == 0;
 }
 
+/*@
+  requires locked: holds_ring(ring) && OUT(completion);
+  assigns REAPING, *completion;
+  ensures takes_one: completions_seen == (uint32_t)(\old(completions_seen) + (\result ? 1 : 0));
+  ensures as_posted: \result ==> completion->handle == posted_handle < HANDLES &&
+      completion->result == posted_result >= -WR_LARGEST_ERRNO;
+*/
 static bool uring_take(wr_ring *ring, wr_io_completion *completion)
 {
     struct io_uring *uring = uring_of(ring);

@@ -4,6 +4,11 @@
 #include "aio/aio.h"
 #include "os/file.h"
 
+/*@
+  requires is_io: \valid_read(io) && is_io(io) && nothing_staged;
+  assigns ALL(the_pages, PAGE_BYTES);
+  ensures plausible: -WR_LARGEST_ERRNO <= \result <= io->length;
+*/
 int64_t wr_perform_io(const wr_io *io)
 {
     return wr_os_perform(io);
@@ -11,6 +16,7 @@ int64_t wr_perform_io(const wr_io *io)
 
 static int64_t perform_once(const wr_aio *aio, const wr_io *io)
 {
+    /*@ calls host_perform; */
     const wr_hooks *hooks = aio->hooks;
 
     return hooks->perform != NULL
@@ -19,10 +25,33 @@ static int64_t perform_once(const wr_aio *aio, const wr_io *io)
 }
 
 /* The part of an IO that lies beyond its first `done` bytes. */
+/*@
+  requires is_io: \valid_read(io) && is_io(io) && sized && done <= io->length;
+  requires has_room: OWN_ARRAY(pieces, WR_MAX_COMBINE) && BASE(pieces) != BASE(io) &&
+      BASE(pieces) != BASE(io->pieces);
+  assigns ALL(pieces, WR_MAX_COMBINE);
+  ensures same_io: \result.op == io->op && \result.fd == io->fd && \result.reserved == 0;
+  ensures the_rest:
+      \result.offset == (uint64_t)(io->offset + done) && \result.length == io->length - done;
+  ensures its_pieces: \result.pieces == pieces && \result.piece_count <= io->piece_count;
+  ensures resumes: io->piece_count > 0 && done < io->pieces[0].iov_len ==> \result.piece_count >
+      0 && pieces[0].iov_base == (void *)((char *)io->pieces[0].iov_base + done) &&
+      pieces[0].iov_len == io->pieces[0].iov_len - done;
+*/
 static wr_io rest_of_io(const wr_io *io, uint64_t done, struct iovec *pieces)
 {
     wr_io rest = {io->op, io->fd, io->offset + done, io->length - done, pieces, 0, 0};
 
+    /*@
+      loop invariant rest.piece_count <= i <= io->piece_count;
+      loop invariant i == 0 ==> done == \at(done, Pre);
+      loop invariant rest.piece_count > 0 ==> done == 0;
+      loop invariant resumes: i > 0 && \at(done, Pre) < io->pieces[0].iov_len ==> rest.piece_count >
+          0 && pieces[0].iov_base == (void *)((char *)io->pieces[0].iov_base + \at(done, Pre)) &&
+          pieces[0].iov_len == io->pieces[0].iov_len - \at(done, Pre);
+      loop assigns i, done, rest.piece_count, ALL(pieces, WR_MAX_COMBINE);
+      loop variant io->piece_count - i;
+    */
     for (uint32_t i = 0; i < io->piece_count; i++) {
         const struct iovec piece = io->pieces[i];
 
@@ -43,6 +72,13 @@ static wr_io_result move_fully(const wr_aio *aio, const wr_io *io, uint64_t done
     wr_io_result result = {done, 0, false};
     wr_restarts restarts = {0, 0};
 
+    /*@
+      loop invariant retries: result.bytes <= io->length && 0 <= result.error <= WR_LARGEST_ERRNO &&
+          (result.at_end ==> result.error == 0 && result.bytes < io->length) &&
+          (result.error != 0 ==> result.bytes < io->length) &&
+          (result.error == 0 ==> restarts.count <= WR_MOST_RESTARTS);
+      loop assigns result, restarts, ALL(pieces, WR_MAX_COMBINE), ALL(the_pages, PAGE_BYTES);
+    */
     while (result.error == 0 && !result.at_end && result.bytes < io->length) {
         const wr_io rest = rest_of_io(io, result.bytes, pieces);
         const uint64_t into_block = result.bytes % aio->pool.block_size;
@@ -73,6 +109,10 @@ wr_io_result wr_aio_perform(const wr_aio *aio, const wr_io *io, uint64_t done)
     if (io->piece_count != 0) {
         return move_fully(aio, io, done);
     }
+    /*@
+      loop invariant retries: 0 <= result.error <= WR_LARGEST_ERRNO;
+      loop assigns result.error, ALL(the_pages, PAGE_BYTES);
+    */
     while (result.error == EINTR) {
         const int64_t answer = perform_once(aio, io);
 

@@ -43,6 +43,11 @@ void wr_call_roll(const wr_aio *aio)
         return;
     }
     wr_store64(last, now, WR_RELAXED);
+    /*@
+      loop invariant slot <= SLOTS;
+      loop assigns slot;
+      loop variant slot;
+    */
     for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
         if (has_died_in(aio, &aio->pool.seats[slot - 1])) {
             wr_poison(aio->pool.poisoned, aio->pool.events);

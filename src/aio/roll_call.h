@@ -4,13 +4,26 @@
 
 #include "aio/aio.h"
 
+/*@
+  requires attached: THE_AIO && attached;
+  assigns the_aio.process;
+*/
 void wr_take_seat(wr_aio *aio);
+/*@
+  requires attached: THE_AIO && attached;
+  assigns \nothing;
+*/
 void wr_leave_seat(const wr_aio *aio);
 
 /*
  * For a wait that has run out, or a try that has failed. It poisons the pool if a backend's process
  * has ended. The pool as a whole looks at most four times a second.
  */
+/*@
+  requires sound: THE_AIO && SOUND;
+  assigns WAKING;
+  ensures sound: SOUND;
+*/
 void wr_call_roll(const wr_aio *aio);
 
 /* Sleepers find out by their time limit, and event loops by the event. */

@@ -39,9 +39,14 @@ static void list_io(wr_io_handle *handle, wr_io_subject subject, wr_io_op op)
     const uint64_t blocks = subject.first != WR_NO_BLOCK ? subject.count : 0;
     const uint64_t fields[WR_LISTED_FIELDS] = {subject.first, subject.file, blocks << 8 | op};
 
+    /*@
+      loop invariant i <= WR_LISTED_FIELDS;
+      loop assigns i;
+      loop variant WR_LISTED_FIELDS - i;
+    */
     for (uint32_t i = 0; i < WR_LISTED_FIELDS; i++) {
         /* Release: an observer that reads this then finds that the handle's last use is over. */
-        wr_store64(&handle->listed[i], fields[i], WR_RELEASE);
+        wr_store64_as(listing, &handle->listed[i], fields[i], WR_RELEASE);
     }
 }
 
@@ -55,6 +60,11 @@ uint64_t wr_aio_define(wr_aio *aio, wr_io_subject subject)
     handle->target_count = subject.count;
     handle->losses = aio->losses_known;
     handle->flushes = false;
+    /*@
+      loop invariant i <= subject.count && same_targets(stored, subject.targets, i);
+      loop assigns i, ALL(the_targets, TARGETS);
+      loop variant subject.count - i;
+    */
     for (uint32_t i = 0; i < subject.count; i++) {
         stored[i] = subject.targets[i];
     }
@@ -70,13 +80,26 @@ static wr_io_request *stage_handed_out(wr_aio *aio)
 {
     wr_io_request *request = aio->handed_out;
 
+    WR_GIVE(targets, request->handle);
     (void)wr_handle_apply(aio, &aio->pool.handles[request->handle], wr_handle_stage);
     WR_TRACE(Stage, NULL, request->handle, 0);
+    /*@ ghost if (WATCHED_REQUEST(request)) request_place = aio->busy_count; */
     aio->busy[aio->busy_count++] = request;
     aio->handed_out = NULL;
     return request;
 }
 
+/*@
+  requires sound: THE_AIO && SOUND && own_thread && is_request(request) &&
+      request_sound(request, number_of(request));
+  requires as_it_went: (in_ring ==> own_ringed) && (request->handle == watched_handle ==>
+        STATE >= WR_HANDLE_STAGED && (in_ring <==> own_ringed && !handle_held.custody));
+  assigns HANDLE_STEPPING;
+  ensures sound: SOUND && handle_held == \old(handle_held) && handle_advanced{Pre, Here};
+  ensures submitted: request->handle == watched_handle ? STATE >= WR_HANDLE_SUBMITTED &&
+      (handle_held.custody ==> STATE == \max(\old(STATE), WR_HANDLE_SUBMITTED)) :
+      handle_undisturbed{Pre, Here};
+*/
 static void note_submitted(wr_aio *aio, const wr_io_request *request, bool in_ring)
 {
     wr_io_handle *handle = &aio->pool.handles[request->handle];
@@ -111,6 +134,16 @@ wr_inline_result wr_aio_run_inline(wr_aio *aio)
     return do_inline_timed(aio, request);
 }
 
+/*@
+  requires THE_AIO;
+  TAKES_A_LEADING_PART;
+*/
+static uint32_t offer_to_method(wr_aio *aio, wr_io_request *const *requests, uint32_t count)
+{
+    /*@ calls uring_submit, submit_to_workers, submit_to_host, submit_nothing; */
+    return aio->own_method->submit(&aio->pool.rings[aio->slot], requests, count);
+}
+
 WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
 {
     const uint32_t count = aio->staged_count;
@@ -119,16 +152,36 @@ WR_OFF_PATH void wr_aio_submit_staged(wr_aio *aio)
         return;
     }
     wr_io_request *const *staged = &aio->busy[aio->busy_count - count];
-    const uint32_t taken = aio->own_method->submit(&aio->pool.rings[aio->slot], staged, count);
+    const uint32_t taken = offer_to_method(aio, staged, count);
 
     /* The workers' queue has a trace point of its own, under its lock. */
     WR_TRACE_IF(aio->workers == NULL, SubmitStaged, NULL, taken, 0);
+    WR_GIVE(staged, taken);
     aio->staged_count = 0;
     wr_count(aio->counters, WR_COUNT_SUBMISSIONS);
     /* Only now, or a waiter might block in the kernel for a read that the kernel refused. */
+    /*@
+      loop invariant i <= count && SOUND && handle_advanced{Pre, Here};
+      loop invariant handle_held == \at(handle_held, LoopEntry);
+      loop invariant noted: \let k = request_place - (the_aio.busy_count - count);
+          own_handle && \at(STATE, Pre) == WR_HANDLE_STAGED ==>
+          (k < i ==> STATE >= WR_HANDLE_SUBMITTED) && (k >= taken ==> STATE <= WR_HANDLE_SUBMITTED);
+      loop assigns i, HANDLE_STEPPING;
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         note_submitted(aio, staged[i], i < taken && aio->own_method->has_ring);
     }
+    /*@
+      loop invariant taken <= i <= count && SOUND && undisturbed{Pre, Here} &&
+          handle_advanced{Pre, Here};
+      loop invariant !handle_held.ring && (own_handle ==> STATE != WR_HANDLE_STAGED);
+      loop invariant left_to_do: (handle_held.custody ==> STATE == WR_HANDLE_SUBMITTED) &&
+          (handle_held.custody <==> own_handle && \at(STATE, Pre) == WR_HANDLE_STAGED &&
+            request_place - (the_aio.busy_count - count) >= i);
+      loop assigns i, COMPLETING;
+      loop variant count - i;
+    */
     for (uint32_t i = taken; i < count; i++) {
         (void)do_inline_timed(aio, staged[i]);
     }

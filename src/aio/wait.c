@@ -7,21 +7,34 @@
  * DONE with the lock. One that has slept is REFUSED, and goes back to its handle, which may be
  * finished, and not to the lock.
  */
+/*@
+  requires ready: THE_AIO && READY && is_call(call) && the_aio.staged_count == 0;
+  requires a_ring: \exists integer slot; 0 <= slot < SLOTS && ring == &the_rings[slot];
+  assigns HANDLE_STEPPING;
+  ensures supplied: SUPPLIED && handle_advanced{Pre, Here};
+  ensures outcomes: \result == WR_STEP_DONE || \result == WR_STEP_REFUSED ||
+      (\result == WR_STEP_ABANDONED && wait && may_give_up(call));
+  ensures locked: handle_held.ring <==> \result == WR_STEP_DONE && ring == WATCHED_RING && !local;
+*/
 static wr_outcome lock_ring(wr_aio *aio, const wr_call *call, wr_ring *ring, bool wait)
 {
     if (aio->pool.local) {
         return WR_STEP_DONE;
     }
+    /*@
+      loop invariant retries: SOUND && handle_kept{Pre, Here};
+      loop assigns HANDLE_STEPPING;
+    */
     for (;;) {
         /* Acquire: the ring's head, as the last holder left it. */
-        const uint64_t seen = wr_cas64(&ring->lock, 0, RING_HELD, WR_ACQUIRE, WR_RELAXED);
+        const uint64_t seen = wr_cas64_as(ring, &ring->lock, 0, RING_HELD, WR_ACQUIRE, WR_RELAXED);
 
         if (seen == 0) {
             WR_TRACE(LockRing, NULL, 0, 0);
             return WR_STEP_DONE;
         }
-        if (!wait ||
-            wr_cas64(&ring->lock, seen, seen | RING_WAITERS, WR_RELAXED, WR_RELAXED) == seen) {
+        if (!wait || wr_cas64_as(ring, &ring->lock, seen, seen | RING_WAITERS, WR_RELAXED,
+                                 WR_RELAXED) == seen) {
             WR_TRACE(FindRingLocked, NULL, 0, 0);
             return !wait || wr_aio_sleep(aio, call, &ring->lock, seen | RING_WAITERS,
                                          WR_COUNT_IO_WAIT_NS)
@@ -37,7 +50,7 @@ static void unlock_ring(const wr_aio *aio, wr_ring *ring)
         return;
     }
     /* Release: the next holder must see what was completed, or it waits for that in the kernel. */
-    const uint64_t seen = wr_exchange64(&ring->lock, 0, WR_RELEASE);
+    const uint64_t seen = wr_exchange64_as(ring, &ring->lock, 0, WR_RELEASE);
 
     WR_TRACE(UnlockRing, NULL, 0, 0);
     if ((seen & RING_WAITERS) != 0) {
@@ -46,21 +59,39 @@ static void unlock_ring(const wr_aio *aio, wr_ring *ring)
 }
 
 /* Bounded, so that an owner who keeps submitting cannot keep another backend here. */
+/*@
+  requires sound: THE_AIO && SOUND && may_block && holds_ring(ring);
+  assigns COMPLETING, REAPING;
+  ensures sound: SOUND && undisturbed{Pre, Here} && handle_undisturbed{Pre, Here};
+*/
 static void take_completions(wr_aio *aio, wr_ring *ring)
 {
+    /*@ calls uring_take; */
     wr_io_completion completion = {0, 0};
 
     if (!aio->pool.method->has_ring) {
         return;
     }
+    /*@
+      loop invariant i <= DEPTH && SOUND && undisturbed{Pre, Here} && handle_undisturbed{Pre, Here};
+      loop invariant completions_seen == (uint32_t)(\at(completions_seen, Pre) + i);
+      loop assigns i, completion, COMPLETING, REAPING;
+      loop variant DEPTH - i;
+    */
     for (uint32_t i = 0; i < aio->pool.depth && aio->pool.method->take(ring, &completion); i++) {
         const wr_io_result result = wr_result_of_completion(completion.result);
 
         WR_TRACE(TakeCompletion, NULL, completion.handle, result.bytes / aio->pool.block_size);
+        WR_TAKE(io, completion.handle);
         (void)wr_aio_complete(aio, completion.handle, result);
     }
 }
 
+/*@
+  requires a_handle: THE_AIO && attached && handle < HANDLES;
+  assigns \nothing;
+  ensures its_owners: \result == &the_rings[handle / DEPTH] && 0 <= handle / DEPTH < SLOTS;
+*/
 static wr_ring *ring_of(const wr_aio *aio, uint32_t handle)
 {
     return &aio->pool.rings[handle / aio->pool.depth];
@@ -71,6 +102,16 @@ static wr_handle_step await_step(wr_handle_word seen, uint64_t ref)
     return wr_handle_await(seen, seen.generation == wr_ref_generation(ref));
 }
 
+/*@
+  requires sound: THE_AIO && SOUND;
+  assigns handle_now;
+  ensures sound: SOUND && handle_glanced{Pre, Here};
+  ensures pending: \result == WR_STEP_REAP || \result == WR_STEP_SLEEP ==> handle_in(ref) < HANDLES;
+  ensures in_a_ring: \result == WR_STEP_REAP ==> ringed;
+  ensures as_it_is: handle_in(ref) == watched_handle < HANDLES ==>
+      (has_ended(ref) ? \result == WR_STEP_FINISHED : \result == (STATE <= WR_HANDLE_HANDED_OUT ?
+          WR_STEP_REFUSED : handle_now.word.in_ring ? WR_STEP_REAP : WR_STEP_SLEEP));
+*/
 static wr_outcome peek_at(const wr_aio *aio, uint64_t ref)
 {
     const uint32_t handle = wr_ref_handle(ref);
@@ -88,11 +129,22 @@ static bool is_pending(const wr_aio *aio, uint64_t ref)
 }
 
 /* False if the call's patience had run out, so that this was only a look. */
-static bool wait_in_kernel(wr_aio *aio, const wr_call *call, wr_ring *ring)
+/*@
+  requires sound:
+      THE_AIO && SOUND && is_call(call) && may_block && ringed && handle_in(ref) < HANDLES;
+  requires a_completion_will_come: holds_ring(&the_rings[handle_in(ref) / DEPTH]) &&
+      (handle_in(ref) == watched_handle ==> handle_now.word.in_ring);
+  assigns WAKING, REAPING;
+  ensures sound: SOUND;
+  ensures with_reason: !\result ==> may_give_up(call);
+*/
+static bool wait_in_kernel(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
+    wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
     const uint64_t start = wr_os_now();
     const uint64_t patience = wr_aio_patience(aio, call, start);
 
+    /*@ calls uring_wait; */
     if (!aio->pool.method->wait(ring, patience)) {
         WR_TRACE(WaitTimesOut, NULL, 0, 0);
     }
@@ -101,6 +153,13 @@ static bool wait_in_kernel(wr_aio *aio, const wr_call *call, wr_ring *ring)
 }
 
 /* False if the wait is abandoned. */
+/*@
+  requires ready:
+      THE_AIO && READY && is_call(call) && the_aio.staged_count == 0 && handle_in(ref) < HANDLES;
+  assigns COMPLETING, REAPING;
+  ensures waited: WAITED;
+  ensures with_reason: !\result ==> may_give_up(call);
+*/
 static bool reap_for(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
     wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
@@ -110,7 +169,7 @@ static bool reap_for(wr_aio *aio, const wr_call *call, uint64_t ref)
         return locked != WR_STEP_ABANDONED;
     }
     /* The last holder may have completed it, and then no completion may ever come. */
-    const bool patient = peek_at(aio, ref) != WR_STEP_REAP || wait_in_kernel(aio, call, ring);
+    const bool patient = peek_at(aio, ref) != WR_STEP_REAP || wait_in_kernel(aio, call, ref);
 
     take_completions(aio, ring);
     unlock_ring(aio, ring);
@@ -129,6 +188,10 @@ wr_outcome wr_aio_wait(wr_aio *aio, const wr_call *call, uint64_t ref)
     wr_io_handle *handle = &aio->pool.handles[wr_ref_handle(ref)];
 
     wr_aio_submit_staged(aio);
+    /*@
+      loop invariant retries: WAITED;
+      loop assigns COMPLETING, REAPING;
+    */
     for (;;) {
         const wr_handle_word seen = wr_handle_load(handle);
         const wr_handle_step step = await_step(seen, ref);

@@ -6,7 +6,11 @@
 static void lock_queue(wr_workers *crew)
 {
     /* Acquire: the queue and its requests, as the last holder left them. */
-    for (uint32_t attempts = 0; wr_cas32(&crew->lock, 0, 1, WR_ACQUIRE, WR_RELAXED) != 0;
+    /*@
+      loop invariant retries: !queue_held;
+      loop assigns attempts, QUEUEING;
+    */
+    for (uint32_t attempts = 0; wr_cas32_as(queue, &crew->lock, 0, 1, WR_ACQUIRE, WR_RELAXED) != 0;
          attempts += attempts < UINT32_MAX) {
         wr_os_back_off(attempts);
     }
@@ -15,6 +19,11 @@ static void lock_queue(wr_workers *crew)
 /* Always the first, so that a light load stays with a few warm threads. */
 static wr_worker *rouse_one(wr_workers *crew)
 {
+    /*@
+      loop invariant i <= the_workers.started;
+      loop assigns i;
+      loop variant the_workers.started - i;
+    */
     for (uint32_t i = 0; i < crew->started; i++) {
         if (wr_load64(&crew->members[i].idle, WR_RELAXED) != 0) {
             wr_store64(&crew->members[i].idle, 0, WR_RELAXED);
@@ -33,7 +42,7 @@ static wr_worker *choose_successor(wr_workers *crew)
 static void unlock_queue(wr_workers *crew, wr_worker *woken)
 {
     /* Release: pairs with lock_queue. */
-    wr_store32(&crew->lock, 0, WR_RELEASE);
+    wr_store32_as(queue, &crew->lock, 0, WR_RELEASE);
     if (woken != NULL) {
         wr_wake_all(&woken->idle);
     }
@@ -44,6 +53,12 @@ uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, ui
     uint32_t taken = 0;
 
     lock_queue(crew);
+    /*@
+      loop invariant taken <= count && queue_sound && (the_workers.started == 0 ==> taken == 0);
+      loop invariant the_workers.queued == \at(the_workers.queued, LoopEntry) + taken;
+      loop assigns taken, the_workers.queued, ALL(the_queue, QUEUE);
+      loop variant count - taken;
+    */
     for (; taken < count && crew->queued < crew->capacity && crew->started > 0; taken++) {
         crew->queue[wr_queue_slot(crew->head, crew->queued++, crew->capacity)] = requests[taken];
     }
@@ -55,12 +70,23 @@ uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, ui
 }
 
 /* Blocks for the next request. NULL when it is time to stop. */
+/*@
+  requires a_worker: SOUND && is_worker(self) && may_block && !handle_held.ring;
+  assigns QUEUEING, WAKING;
+  ensures sound: SOUND && !queue_held;
+  ensures next: \result == \null ? the_workers.stopping && the_workers.queued == 0 :
+      is_request(\result);
+*/
 static const wr_io_request *dequeue(wr_worker *self)
 {
     wr_workers *crew = self->crew;
     const wr_io_request *request = NULL;
 
     lock_queue(crew);
+    /*@
+      loop invariant retries: queue_held && queue_sound && nothing_owed;
+      loop assigns QUEUEING, WAKING;
+    */
     while (crew->queued == 0 && !crew->stopping) {
         wr_store64(&self->idle, 1, WR_RELAXED);
         WR_TRACE(GoIdle, NULL, 0, 0);
@@ -83,12 +109,23 @@ static const wr_io_request *dequeue(wr_worker *self)
     return request;
 }
 
+/*@
+  requires a_worker:
+      SOUND && requests_sound && is_worker((wr_worker *)argument) && may_block && !handle_held.ring;
+  assigns COMPLETING, QUEUEING;
+  ensures leaves_nothing: SOUND && may_block && the_workers.stopping && the_workers.queued == 0;
+*/
 static void *serve_queue(void *argument)
 {
     wr_worker *self = (wr_worker *)argument;
     const wr_io_request *request = NULL;
 
+    /*@
+      loop invariant retries: SOUND && may_block && !handle_held.ring;
+      loop assigns request, COMPLETING, QUEUEING;
+    */
     while ((request = dequeue(self)) != NULL) {
+        WR_TAKE(io, request->handle);
         (void)wr_aio_do_inline(self->crew->aio, request);
     }
     return NULL;
@@ -124,6 +161,11 @@ void wr_workers_stop(wr_workers *crew)
     lock_queue(crew);
     crew->stopping = true;
     unlock_queue(crew, choose_successor(crew));
+    /*@
+      loop invariant i <= the_workers.started;
+      loop assigns i;
+      loop variant the_workers.started - i;
+    */
     for (uint32_t i = 0; i < crew->started; i++) {
         wr_os_join_thread(crew->members[i].thread);
     }

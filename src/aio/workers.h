@@ -30,9 +30,23 @@ size_t wr_workers_size(uint32_t capacity);
 int wr_workers_start(wr_aio *aio, void *memory, uint32_t count, uint32_t capacity);
 
 /* Returns how many leading requests there was room for. */
+/*@
+  requires sound: crew == &the_workers && SOUND && queue_fixed && !queue_held;
+  requires staged: AMONG(requests, count, the_busy, MAX_IOS) && \forall integer i;
+      0 <= i < count ==> is_request(requests[i]);
+  assigns QUEUEING, WAKING;
+  ensures sound: SOUND && !queue_held;
+  ensures as_many_as_fit: \result <= count &&
+      (the_workers.started == 0 ? \result == 0 : \result == count || the_workers.queued == QUEUE);
+*/
 uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, uint32_t count);
 
 /* Blocks until every thread has ended. The backend's IO has been drained. */
+/*@
+  requires sound: crew == &the_workers && SOUND && queue_fixed && !queue_held;
+  assigns QUEUEING, WAKING;
+  ensures told_to_stop: SOUND && !queue_held && the_workers.stopping;
+*/
 void wr_workers_stop(wr_workers *crew);
 
 #endif

@@ -4,6 +4,7 @@
 #include "buffer/pin.h"
 #include "pool/guards.h"
 
+/*@ PINS_A_BLOCK; */
 WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                     wr_buffer *buffer)
 {
@@ -14,6 +15,7 @@ WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block 
     return status;
 }
 
+/*@ PINS_A_BLOCK; */
 wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
 {
     wr_pinned pinned = {WR_NO_BUFFER, 0};
@@ -33,6 +35,7 @@ static bool is_last_pin_of_holder(wr_backend *backend, wr_buffer buffer)
            (wr_held_lock_on(backend, buffer) != NULL || wr_host_has_claim(backend, buffer));
 }
 
+/*@ UNPINS; */
 WR_OFF_PATH static wr_status check_and_unpin(wr_backend *backend, wr_buffer buffer)
 {
     const char *operation = "unpinning";
@@ -50,6 +53,7 @@ WR_OFF_PATH static wr_status check_and_unpin(wr_backend *backend, wr_buffer buff
     return WR_OK;
 }
 
+/*@ UNPINS; */
 WR_HIT_PATH wr_status wr_unpin_buffer(wr_backend *backend, wr_buffer buffer)
 {
     if (buffer >= backend->blocks || (backend->lock_count | backend->host_claims) != 0 ||

@@ -3,17 +3,28 @@
 #include "aio/line.h"
 #include "buffer/buffer_io.h"
 
+/*@
+  requires sound: THE_AIO && SOUND && is_lock(lock);
+  requires current: lock == watched_lock && local ==> seen == page_now.lock;
+  requires guarantee: lock == watched_lock && next != seen ==>
+      may_step_lock(page_now, seen, next, page_held);
+  assigns page_now, page_held, WAKING;
+  ensures sound: SOUND;
+  ensures stored: lock == watched_lock && \result && next != seen ?
+      lock_stepped{Pre, Here}(seen, next) : page_kept{Pre, Here};
+*/
 static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen, wr_lock_word next)
 {
     const uint64_t before = wr_pack_lock(seen);
     const uint64_t after = wr_pack_lock(next);
 
     if (aio->pool.local) {
-        wr_store64(lock, after, WR_RELAXED);
+        wr_store64_as(lock, lock, after, WR_RELAXED);
         return true;
     }
     /* Acquire: what earlier holders did under the lock. Release: the same, to later ones. */
-    if (after != before && wr_cas64(lock, before, after, WR_ACQ_REL, WR_RELAXED) != before) {
+    if (after != before &&
+        wr_cas64_as(lock, lock, before, after, WR_ACQ_REL, WR_RELAXED) != before) {
         return false;
     }
     if ((seen.waiters && !next.waiters) || (seen.draining && !next.draining && next.reserved)) {
@@ -25,11 +36,16 @@ static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen,
 static inline wr_outcome apply_to_lock(const wr_aio *aio, wr_atomic64 *lock,
                                        wr_lock_step (*step_of)(wr_lock_word))
 {
+    /*@ calls STEPS_PASSED(lock); */
     wr_lock_word seen;
     wr_lock_step step;
 
+    /*@
+      loop invariant retries: SOUND && page_kept{LoopEntry, Here};
+      loop assigns seen, step, page_now, page_held, WAKING;
+    */
     do {
-        seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+        seen = wr_unpack_lock(wr_load64_as(lock, lock, WR_RELAXED));
         step = step_of(seen);
     } while (!commit_lock(aio, lock, seen, step.word));
     return step.outcome;
@@ -42,6 +58,10 @@ static bool is_time_to_reserve(const wr_aio *aio, wr_place *place, const wr_atom
                                         : wr_line_may_reserve(aio, place, lock);
 }
 
+/*@
+  requires ready: THE_AIO && READY && is_call(call) && is_lock(lock);
+  TAKES_LOCK(lock == watched_lock);
+*/
 WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomic64 *lock,
                                       uint32_t how)
 {
@@ -50,8 +70,19 @@ WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomi
     wr_outcome outcome = WR_STEP_SLEEP;
     bool reserved = false;
 
+    /*@
+      loop invariant retries:
+          READY && frozen{Pre, Here} && the_aio.staged_count <= \at(the_aio.staged_count, Pre);
+      loop invariant outcome \in {WR_STEP_SLEEP, WR_STEP_DONE, WR_STEP_REFUSED, WR_STEP_ABANDONED};
+      loop invariant holdings: lock != watched_lock ? HOLDS_AS(Pre) :
+          outcome == WR_STEP_DONE ? LOCKED_AS(how) : HOLDS_BUT(Pre, reserves, reserved);
+      loop invariant reasons: lock == watched_lock ==> ((how & WR_TAKE_WAIT) != 0 ?
+            outcome != WR_STEP_REFUSED && (outcome == WR_STEP_ABANDONED ==> may_give_up(call)) :
+            outcome != WR_STEP_ABANDONED && !reserved);
+      loop assigns outcome, reserved, place, WAITING;
+    */
     while (outcome == WR_STEP_SLEEP) {
-        const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+        const wr_lock_word seen = wr_unpack_lock(wr_load64_as(lock, lock, WR_RELAXED));
         const wr_lock_step step = reserved ? wr_lock_redeem(seen, alone)
                                            : wr_lock_acquire(seen, alone, (how & WR_TAKE_WAIT) != 0,
                                                              (how & WR_TAKE_PASSING) != 0);
@@ -86,7 +117,7 @@ WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomi
 
 wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, uint32_t how)
 {
-    const wr_lock_word seen = wr_unpack_lock(wr_load64(lock, WR_RELAXED));
+    const wr_lock_word seen = wr_unpack_lock(wr_load64_as(lock, lock, WR_RELAXED));
     const wr_lock_step step = wr_lock_acquire(seen, (how & WR_TAKE_ALONE) != 0, false, false);
 
     return step.outcome == WR_STEP_DONE && commit_lock(aio, lock, seen, step.word)
@@ -132,6 +163,18 @@ static wr_outcome take_page_lock(wr_backend *backend, const wr_call *call, wr_bu
  * The first write is waited for without the lock, so that readers go on meanwhile. A second is
  * waited for under it, so that there is no third.
  */
+/*@
+  LOCKS_PAGE;
+  requires locked: (how & WR_TAKE_ALONE) != 0 && (how & WR_TAKE_PASSING) == 0 &&
+      (buffer == watched ==> page_held.owns);
+  assigns WAITING;
+  ensures ready: READY && frozen{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures locked: buffer == watched && \result != WR_STEP_DONE ? UNLOCKED : HOLDS_AS(Pre);
+  ensures outcomes: (how & WR_TAKE_WAIT) == 0 ? \result == WR_STEP_REFUSED :
+      \result == WR_STEP_DONE ||
+      (\result == WR_STEP_ABANDONED && (buffer == watched ==> may_give_up(call)));
+  ensures under_no_io: buffer == watched && \result == WR_STEP_DONE ==> !FLAG(IN_PROGRESS);
+*/
 WR_OFF_PATH static wr_outcome lock_after_write(wr_backend *backend, const wr_call *call,
                                                wr_buffer buffer, uint32_t how)
 {
@@ -143,6 +186,10 @@ WR_OFF_PATH static wr_outcome lock_after_write(wr_backend *backend, const wr_cal
         take_page_lock(backend, call, buffer, how) != WR_STEP_DONE) {
         return WR_STEP_ABANDONED;
     }
+    /*@
+      loop invariant retries: READY && undisturbed{Pre, Here} && the_aio.staged_count == 0;
+      loop assigns WAITING;
+    */
     while (!take_page(backend, buffer)) {
         if (!wr_wait_io(backend, call, buffer, false)) {
             wr_unlock_page(backend, buffer);
@@ -182,6 +229,12 @@ bool wr_upgrade_page(wr_backend *backend, wr_buffer buffer)
 
 wr_held_lock *wr_held_lock_on(wr_backend *backend, wr_buffer buffer)
 {
+    /*@
+      loop invariant i <= the_backend.lock_count && \forall integer k;
+          i <= k < the_backend.lock_count ==> the_locks[k].buffer != buffer;
+      loop assigns i;
+      loop variant i;
+    */
     for (uint32_t i = backend->lock_count; i > 0; i--) {
         if (backend->locks[i - 1].buffer == buffer) {
             return &backend->locks[i - 1];

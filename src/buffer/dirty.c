@@ -25,6 +25,10 @@ static void add_to_count(const wr_backend *backend, wr_atomic64 *count, uint64_t
 }
 
 /* A count that is the only one of its kind would save nothing. */
+/*@
+  requires in_the_pool: THE_BACKEND && attached && buffer < BLOCKS;
+  assigns \nothing;
+*/
 static void add_to_counts(const wr_backend *backend, wr_buffer buffer, uint64_t amount)
 {
     if (backend->blocks > WR_GROUP_FRAMES) {
@@ -54,6 +58,12 @@ static bool counts_none(const wr_atomic64 *count)
 
 wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer)
 {
+    /*@
+      loop invariant buffer == \at(buffer, Pre) || (\at(buffer, Pre) < \min(buffer, BLOCKS) &&
+            \at(buffer, Pre) % WR_GROUP_FRAMES == 0 && buffer % WR_GROUP_FRAMES == 0);
+      loop assigns buffer;
+      loop variant BLOCKS - buffer;
+    */
     while (buffer % WR_GROUP_FRAMES == 0 && buffer < backend->blocks &&
            backend->blocks > WR_GROUP_FRAMES) {
         if (buffer % WR_AREA_FRAMES == 0 && backend->blocks > WR_AREA_FRAMES &&

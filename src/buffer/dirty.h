@@ -16,12 +16,29 @@ void wr_count_dirty(wr_backend *backend, wr_buffer buffer);
 void wr_uncount_dirty(const wr_backend *backend, wr_buffer buffer);
 
 /* The first buffer from this one on that may be dirty, or one beyond the pool. */
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+  ensures whole_groups: \result == buffer || (\result > buffer && buffer < BLOCKS &&
+        buffer % WR_GROUP_FRAMES == 0 && \result % WR_GROUP_FRAMES == 0);
+*/
 wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer);
 
 /* Under the exclusive lock, for a dirty page. */
+/*@
+  requires in_the_pool: THE_BACKEND && attached && buffer < BLOCKS;
+  assigns the_dirty_notes[buffer].first_position;
+  ensures lowest: \let first = \old(the_dirty_notes[buffer].first_position);
+      the_dirty_notes[buffer].first_position == (first == 0 ? position : \min(first, position));
+*/
 void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position position);
 
 /* Under its claim, for the first page of a write that has ended: how many are about to be clean. */
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here};
+*/
 void wr_count_written(const wr_backend *backend, wr_buffer buffer, uint32_t pages);
 
 #endif

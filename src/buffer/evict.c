@@ -17,7 +17,7 @@ enum {
 
 static void note_abandoned(const wr_backend *backend, wr_victim_search *search)
 {
-    search->failure = wr_fail_abandoned(&backend->aio, search->error, "pinning");
+    search->failure = wr_fail_abandoned(&backend->aio, &search->error, "pinning");
     search->may_block = false;
 }
 
@@ -29,6 +29,10 @@ static void leave_in_chain(wr_backend *backend, wr_buffer buffer, wr_victim_sear
     wr_header_word next;
 
     WR_TRACE(AbandonCall, NULL, 0, 0);
+    /*@
+      loop invariant retries: SOUND && page_kept{LoopEntry, Here};
+      loop assigns seen, next, STEPPING;
+    */
     do {
         seen = wr_header_load(header);
         next = wr_header_unpin(seen).word;
@@ -39,6 +43,16 @@ static void leave_in_chain(wr_backend *backend, wr_buffer buffer, wr_victim_sear
     search->over = true;
 }
 
+/*@
+  requires sound:
+      THE_BACKEND && SOUND && is_search(search) && !search->over && buffer < BLOCKS && !leaf_held;
+  requires current: buffer == watched && local ==> seen == page_now.word;
+  assigns STEPPING, SPINNING, SEARCHED;
+  ensures sound: SOUND && is_search(search) && !leaf_held;
+  ensures victim_or_nothing: \result ? EVICTED(buffer) && !search->over : undisturbed{Pre, Here};
+  ensures only_if_clean_and_free: \result ==> seen.pins == 0 && !HAS(seen, WR_FLAG_DIRTY);
+  ensures with_reason: search->over ==> may_give_up(search->call);
+*/
 static bool try_evict(wr_backend *backend, wr_buffer buffer, wr_header_word seen,
                       wr_victim_search *search)
 {
@@ -85,12 +99,27 @@ void wr_pass_over_io(wr_backend *backend, bool patient, wr_victim_search *search
     }
 }
 
+/*@
+  requires ready:
+      THE_BACKEND && READY && is_search(search) && OUT(error) && error->status == status < WR_OK;
+  requires BASE(error) != BASE(search);
+  assigns WAITING, known_durable, the_backend.stuck_to_pass, search->failure, search->failures,
+      search->set_back, search->failed_file, search->covered, search->error;
+  ensures ready: READY && is_search(search) && undisturbed{Pre, Here} &&
+      the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures the_first_stands:
+      search->failure == (\old(search->failure) == WR_OK ? status : \old(search->failure));
+  ensures counted: search->failures == (uint32_t)(\old(search->failures) + 1) && search->set_back &&
+      search->failed_file == error->file && the_backend.stuck_to_pass == STUCK_PER_RETRY;
+  ensures log: status == WR_ERR_LOG ? search->covered <= known_durable :
+      search->covered == \old(search->covered);
+*/
 static void note_failed_write(wr_backend *backend, wr_status status, const wr_error *error,
                               wr_victim_search *search)
 {
     if (search->failure == WR_OK) {
         search->failure = status;
-        *search->error = *error;
+        search->error = *error;
     }
     search->failures++;
     search->set_back = true;
@@ -133,6 +162,16 @@ static bool log_allows(const wr_backend *backend, wr_buffer buffer, const wr_vic
 }
 
 /* While a write that this backend gave up on is still going, more of that file would stall too. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_header(header) && the_backend.stalled <= BLOCKS;
+  assigns LOOKING, the_backend.stalled;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures while_it_lasts: \old(the_backend.stalled) == watched + 1 && watched >= 0 ==>
+      (the_backend.stalled != 0 <==> SAW(DIRTY) && SAW(IN_PROGRESS));
+  ensures only_forgotten:
+      the_backend.stalled == \old(the_backend.stalled) || the_backend.stalled == 0;
+  ensures only_then: \result ==> the_backend.stalled != 0;
+*/
 static bool is_of_stalled_file(wr_backend *backend, const wr_header *header)
 {
     if (backend->stalled == 0) {

@@ -1,16 +1,33 @@
 #include "buffer/frame.h"
 
+/*@
+  requires sound: THE_BACKEND && SOUND;
+  assigns LOOKING;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures exact: buffer >= BLOCKS ? !\result : buffer == watched ==> (\result <==> FLAG(VALID));
+*/
 bool wr_buffer_is_valid(const wr_backend *backend, wr_buffer buffer)
 {
     return buffer < backend->blocks &&
            (wr_header_load(&backend->headers[buffer]).flags & WR_FLAG_VALID) != 0;
 }
 
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+  ensures its_frame: buffer < BLOCKS ? \result == (void *)FRAME_OF(buffer) : \result == \null;
+*/
 void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer)
 {
     return buffer < backend->blocks ? wr_page_of(backend, buffer) : NULL;
 }
 
+/*@
+  requires sound: THE_BACKEND && SOUND;
+  assigns LOOKING;
+  ensures exact: buffer >= BLOCKS ? \result == 0 : buffer == watched ==>
+      \result == (FLAG(VALID) ? (uint32_t)(BLOCK_SIZE - the_headers[buffer].missing) : 0);
+*/
 uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
 {
     return wr_buffer_is_valid(backend, buffer)
@@ -18,10 +35,18 @@ uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
                : 0;
 }
 
+/*@
+  requires sound: THE_BACKEND && SOUND;
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures exact: buffer >= BLOCKS ? \result == 0 :
+      buffer == watched ==> \result == page_now.position;
+*/
 wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer)
 {
-    return buffer < backend->blocks ? wr_load64(&backend->headers[buffer].log_position, WR_RELAXED)
-                                    : 0;
+    return buffer < backend->blocks
+               ? wr_load64_as(position, &backend->headers[buffer].log_position, WR_RELAXED)
+               : 0;
 }
 
 wr_status wr_status_of_pin(const wr_backend *backend, wr_outcome outcome, wr_error *error)

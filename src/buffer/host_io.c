@@ -10,10 +10,18 @@
 #include "pool/guards.h"
 #include "pool/locate.h"
 
+#define STARTING "starting buffer IO"
+
 /*
  * So that releasing the descriptor syncs the host's write, as it does the pool's own. *fd is -1 for
  * a page that cannot be located. False if the deadline passes first.
  */
+/*@
+  requires working: THE_BACKEND && WORKING && buffer < BLOCKS && OUT(fd);
+  assigns WAITING, LOCATED, *fd;
+  ensures working: WORKING && undisturbed{Pre, Here};
+  ensures not_for_a_clean_page: buffer == watched && *fd >= 0 && page_held.pins > 0 ==> FLAG(VALID);
+*/
 static bool expect_hosts_write(wr_backend *backend, wr_buffer buffer, int *fd)
 {
     const wr_header *header = &backend->headers[buffer];
@@ -30,68 +38,140 @@ static bool expect_hosts_write(wr_backend *backend, wr_buffer buffer, int *fd)
     return !wr_was_abandoned(status);
 }
 
+/*@
+  requires claimed: THE_BACKEND && WORKING && buffer < BLOCKS && marks == the_backend.host_claims &&
+      (buffer == watched ==> page_held.claimed && !page_held.marked);
+  requires its_hold: held == \null || \exists integer i;
+      0 <= i < WR_MAX_LOCKS && held == &the_locks[i];
+  assigns page_now, page_held, marks, the_backend.host_claims, PLACING,
+      ALL(the_dirty_notes, BLOCKS), HOLDS;
+  ensures still_listed: \old(locks_listed) ==> locks_listed;
+  ensures working: WORKING;
+  ensures marked: ONLY_ON(buffer, HOLDS_BUT(Pre, marked, (_Bool)1));
+  ensures counted: marks == \old(marks) + 1 == the_backend.host_claims && page_held.marked <= marks;
+  ensures change_stays: held != \null ==>
+      held->change == WR_CHANGE_NONE && held->undo == WR_UNDO_NONE;
+*/
+static void give_claim_to_host(wr_backend *backend, wr_buffer buffer, wr_held_lock *held,
+                               bool output, int fd)
+{
+    /* The file may get the change now, so the old page must not come back. */
+    if (held != NULL) {
+        wr_close_change(held);
+    }
+    if (output) {
+        const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
+
+        backend->dirty_notes[buffer].segment =
+            wr_place_write(backend, tag.file, tag.block, fd).segment;
+    }
+    wr_store32_as(claimant, &backend->headers[buffer].host_claimant, backend->aio.slot + 1,
+                  WR_RELAXED);
+    backend->host_claims++;
+}
+
+/*@
+  requires at_rest: THE_BACKEND && AT_REST && OUT(result);
+  assigns WAKING, the_backend.error, *result;
+  ensures at_rest: AT_REST;
+  ensures refused: \result == WR_ERR_STATE <==> outcome == WR_STEP_REFUSED;
+  ensures abandoned: outcome == WR_STEP_ABANDONED ==> \result != WR_OK;
+  ensures failed: \result != WR_OK ==> \result == the_backend.error.status < WR_OK &&
+      outcome \in {WR_STEP_REFUSED, WR_STEP_ABANDONED, WR_STEP_IN_PROGRESS};
+  ensures answered: \result == WR_OK ==> *result == (outcome == WR_STEP_READY ? WR_READY_FOR_IO :
+        outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS);
+*/
+static wr_status answer_host(wr_backend *backend, wr_outcome outcome, bool locked,
+                             wr_start_result *result)
+{
+    if (outcome == WR_STEP_ABANDONED) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, STARTING);
+    }
+    if (outcome == WR_STEP_REFUSED) {
+        return wr_fail(&backend->error, WR_ERR_STATE, STARTING,
+                       locked ? "its change is open: mark it with its position, or unlock"
+                              : "a dirty page is claimed only under its content lock");
+    }
+    *result = outcome == WR_STEP_READY          ? WR_READY_FOR_IO
+              : outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE
+                                                : WR_IN_PROGRESS;
+    if (outcome != WR_STEP_IN_PROGRESS) {
+        return WR_OK;
+    }
+    /* The claimant may be dead, and a host that keeps trying would hang. */
+    wr_call_roll(&backend->aio);
+    return wr_aio_is_poisoned(&backend->aio)
+               ? wr_fail_abandoned(&backend->aio, &backend->error, STARTING)
+               : WR_OK;
+}
+
+/*@
+  requires at_rest:
+      THE_BACKEND && AT_REST && buffer < BLOCKS && (buffer == watched ==> page_held.hosts_pins > 0);
+  requires OUT(result) && OUT(ref) && *ref == WR_NO_REF && !WITH_FLAG(WITH_HANDLE) &&
+      !WITH_FLAG(LOOK_ONLY);
+  requires no_wait_with_a_claim: WITH_FLAG(WAIT) ==> marks == 0;
+  STARTS_BUFFER_IO(WITH_FLAG(JOIN), *ref);
+  ensures refused_only_to_write: \result == WR_ERR_STATE ==> WITH_FLAG(OUTPUT);
+*/
 static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
                                 uint64_t *ref, wr_start_result *result)
 {
-    const char *operation = "starting buffer IO";
     wr_held_lock *held = wr_held_lock_on(backend, buffer);
     int fd = -1;
 
     if ((flags & WR_IO_OUTPUT) != 0 && (held == NULL || !wr_host_may_write(backend, held))) {
         flags |= WR_IO_LOOK_ONLY;
     } else if ((flags & WR_IO_OUTPUT) != 0 && !expect_hosts_write(backend, buffer, &fd)) {
-        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
+        return answer_host(backend, WR_STEP_ABANDONED, true, result);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
     const wr_outcome outcome = wr_claim(backend, wr_hosts_call(backend), buffer, flags, ref);
 
-    if (outcome == WR_STEP_ABANDONED) {
-        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
-    }
-    if (outcome == WR_STEP_REFUSED) {
-        return wr_fail(&backend->error, WR_ERR_STATE, operation,
-                       held == NULL ? "a dirty page is claimed only under its content lock"
-                                    : "its change is open: mark it with its position, or unlock");
-    }
     if (outcome == WR_STEP_READY) {
-        /* The file may get the change now, so the old page must not come back. */
-        if (held != NULL) {
-            wr_close_change(held);
-        }
-        if ((flags & WR_IO_OUTPUT) != 0) {
-            const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
-
-            backend->dirty_notes[buffer].segment =
-                wr_place_write(backend, tag.file, tag.block, fd).segment;
-        }
-        wr_store32(&backend->headers[buffer].host_claimant, backend->aio.slot + 1, WR_RELAXED);
-        backend->host_claims++;
-        *result = WR_READY_FOR_IO;
-        return WR_OK;
+        give_claim_to_host(backend, buffer, held, (flags & WR_IO_OUTPUT) != 0, fd);
     }
-    *result = outcome == WR_STEP_ALREADY_DONE ? WR_ALREADY_DONE : WR_IN_PROGRESS;
-    /* The claimant may be dead, and a host that keeps trying would hang. */
-    if (outcome == WR_STEP_IN_PROGRESS) {
-        wr_call_roll(&backend->aio);
-    }
-    return outcome == WR_STEP_IN_PROGRESS && wr_aio_is_poisoned(&backend->aio)
-               ? wr_fail_abandoned(&backend->aio, &backend->error, operation)
-               : WR_OK;
+    return answer_host(backend, outcome, held != NULL, result);
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  assigns the_backend.error;
+  ensures at_rest: AT_REST;
+  ensures slips_are_refused: \result == WR_OK ==> buffer < BLOCKS && (buffer == watched ==>
+        page_held.hosts_pins > 0) && (flags & 0xFFFFFFFC) == 0 && (WITH_FLAG(WAIT) ==> marks == 0);
+  ensures and_nothing_else: buffer == watched < BLOCKS && page_held.hosts_pins > 0 &&
+      (!WITH_FLAG(WAIT) || marks == 0) ==> \result != WR_ERR_STATE;
+  ensures reported: FAILS_ALOUD;
+*/
+static wr_status check_start(wr_backend *backend, wr_buffer buffer, uint32_t flags)
+{
+    const wr_status status = wr_check_pinned(backend, buffer, STARTING);
+
+    if (status != WR_OK) {
+        return status;
+    }
+    if ((flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) != 0) {
+        return wr_fail(&backend->error, WR_ERR_ARGUMENT, STARTING, "a flag is unknown");
+    }
+    return (flags & WR_IO_WAIT) != 0 ? wr_check_no_claims(backend, STARTING) : WR_OK;
+}
+
+/*@
+  requires at_rest: THE_BACKEND && AT_REST && OUT(result) && (ref == \null || OUT(ref));
+  STARTS_BUFFER_IO(ref != \null, ref->value);
+  ensures slips_are_refused:
+      buffer >= BLOCKS || (buffer == watched && \old(page_held.hosts_pins) == 0) ||
+      (flags & 0xFFFFFFFC) != 0 || (WITH_FLAG(WAIT) && \old(marks) > 0) ==> \result != WR_OK;
+  ensures and_nothing_else: buffer == watched < BLOCKS && page_held.hosts_pins > 0 &&
+      !WITH_FLAG(OUTPUT) && (!WITH_FLAG(WAIT) || \old(marks) == 0) ==> \result != WR_ERR_STATE;
+*/
 wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t flags,
                              wr_wait_ref *ref, wr_start_result *result)
 {
-    const char *operation = "starting buffer IO";
     uint64_t joined = WR_NO_REF;
-    wr_status status = wr_check_pinned(backend, buffer, operation);
+    wr_status status = check_start(backend, buffer, flags);
 
-    if (status == WR_OK && (flags & ~(WR_IO_OUTPUT | WR_IO_WAIT)) != 0) {
-        status = wr_fail(&backend->error, WR_ERR_ARGUMENT, operation, "a flag is unknown");
-    }
-    if (status == WR_OK && (flags & WR_IO_WAIT) != 0) {
-        status = wr_check_no_claims(backend, operation);
-    }
     if (status == WR_OK) {
         status = claim_for_host(backend, buffer, flags | (ref != NULL ? WR_IO_JOIN : 0), &joined,
                                 result);
@@ -102,6 +182,23 @@ wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t fla
     return status;
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  assigns WAITING, known_durable, marks, the_backend.host_claims, the_backend.error;
+  ensures at_rest: AT_REST && marks == \old(marks) - (\result == WR_OK ? 1 : 0);
+  ensures claim: ONLY_ON(buffer, \result != WR_OK ? HOLDS_AS(Pre) : \old(page_held.marked) &&
+        page_held == WITH(WITH(\old(page_held), claimed, (_Bool)0), marked, (_Bool)0));
+  ensures verdict: buffer == watched && \result == WR_OK ==>
+      (page_verdict <==> length != 0) && (length != 0 ==> FLAG(VALID));
+  ensures written_whole_and_after_its_log: buffer == watched && \result == WR_OK &&
+      \old(FLAG(VALID)) && length != 0 ==> length == BLOCK_SIZE &&
+      (\old(page_now.position) == 0 || \old(page_now.position) <= known_durable);
+  ensures read_in_part: buffer == watched && \result == WR_OK && !\old(FLAG(VALID)) &&
+      length != 0 ==> the_headers[buffer].missing == BLOCK_SIZE - length;
+  ensures accepted: buffer == watched < BLOCKS && \old(page_held.marked) &&
+      (length == 0 || (!\old(FLAG(VALID)) && length <= BLOCK_SIZE)) ==> \result == WR_OK;
+  ensures reported: \result != WR_OK ==> \result == the_backend.error.status < WR_OK;
+*/
 wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
     const char *operation = "terminating buffer IO";
@@ -130,7 +227,7 @@ wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t
         return wr_fail(&backend->error, WR_ERR_LOG, operation,
                        "the page was written ahead of its log: flush the log now");
     }
-    wr_store32(&header->host_claimant, 0, WR_RELAXED);
+    wr_store32_as(claimant, &header->host_claimant, 0, WR_RELAXED);
     backend->host_claims--;
     if (output) {
         WR_TRACE(HostWrite, NULL, buffer, length != 0);

@@ -27,6 +27,12 @@ wr_status wr_refuse_on_page(wr_backend *backend, wr_buffer buffer, const char *o
                            wr_fail(&backend->error, WR_ERR_STATE, operation, reason));
 }
 
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  assigns page_now, the_backend.error;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures reported: abandoned(\result) && reports(&the_backend.error, \result);
+*/
 static wr_status abandon_lock(wr_backend *backend, wr_buffer buffer)
 {
     return wr_fail_on_page(backend, buffer,
@@ -34,6 +40,13 @@ static wr_status abandon_lock(wr_backend *backend, wr_buffer buffer)
 }
 
 /* The holder may be dead, and a host that keeps trying would hang. */
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  assigns page_now, WAKING, the_backend.error;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures busy: \result == WR_BUSY ||
+      (poisoned && abandoned(\result) && reports(&the_backend.error, \result));
+*/
 static wr_status report_busy(wr_backend *backend, wr_buffer buffer)
 {
     wr_call_roll(&backend->aio);
@@ -41,6 +54,12 @@ static wr_status report_busy(wr_backend *backend, wr_buffer buffer)
 }
 
 /* An event loop that only ever tries would otherwise never see a finished write end. */
+/*@
+  requires ready: THE_BACKEND && READY && buffer < BLOCKS;
+  assigns WAITING;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count == \old(the_aio.staged_count);
+*/
 static void poll_write(wr_backend *backend, wr_buffer buffer)
 {
     uint64_t ref = WR_NO_REF;
@@ -51,6 +70,19 @@ static void poll_write(wr_backend *backend, wr_buffer buffer)
     }
 }
 
+/*@
+  requires ready: THE_BACKEND && READY && buffer < BLOCKS && (buffer == watched ==> unlocked);
+  requires no_wait_with_a_claim: !WITH_MODE(TRY) ==> !page_held.claimed;
+  assigns WAITING;
+  ensures ready: READY && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures locked: ONLY_ON(buffer, \result != WR_STEP_DONE ? HOLDS_AS(Pre) :
+        WITH_MODE(EXCLUSIVE) ? HOLDS_BUT(Pre, owns, (_Bool)1) : HOLDS_BUT(Pre, shares, (_Bool)1));
+  ensures under_no_io: \result == WR_STEP_DONE ==> STILL_IF_EXCLUSIVE;
+  ensures for_cleanup: buffer == watched && \result == WR_STEP_DONE && (mode & FOR_CLEANUP) != 0 ==>
+      page_seen.word.pins == 1;
+  ensures waits_if_told: buffer == watched && \result == WR_STEP_REFUSED ==>
+      WITH_MODE(TRY) || (mode & FOR_CLEANUP) != 0;
+*/
 static wr_outcome take_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
     const uint32_t how = ((mode & WR_LOCK_EXCLUSIVE) != 0 ? WR_TAKE_ALONE : 0) |
@@ -74,6 +106,14 @@ static wr_outcome take_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
     return sole ? WR_STEP_DONE : WR_STEP_REFUSED;
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST && buffer < BLOCKS;
+  assigns page_now, the_backend.error;
+  ensures at_rest: AT_REST && looked{Pre, Here} && FAILS_ALOUD;
+  ensures has_room: \result == WR_OK ==> the_backend.lock_count < WR_MAX_LOCKS;
+  ensures exact: buffer == watched ==>
+      (\result == WR_OK <==> unlocked && the_backend.lock_count < WR_MAX_LOCKS);
+*/
 static wr_status check_may_hold(wr_backend *backend, wr_buffer buffer)
 {
     if (wr_held_lock_on(backend, buffer) != NULL) {
@@ -110,6 +150,15 @@ wr_status wr_lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
     return WR_OK;
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  assigns LOOKING, the_backend.error;
+  ensures at_rest: AT_REST && looked{Pre, Here} && FAILS_ALOUD;
+  ensures slips_are_refused: \result == WR_OK ==> buffer < BLOCKS && (!WITH_MODE(TRY) ==>
+        marks == 0) && (buffer == watched ==> page_held.hosts_pins > 0 && FLAG(VALID));
+  ensures and_nothing_else: buffer == watched < BLOCKS && page_held.hosts_pins > 0 &&
+      \old(FLAG(VALID)) && (WITH_MODE(TRY) || marks == 0) ==> \result != WR_ERR_STATE;
+*/
 static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, uint32_t mode,
                                        uint32_t known_modes)
 {
@@ -127,6 +176,10 @@ static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, ui
     return status;
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  LOCKS_FOR_HOST;
+*/
 WR_HIT_PATH wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
     const wr_status status = check_may_lock(backend, buffer, mode, WR_LOCK_EXCLUSIVE | WR_LOCK_TRY);

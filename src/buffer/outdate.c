@@ -24,12 +24,22 @@ typedef struct outdating {
     wr_block kept_dirty; /* a page that was left as it is, or WR_NO_BLOCK */
 } outdating;
 
+/*@
+  predicate is_job(outdating *job) = OUT(job) && is_call(job->call) &&
+      BASE(job->call) != BASE(job) && job->file < FILES && job->last < WR_NO_BLOCK;
+*/
+
 static wr_status fail_dirty(wr_backend *backend, wr_file file, wr_block block)
 {
     return wr_fail_at(&backend->error, WR_ERR_STATE, file, block, "invalidating",
                       "a change would be lost: write it first, or truncate or forget the file");
 }
 
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns the_backend.error;
+  ensures reported: FAILS_ALOUD && (\result == WR_ERR_ARGUMENT <==> file >= FILES);
+*/
 wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
 {
     const wr_status status = wr_check_file(backend, &backend->error, "invalidating", file);
@@ -46,10 +56,25 @@ wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
 }
 
 /* The pin keeps the buffer from standing for another block meanwhile. False if abandoned. */
+/*@
+  requires ready: THE_BACKEND && READY && is_job(job) && !page_held.claimed;
+  requires pinned: buffer < BLOCKS && (buffer == watched ==> is_pinned);
+  assigns WAITING, job->kept_dirty;
+  ensures ready: OUTDATING;
+  ensures with_reason: !\result ==> may_give_up(job->call) && job->discard;
+  ensures no_write_is_left: buffer == watched && \result && job->discard ==>
+      !(SAW(DIRTY) && SAW(IN_PROGRESS));
+  ensures no_change_is_lost: buffer == watched && \result ==>
+      job->kept_dirty == (SAW(DIRTY) && !job->discard ? page_now.tag.block : \old(job->kept_dirty));
+*/
 static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job)
 {
     wr_header *header = &backend->headers[buffer];
 
+    /*@
+      loop invariant retries: OUTDATING && job->kept_dirty == \at(job->kept_dirty, Pre);
+      loop assigns WAITING, job->kept_dirty;
+    */
     for (;;) {
         const wr_header_word seen = wr_header_load(header);
         const wr_header_step step = wr_header_outdate(seen, job->discard);
@@ -73,10 +98,20 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
     }
 }
 
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call) && buffer < BLOCKS && !page_held.claimed;
+  assigns WAITING;
+  ensures ready: OUTDATING;
+  ensures quiet: \result ? buffer == watched ==> !FLAG(IN_PROGRESS) : may_give_up(call);
+*/
 static bool await_read(wr_backend *backend, const wr_call *call, wr_buffer buffer)
 {
     const wr_header *header = &backend->headers[buffer];
 
+    /*@
+      loop invariant retries: OUTDATING;
+      loop assigns WAITING;
+    */
     for (;;) {
         const bool busy = (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) != 0;
 
@@ -87,6 +122,14 @@ static bool await_read(wr_backend *backend, const wr_call *call, wr_buffer buffe
     }
 }
 
+/*@
+  requires ready: THE_BACKEND && READY && is_job(job) && !page_held.claimed;
+  requires pinned: buffer < BLOCKS && (buffer == watched ==> is_pinned && brief_pins > 0);
+  assigns WAITING, the_backend.error, job->kept_dirty;
+  ensures ready: READY && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures unpinned: ONLY_ON(buffer, PINS_SINCE(Pre, -1));
+  ensures reported: FAILS_ALOUD && (\result != WR_OK ==> may_give_up(job->call));
+*/
 static wr_status outdate_and_unpin(wr_backend *backend, wr_buffer buffer, outdating *job)
 {
     const bool done = outdate_pinned(backend, buffer, job) &&
@@ -96,10 +139,17 @@ static wr_status outdate_and_unpin(wr_backend *backend, wr_buffer buffer, outdat
     return done ? WR_OK : wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
 }
 
+/*@ OUTDATES; */
 static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
 {
     wr_status status = WR_OK;
 
+    /*@
+      loop invariant OUTDATING && buffer <= BLOCKS;
+      loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop assigns buffer, status, WAITING, the_backend.error, job->kept_dirty;
+      loop variant BLOCKS - buffer;
+    */
     for (wr_buffer buffer = 0; status == WR_OK && buffer < backend->blocks; buffer++) {
         const wr_header *header = &backend->headers[buffer];
 
@@ -121,10 +171,17 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
     return status;
 }
 
+/*@ OUTDATES; */
 static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
 {
     wr_status status = WR_OK;
 
+    /*@
+      loop invariant OUTDATING;
+      loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop assigns block, status, WAITING, SPINNING, the_backend.error, job->kept_dirty;
+      loop variant job->last - block;
+    */
     for (wr_block block = job->first; status == WR_OK && block <= job->last; block++) {
         wr_buffer buffer = WR_NO_BUFFER;
 
@@ -136,6 +193,12 @@ static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
 }
 
 /* Cuts the range down to what the pool can have, and returns how many blocks are left. */
+/*@
+  requires a_job: THE_BACKEND && attached && is_job(job) && job->first <= job->last + 1;
+  assigns job->first, job->last;
+  ensures only_narrowed: \old(job->first) <= job->first && job->last <= \old(job->last);
+  ensures counted: \result == 0 || \result == job->last - job->first + 1;
+*/
 static uint64_t narrow_range(const wr_backend *backend, outdating *job)
 {
     const wr_block_span *known = &backend->files[job->file].known;
@@ -198,6 +261,12 @@ static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file 
     return status;
 }
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  assigns WAITING, FLUSHES, the_backend.error;
+  ensures at_rest: AT_REST && undisturbed{Pre, Here} && FAILS_ALOUD;
+  ensures slips_are_refused: file >= FILES || marks > 0 ==> \result != WR_OK;
+*/
 wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks)
 {
     wr_status status = wr_check_file(backend, &backend->error, "truncating", file);

@@ -9,6 +9,13 @@
 #define WR_WINDOW_BLOCKS 256U
 
 /* The page that a buffer holds. Without a pin it may be out of date, or no page at all. */
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures of_that_buffer: \result.buffer == buffer && \result.file < FILES && \result.note == 0;
+  ensures if_pinned: buffer == watched && is_pinned ==> stands_for(\result.file, \result.block);
+*/
 static inline wr_page_item wr_item_of(const wr_backend *backend, wr_buffer buffer)
 {
     const wr_tag tag = wr_header_tag(&backend->headers[buffer]);
@@ -17,6 +24,7 @@ static inline wr_page_item wr_item_of(const wr_backend *backend, wr_buffer buffe
     return item;
 }
 
+/*@ SORTS; */
 void wr_sort_pages(wr_page_item *pages, uint32_t count);
 
 #endif

@@ -9,6 +9,11 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
 {
     wr_buffer buffer = wr_chain_first(bucket);
 
+    /*@
+      loop invariant i <= LONGEST_GLANCE && BUFFER_OR_NONE(buffer) && SOUND && looked{Pre, Here};
+      loop assigns i, buffer, page_now;
+      loop variant LONGEST_GLANCE - i;
+    */
     for (uint32_t i = 0; i < LONGEST_GLANCE && buffer != WR_NO_BUFFER; i++) {
         if (wr_header_has_tag(&backend->headers[buffer], tag)) {
             return buffer;
@@ -20,12 +25,12 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
 
 static void set_chain_first(wr_atomic32 *bucket, wr_buffer buffer)
 {
-    wr_store32(bucket, (buffer + 1) | WR_LEAF_LOCKED, WR_RELAXED);
+    wr_store32_as(leaf, bucket, (buffer + 1) | WR_LEAF_LOCKED, WR_RELAXED);
 }
 
 static void set_chain_next(wr_header *header, wr_buffer buffer)
 {
-    wr_store32(&header->next, buffer + 1, WR_RELAXED);
+    wr_store32_as(link, &header->next, buffer + 1, WR_RELAXED);
 }
 
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag)
@@ -33,9 +38,9 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
     wr_header *header = &backend->headers[buffer];
 
     /* Release, twice: pairs with wr_header_holds. */
-    wr_store64(&header->block, tag.block, WR_RELEASE);
-    wr_store32(&header->file, tag.file, WR_RELEASE);
-    wr_store64(&header->epoch, tag.epoch, WR_RELAXED);
+    wr_store64_as(block, &header->block, tag.block, WR_RELEASE);
+    wr_store32_as(file, &header->file, tag.file, WR_RELEASE);
+    wr_store64_as(epoch, &header->epoch, tag.epoch, WR_RELAXED);
     set_chain_next(header, wr_chain_first(bucket));
     set_chain_first(bucket, buffer);
 }
@@ -54,10 +59,16 @@ bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer)
     if (before == buffer) {
         set_chain_first(bucket, after);
     } else {
-        while (wr_chain_next(&headers[before]) != buffer) {
+        /*@
+          loop invariant walks: BUFFER_OR_NONE(before);
+          loop assigns before;
+        */
+        while (before != WR_NO_BUFFER && wr_chain_next(&headers[before]) != buffer) {
             before = wr_chain_next(&headers[before]);
         }
-        set_chain_next(&headers[before], after);
+        if (before != WR_NO_BUFFER) {
+            set_chain_next(&headers[before], after);
+        }
     }
     wr_leaf_unlock(bucket);
     return true;

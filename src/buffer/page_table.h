@@ -9,6 +9,11 @@
 #include "buffer/header.h"
 #include "pool/leaf_lock.h"
 
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+  ensures in_the_table: is_bucket(\result);
+*/
 static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
 {
     /* Fibonacci hashing: a file's consecutive blocks hardly ever collide. */
@@ -18,23 +23,57 @@ static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
 }
 
 /* A link is a buffer plus one, so that 0 ends a chain and turns into WR_NO_BUFFER. */
+/*@
+  requires sized && is_bucket(bucket);
+  assigns \nothing;
+  ensures in_the_pool: BUFFER_OR_NONE(\result);
+  ensures exact: bucket == watched_leaf && leaf_held ==>
+      (uint32_t)(\result + 1) == link_in(leaf_now);
+*/
 static inline wr_buffer wr_chain_first(const wr_atomic32 *bucket)
 {
-    return (wr_load32(bucket, WR_RELAXED) & ~WR_LEAF_LOCKED) - 1;
+    return (wr_load32_as(leaf, bucket, WR_RELAXED) & ~WR_LEAF_LOCKED) - 1;
 }
 
+/*@
+  requires sized && is_header(header);
+  assigns \nothing;
+  ensures in_the_pool: BUFFER_OR_NONE(\result);
+*/
 static inline wr_buffer wr_chain_next(const wr_header *header)
 {
-    return wr_load32(&header->next, WR_RELAXED) - 1;
+    return wr_load32_as(link, &header->next, WR_RELAXED) - 1;
 }
 
 /* Takes no lock, so it may miss, or name a buffer that is being retagged. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_bucket(bucket);
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here} && BUFFER_OR_NONE(\result);
+  ensures right_if_pinned: \result == watched < BLOCKS && page_held.pins > 0 ==>
+      page_now.tag == tag;
+*/
 wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag);
 
 /* Under the bucket's lock: gives an evicted buffer its tag, and puts it first in the chain. */
+/*@
+  requires locked:
+      THE_BACKEND && SOUND && is_bucket(bucket) && holds_leaf(bucket) && tag.file < FILES;
+  requires a_victim: buffer < BLOCKS && (buffer == watched ==> EMPTIED && !page_held.chained);
+  assigns page_now, SPINNING;
+  ensures sound: SOUND && leaf_held == \old(leaf_held);
+  ensures tagged: buffer == watched ? page_now.tag == tag && !FLAG(TAG_VALID) : looked{Pre, Here};
+  ensures first: bucket == watched_leaf ==> link_in(leaf_now) == buffer + 1;
+*/
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);
 
 /* Takes a buffer that the caller has just evicted out of its old chain, if it can get that lock. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_call(call) && buffer < BLOCKS && !leaf_held;
+  assigns page_now, SPINNING, WAKING;
+  ensures sound: SOUND && looked{Pre, Here} && !leaf_held;
+  ensures with_reason: !\result ==> may_give_up(call);
+*/
 bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer);
 
 #endif

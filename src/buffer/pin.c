@@ -20,14 +20,25 @@ typedef struct pin_search {
     pin_weight weight;
 } pin_search;
 
+/*@
+  predicate is_pin_search(pin_search *search, wr_pinned *found) =
+      \valid_read(search) && APART(search) && is_bucket(search->bucket) &&
+      search->tag.file < FILES && OUT(found) && BASE(found) != BASE(search);
+*/
+
 static inline wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
                                    wr_header_step (*step_of)(wr_header_word), pin_weight weight,
                                    wr_pinned *pinned)
 {
+    /*@ calls STEPS_PASSED(header); */
     wr_header *header = &backend->headers[buffer];
     wr_header_word seen;
     wr_header_step step;
 
+    /*@
+      loop invariant retries: SOUND && page_kept{LoopEntry, Here};
+      loop assigns seen, step, STEPPING;
+    */
     do {
         seen = wr_header_load(header);
         step = step_of(seen);
@@ -42,6 +53,12 @@ static inline wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
 }
 
 /* The hit path. The buffer may be retagged between the glance and the pin, but not after it. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_pin_search(search, pinned);
+  assigns STEPPING, *pinned;
+  ensures sound: SOUND;
+  ensures that_page_or_none: \result ? PINNED_AS(pinned, search->tag) : undisturbed{Pre, Here};
+*/
 static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
 {
     const wr_buffer buffer = wr_table_glance(backend, search->bucket, search->tag);
@@ -61,37 +78,99 @@ static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinne
     return false;
 }
 
-/*
- * Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED, and
- * pinned->buffer is then the oldest outdated page of that block, if any.
- */
-static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin_search *search,
-                             wr_buffer victim, wr_pinned *pinned)
+/*@
+  requires locked: THE_BACKEND && SOUND && is_pin_search(search, pinned) &&
+      holds_leaf(search->bucket) && !page_held.chained && BUFFER_OR_NONE(pinned->buffer);
+  assigns STEPPING, *pinned;
+  ensures sound: SOUND && BUFFER_OR_NONE(pinned->buffer);
+  ensures that_page_or_none: \result == WR_STEP_DONE ? PINNED_AS(pinned, search->tag) :
+      undisturbed{Pre, Here} && (\result == WR_STEP_REFUSED || \result == WR_STEP_PIN_LIMIT);
+*/
+static wr_outcome pin_in_chain(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
 {
     wr_outcome outcome = WR_STEP_REFUSED;
 
-    if (!wr_leaf_lock(&backend->aio, call, search->bucket)) {
-        WR_TRACE(AbandonCall, NULL, 0, 0);
-        return WR_STEP_ABANDONED;
-    }
+    /*@
+      loop invariant walks: SOUND && BUFFER_OR_NONE(buffer) && BUFFER_OR_NONE(pinned->buffer);
+      loop invariant outcome == WR_STEP_DONE ? PINNED_AS(pinned, search->tag) :
+          undisturbed{Pre, Here} && (outcome == WR_STEP_REFUSED || outcome == WR_STEP_PIN_LIMIT);
+      loop assigns buffer, outcome, STEPPING, *pinned;
+    */
     for (wr_buffer buffer = wr_chain_first(search->bucket);
          buffer != WR_NO_BUFFER && outcome == WR_STEP_REFUSED;
          buffer = wr_chain_next(&backend->headers[buffer])) {
+        WR_TAKE(member, search->bucket, buffer);
         if (wr_header_has_tag(&backend->headers[buffer], search->tag)) {
             outcome = take_step(backend, buffer, wr_header_pin, search->weight, pinned);
             WR_TRACE_IF(outcome == WR_STEP_DONE, Pin, NULL, buffer, 0);
         }
+        WR_GIVE(member, buffer);
     }
+    return outcome;
+}
+
+/*@
+  requires locked:
+      THE_BACKEND && SOUND && is_pin_search(search, pinned) && holds_leaf(search->bucket);
+  requires a_victim: victim < BLOCKS && (victim == watched ==> EMPTIED && !page_held.chained);
+  assigns STEPPING, SPINNING, *pinned;
+  ensures sound: SOUND && leaf_held == \old(leaf_held) && pinned->buffer == victim;
+  ensures installed: victim == watched ? \result == WR_STEP_DONE && INSTALLED :
+      undisturbed{Pre, Here} && (\result == WR_STEP_DONE || \result == WR_STEP_REFUSED);
+*/
+static wr_outcome install_victim(wr_backend *backend, const pin_search *search, wr_buffer victim,
+                                 wr_pinned *pinned)
+{
+    wr_table_link(backend, search->bucket, victim, search->tag);
+    const wr_outcome outcome =
+        take_step(backend, victim, wr_header_install, search->weight, pinned);
+
+    WR_TRACE(Install, NULL, victim, 0);
+    return outcome;
+}
+
+/*
+ * Pins the block if it is there, or else installs the victim. With none, a miss is REFUSED, and
+ * pinned->buffer is then the oldest outdated page of that block, if any.
+ */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_call(call) && is_pin_search(search, pinned) &&
+      !leaf_held && !page_held.chained && BUFFER_OR_NONE(pinned->buffer);
+  requires a_victim: BUFFER_OR_NONE(victim) && (victim == watched < BLOCKS ==> EMPTIED);
+  assigns STEPPING, SPINNING, *pinned;
+  ensures sound: SOUND && !leaf_held && BUFFER_OR_NONE(pinned->buffer);
+  ensures found_or_installed: \result != WR_STEP_DONE ? undisturbed{Pre, Here} :
+      pinned->buffer != victim || victim == WR_NO_BUFFER ? PINNED_AS(pinned, search->tag) :
+      victim == watched ? INSTALLED : undisturbed{Pre, Here};
+  ensures with_reason: \result == WR_STEP_ABANDONED ==> may_give_up(call);
+*/
+static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin_search *search,
+                             wr_buffer victim, wr_pinned *pinned)
+{
+    if (!wr_leaf_lock(&backend->aio, call, search->bucket)) {
+        WR_TRACE(AbandonCall, NULL, 0, 0);
+        return WR_STEP_ABANDONED;
+    }
+    wr_outcome outcome = pin_in_chain(backend, search, pinned);
+
     if (outcome == WR_STEP_REFUSED && victim != WR_NO_BUFFER) {
-        wr_table_link(backend, search->bucket, victim, search->tag);
-        outcome = take_step(backend, victim, wr_header_install, search->weight, pinned);
-        WR_TRACE(Install, NULL, victim, 0);
+        outcome = install_victim(backend, search, victim, pinned);
     }
     WR_TRACE_IF(outcome == WR_STEP_REFUSED, Miss, NULL, 0, 0);
     wr_leaf_unlock(search->bucket);
     return outcome;
 }
 
+/*@
+  requires calm:
+      THE_BACKEND && CALM && is_pin_search(search, pinned) && pinned->buffer == WR_NO_BUFFER;
+  requires error == \null || error == &the_backend.error;
+  assigns REPLACING, *pinned;
+  ensures calm: CALM;
+  ensures that_page_or_none: \result == WR_OK ? PINNED_AS(pinned, search->tag) :
+      undisturbed{Pre, Here};
+  ensures reported: \result < WR_OK ==> reports(error, \result);
+*/
 WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *search,
                                         wr_pin_mode mode, wr_pinned *pinned, wr_error *error)
 {
@@ -213,6 +292,10 @@ WR_OFF_PATH void wr_note_prefetch(wr_backend *backend, wr_buffer buffer, bool us
     wr_header_word seen;
     wr_header_word next;
 
+    /*@
+      loop invariant retries: SOUND && page_kept{Pre, Here};
+      loop assigns seen, next, STEPPING;
+    */
     do {
         seen = wr_header_load(header);
         next.pins = seen.pins;

@@ -10,6 +10,26 @@
  * Returns the first buffer's outcome, and how many leading buffers were claimed. A handle is handed
  * out exactly if any were.
  */
+/*@
+  requires working: THE_BACKEND && WORKING && is_call(call) && is_read(run) && locates(extent, run);
+  requires OUT(ref) && OUT(claimed) && BASE(ref) != BASE(call) && BASE(ref) != BASE(extent) &&
+      BASE(claimed) != BASE(run.buffers);
+  requires to_read: !WITH_FLAG(OUTPUT) && !WITH_FLAG(LOOK_ONLY);
+  requires no_wait_with_a_claim: page_held.claimed ==> page_held.marked && !WITH_FLAG(WAIT);
+  assigns ACQUIRING, *ref, *claimed;
+  ensures ready: READY && frozen{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures within_both:
+      *claimed <= \min(run.count, extent->blocks) && (*claimed > 0 <==> \result == WR_STEP_READY);
+  ensures handle: the_aio.handed_out != \null <==> *claimed > 0;
+  ensures claims: in_run(run.buffers, *claimed, run.first) ?
+      !\old(page_held.claimed) && CLAIMED_SINCE(Pre) && !FLAG(VALID) : HOLDS_AS(Pre);
+  ensures longest: *claimed < \min(run.count, extent->blocks) && run.buffers[*claimed] == watched &&
+      \result != WR_STEP_ABANDONED ==> SAW(IN_PROGRESS) || SAW(VALID);
+  ensures joined: run.buffers[0] == watched && *claimed == 0 && \result != WR_STEP_ABANDONED ==>
+      (SAW_AN_IO && WITH_FLAG(JOIN) ? *ref == page_seen.ref && *ref != WR_NO_REF :
+        *ref == WR_NO_REF);
+  ensures with_reason: \result == WR_STEP_ABANDONED ==> may_give_up(call);
+*/
 static wr_outcome claim_run(wr_backend *backend, const wr_call *call, wr_run run,
                             const wr_extent *extent, uint32_t flags, uint64_t *ref,
                             uint32_t *claimed)
@@ -19,6 +39,22 @@ static wr_outcome claim_run(wr_backend *backend, const wr_call *call, wr_run run
         wr_claim(backend, call, run.buffers[0], flags | WR_IO_WITH_HANDLE, ref);
     wr_claiming claiming = wr_claiming_after(wr_claiming_begin(run.count, extent->blocks), first);
 
+    /*@
+      loop invariant READY && frozen{Pre, Here} &&
+          the_aio.staged_count <= \at(the_aio.staged_count, Pre);
+      loop invariant claiming.claimed <= claiming.limit == \min(run.count, extent->blocks) &&
+          (claiming.open ==> 0 < claiming.claimed < claiming.limit) &&
+          (claiming.claimed > 0 <==> first == WR_STEP_READY);
+      loop invariant the_aio.handed_out == \at(the_aio.handed_out, LoopEntry);
+      loop invariant claims: in_run(run.buffers, claiming.claimed, run.first) ?
+          !\at(page_held.claimed, Pre) && CLAIMED_SINCE(Pre) && !FLAG(VALID) : HOLDS_AS(Pre);
+      loop invariant longest: !claiming.open && claiming.claimed < claiming.limit &&
+          first != WR_STEP_ABANDONED && run.buffers[claiming.claimed] == watched ==>
+          SAW(IN_PROGRESS) || SAW(VALID);
+      loop invariant claiming.claimed == 0 ==> page_seen == \at(page_seen, LoopEntry);
+      loop assigns claiming, unused, ACQUIRING;
+      loop variant claiming.limit - claiming.claimed + (claiming.open ? 1 : 0);
+    */
     while (claiming.open) {
         claiming =
             wr_claiming_after(claiming, wr_claim(backend, call, run.buffers[claiming.claimed],
@@ -31,11 +67,35 @@ static wr_outcome claim_run(wr_backend *backend, const wr_call *call, wr_run run
     return first;
 }
 
+/*@
+  requires has_a_handle:
+      THE_BACKEND && READY && the_aio.handed_out != \null && is_read(run) && locates(extent, run);
+  requires claimed: 1 <= claimed <= \min(run.count, extent->blocks) && (in_run(run.buffers, claimed,
+          run.first) ==> page_held.claimed && !page_held.marked && !FLAG(VALID));
+  assigns STEPPING, handle_now, handle_held, page_target, ALL(the_requests, MAX_IOS),
+      ALL(the_pieces, PIECES), ALL(the_handles, HANDLES), ALL(the_targets, TARGETS),
+      ALL(run.origins, claimed);
+  ensures defined: SUPPLIED && io_defined && frozen{Pre, Here};
+  ensures a_read_of_them: DESCRIBED.op == WR_OP_READ && DESCRIBED.fd == extent->fd &&
+      DESCRIBED.offset == extent->offset && DESCRIBED.length == claimed * BLOCK_SIZE;
+  ensures its_reference: \result != WR_NO_REF && handle_in(\result) == HANDED_OUT;
+  ensures published: \old(in_run(run.buffers, claimed, run.first)) ? page_now.ref == \result &&
+      page_held == WITH(WITH(\old(page_held), claimed, (_Bool)0), custody, (_Bool)1) :
+      HOLDS_AS(Pre);
+  ensures counted_as_reads: \forall integer i;
+      0 <= i < claimed ==> run.origins[i] >= WR_ORIGIN_READ;
+*/
 static uint64_t define_read(wr_backend *backend, wr_run run, uint32_t claimed,
                             const wr_extent *extent)
 {
     const wr_io_subject pages = {WR_TARGET_PAGES_READ, run.buffers, claimed, run.file, run.first};
 
+    /*@
+      loop invariant i <= claimed && \forall integer k;
+          0 <= k < i ==> run.origins[k] >= WR_ORIGIN_READ;
+      loop assigns i, ALL(run.origins, claimed);
+      loop variant claimed - i;
+    */
     for (uint32_t i = 0; i < claimed; i++) {
         run.origins[i] = wr_origin_of_claim(backend->headers[run.buffers[i]].failures);
     }
@@ -72,6 +132,18 @@ static wr_status fail_waiting(wr_backend *backend, wr_run run)
 }
 
 /* One bad block can fail a whole read, so a longer one that brings nothing only cuts the run. */
+/*@
+  requires THE_BACKEND && attached && OUT(run);
+  assigns run->count, the_backend.error;
+  ensures rejected: result.rejection != 0 <==> \result == WR_ERR_CORRUPT;
+  ensures arrived: result.rejection == 0 ==>
+      (result.io.bytes >= BLOCK_SIZE || (result.io.at_end && result.io.bytes > 0) ?
+        \result == WR_OK && run->count == \old(run->count) : run->count == 1 &&
+        \result == (claimed > 1 ? WR_OK : result.io.error == 0 ? WR_ERR_END_OF_FILE : WR_ERR_IO));
+  ensures only_cut: run->count == 1 || run->count == \old(run->count);
+  ensures reported: \result != WR_OK ==>
+      reports(&the_backend.error, \result) && blames(&the_backend.error, run->file, run->first);
+*/
 static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claimed,
                                 wr_inline_result result)
 {
@@ -97,6 +169,16 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
  * The read is done inline, so that if there is an error it is this waiter's own. Only a first try
  * under a deadline goes to the background, where the wait for it can be cut short.
  */
+/*@
+  requires working: THE_BACKEND && WORKING && OUT(run) && is_read(*run) && !page_held.claimed &&
+      !page_held.marked;
+  requires BASE(run) != BASE(run->buffers);
+  assigns READING, run->count, ALL(run->origins, run->count);
+  ensures working: WORKING && undisturbed{Pre, Here};
+  ensures only_cut: run->count == 1 || run->count == \old(run->count);
+  ensures reported: \result <= WR_OK && (\result != WR_OK ==>
+        reports(&the_backend.error, \result) && blames(&the_backend.error, run->file, run->first));
+*/
 static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_failure)
 {
     const bool in_background = !after_failure && wr_hosts_call(backend)->deadline != WR_NO_DEADLINE;
@@ -131,10 +213,22 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
     return judge_own_read(backend, run, claimed, wr_aio_run_inline(&backend->aio));
 }
 
+/*@
+  requires seen: run.buffers[0] == watched && (flags & WR_FLAG_VALID) != 0 ==> FLAG(VALID);
+  FINISHES_FIRST;
+*/
 WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, uint32_t flags)
 {
     wr_status status = WR_OK;
 
+    /*@
+      loop invariant retries:
+          WORKING && undisturbed{Pre, Here} && 1 <= run.count <= \at(run.count, Pre);
+      loop invariant run.buffers[0] == watched && (flags & WR_FLAG_VALID) != 0 ==> FLAG(VALID);
+      loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop assigns status, flags, run.count, READING,
+          \at(run.origins, Pre)[0 .. \at(run.count, Pre) - 1];
+    */
     while (status == WR_OK && (flags & WR_FLAG_VALID) == 0) {
         if ((flags & WR_FLAG_IN_PROGRESS) != 0) {
             WR_TRACE(AwaitRead, NULL, run.buffers[0], 0);

@@ -33,10 +33,25 @@ static inline uint8_t wr_origin_at_pin(uint32_t flags)
  * block to whoever has it. Returns how many blocks that settles: 0 only if a wait is abandoned.
  * `extent` locates the first block, and `flags` is WR_IO_WAIT, WR_IO_JOIN or both.
  */
+/*@
+  requires working: THE_BACKEND && WORKING && is_call(call) && is_read(run) && locates(extent, run);
+  requires OUT(ref) && BASE(ref) != BASE(call) && BASE(ref) != BASE(extent);
+  requires to_read: !WITH_FLAG(OUTPUT) && !WITH_FLAG(LOOK_ONLY);
+  requires no_wait_with_a_claim:
+      (page_held.claimed <==> page_held.marked) && (WITH_FLAG(WAIT) ==> !page_held.claimed);
+  assigns ISSUING, *ref, ALL(run.origins, run.count);
+  ensures working: WORKING;
+  ensures no_claim_is_left: undisturbed{Pre, Here};
+  ensures one_io: \result <= \min(run.count, extent->blocks) && (\result > 1 ==> *ref != WR_NO_REF);
+  ensures read_joined_or_there: \result > 0 && *ref == WR_NO_REF && run.buffers[0] == watched ==>
+      SAW(VALID) || (SAW(IN_PROGRESS) && !(SAW(PUBLISHED) && WITH_FLAG(JOIN)));
+  ensures with_reason: \result == 0 ==> may_give_up(call);
+*/
 uint32_t wr_run_start(wr_backend *backend, const wr_call *call, wr_run run, const wr_extent *extent,
                       uint32_t flags, uint64_t *ref);
 
 /* WaitReadBuffers for the first block: on WR_OK it is valid, and counted as delivered. */
+/*@ FINISHES_FIRST; */
 wr_status wr_run_finish_first(wr_backend *backend, wr_run run);
 
 #endif

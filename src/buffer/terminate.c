@@ -10,11 +10,22 @@ void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good)
     wr_header *header = &backend->headers[buffer];
     wr_header_word seen;
 
+    /*@
+      loop invariant retries: SOUND && page_kept{Pre, Here};
+      loop assigns seen, STEPPING;
+    */
     do {
         seen = wr_header_load(header);
     } while (!wr_header_commit(&backend->aio, header, seen, wr_header_terminate(seen, good).word));
+    /*@ ghost if (buffer == watched_in_c) page_verdict = good; */
 }
 
+/*@
+  requires in_the_pool: THE_BACKEND && attached && buffer < BLOCKS;
+  assigns ALL(the_pages, PAGE_BYTES);
+  ensures zeroed: length != 0 ==>
+      (IS_FILLED(FRAME_OF(buffer) + length, FRAME_OF(buffer) + BLOCK_SIZE, 0));
+*/
 static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
     if (length != 0 && length < wr_block_size(backend)) {
@@ -22,13 +33,17 @@ static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t 
     }
 }
 
+/*@
+  ENDS_INPUT_CLAIM;
+  assigns STEPPING, page_verdict, the_headers[buffer].missing, the_headers[buffer].failures;
+*/
 static void end_claim_on_whole_page(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
     wr_header *header = &backend->headers[buffer];
 
     if (length != 0) {
         header->missing = (uint16_t)(wr_block_size(backend) - length);
-        wr_store64(&header->log_position, 0, WR_RELAXED);
+        wr_store64_as(position, &header->log_position, 0, WR_RELAXED);
     } else {
         header->failures++;
     }
@@ -41,8 +56,16 @@ void wr_end_input_claim(const wr_backend *backend, wr_buffer buffer, uint32_t le
     end_claim_on_whole_page(backend, buffer, length);
 }
 
+/*@
+  requires sound: THE_BACKEND && SOUND && nothing_staged && buffer < BLOCKS && length <= BLOCK_SIZE;
+  requires unseen: buffer == watched ==> page_held.custody && !FLAG(VALID);
+  assigns page_now, ALL(the_pages, PAGE_BYTES);
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures only_by_the_hook: length == 0 || the_backend.hooks.verify == \null ==> \result == 0;
+*/
 static int verify_page(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
+    /*@ calls host_verify; */
     if (length == 0 || backend->hooks.verify == NULL) {
         return 0;
     }
@@ -60,6 +83,20 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
     uint32_t good = 0;
     int first_rejection = 0;
 
+    /*@
+      loop invariant i <= count && good <= i && SOUND && looked{Pre, Here};
+      loop invariant left: result.bytes >= i * BLOCK_SIZE ? bytes == result.bytes - i * BLOCK_SIZE :
+          bytes < BLOCK_SIZE && (result.at_end ==> bytes == 0);
+      loop invariant \forall integer k; 0 <= k < i ==> lengths[k] <= BLOCK_SIZE;
+      loop invariant judged: page_held.custody && page_target < i ==>
+          (lengths[page_target] != 0 ==> ARRIVED(page_target)) &&
+          (the_backend.hooks.verify == \null && ARRIVED(page_target) ==> lengths[page_target] != 0);
+      loop invariant first: (the_backend.hooks.verify == \null ==> first_rejection == 0) &&
+          (i > 0 && ARRIVED(0) ==> (lengths[0] != 0 <==> first_rejection == 0));
+      loop assigns i, bytes, good, first_rejection, ALL(lengths, WR_MAX_COMBINE), page_now,
+          ALL(the_pages, PAGE_BYTES);
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t length = wr_arrived_length(bytes, result.at_end, aio->pool.block_size);
 
@@ -75,6 +112,13 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
     /* Counted first, so that whoever is given a page finds it in the statistics. */
     wr_count_as_completer(aio, WR_COUNT_BYTES_READ, result.bytes);
     wr_count_as_completer(aio, WR_COUNT_BLOCKS_READ, good);
+    /*@
+      loop invariant i <= count && SOUND && frozen{Pre, Here};
+      loop invariant \at(page_held.custody, Pre) && page_target < i ?
+          sent{Pre, Here} && (page_verdict <==> lengths[page_target] != 0) : HOLDS_AS(Pre);
+      loop assigns i, ENDING_CLAIMS;
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         end_claim_on_whole_page(backend, buffers[i], lengths[i]);
         WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);
@@ -90,6 +134,13 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
     wr_count_as_completer(aio, WR_COUNT_BYTES_WRITTEN, result.bytes);
     wr_count_as_completer(aio, WR_COUNT_BLOCKS_WRITTEN, written);
     wr_count_written(backend, buffers[0], written);
+    /*@
+      loop invariant i <= count && SOUND && frozen{Pre, Here};
+      loop invariant \at(page_held.custody, Pre) && page_target < i ?
+          sent{Pre, Here} && (page_verdict <==> page_target < written) : HOLDS_AS(Pre);
+      loop assigns i, STEPPING, page_verdict;
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         wr_end_claim(backend, buffers[i], i < written);
         WR_TRACE(TerminateBufferIO, &backend->headers[buffers[i]].state, buffers[i], 0);

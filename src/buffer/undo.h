@@ -37,6 +37,14 @@ void wr_keep_change(wr_backend *backend, wr_held_lock *held);
 wr_status wr_end_hold(wr_backend *backend, wr_held_lock *held, bool abandoned);
 
 /* The error for a pinned page that has WR_SPOILT. `error` may be NULL. */
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS && is_error(error);
+  assigns LOOKING, *error;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures reported: (\result == WR_ERR_STATE || \result == WR_ERR_LOG) && reports(error, \result);
+  ensures why: buffer == watched && is_pinned ==> (\result == WR_ERR_STATE <==> FLAG(OUTDATED)) &&
+      blames(error, page_now.tag.file, page_now.tag.block);
+*/
 wr_status wr_fail_spoilt(const wr_backend *backend, wr_buffer buffer, const char *operation,
                          wr_error *error);
 

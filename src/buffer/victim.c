@@ -22,6 +22,15 @@ enum {
     MOST_HELD_IN_A_ROW = 256
 };
 
+/*@
+  requires THE_BACKEND && attached && the_backend.clock_next < BLOCKS;
+  assigns CLOCK;
+  ensures in_turn:
+      \result < BLOCKS && the_backend.clock_next == (\result + 1 < BLOCKS ? \result + 1 : 0);
+  ensures own_stretch: \old(the_backend.clock_left) > 0 ? \result == \old(the_backend.clock_next) &&
+      the_backend.clock_left == \old(the_backend.clock_left) - 1 :
+      the_backend.clock_left == \min(BLOCKS / FEWEST_STRETCHES, LONGEST_STRETCH - 1);
+*/
 static wr_buffer clock_tick(wr_backend *backend)
 {
     if (backend->clock_left == 0) {
@@ -45,6 +54,12 @@ static bool is_held_by_write_alone(wr_header_word word)
 }
 
 /* A page that is outdated cannot be asked for again, however much it was used. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_header(header);
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures used: \result ==> (word.flags & WR_USAGE_MASK) != 0 && !HAS(word, WR_FLAG_OUTDATED);
+*/
 static bool worth_keeping(const wr_backend *backend, const wr_header *header, wr_header_word word)
 {
     if ((word.flags & WR_USAGE_MASK) == 0 || (word.flags & WR_FLAG_OUTDATED) != 0) {
@@ -55,6 +70,10 @@ static bool worth_keeping(const wr_backend *backend, const wr_header *header, wr
     return tag.epoch == wr_file_epoch(backend, tag.file);
 }
 
+/*@
+  SEARCHES(\result);
+  assigns EVICTING, CLOCK, SEARCHED;
+*/
 static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_search *search)
 {
     const uint64_t most_ticks = (uint64_t)backend->blocks * (WR_MAX_USAGE + 1);
@@ -63,6 +82,11 @@ static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_sear
                                    : MOST_HELD_IN_A_ROW;
     uint32_t held_in_a_row = 0;
 
+    /*@
+      loop invariant SEARCHING && i <= most_ticks;
+      loop assigns i, held_in_a_row, EVICTING, CLOCK, SEARCHED;
+      loop variant most_ticks - i;
+    */
     for (uint64_t i = 0; i < most_ticks && held_in_a_row < most_held && !search->over; i++) {
         const wr_buffer buffer = clock_tick(backend);
         wr_header *header = &backend->headers[buffer];
@@ -89,6 +113,11 @@ static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_sear
 }
 
 /* A frame that somebody else has taken up, or that a ring for reading finds dirty, is left. */
+/*@
+  requires ring == &the_buffer_ring && ring_sound && buffer < BLOCKS;
+  SEARCHES(IF_SO(buffer));
+  assigns EVICTING, SEARCHED;
+*/
 static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buffer buffer,
                         wr_victim_search *search)
 {
@@ -105,10 +134,19 @@ static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buff
 }
 
 /* An IO that alone pins the buffer is finished here, since its issuer may have gone away. */
+/*@
+  requires buffer < BLOCKS;
+  SEARCHES(IF_SO(buffer));
+  assigns EVICTING, SEARCHED;
+*/
 static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
 {
     const uint32_t failures = search->failures;
 
+    /*@
+      loop invariant retries: SEARCHING;
+      loop assigns EVICTING, SEARCHED;
+    */
     while (search->may_block && search->failures == failures) {
         const wr_header *header = &backend->headers[buffer];
         uint64_t ref = WR_NO_REF;
@@ -144,10 +182,19 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_s
 }
 
 /* The last resort, which passes over nothing that could still be tried. */
+/*@
+  SEARCHES(\result);
+  assigns EVICTING, SEARCHED;
+*/
 static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search)
 {
     search->left_io = false;
     search->has_waited = false;
+    /*@
+      loop invariant SEARCHING && buffer <= BLOCKS;
+      loop assigns buffer, EVICTING, SEARCHED;
+      loop variant BLOCKS - buffer;
+    */
     for (wr_buffer buffer = 0; buffer < backend->blocks && search->may_block; buffer++) {
         if (evict_unless_held(backend, buffer, search)) {
             return buffer;
@@ -157,10 +204,18 @@ static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search
     return WR_NO_BUFFER;
 }
 
+/*@
+  SEARCHES(\result);
+  assigns EVICTING, CLOCK, SEARCHED;
+*/
 static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_search *search)
 {
     wr_buffer victim = WR_NO_BUFFER;
 
+    /*@
+      loop invariant retries: SEARCHING && !search->over;
+      loop assigns victim, EVICTING, CLOCK, SEARCHED;
+    */
     do {
         victim = run_clock(backend, mode, search);
         if (victim != WR_NO_BUFFER || mode != WR_PIN_NOW || search->over) {
@@ -176,6 +231,14 @@ static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_se
  * A ring whose writes of `file` fail reports that, rather than fill the pool with pages that are as
  * stuck.
  */
+/*@
+  requires the_backend.ring != \null;
+  SEARCHES(\result);
+  assigns REPLACING, SEARCHED;
+  ensures remembered: \let place = \old(the_buffer_ring.next);
+      \result == WR_NO_BUFFER ? the_buffer_ring.next == place : the_ring_frames[place] == \result &&
+      the_buffer_ring.next == (place + 1 < the_buffer_ring.count ? place + 1 : 0);
+*/
 static wr_buffer search_ring(wr_backend *backend, wr_file file, wr_pin_mode mode,
                              wr_victim_search *search)
 {
@@ -200,10 +263,11 @@ static wr_buffer search_ring(wr_backend *backend, wr_file file, wr_pin_mode mode
 wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
                          wr_error *error)
 {
-    wr_error failure;
-    wr_victim_search search = {
-        wr_call_of_pin(backend, mode), &failure, WR_OK, 0,     WR_NO_FILE, UINT64_MAX,
-        mode != WR_PIN_HINT,           false,    false, false, false};
+    wr_victim_search search = {.call = wr_call_of_pin(backend, mode),
+                               .failure = WR_OK,
+                               .failed_file = WR_NO_FILE,
+                               .covered = UINT64_MAX,
+                               .may_block = mode != WR_PIN_HINT};
 
     *victim = backend->ring != NULL ? search_ring(backend, file, mode, &search)
                                     : search_pool(backend, mode, &search);
@@ -217,7 +281,7 @@ wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr
         return wr_fail(error, WR_ERR_POOL_FULL, "pinning", "every buffer of the pool is pinned");
     }
     if (error != NULL) {
-        *error = failure;
+        *error = search.error;
     }
     return search.failure;
 }

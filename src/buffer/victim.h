@@ -22,6 +22,14 @@ static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mo
  * Otherwise it is WR_NO_BUFFER, and the error is a full pool, an abandoned wait or a victim's
  * failed write. `error` may be NULL.
  */
+/*@
+  requires calm:
+      THE_BACKEND && CALM && OUT(victim) && (error == \null || error == &the_backend.error);
+  assigns REPLACING, *victim;
+  ensures calm: CALM;
+  ensures victim_or_error: \result == WR_OK ? *victim < BLOCKS && EVICTED(*victim) : *victim ==
+      WR_NO_BUFFER && undisturbed{Pre, Here} && \result < WR_OK && reports(error, \result);
+*/
 wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
                          wr_error *error);
 
@@ -29,6 +37,16 @@ wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr
 void wr_try_first(wr_backend *backend, wr_buffer buffer);
 
 /* Drops the pin on a victim that was not needed after all, and makes it the next to be tried. */
+/*@
+  requires sound: THE_BACKEND && SOUND && victim < BLOCKS && the_backend.clock_next < BLOCKS;
+  requires its_to_drop: victim == watched ==> brief_pins > 0 && !page_held.claimed;
+  assigns STEPPING, CLOCK;
+  ensures unpinned: SOUND && ONLY_ON(victim, PINS_SINCE(Pre, -1));
+  ensures next_again: \old(the_backend.clock_next) == victim + 1 ? the_backend.clock_next ==
+      victim && the_backend.clock_left == (uint32_t)(\old(the_backend.clock_left) + 1) :
+      the_backend.clock_next == \old(the_backend.clock_next) &&
+      the_backend.clock_left == \old(the_backend.clock_left);
+*/
 void wr_return_victim(wr_backend *backend, wr_buffer victim);
 
 #endif

@@ -19,6 +19,15 @@ static uint32_t companion_count(const wr_backend *backend, const wr_buffer_ring 
 }
 
 /* The victim's place in a ring is the one before `next`, so these never reach it. */
+/*@
+  requires THE_BACKEND && attached && is_ring(ring) && victim < BLOCKS &&
+      index + 1 < (ring != \null ? the_buffer_ring.count : BLOCKS);
+  assigns \nothing;
+  ensures next_in_turn: \let next = ring != \null ? the_buffer_ring.next + index :
+      victim + index + 1; \result == (ring == \null ? (next < BLOCKS ? next : next - BLOCKS) :
+        the_ring_frames[next < the_buffer_ring.count ? next : next - the_buffer_ring.count]);
+  ensures in_the_pool: BUFFER_OR_NONE(\result);
+*/
 static wr_buffer companion_of(const wr_backend *backend, wr_buffer victim,
                               const wr_buffer_ring *ring, uint32_t index)
 {
@@ -34,6 +43,11 @@ uint32_t wr_writes_to_spend(const wr_aio *aio)
     if (most == aio->max_ios) {
         return UINT32_MAX;
     }
+    /*@
+      loop invariant writes <= i <= the_aio.busy_count && handle_glanced{Pre, Here};
+      loop assigns i, writes, handle_now;
+      loop variant the_aio.busy_count - i;
+    */
     for (uint32_t i = 0; i < aio->busy_count; i++) {
         writes += aio->busy[i]->io.op == WR_OP_WRITE &&
                   wr_handle_load(&aio->pool.handles[aio->busy[i]->handle]).state !=
@@ -42,23 +56,45 @@ uint32_t wr_writes_to_spend(const wr_aio *aio)
     return writes < most ? most - writes : 0;
 }
 
+/*@
+  requires a_list:
+      OWN_ARRAY(pages, count) && is_list(pages, count, FREE) && BASE(pages) != BASE(call);
+  requires no_claim_of_the_librarys: page_held.claimed <==> page_held.marked;
+  requires covered: durable <= known_durable;
+  WRITES_PAGES;
+  assigns WRITING_PAGES, ALL(pages, count);
+*/
 static bool start_all(wr_backend *backend, const wr_call *call, wr_page_item *pages, uint32_t count,
                       wr_log_position durable)
 {
     uint32_t step = 1;
 
     wr_sort_pages(pages, count);
-    for (uint32_t done = 0; done < count && step != 0; done += step) {
+    /*@
+      loop invariant WORKING && undisturbed{Pre, Here} &&
+          known_durable >= \at(known_durable, Pre) && the_aio.batch == \at(the_aio.batch, Pre);
+      loop invariant count <= \at(count, Pre) &&
+          pages == \at(pages, Pre) + (\at(count, Pre) - count);
+      loop invariant a_list: is_list(pages, count, FREE);
+      loop assigns pages, count, step, WRITING_PAGES, \at(pages, Pre)[0 .. \at(count, Pre) - 1];
+      loop variant count + (step != 0 ? 1 : 0);
+    */
+    for (; count > 0 && step != 0; pages += step, count -= step) {
         const uint32_t handles = wr_writes_to_spend(&backend->aio);
 
-        step = handles != 0
-                   ? wr_start_writes(backend, call, pages + done, count - done, durable, handles)
-                   : 0;
+        step = handles != 0 ? wr_start_writes(backend, call, pages, count, durable, handles) : 0;
     }
     return step != 0;
 }
 
 /* Only the victim is worth a flush of the log. The others go if that flush has covered them. */
+/*@
+  requires only_hosts_holdings && is_ring(ring) && OUT(victim) && is_page(*victim, FREE) &&
+      BASE(victim) != BASE(call);
+  requires covered: durable <= known_durable;
+  WRITES_PAGES;
+  assigns WRITING_PAGES, victim->note;
+*/
 static void write_with_companions(wr_backend *backend, const wr_call *call, wr_page_item *victim,
                                   const wr_buffer_ring *ring, wr_log_position durable)
 {
@@ -70,7 +106,22 @@ static void write_with_companions(wr_backend *backend, const wr_call *call, wr_p
 
     WR_TRACE(AddCompanions, NULL, victim->buffer, 0);
     pages[count++] = *victim;
+    /*@
+      loop invariant WORKING && undisturbed{Pre, Here} &&
+          known_durable >= \at(known_durable, Pre) && the_aio.batch == \at(the_aio.batch, Pre);
+      loop invariant next <= companions && count <= 1 && is_list(&pages[0], count, FREE);
+      loop assigns next, count, going, ALL(pages, WR_WINDOW_BLOCKS), WRITING_PAGES, victim->note;
+      loop variant companions - next;
+    */
     do {
+        /*@
+          loop invariant SOUND && looked{LoopEntry, Here} && count <= WR_WINDOW_BLOCKS &&
+              is_list(&pages[0], count, FREE);
+          loop invariant \at(next, LoopEntry) <= next <= companions &&
+              count - \at(count, LoopEntry) <= next - \at(next, LoopEntry);
+          loop assigns next, count, ALL(pages, WR_WINDOW_BLOCKS), LOOKING;
+          loop variant companions - next;
+        */
         for (; next < companions && count < WR_WINDOW_BLOCKS; next++) {
             const wr_buffer other = companion_of(backend, victim->buffer, ring, next);
 
@@ -81,6 +132,11 @@ static void write_with_companions(wr_backend *backend, const wr_call *call, wr_p
             }
         }
         going = start_all(backend, call, pages, count, durable);
+        /*@
+          loop invariant count <= WR_WINDOW_BLOCKS;
+          loop assigns count, victim->note;
+          loop variant count;
+        */
         while (count > 0) {
             count--;
             victim->note = pages[count].buffer == victim->buffer ? pages[count].note : victim->note;

@@ -5,6 +5,13 @@
 #include "buffer/header.h"
 
 /* How many more eviction may start: a quarter of the handles is for reads, in case these stall. */
+/*@
+  requires supplied: THE_AIO && SUPPLIED;
+  assigns handle_now;
+  ensures supplied: SUPPLIED && handle_glanced{Pre, Here};
+  ensures a_quarter_is_kept: MAX_IOS < 4 ? \result == UINT32_MAX :
+      MAX_IOS - MAX_IOS / 4 - the_aio.busy_count <= \result <= MAX_IOS - MAX_IOS / 4;
+*/
 uint32_t wr_writes_to_spend(const wr_aio *aio);
 
 /*
@@ -12,6 +19,14 @@ uint32_t wr_writes_to_spend(const wr_aio *aio);
  * follow it on the clock. On WR_OK it may still be dirty, if somebody has taken it up. `error` may
  * be NULL.
  */
+/*@
+  requires unpinned: only_hosts_holdings && is_ring(ring) && victim < BLOCKS &&
+      (victim == watched ==> page_held.pins == 0);
+  requires OUT(error) && BASE(error) != BASE(call);
+  WRITES_PAGES;
+  assigns WRITING_PAGES, *error;
+  ensures reported: \result <= WR_OK && (\result != WR_OK ==> reports(error, \result));
+*/
 wr_status wr_write_victim(wr_backend *backend, const wr_call *call, wr_buffer victim,
                           const wr_buffer_ring *ring, wr_error *error);
 

@@ -26,6 +26,52 @@ typedef struct write_plan {
     write_run runs[WR_WINDOW_BLOCKS];
 } write_plan;
 
+/*@
+  // The watched buffer is claimed to be written as that block, under a brief pin.
+  predicate is_going_out(integer file, integer block) =
+      claimed_for(file, block, \false) && brief_pins > 0 && log_is_ahead;
+
+  predicate in_pages(wr_page_item *pages, integer count) =
+      0 <= page_now.tag.block - pages->block < count &&
+      pages[page_now.tag.block - pages->block].buffer == watched;
+
+  // A run of the plan lies within the first `end` pages, and fits where the host has put it.
+  predicate is_write_run(write_run run, wr_page_item *pages, integer end) =
+      1 <= run.count <= run.extent.blocks <= COMBINE && run.start + run.count <= end &&
+      lie_at(pages[run.start].file, pages[run.start].block, run.extent.blocks, run.extent.fd,
+        run.extent.offset) &&
+      pages[run.start + run.count - 1].file == pages[run.start].file &&
+      pages[run.start + run.count - 1].block == pages[run.start].block + run.count - 1;
+
+  // These speak of the plan's runs from `first` on.
+  predicate runs_fit(write_plan *plan, wr_page_item *pages, integer first, integer end) =
+      plan->run_count <= plan->max_runs && plan->run_count <= WR_WINDOW_BLOCKS &&
+      plan->run_count <= end &&
+      \forall integer r; first <= r < plan->run_count ==> is_write_run(plan->runs[r], pages, end);
+
+  predicate planned_once(write_plan *plan, wr_page_item *pages, integer first, boolean planned) =
+      \forall integer r, i; first <= r < plan->run_count && pages[i].buffer == watched &&
+          plan->runs[r].start <= i < plan->runs[r].start + plan->runs[r].count ==>
+              planned && r == page_run && i == page_index;
+
+  predicate planned_in_place(write_plan *plan, wr_page_item *pages, integer first) =
+      first <= page_run < plan->run_count && pages[page_index].buffer == watched &&
+      \let start = plan->runs[page_run].start;
+      start <= page_index < start + plan->runs[page_run].count &&
+      is_going_out(pages[start].file, pages[start].block + page_index - start);
+
+  // One of them has the watched buffer if it is `planned`, once and at its place.
+  predicate plan_sound(write_plan *plan, wr_page_item *pages, integer first, integer end,
+                       boolean planned) =
+      runs_fit(plan, pages, first, end) && planned_once(plan, pages, first, planned) &&
+      (planned ==> planned_in_place(plan, pages, first));
+
+  predicate is_plan(write_plan *plan, wr_page_item *pages, integer count) =
+      OUT(plan) && is_call(plan->call) && OWN_ARRAY(pages, count) && BASE(plan) != BASE(pages) &&
+      BASE(plan->call) != BASE(plan) && BASE(plan->call) != BASE(pages) &&
+      plan->durable <= known_durable;
+*/
+
 static wr_status abandon_write(const wr_backend *backend, const wr_page_item *page, wr_error *error)
 {
     return wr_blame(error, page->file, page->block,
@@ -35,6 +81,7 @@ static wr_status abandon_write(const wr_backend *backend, const wr_page_item *pa
 wr_status wr_cover_page(wr_backend *backend, const wr_page_item *page, wr_log_position *durable,
                         wr_error *error)
 {
+    /*@ calls host_flush_log; */
     const wr_hooks *hooks = &backend->hooks;
     const wr_log_position needed = wr_buffer_log_position(backend, page->buffer);
 
@@ -74,6 +121,15 @@ static bool is_spoilt(const wr_backend *backend, wr_buffer buffer)
 }
 
 /* Without hooks, `durable` may date from before the pool had a log. */
+/*@
+  requires ready: THE_BACKEND && READY && buffer < BLOCKS && (durable == \null || OUT(durable));
+  assigns WAITING, known_durable;
+  ensures ready: READY && the_aio.staged_count <= \old(the_aio.staged_count) &&
+      known_durable >= \old(known_durable);
+  ensures only_looked: HOLDS_AS(Pre) && frozen{Pre, Here};
+  ensures covered: \result && durable != \null && buffer == watched && page_held.shares &&
+      is_pinned && \old(FLAG(VALID)) ==> page_now.position <= *durable;
+*/
 static bool may_go_out(wr_backend *backend, wr_buffer buffer, const wr_log_position *durable)
 {
     const wr_log_position position = wr_buffer_log_position(backend, buffer);
@@ -88,6 +144,22 @@ static bool may_go_out(wr_backend *backend, wr_buffer buffer, const wr_log_posit
  * which is NULL if the caller will flush the log under its claim. With `wait`, another's write is
  * waited for under that lock, so that the page cannot be dirtied and sent out again meanwhile.
  */
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call) && buffer < BLOCKS &&
+      (durable == \null || OUT(durable));
+  requires pinned: buffer == watched ==>
+      is_pinned && unlocked && (durable != \null ==> FLAG(VALID));
+  requires no_wait_with_a_claim: wait ==> !page_held.claimed;
+  assigns ACQUIRING, known_durable;
+  ensures ready: READY && the_aio.staged_count <= \old(the_aio.staged_count) &&
+      known_durable >= \old(known_durable) && the_aio.handed_out == \old(the_aio.handed_out) &&
+      the_aio.idle_count == \old(the_aio.idle_count);
+  ensures claim: ONLY_ON(buffer, \result != WR_STEP_READY ? HOLDS_AS(Pre) :
+        !\old(page_held.claimed) && CLAIMED_SINCE(Pre) && FLAG(VALID));
+  ensures covered: buffer == watched && \result == WR_STEP_READY && durable != \null ==>
+      page_now.position <= *durable;
+  ensures waits_if_told: buffer == watched && wait ==> \result != WR_STEP_IN_PROGRESS;
+*/
 static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buffer buffer,
                                const wr_log_position *durable, bool wait)
 {
@@ -106,8 +178,16 @@ static wr_outcome claim_output(wr_backend *backend, const wr_call *call, wr_buff
     return outcome;
 }
 
+/*@
+  requires attached:
+      THE_BACKEND && attached && nothing_staged && OUT(page) && page->buffer < BLOCKS;
+  requires claimed: page->buffer == watched ==>
+      page_held.claimed && stands_for(page->file, page->block);
+  assigns ALL(the_pages, PAGE_BYTES);
+*/
 static void run_write_hook(wr_backend *backend, const wr_page_item *page)
 {
+    /*@ calls host_before_write; */
     if (backend->hooks.before_write != NULL) {
         backend->hooks.before_write(backend->hooks.context, page->file, page->block,
                                     wr_page_of(backend, page->buffer));
@@ -115,6 +195,26 @@ static void run_write_hook(wr_backend *backend, const wr_page_item *page)
 }
 
 /* The claims pass to handed_out's IO, which has pins of its own. */
+/*@
+  requires has_a_handle: THE_BACKEND && READY && TABLES && the_aio.handed_out != \null;
+  requires claimed: 1 <= count <= COMBINE && \valid_read(pages + (0 .. count - 1)) &&
+      APART(pages) && pages->file < FILES && \forall integer i;
+      0 <= i < count ==> pages[i].buffer < BLOCKS &&
+      (pages[i].buffer == watched ==> is_going_out(pages->file, pages->block + i));
+  requires at_their_place:
+      OUT(extent) && lie_at(pages->file, pages->block, count, extent->fd, extent->offset);
+  assigns STEPPING, handle_now, handle_held, page_target, ALL(the_requests, MAX_IOS),
+      ALL(the_pieces, PIECES), ALL(the_handles, HANDLES), ALL(the_targets, TARGETS), PLACING,
+      FLUSHES, ALL(the_dirty_notes, BLOCKS);
+  ensures defined: SUPPLIED && TABLES && frozen{Pre, Here};
+  ensures with_its_targets: io_defined;
+  ensures a_write_of_them: DESCRIBED.op == WR_OP_WRITE && DESCRIBED.fd == extent->fd &&
+      DESCRIBED.offset == extent->offset && DESCRIBED.length == count * BLOCK_SIZE;
+  ensures its_reference: handle_in(\result) == HANDED_OUT;
+  ensures passed_to_the_io: \old(in_pages(pages, count)) ?
+      page_held == WITH(WITH(WITH(\old(page_held), pins, (uint32_t)(\old(page_held.pins) - 1)),
+          claimed, (_Bool)0), custody, (_Bool)1) : HOLDS_AS(Pre);
+*/
 static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uint32_t count,
                              const wr_extent *extent)
 {
@@ -122,6 +222,11 @@ static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uin
     const wr_io_subject subject = {WR_TARGET_PAGES_WRITTEN, buffers, count, pages->file,
                                    pages->block};
 
+    /*@
+      loop invariant i <= count && \forall integer k; 0 <= k < i ==> buffers[k] == pages[k].buffer;
+      loop assigns i, ALL(buffers, WR_MAX_COMBINE);
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         buffers[i] = pages[i].buffer;
     }
@@ -133,12 +238,26 @@ static uint64_t define_write(wr_backend *backend, const wr_page_item *pages, uin
     if (place.syncing != WR_NO_IDENTITY && wr_lock_flushes(backend, &WR_PATIENT_CALL)) {
         wr_enter_flush(backend, ref, place.syncing, pages->file);
     }
+    /*@
+      loop invariant i <= count && SOUND && frozen{LoopEntry, Here};
+      loop invariant PINS_SINCE(LoopEntry, \at(page_held.custody, LoopEntry) && page_target < i ?
+            -1 : 0);
+      loop assigns i, STEPPING;
+      loop variant count - i;
+    */
     for (uint32_t i = 0; i < count; i++) {
         wr_unpin_frame(backend, buffers[i]);
     }
     return ref;
 }
 
+/*@
+  requires a_plan: \valid_read(plan) && \valid_read(pages + (0 .. index)) &&
+      plan->run_count <= WR_WINDOW_BLOCKS &&
+      (plan->run_count > 0 ==> is_write_run(plan->runs[plan->run_count - 1], pages, index));
+  assigns \nothing;
+  ensures exact: \result <==> CONTINUES_LAST_RUN;
+*/
 static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, uint32_t index)
 {
     if (plan->run_count == 0) {
@@ -151,6 +270,25 @@ static bool extends_last_run(const write_plan *plan, const wr_page_item *pages, 
 }
 
 /* For a pinned page that was seen dirty. Says whether it is claimed, and so keeps the pin. */
+/*@
+  requires working: THE_BACKEND && WORKING && the_aio.staged_count == 0 &&
+      is_plan(plan, pages, count) && index < count;
+  requires sound: plan_sound(plan, pages, 0, index, PLANNED);
+  requires has_room:
+      (plan->run_count < plan->max_runs && index < WR_WINDOW_BLOCKS) || CONTINUES_LAST_RUN;
+  requires dirty: is_page(pages[index], !page_held.marked) &&
+      (pages[index].buffer == watched ==> stands_for(pages[index].file, pages[index].block) &&
+        brief_pins > 0 && unlocked && FLAG(VALID));
+  assigns PLANNING, pages[index].note;
+  ensures working: STILL_PLANNING;
+  ensures claim: pages[index].buffer == watched && \result ?
+      !\old(page_held.claimed) && CLAIMED_SINCE(Pre) : HOLDS_AS(Pre);
+  ensures runs: runs_fit(plan, pages, 0, index + 1);
+  ensures once: planned_once(plan, pages, 0, PLANNED);
+  ensures at_its_place: PLANNED ==> planned_in_place(plan, pages, 0);
+  ensures noted: \result ==> pages[index].note == (plan->run_count > \old(plan->run_count) ?
+        WR_PAGE_LEADS : WR_PAGE_COVERED);
+*/
 static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages, uint32_t index,
                       uint32_t count)
 {
@@ -176,16 +314,38 @@ static bool plan_page(wr_backend *backend, write_plan *plan, wr_page_item *pages
         plan->runs[plan->run_count++] = fresh;
     }
     plan->runs[plan->run_count - 1].count++;
+    /*@ ghost if (page->buffer == watched_in_c) page_run = plan->run_count - 1; */
+    /*@ ghost if (page->buffer == watched_in_c) page_index = index; */
     run_write_hook(backend, page);
     return true;
 }
 
 /* Prepare: every hook runs here, with nothing staged. Returns how many pages were dealt with. */
+/*@
+  requires working:
+      THE_BACKEND && WORKING && the_aio.staged_count == 0 && is_plan(plan, pages, count);
+  requires a_list:
+      is_list(pages, count, FREE && !page_held.marked) && plan->run_count == 0 && !PLANNED;
+  assigns PLANNING, ALL(pages, count);
+  ensures working: STILL_PLANNING && same_pages{Pre, Here}(pages, count);
+  ensures claims: PLANNED ? PLANNED_SINCE(Pre) && !\old(page_held.claimed) : HOLDS_AS(Pre);
+  ensures sound: plan_sound(plan, pages, 0, \result, PLANNED);
+  ensures gets_on: \result <= count && (count > 0 && plan->max_runs > 0 ==> \result > 0);
+*/
 static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item *pages,
                             uint32_t count)
 {
     uint32_t i = 0;
 
+    /*@
+      loop invariant i <= count && STILL_PLANNING;
+      loop invariant same_pages{Pre, Here}(pages, count);
+      loop invariant claims: PLANNED ? PLANNED_SINCE(Pre) && !\at(page_held.claimed, Pre) :
+          HOLDS_AS(Pre);
+      loop invariant sound: plan_sound(plan, pages, 0, i, PLANNED);
+      loop assigns i, PLANNING, ALL(pages, count);
+      loop variant count - i;
+    */
     for (; i < count; i++) {
         if (!extends_last_run(plan, pages, i) &&
             (plan->run_count == plan->max_runs || i >= WR_WINDOW_BLOCKS)) {
@@ -205,6 +365,31 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
     return i;
 }
 
+/* It cannot wait: the plan has no more runs than there were idle handles. */
+/*@
+  requires has_a_handle:
+      THE_BACKEND && WORKING && is_call(call) && the_aio.idle_count > 0 && OUT(run);
+  requires claimed: 1 <= run->count <= COMBINE && \valid_read(pages + (0 .. run->count - 1)) &&
+      APART(pages) && pages->file < FILES && \forall integer i;
+      0 <= i < run->count ==> pages[i].buffer < BLOCKS &&
+      (pages[i].buffer == watched ==> is_going_out(pages->file, pages->block + i));
+  requires at_their_place:
+      lie_at(pages->file, pages->block, run->count, run->extent.fd, run->extent.offset);
+  assigns ISSUING, PLACING, FLUSHES, ALL(the_dirty_notes, BLOCKS);
+  ensures working:
+      WORKING && frozen{Pre, Here} && the_aio.idle_count == \old(the_aio.idle_count) - 1;
+  ensures passed_to_the_io: \old(in_pages(pages, run->count)) ?
+      page_held == WITH(WITH(\old(page_held), pins, (uint32_t)(\old(page_held.pins) - 1)), claimed,
+        (_Bool)0) : HOLDS_AS(Pre);
+*/
+static void issue_write(wr_backend *backend, const wr_call *call, const wr_page_item *pages,
+                        const write_run *run)
+{
+    (void)wr_aio_acquire(&backend->aio, call);
+    (void)define_write(backend, pages, run->count, &run->extent);
+    wr_aio_stage(&backend->aio);
+}
+
 uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item *pages,
                          uint32_t count, wr_log_position durable, uint32_t max_ios)
 {
@@ -222,12 +407,18 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
     const uint32_t dealt_with = plan_writes(backend, &plan, pages, count);
     const bool in_hosts_batch = wr_aio_begin_issue(aio);
 
+    /*@
+      loop invariant i <= plan.run_count && WORKING && frozen{Pre, Here} &&
+          the_aio.idle_count >= plan.run_count - i;
+      loop invariant claims: PLANNED ? PLANNED_SINCE(Pre) && !\at(page_held.claimed, Pre) :
+          HOLDS_AS(Pre);
+      loop invariant sound: plan_sound(&plan, pages, i, dealt_with, PLANNED);
+      loop assigns i, ISSUING, PLACING, FLUSHES, ALL(the_dirty_notes, BLOCKS);
+      loop variant plan.run_count - i;
+    */
     for (uint32_t i = 0; i < plan.run_count; i++) {
         WR_TRACE(IssueWrite, NULL, 0, 0);
-        (void)wr_aio_acquire(aio, call);
-        (void)define_write(backend, &pages[plan.runs[i].start], plan.runs[i].count,
-                           &plan.runs[i].extent);
-        wr_aio_stage(aio);
+        issue_write(backend, call, &pages[plan.runs[i].start], &plan.runs[i]);
     }
     WR_TRACE(EndWindow, NULL, 0, 0);
     wr_aio_end_issue(aio, in_hosts_batch);
@@ -240,6 +431,19 @@ uint32_t wr_start_writes(wr_backend *backend, const wr_call *call, wr_page_item 
  * inline only for a retry. A first attempt is then
  * WR_BUSY once it has ended: the header says how.
  */
+/*@
+  requires working: THE_BACKEND && WORKING && is_call(call) && OUT(page) && is_page(*page, \true) &&
+      is_error(error) && BASE(page) != BASE(error) && KEPT_APART(call, error);
+  requires claimed: page->buffer == watched ==>
+      claimed_for(page->file, page->block, \false) && brief_pins > 0;
+  assigns WRITING_PAGES, *error;
+  ensures working:
+      WORKING && known_durable >= \old(known_durable) && the_aio.batch == \old(the_aio.batch);
+  ensures given_up: ONLY_ON(page->buffer, page_held ==
+        WITH(WITH(\old(page_held), pins, (uint32_t)(\old(page_held.pins) - 1)), claimed, (_Bool)0));
+  ensures reported: \result == WR_OK || (\result == WR_BUSY && call->deadline != WR_NO_DEADLINE) ||
+      (\result < WR_OK && reports(error, \result) && blames(error, page->file, page->block));
+*/
 static wr_status write_claimed(wr_backend *backend, const wr_call *call, const wr_page_item *page,
                                wr_error *error)
 {
@@ -291,6 +495,15 @@ static wr_status await_means_to_write(wr_backend *backend, const wr_call *call,
 }
 
 /* WR_BUSY as for write_claimed. Without `wait`, a page that somebody else has is left, as WR_OK. */
+/*@
+  requires its_page: OWN_PAGE(page) && KEPT_APART(call, error);
+  requires no_wait_with_a_claim:
+      (wait ==> !page_held.claimed) && (page_held.claimed <==> page_held.marked);
+  WRITES_PAGES;
+  assigns WRITING_PAGES, *error;
+  ensures reported:
+      \result == WR_OK || \result == WR_BUSY || (\result < WR_OK && reports(error, \result));
+*/
 static wr_status write_now(wr_backend *backend, const wr_call *call, const wr_page_item *page,
                            bool wait, wr_error *error)
 {
@@ -328,6 +541,11 @@ wr_status wr_confirm_write(wr_backend *backend, const wr_call *call, const wr_pa
     bool covered = page->note != WR_PAGE_LEFT;
     bool waited = false;
 
+    /*@
+      loop invariant retries: WORKING && undisturbed{Pre, Here} &&
+          known_durable >= \at(known_durable, Pre) && the_aio.batch == \at(the_aio.batch, Pre);
+      loop assigns covered, waited, WRITING_PAGES, *error;
+    */
     for (;;) {
         uint64_t ref = WR_NO_REF;
         const uint32_t flags = wr_header_load_with_ref(header, &ref).flags;

@@ -25,10 +25,12 @@ wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation)
     if (status != WR_OK) {
         return status;
     }
-    return !wr_aio_is_poisoned(&backend->aio) &&
-                   wr_leaf_lock(&backend->aio, wr_hosts_call(backend), &log->lock)
-               ? WR_OK
-               : wr_fail_abandoned(&backend->aio, &backend->error, operation);
+    if (wr_aio_is_poisoned(&backend->aio) ||
+        !wr_leaf_lock(&backend->aio, wr_hosts_call(backend), &log->lock)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, operation);
+    }
+    WR_TAKE(log, log);
+    return WR_OK;
 }
 
 void wr_log_unlock(wr_log *log)

@@ -87,10 +87,29 @@ static inline void wr_log_count(wr_log *log, wr_log_counter counter, uint64_t am
 }
 
 /* That the log is of the backend's pool, and not a fork's copy. */
+/*@
+  requires log == &the_log && THE_BACKEND;
+  assigns the_backend.error;
+  ensures of_this_process: \result == WR_OK ==>
+      the_log.sole_process == 0 || the_log.sole_process == the_backend.process;
+  ensures reported: FAILS_ALOUD;
+*/
 wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *operation);
 
 /* Fails, without the lock, if that does or the wait is abandoned. */
+/*@
+  requires sound: log == &the_log && THE_BACKEND && SOUND && !leaf_held;
+  assigns SPINNING, WAKING, UNDER_LOG_LOCK, the_backend.error;
+  ensures locked:
+      SOUND && LOCKS_LEAF(LOG_LOCK, \result == WR_OK) && (\result == WR_OK ==> log_sound);
+  ensures reported: FAILS_ALOUD;
+*/
 wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation);
+/*@
+  requires locked: log == &the_log && sized && holds_leaf(LOG_LOCK) && log_sound;
+  assigns SPINNING;
+  ensures unlocked: UNLOCKS_LEAF(LOG_LOCK);
+*/
 void wr_log_unlock(wr_log *log);
 
 /* Unlocks, and reports the log's failure. */
@@ -103,6 +122,15 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window);
  * Where as many of `length` bytes from `position` as lie together are. WR_ERR_ARGUMENT if the log
  * cannot be written there.
  */
+/*@
+  requires ready: THE_LOG && THE_BACKEND && READY && TABLES && is_error(error);
+  requires some_bytes:
+      1 <= length <= WR_LOG_LAST_POSITION && OUT(place) && BASE(place) != BASE(error);
+  assigns WAITING, ADMITTED, the_backend.asked_incarnation, *place, *error;
+  GOT_THROUGH(READY && TABLES);
+  ensures found: \result == WR_OK ==> 1 <= place->length <= length && lie_at(the_log.config.file,
+        position / BLOCK_SIZE, 1, place->fd, place->offset - position % BLOCK_SIZE);
+*/
 wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position position,
                         uint64_t length, wr_log_place *place, wr_error *error);
 

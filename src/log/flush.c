@@ -72,6 +72,20 @@ static wr_flush_task choose_flush(wr_log *log, wr_log_position position)
 }
 
 /* With a handle, describes as much of the flush as is contiguous in both the ring and the file. */
+/*@
+  requires working: THE_LOG && THE_BACKEND && WORKING && OUT(place) && flush.from < flush.to;
+  assigns ISSUING, LOCATED, *place, the_backend.error;
+  ensures ready: READY && TABLES && location_sound && submitted_or_batched &&
+      undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures handle: FAILS_ALOUD && (the_aio.handed_out != \null <==> \result == WR_OK);
+  ensures to_its_place: \result == WR_OK ==>
+      DESCRIBED.op == WR_OP_DURABLE_WRITE && lie_at(the_log.config.file, flush.from / BLOCK_SIZE, 1,
+        DESCRIBED.fd, DESCRIBED.offset - flush.from % BLOCK_SIZE);
+  ensures its_first_bytes: \result == WR_OK ==>
+      \let index = flush.from % the_log.config.buffer_size;
+      DESCRIBED.piece_count == 1 && PIECE(0).iov_base == (void *)&the_log_ring[index] &&
+      1 <= DESCRIBED.length <= \min(flush.to - flush.from, the_log.config.buffer_size - index);
+*/
 static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush,
                                 wr_log_place *place)
 {
@@ -92,10 +106,19 @@ static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush
     return WR_OK;
 }
 
+/*@
+  requires log == &the_log && log_sound;
+  assigns \nothing;
+*/
 static void count_log_write(wr_log *log)
 {
     uint64_t in_flight = 0;
 
+    /*@
+      loop invariant slot <= the_log.window.slots;
+      loop assigns slot, in_flight;
+      loop variant the_log.window.slots - slot;
+    */
     for (uint32_t slot = 0; slot < log->window.slots; slot++) {
         in_flight += log->window.flushes[slot].ref != WR_NO_REF;
     }
@@ -106,6 +129,15 @@ static void count_log_write(wr_log *log)
 }
 
 /* StartWrite. It leaves task->flush.ref unset if another committer has come first. */
+/*@
+  requires working: THE_LOG && THE_BACKEND && WORKING && the_aio.staged_count == 0;
+  requires a_flush: OUT(task) && task->slot < WR_LOG_SLOTS && task->flush.from < task->flush.to &&
+      task->flush.ref == WR_NO_REF;
+  assigns READING, UNDER_LOG_LOCK, task->flush.ref, task->write, task->refusal;
+  ensures working: WORKING && undisturbed{Pre, Here} && FAILS_ALOUD;
+  ensures only_the_flush_it_described: task->flush.ref != WR_NO_REF ==>
+      \result == WR_OK && the_log.failure == 0 && the_log.window.flushes[task->slot] == task->flush;
+*/
 static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task *task)
 {
     wr_aio *aio = &backend->aio;

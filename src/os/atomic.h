@@ -82,4 +82,23 @@ WR_ATOMIC_FUNCTION void wr_prefetch(const void *address)
 }
 
 #endif
+
+/*
+ * The same for a word of the protocol, named by its kind. The kind is nothing to the compiler: it
+ * tells the proofs which rely and which guarantee apply (proofs/wp/trusted/accesses.h).
+ */
+#ifndef WR_ACCESS_BY_KIND
+#define wr_load64_as(kind, ...) wr_load64(__VA_ARGS__)
+#define wr_store64_as(kind, ...) wr_store64(__VA_ARGS__)
+#define wr_cas64_as(kind, ...) wr_cas64(__VA_ARGS__)
+#define wr_exchange64_as(kind, ...) wr_exchange64(__VA_ARGS__)
+#define wr_load32_as(kind, ...) wr_load32(__VA_ARGS__)
+#define wr_store32_as(kind, ...) wr_store32(__VA_ARGS__)
+#define wr_cas32_as(kind, ...) wr_cas32(__VA_ARGS__)
+
+/* Where plain memory, or a duty, passes between backends (proofs/wp/trusted/handovers.h). */
+#define WR_GIVE(what, ...) ((void)0)
+#define WR_TAKE(what, ...) ((void)0)
+#endif
+
 #endif

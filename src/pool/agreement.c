@@ -69,15 +69,17 @@ bool wr_pool_has_log(const wr_pool *pool)
 
 wr_log_position wr_durable_position(wr_backend *backend)
 {
+    /*@ calls host_durable_log; */
     const wr_pool *pool = backend->pool;
+    wr_log_position durable = UINT64_MAX;
 
     if (backend->hooks.durable_log != NULL) {
         wr_aio_submit_staged(&backend->aio);
-        return backend->hooks.durable_log(backend->hooks.context);
+        durable = backend->hooks.durable_log(backend->hooks.context);
+    } else if (wr_pool_has_log(pool)) {
+        /* Others' hooks may answer for a log that the pool knows nothing of. */
+        durable = has_log_hooks(pool) ? 0 : wr_load64(&pool->log_durable, WR_RELAXED);
     }
-    if (!wr_pool_has_log(pool)) {
-        return UINT64_MAX;
-    }
-    /* Others' hooks may answer for a log that the pool knows nothing of. */
-    return has_log_hooks(pool) ? 0 : wr_load64(&pool->log_durable, WR_RELAXED);
+    /*@ ghost if (durable > known_durable) known_durable = durable; */
+    return durable;
 }

@@ -12,9 +12,20 @@ const char *wr_join_agreement(wr_pool *pool, const wr_hooks *hooks);
 void wr_leave_agreement(wr_pool *pool);
 
 /* Whether a backend has had the log's hooks, or the pool a log of the library's. */
+/*@
+  requires pool == &the_pool;
+  assigns \nothing;
+*/
 bool wr_pool_has_log(const wr_pool *pool);
 
 /* How far pages may be written, without a flush. It may run the durable_log hook. */
+/*@
+  requires ready: THE_BACKEND && READY;
+  assigns WAITING, known_durable;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures known: known_durable == \max(\old(known_durable), \result);
+*/
 wr_log_position wr_durable_position(wr_backend *backend);
 
 static inline bool wr_log_covers(wr_backend *backend, wr_log_position position)

@@ -127,6 +127,12 @@ static inline uint32_t wr_block_size(const wr_backend *backend)
     return backend->aio.pool.block_size;
 }
 
+/*@
+  requires in_the_pool: THE_BACKEND && attached && buffer < BLOCKS;
+  assigns \nothing;
+  ensures its_frame:
+      \result == FRAME_OF(buffer) && AMONG(\result, BLOCK_SIZE, the_pages, PAGE_BYTES);
+*/
 static inline char *wr_page_of(const wr_backend *backend, wr_buffer buffer)
 {
     return backend->pages + (size_t)buffer * wr_block_size(backend);

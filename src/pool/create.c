@@ -19,6 +19,14 @@ enum {
     DEFAULT_WORKERS = 8
 };
 
+/*@
+  predicate method_fits(wr_pool_config *config) = config->method <= WR_METHOD_HOST &&
+      (config->flags & 0xFFFFFFFC) == 0 && config->reserved == 0 &&
+      config->workers <= WR_MAX_WORKERS && config->worker_queue <= WR_MAX_DEPTH &&
+      ((config->flags & WR_POOL_LOCAL) != 0 ==> config->max_backends == 1 &&
+        config->method != WR_METHOD_WORKER && config->method != WR_METHOD_HOST);
+*/
+
 const char *wr_version(void)
 {
     return WR_VERSION;
@@ -29,6 +37,11 @@ static uint32_t or_default(uint32_t value, uint32_t fallback)
     return value != 0 ? value : fallback;
 }
 
+/*@
+  requires \valid_read(config);
+  assigns \nothing;
+  ensures exact: \result == \null <==> method_fits(config);
+*/
 static const char *method_config_fault(const wr_pool_config *config)
 {
     const bool local = (config->flags & WR_POOL_LOCAL) != 0;
@@ -54,6 +67,15 @@ static const char *method_config_fault(const wr_pool_config *config)
     return NULL;
 }
 
+/*@
+  requires \valid_read(config);
+  assigns \nothing;
+  ensures exact: \result == \null <==> 1 <= config->blocks <= WR_MAX_BLOCKS &&
+      WR_MIN_BLOCK_SIZE <= config->block_size <= WR_MAX_BLOCK_SIZE &&
+      (config->block_size & (uint32_t)(config->block_size - 1)) == 0 &&
+      config->max_backends <= WR_MAX_BACKENDS && config->max_files <= WR_MAX_FILES &&
+      config->depth <= WR_MAX_DEPTH && config->combine <= WR_MAX_COMBINE && method_fits(config);
+*/
 static const char *pool_config_fault(const wr_pool_config *config)
 {
     if (config->blocks == 0 || config->blocks > WR_MAX_BLOCKS) {

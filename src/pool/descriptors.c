@@ -49,6 +49,13 @@ const char *wr_alignment_fault(wr_alignment needed, uint32_t unit, uint64_t offs
                : NULL;
 }
 
+/*@
+  requires pool == &the_pool && nothing_staged && is_error(error);
+  assigns *error;
+  ensures outcomes: \result == WR_OK || \result == WR_ERR_SYSTEM ||
+      (\result == WR_ERR_TIMEOUT && deadline != WR_NO_DEADLINE);
+  ensures reported: \result != WR_OK ==> identity != WR_NO_IDENTITY && reports(error, \result);
+*/
 static wr_status await_takeover(const wr_pool *pool, uint64_t deadline, uint64_t identity,
                                 const char *operation, wr_error *error)
 {
@@ -78,6 +85,14 @@ wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_e
 }
 
 /* One that is not open passes, since a hook may know what it means. Otherwise the IO will fail. */
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call) && is_error(error);
+  requires OUT(facts) && BASE(facts) != BASE(error);
+  assigns WAITING, *facts, *error, the_backend.last_awaited;
+  GOT_THROUGH(READY);
+  ensures remembered:
+      the_backend.last_awaited == (\result == WR_OK ? facts->identity : WR_NO_IDENTITY);
+*/
 static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int fd,
                                    wr_file_facts *facts, const char *operation, wr_error *error)
 {
@@ -99,6 +114,15 @@ static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int
                                              : status;
 }
 
+/*@
+  requires attached:
+      THE_BACKEND && attached && OUT(facts) && is_error(error) && BASE(facts) != BASE(error);
+  assigns *error, the_backend.last_marked;
+  ensures never_appends: facts->appends <==> \result == WR_ERR_ARGUMENT;
+  ensures marked: the_backend.last_marked == (\result == WR_OK && the_backend.enlisted !=
+        WR_NOT_ENLISTED && facts->writable ? facts->identity : \old(the_backend.last_marked));
+  ensures reported: \result <= WR_OK && (\result != WR_OK ==> reports(error, \result));
+*/
 static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *facts,
                                     const char *operation, wr_error *error)
 {
@@ -155,17 +179,33 @@ bool wr_take_descriptor(wr_backend *backend, wr_file file, wr_descriptor *taken)
     return true;
 }
 
+/*@
+  requires sound: THE_BACKEND && attached && descriptors_sound && file < FILES;
+  assigns TABLE.first_free, the_first_descriptors[file], ALL(the_descriptors, DESCRIPTORS);
+  ensures sound: descriptors_sound;
+*/
 static void drop_if_forgotten(wr_backend *backend, wr_file file)
 {
     const wr_descriptor_table *table = &backend->descriptors;
     wr_descriptor forgotten;
 
+    /*@
+      loop invariant walks: descriptors_sound;
+      loop assigns forgotten, TABLE.first_free, the_first_descriptors[file],
+          ALL(the_descriptors, DESCRIPTORS);
+    */
     while (table->first[file] != 0 && table->entries[table->first[file] - 1].incarnation !=
                                           wr_file_incarnation(&backend->files[file])) {
         (void)wr_take_descriptor(backend, file, &forgotten);
     }
 }
 
+/*@
+  requires sound: THE_BACKEND && attached && descriptors_sound;
+  assigns TABLE.first_free, ALL(the_first_descriptors, FILES), ALL(the_descriptors, DESCRIPTORS);
+  ensures sound: descriptors_sound;
+  ensures exact: \result <==> TABLE.used < DESCRIPTORS || TABLE.first_free != 0;
+*/
 static bool table_has_room(wr_backend *backend)
 {
     const wr_descriptor_table *table = &backend->descriptors;
@@ -173,6 +213,12 @@ static bool table_has_room(wr_backend *backend)
     if (table->used < backend->max_files + WR_SPARE_DESCRIPTORS) {
         return true;
     }
+    /*@
+      loop invariant file <= FILES && descriptors_sound;
+      loop assigns file, TABLE.first_free, ALL(the_first_descriptors, FILES),
+          ALL(the_descriptors, DESCRIPTORS);
+      loop variant FILES - file;
+    */
     for (wr_file file = 0; table->first_free == 0 && file < backend->max_files; file++) {
         drop_if_forgotten(backend, file);
     }
@@ -185,6 +231,12 @@ static wr_descriptor *front_descriptor(const wr_backend *backend, wr_file file)
 }
 
 /* False if it is not in the table. A scan stays with one of a file's many segments. */
+/*@
+  requires sound: THE_BACKEND && attached && descriptors_sound && file < FILES;
+  assigns TABLE.first_free, the_first_descriptors[file], ALL(the_descriptors, DESCRIPTORS);
+  ensures sound: descriptors_sound;
+  ensures in_front: \result ==> the_first_descriptors[file] != 0 && FRONT(file)->fd == fd;
+*/
 static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
 {
     wr_descriptor_table *table = &backend->descriptors;
@@ -192,6 +244,11 @@ static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
     uint32_t *link = first;
 
     drop_if_forgotten(backend, file);
+    /*@
+      loop invariant walks: link == first || \exists integer n;
+          0 <= n < DESCRIPTORS && link == &the_descriptors[n].next;
+      loop assigns link;
+    */
     while (*link != 0 && table->entries[*link - 1].fd != fd) {
         link = &table->entries[*link - 1].next;
     }
@@ -205,6 +262,16 @@ static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
     return found != 0;
 }
 
+/*@
+  requires ready:
+      THE_BACKEND && READY && descriptors_sound && file < FILES && is_call(call) && is_error(error);
+  assigns WAITING, LISTING_DESCRIPTORS, *error, the_backend.last_awaited;
+  GOT_THROUGH(READY && descriptors_sound);
+  ensures in_front: \result == WR_OK ==>
+      the_first_descriptors[file] != 0 && \let entry = FRONT(file); entry->fd == fd &&
+      entry->file == file && entry->incarnation == the_backend.asked_incarnation &&
+      entry->segment == \null && !entry->marked && !entry->written && !entry->inherits;
+*/
 static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file file, int fd,
                               wr_error *error)
 {
@@ -228,6 +295,15 @@ static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file 
 }
 
 /* After a lost write, the file may give an older page than the pool once wrote there. */
+/*@
+  requires ready:
+      THE_BACKEND && READY && TABLES && is_descriptor(entry) && is_call(call) && is_error(error);
+  assigns FLUSHES, WAKING, handle_now, entry->segment, entry->inherits, ALL(the_segments, SEGMENTS),
+      the_aio.losses_known, *error;
+  GOT_THROUGH(READY && TABLES);
+  ensures inherited: \result == WR_OK && entry->facts.writable ==>
+      entry->inherits && entry->segment != \null;
+*/
 static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
                                    wr_block block, wr_error *error)
 {
@@ -259,6 +335,17 @@ static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_
 }
 
 /* Since it was first read, its flags may have changed, or the file's writer may have died. */
+/*@
+  requires ready:
+      THE_BACKEND && READY && TABLES && is_descriptor(entry) && is_call(call) && is_error(error);
+  assigns WAITING, entry->segment, entry->inherits, entry->facts, the_backend.last_awaited,
+      the_backend.last_marked, *error;
+  GOT_THROUGH(READY && TABLES);
+  ensures fit: \result == WR_OK ==>
+      !entry->facts.appends && the_backend.last_awaited == entry->facts.identity;
+  ensures same_file: entry->segment == (entry->facts.identity == \old(entry->facts.identity) ?
+        \old(entry->segment) : (wr_segment *)\null);
+*/
 static wr_status prepare_first_write(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
                                      wr_error *error)
 {
@@ -291,8 +378,9 @@ wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block,
 {
     wr_descriptor *entry =
         fd >= 0 && bring_to_front(backend, file, fd) ? front_descriptor(backend, file) : NULL;
+    const wr_file its_file = entry != NULL ? entry->file : file;
     const wr_write_place place = {
-        wr_segment_number(backend, file, wr_segment_of(backend, file, entry, block)),
+        wr_segment_number(backend, its_file, wr_segment_of(backend, its_file, entry, block)),
         entry != NULL && entry->facts.syncs ? entry->facts.identity : WR_NO_IDENTITY};
 
     return place;

@@ -9,12 +9,9 @@ WR_OFF_PATH wr_status wr_fail(wr_error *error, wr_status status, const char *ope
                               const char *reason)
 {
     if (error != NULL) {
-        memset(error, 0, sizeof *error);
-        error->status = status;
-        error->operation = operation;
-        error->reason = reason;
-        error->file = WR_NO_FILE;
-        error->block = WR_NO_BLOCK;
+        const wr_error fresh = {status, 0, operation, reason, WR_NO_BLOCK, WR_NO_FILE, 0, {0}};
+
+        *error = fresh;
     }
     return status;
 }

@@ -13,6 +13,10 @@ void wr_raise_epoch(wr_backend *backend, wr_file file)
 
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
 {
+    /*@
+      loop invariant retries: \true;
+      loop assigns seen;
+    */
     for (uint64_t seen = wr_load64(word, WR_RELAXED); seen < value;) {
         if (aio->pool.local) {
             wr_store64(word, value, WR_RELAXED);

@@ -11,6 +11,10 @@ static inline uint64_t wr_file_epoch(const wr_backend *backend, wr_file file)
 }
 
 /* Outdates every page of the file at once. */
+/*@
+  requires a_file: THE_BACKEND && attached && file < FILES;
+  assigns \nothing;
+*/
 void wr_raise_epoch(wr_backend *backend, wr_file file);
 
 static inline uint64_t wr_file_incarnation(const wr_file_state *state)
@@ -35,6 +39,10 @@ static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end
 }
 
 /* Makes the word at least `value`. It orders nothing. */
+/*@
+  requires plain: THE_AIO && is_plain64(word);
+  assigns \nothing;
+*/
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 
 void wr_widen_span(const wr_aio *aio, wr_block_span *span, wr_block first, wr_block last);
@@ -43,24 +51,55 @@ void wr_widen_span(const wr_aio *aio, wr_block_span *span, wr_block first, wr_bl
 bool wr_has_dirty_pages(const wr_pool *pool);
 
 /* Checkpoints are to look at the file. */
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+*/
 void wr_note_file_in_use(wr_backend *backend, wr_file file);
 
 /* For blocks that are about to enter the page table, or have been allocated. */
+/*@
+  requires a_file: THE_BACKEND && attached && file < FILES;
+  assigns \nothing;
+*/
 void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last);
 
 /* A failed sync stays with that incarnation of the file. wr_failed_sync gives its errno, or 0. */
+/*@
+  requires a_file: THE_BACKEND && attached && file < FILES;
+  assigns \nothing;
+*/
 void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
+/*@
+  requires \valid_read(state);
+  assigns \nothing;
+  ensures an_errno: 0 <= \result <= WR_LARGEST_ERRNO;
+*/
 int wr_failed_sync(const wr_file_state *state);
 
 /* The error for it. The second says whether the host has been given that error. */
+/*@
+  requires a_file: attached && file < FILES && state == &the_files[file] && is_error(error);
+  assigns *error;
+  ensures reported:
+      \result == WR_ERR_SYNC && reports(error, \result) && blames(error, file, WR_NO_BLOCK);
+*/
 wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *operation,
                                 wr_error *error);
 bool wr_failed_sync_is_reported(const wr_file_state *state);
 
 /* Counts a change, which wr_note_cleaned is to balance. */
+/*@
+  requires a_file: THE_BACKEND && attached && file < FILES;
+  assigns \nothing;
+*/
 void wr_note_dirtied(wr_backend *backend, wr_file file);
 
 /* Comes before the pages turn clean, so that a checkpoint that finds them clean syncs the file. */
+/*@
+  requires a_file: THE_BACKEND && attached && file < FILES;
+  assigns \nothing;
+*/
 void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages);
 
 #endif

@@ -10,17 +10,39 @@ static wr_flush_record *flush_records(const wr_pool *pool)
 }
 
 /* The file's entry, or the free one that it would get, or the last. */
+/*@
+  requires registry == &the_pool.flushes;
+  assigns \nothing;
+  ensures first_fit: \exists integer n;
+      0 <= n < WR_MOST_LOSSES && \result == &the_pool.flushes.losses[n] &&
+      (n == WR_MOST_LOSSES - 1 || \result->number == 0 || \result->identity == identity) &&
+      \forall integer k; 0 <= k < n ==> IS_ANOTHER_FILES(the_pool.flushes.losses[k]);
+*/
 static wr_loss *loss_entry(wr_flush_registry *registry, uint64_t identity)
 {
-    wr_loss *loss = registry->losses;
+    const wr_loss *losses = registry->losses;
+    uint32_t i = 0;
 
-    while (loss < &registry->losses[WR_MOST_LOSSES - 1] && loss->number != 0 &&
-           loss->identity != identity) {
-        loss++;
+    /*@
+      loop invariant i < WR_MOST_LOSSES && \forall integer k;
+          0 <= k < i ==> IS_ANOTHER_FILES(the_pool.flushes.losses[k]);
+      loop assigns i;
+      loop variant WR_MOST_LOSSES - i;
+    */
+    while (i + 1 < WR_MOST_LOSSES && losses[i].number != 0 && losses[i].identity != identity) {
+        i++;
     }
-    return loss;
+    return &registry->losses[i];
 }
 
+/*@
+  requires registry == &the_pool.flushes && \valid_read(record) && BASE(record) != BASE(&the_pool);
+  assigns ALL(the_pool.flushes.losses, WR_MOST_LOSSES);
+  ensures on_record: \exists integer n; 0 <= n < WR_MOST_LOSSES &&
+      \let loss = &the_pool.flushes.losses[n]; loss->identity == record->identity &&
+      loss->error == error && loss->fd == record->fd && loss->handle == handle_in(record->ref) &&
+      (loss->unheard <==> \old(loss->unheard) || record->file == WR_NO_FILE);
+*/
 static void record_loss(wr_flush_registry *registry, const wr_flush_record *record, int error)
 {
     wr_loss *loss = loss_entry(registry, record->identity);
@@ -34,6 +56,13 @@ static void record_loss(wr_flush_registry *registry, const wr_flush_record *reco
     wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
 }
 
+/*@
+  requires sound: SOUND && is_handle(handle);
+  assigns handle_now;
+  ensures sound: SOUND && handle_glanced{Pre, Here};
+  ensures exact: handle == WATCHED_HANDLE && handle_in(ref) == watched_handle ==>
+      (\result <==> has_ended(ref));
+*/
 static bool flush_has_ended(const wr_io_handle *handle, uint64_t ref)
 {
     const wr_handle_word word = wr_handle_load(handle);
@@ -45,10 +74,21 @@ static bool flush_has_ended(const wr_io_handle *handle, uint64_t ref)
  * Under the lock. Anybody may do it, so that nothing depends on a flush's issuer. A handle's error
  * stays until its next flush is staged, and entering that one comes here first.
  */
+/*@
+  requires sound: pool == &the_pool && SOUND && flushes_sound;
+  assigns handle_now, the_pool.flushes, ALL(the_flush_records, HANDLES);
+  ensures sound: SOUND && flushes_sound && handle_glanced{Pre, Here};
+*/
 static void retire_ended_flushes(wr_pool *pool)
 {
     const wr_io_handle *handles = (const wr_io_handle *)wr_pool_at(pool, pool->layout.handles);
 
+    /*@
+      loop invariant walks: handle_glanced{Pre, Here} && flushes_sound &&
+          (link == &the_pool.flushes.first || \exists integer h;
+            0 <= h < HANDLES && link == &the_flush_records[h].next);
+      loop assigns link, handle_now, the_pool.flushes, ALL(the_flush_records, HANDLES);
+    */
     for (uint32_t *link = &pool->flushes.first; *link != 0;) {
         const wr_io_handle *handle = &handles[*link - 1];
         wr_flush_record *record = &flush_records(pool)[*link - 1];
@@ -70,6 +110,7 @@ bool wr_lock_flushes(wr_backend *backend, const wr_call *call)
     if (!wr_leaf_lock(&backend->aio, call, &backend->pool->flushes.lock)) {
         return false;
     }
+    WR_TAKE(flushes, backend->pool);
     retire_ended_flushes(backend->pool);
     return true;
 }
@@ -88,9 +129,21 @@ void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_fil
 }
 
 /* The newest with that identity or of that file, among those entered by `last_ticket`. */
+/*@
+  requires sound: pool == &the_pool && attached && flushes_sound;
+  assigns \nothing;
+  ensures one_that_counts: \result != WR_NO_REF ==> \exists integer h;
+      0 <= h < HANDLES && \let record = &the_flush_records[h];
+      record->ref == \result && record->ticket <= last_ticket &&
+      (file != WR_NO_FILE ? record->file == file : record->identity == identity);
+*/
 static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file file,
                                 uint64_t last_ticket)
 {
+    /*@
+      loop invariant walks: link <= HANDLES;
+      loop assigns link;
+    */
     for (uint32_t link = pool->flushes.first; link != 0;) {
         const wr_flush_record *record = &flush_records(pool)[link - 1];
 
@@ -104,12 +157,25 @@ static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file 
 }
 
 /* On success the lock is held. Flushes that begin meanwhile are not waited for. */
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call);
+  assigns WAITING, FLUSHES;
+  ensures supplied: SUPPLIED && undisturbed{Pre, Here} && !handle_held.ring &&
+      handle_advanced{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures locked:
+      LOCKS_LEAF(FLUSHES_LOCK, \result) && (\result ? flushes_sound : may_give_up(call));
+*/
 static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uint64_t identity,
                                    wr_file file)
 {
     wr_flush_registry *registry = &backend->pool->flushes;
     uint64_t last_ticket = UINT64_MAX;
 
+    /*@
+      loop invariant retries: READY && undisturbed{Pre, Here} && handle_advanced{Pre, Here} &&
+          the_aio.staged_count <= \at(the_aio.staged_count, Pre);
+      loop assigns last_ticket, WAITING, FLUSHES;
+    */
     while (wr_lock_flushes(backend, call)) {
         last_ticket = registry->tickets < last_ticket ? registry->tickets : last_ticket;
         const uint64_t ref = flush_in_flight(backend->pool, identity, file, last_ticket);
@@ -127,6 +193,17 @@ static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uin
     return false;
 }
 
+/*@
+  requires locked:
+      registry == &the_pool.flushes && sized && holds_leaf(FLUSHES_LOCK) && flushes_sound;
+  assigns SPINNING, ALL(the_pool.flushes.losses, WR_MOST_LOSSES);
+  ensures unlocked: UNLOCKS_LEAF(FLUSHES_LOCK);
+  ensures as_recorded: \exists integer n;
+      0 <= n < WR_MOST_LOSSES && \let loss = &the_pool.flushes.losses[n];
+      (n == WR_MOST_LOSSES - 1 || loss->number == 0 || loss->identity == identity) &&
+      \result == (loss->number > since ? loss->error : 0) &&
+      (loss->unheard <==> \old(loss->unheard) && \result == 0);
+*/
 static int read_loss_and_unlock(wr_flush_registry *registry, uint64_t identity, uint64_t since)
 {
     wr_loss *loss = loss_entry(registry, identity);

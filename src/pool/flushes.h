@@ -12,9 +12,30 @@
 #include "pool/backend.h"
 
 /* False if the wait is abandoned. So it comes before a flush is defined, which is for good. */
+/*@
+  requires sound:
+      THE_BACKEND && SOUND && is_call(call) && (FLUSHES_LOCK == watched_leaf ==> !leaf_held);
+  assigns FLUSHES, WAKING, handle_now;
+  ensures sound: SOUND && handle_glanced{Pre, Here} && LOCKS_LEAF(FLUSHES_LOCK, \result);
+  ensures with_reason: \result ? flushes_sound : may_give_up(call);
+*/
 bool wr_lock_flushes(wr_backend *backend, const wr_call *call);
 
 /* Under that lock, which it drops: for handed_out's flush, between defining and staging it. */
+/*@
+  requires locked: THE_BACKEND && SUPPLIED && holds_leaf(FLUSHES_LOCK) && flushes_sound;
+  requires its_own: the_aio.handed_out != \null && handle_in(ref) == HANDED_OUT;
+  assigns SPINNING, the_pool.flushes.first, the_pool.flushes.tickets,
+      the_flush_records[handle_in(ref)], the_aio.handed_out->flushes,
+      the_handles[handle_in(ref)].flushes;
+  ensures unlocked: SUPPLIED && UNLOCKS_LEAF(FLUSHES_LOCK);
+  ensures a_flush: the_aio.handed_out->flushes && the_handles[handle_in(ref)].flushes;
+  ensures entered: \let record = &the_flush_records[handle_in(ref)];
+      the_pool.flushes.first == handle_in(ref) + 1 &&
+      record->next == \old(the_pool.flushes.first) && record->ref == ref &&
+      record->identity == identity && record->file == file && record->fd == DESCRIBED.fd &&
+      record->ticket == the_pool.flushes.tickets == (uint64_t)(\old(the_pool.flushes.tickets) + 1);
+*/
 void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file);
 
 /* How many losses the pool has on record. A durable write answers for no earlier one. */
@@ -27,14 +48,36 @@ static inline uint64_t wr_losses_so_far(const wr_pool *pool)
  * Blocks for the flushes of that file that are in flight. Sets *loss to the errno of its latest
  * loss after the first `since`, or to 0. False if the wait is abandoned.
  */
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call) && OUT(loss);
+  assigns WAITING, FLUSHES, *loss;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures with_reason: !\result ==> may_give_up(call) && *loss == 0;
+  ensures no_file: identity == WR_NO_IDENTITY ==> \result && *loss == 0;
+*/
 bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
                        int *loss);
 
 /* The same answer from what is on record already. It waits for no flush. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_call(call) && OUT(loss) && !leaf_held;
+  assigns FLUSHES, WAKING, handle_now, *loss;
+  ensures sound: SOUND && handle_glanced{Pre, Here} && !leaf_held;
+  ensures with_reason: !\result ==> may_give_up(call) && *loss == 0;
+  ensures no_file: identity == WR_NO_IDENTITY ==> \result && *loss == 0;
+*/
 bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
                    int *loss);
 
 /* Blocks for the flushes in flight on a file of the pool's. False if the wait is abandoned. */
+/*@
+  requires ready: THE_BACKEND && READY && is_call(call);
+  assigns WAITING, FLUSHES;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures with_reason: !\result ==> may_give_up(call);
+*/
 bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file);
 
 /* Drops the cache of each file where this backend's flushes met a loss, awaited or not. */

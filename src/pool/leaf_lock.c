@@ -4,11 +4,11 @@
 
 static bool try_leaf(wr_atomic32 *leaf)
 {
-    const uint32_t seen = wr_load32(leaf, WR_RELAXED);
+    const uint32_t seen = wr_load32_as(leaf, leaf, WR_RELAXED);
 
     /* Acquire: what the lock guards, as the last holder left it. */
     return (seen & WR_LEAF_LOCKED) == 0 &&
-           wr_cas32(leaf, seen, seen | WR_LEAF_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen;
+           wr_cas32_as(leaf, leaf, seen, seen | WR_LEAF_LOCKED, WR_ACQUIRE, WR_RELAXED) == seen;
 }
 
 bool wr_leaf_lock(const wr_aio *aio, const wr_call *call, wr_atomic32 *leaf)
@@ -17,6 +17,10 @@ bool wr_leaf_lock(const wr_aio *aio, const wr_call *call, wr_atomic32 *leaf)
     wr_spin spin = {0, 0, false};
     bool locked = aio->pool.local;
 
+    /*@
+      loop invariant retries: nothing_owed && leaf_kept{Pre, Here} && (locked <==> local);
+      loop assigns locked, place, spin, SPINNING, WAKING;
+    */
     while (!locked) {
         locked = (place.insists || !wr_line_keeps_out(aio, leaf)) && try_leaf(leaf);
         if (locked || !wr_aio_spin(aio, call, &spin)) {
@@ -35,5 +39,5 @@ bool wr_leaf_lock(const wr_aio *aio, const wr_call *call, wr_atomic32 *leaf)
 void wr_leaf_unlock(wr_atomic32 *leaf)
 {
     /* Release: pairs with wr_leaf_lock. */
-    wr_store32(leaf, wr_load32(leaf, WR_RELAXED) & ~WR_LEAF_LOCKED, WR_RELEASE);
+    wr_store32_as(leaf, leaf, wr_load32_as(leaf, leaf, WR_RELAXED) & ~WR_LEAF_LOCKED, WR_RELEASE);
 }

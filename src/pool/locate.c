@@ -10,6 +10,7 @@
 
 static bool lies_after(const wr_backend *backend, const wr_location *start, uint64_t distance)
 {
+    /*@ calls host_locate; */
     wr_extent extent = {-1, 0, UNLIMITED};
 
     return backend->hooks.locate(backend->hooks.context, start->file, start->block + distance,
@@ -23,15 +24,31 @@ static bool lies_after(const wr_backend *backend, const wr_location *start, uint
  * asked about every block that an IO on pages can have, and the end of a longer span is found by
  * halving.
  */
+/*@
+  requires THE_BACKEND && attached && nothing_staged && \valid_read(start) && count >= 1;
+  assigns \nothing;
+  ensures in_range: 1 <= \result <= count;
+*/
 static uint64_t count_together(const wr_backend *backend, const wr_location *start, uint64_t count)
 {
     uint64_t together = 1;
 
+    /*@
+      loop invariant 1 <= together <= count;
+      loop assigns together;
+      loop variant count - together;
+    */
     for (; together < count && together < WR_MAX_COMBINE; together++) {
         if (!lies_after(backend, start, together)) {
             return together;
         }
     }
+    /*@
+      loop invariant 1 <= together <= most <= count &&
+          (together < most ==> together < asked <= most);
+      loop assigns together, most, asked;
+      loop variant most - together;
+    */
     for (uint64_t most = count, asked = count; together < most;
          asked = most - (most - together) / 2) {
         if (lies_after(backend, start, asked - 1)) {
@@ -44,8 +61,17 @@ static uint64_t count_together(const wr_backend *backend, const wr_location *sta
 }
 
 /* On success *found reaches at least one block, and as far as the hook says if all `count` fit. */
+/*@
+  requires ready: THE_BACKEND && READY && count >= 1 && is_error(error);
+  requires OUT(found) && found->file < FILES && BASE(found) != BASE(error);
+  assigns WAITING, found->extent, the_backend.asked_incarnation, *error;
+  GOT_THROUGH(READY);
+  ensures found: \result == WR_OK ? is_extent(found->extent, found->file, found->block) :
+      blames(error, found->file, found->block);
+*/
 static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *found, wr_error *error)
 {
+    /*@ calls host_locate; */
     wr_extent *extent = &found->extent;
 
     wr_aio_submit_staged(&backend->aio);
@@ -83,6 +109,30 @@ static uint32_t known_reach(const wr_backend *backend, wr_file file, wr_block bl
     return last->file == file ? wr_extent_reach(last->block, last->extent.blocks, block, count) : 0;
 }
 
+/*@
+  requires known: THE_BACKEND && attached && location_sound && LAST.file < FILES &&
+      LAST.block <= first < LAST.block + LAST.extent.blocks;
+  requires count >= 1 && OUT(extent);
+  assigns *extent;
+  ensures found: is_extent(*extent, LAST.file, first);
+  ensures as_far_as_known: extent->blocks == \min(count, LAST.block + LAST.extent.blocks - first);
+*/
+static void cut_last_answer(const wr_backend *backend, wr_block first, uint32_t count,
+                            wr_extent *extent)
+{
+    const wr_location *last = &backend->last_location;
+    const uint64_t skipped = first - last->block;
+    const uint32_t reach = wr_extent_reach(last->block, last->extent.blocks, first, count);
+
+    /*@ assert within: (skipped + reach) * BLOCK_SIZE <= LAST.extent.blocks * BLOCK_SIZE; */
+    /*@
+      assert adds_up: skipped * BLOCK_SIZE + reach * BLOCK_SIZE == (skipped + reach) * BLOCK_SIZE;
+    */
+    extent->fd = last->extent.fd;
+    extent->offset = last->extent.offset + skipped * wr_block_size(backend);
+    extent->blocks = reach;
+}
+
 wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
                     wr_block first, uint32_t count, wr_extent *extent, wr_error *error)
 {
@@ -104,9 +154,7 @@ wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_fi
         }
         backend->last_location = found;
     }
-    extent->fd = last->extent.fd;
-    extent->offset = last->extent.offset + (first - last->block) * wr_block_size(backend);
-    extent->blocks = known_reach(backend, file, first, wanted);
+    cut_last_answer(backend, first, wanted, extent);
     return WR_OK;
 }
 

@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/*@
+  assigns \nothing;
+  ensures known: \result != \null <==> method <= WR_METHOD_HOST;
+*/
 const char *wr_method_name(wr_method method)
 {
     switch (method) {

@@ -2,6 +2,11 @@
 
 #include "pool/files.h"
 
+/*@
+  requires a_link: pool == &the_pool && 1 <= link <= SEGMENTS;
+  assigns \nothing;
+  ensures its_entry: \result == &the_segments[link - 1];
+*/
 static wr_segment *segment_at(const wr_pool *pool, uint32_t link)
 {
     return (wr_segment *)wr_pool_at(pool, pool->layout.segments) + (link - 1);
@@ -10,7 +15,7 @@ static wr_segment *segment_at(const wr_pool *pool, uint32_t link)
 static uint32_t first_link(const wr_file_state *state)
 {
     /* Acquire: pairs with push_segment. */
-    return wr_load32(&state->first_segment, WR_ACQUIRE);
+    return wr_load32_as(segment, &state->first_segment, WR_ACQUIRE);
 }
 
 wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment)
@@ -21,6 +26,11 @@ wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_se
     return link != 0 ? segment_at(backend->pool, link) : NULL;
 }
 
+/*@
+  requires a_segment: \valid(segment) &&
+      (BASE(segment) == BASE(&the_segments[0]) || BASE(segment) == BASE(&the_files[0]));
+  assigns \nothing;
+*/
 static void clear_segment(wr_segment *segment, uint64_t key)
 {
     wr_set_span(&segment->blocks, WR_NO_BLOCK, 0);
@@ -42,8 +52,18 @@ static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
     return found == 0 || found == key;
 }
 
+/*@
+  requires a_list: THE_BACKEND && attached && segments_sound && link <= SEGMENTS;
+  assigns \nothing;
+  ensures found: \result == \null || \exists integer n;
+      0 <= n < SEGMENTS && \result == &the_segments[n];
+*/
 static wr_segment *search_list(wr_backend *backend, uint32_t link, uint64_t key)
 {
+    /*@
+      loop invariant walks: link <= SEGMENTS;
+      loop assigns link;
+    */
     for (; link != 0; link = segment_at(backend->pool, link)->next) {
         wr_segment *segment = segment_at(backend->pool, link);
         const uint64_t found = wr_load64(&segment->key, WR_RELAXED);
@@ -60,11 +80,12 @@ static bool push_segment(wr_backend *backend, wr_file_state *state, uint32_t fir
 {
     segment_at(backend->pool, link)->next = first;
     if (backend->aio.pool.local) {
-        wr_store32(&state->first_segment, link, WR_RELAXED);
+        wr_store32_as(segment, &state->first_segment, link, WR_RELAXED);
         return true;
     }
     /* Release: whoever finds the entry finds it filled in. */
-    return wr_cas32(&state->first_segment, first, link, WR_RELEASE, WR_RELAXED) == first;
+    return wr_cas32_as(segment, &state->first_segment, first, link, WR_RELEASE, WR_RELAXED) ==
+           first;
 }
 
 /* An entry that loses the race to another for the same segment is never used. */
@@ -72,6 +93,10 @@ static wr_segment *find_segment(wr_backend *backend, wr_file_state *state, uint6
 {
     uint64_t fresh = 0;
 
+    /*@
+      loop invariant retries: segments_sound && fresh <= SEGMENTS;
+      loop assigns fresh, ALL(the_segments, SEGMENTS);
+    */
     for (;;) {
         const uint32_t first = first_link(state);
         wr_segment *found = search_list(backend, first, key);
@@ -81,7 +106,7 @@ static wr_segment *find_segment(wr_backend *backend, wr_file_state *state, uint6
         }
         fresh =
             fresh != 0 ? fresh : wr_aio_add(&backend->aio, &backend->pool->segments_used, 1) + 1;
-        if (fresh > (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
+        if (fresh - 1 >= (uint64_t)backend->max_files + WR_SPARE_SEGMENTS) {
             return &state->rest;
         }
         clear_segment(segment_at(backend->pool, (uint32_t)fresh), key);
@@ -142,6 +167,10 @@ bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *se
 
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 {
+    /*@
+      loop invariant walks: segment == \null || is_segment(segment, file);
+      loop assigns segment;
+    */
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
          segment = wr_next_segment(backend, file, segment)) {
         if (wr_span_end(&segment->blocks) > blocks) {
@@ -152,6 +181,10 @@ void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 
 void wr_forget_segments(wr_backend *backend, wr_file file)
 {
+    /*@
+      loop invariant walks: segment == \null || is_segment(segment, file);
+      loop assigns segment;
+    */
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
          segment = wr_next_segment(backend, file, segment)) {
         clear_segment(segment, 0);

@@ -13,16 +13,42 @@
 #include "pool/backend.h"
 
 /* The entry for a descriptor of the file that has this block; `descriptor` is NULL if unknown. */
+/*@
+  requires sound: THE_BACKEND && attached && TABLES && file < FILES;
+  requires of_that_file: descriptor != \null ==>
+      is_descriptor(descriptor) && descriptor->file == file;
+  assigns descriptor->segment, ALL(the_segments, SEGMENTS);
+  ensures sound: TABLES && is_segment(\result, file);
+  ensures its_own: \result == (descriptor != \null ? descriptor->segment : &the_files[file].rest);
+  ensures for_good: descriptor != \null && \old(descriptor->segment) != \null ==>
+      \result == \old(descriptor->segment);
+  ensures unless_known: descriptor != \null && \old(descriptor->segment) == \null &&
+      !descriptor->facts.unique ==> \result == &the_files[file].rest;
+*/
 wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
                           wr_block block);
 
 /* The same in every process. It is 0 for a file's `rest`. */
+/*@
+  requires a_segment: THE_BACKEND && attached && file < FILES && is_segment(segment, file);
+  assigns \nothing;
+  ensures names_it: \result <= SEGMENTS &&
+      segment == (\result == 0 ? &the_files[file].rest : &the_segments[\result - 1]);
+*/
 uint32_t wr_segment_number(const wr_backend *backend, wr_file file, const wr_segment *segment);
 
 /* For a write that has ended there, or an allocation. It comes before wr_note_cleaned. */
+/*@
+  requires a_segment: THE_BACKEND && attached && file < FILES && number <= SEGMENTS;
+  assigns \nothing;
+*/
 void wr_note_segment_written(const wr_backend *backend, wr_file file, uint32_t number);
 
 /* It may hold what a killed pool left in the kernel's cache, and so is synced once. */
+/*@
+  requires a_segment: THE_BACKEND && attached && file < FILES && is_segment(segment, file);
+  assigns \nothing;
+*/
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
 bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment);
 
@@ -30,9 +56,17 @@ bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *se
 wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment);
 
 /* So that no checkpoint asks for a segment that is gone. Nobody writes there meanwhile. */
+/*@
+  requires a_file: THE_BACKEND && attached && segments_sound && file < FILES;
+  assigns \nothing;
+*/
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);
 
 /* Under the file's lock. */
+/*@
+  requires a_file: THE_BACKEND && attached && segments_sound && file < FILES;
+  assigns \nothing;
+*/
 void wr_forget_segments(wr_backend *backend, wr_file file);
 
 #endif

@@ -25,6 +25,13 @@ static wr_io_request *request_of(const wr_aio *aio, const wr_transfer *transfer)
     return NULL;
 }
 
+/*@
+  requires \valid_read(transfer);
+  assigns \nothing;
+  ensures exact: \result == \null <==> transfer->op <= WR_OP_SYNC && transfer->fd >= 0 &&
+      (transfer->op == WR_OP_SYNC || (transfer->memory != \null && 1 <= transfer->length <=
+          WR_MAX_TRANSFER && transfer->offset + transfer->length <= WR_LAST_OFFSET));
+*/
 static const char *transfer_fault(const wr_transfer *transfer)
 {
     if ((uint32_t)transfer->op > WR_OP_SYNC) {

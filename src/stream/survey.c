@@ -11,6 +11,15 @@
 #define SURVEYING "finding the oldest needed position"
 
 /* The lock waits for a change whose record is in the log, and that is not yet marked with it. */
+/*@
+  requires ready: THE_BACKEND && READY && OUT(page) && is_page(*page, FREE) && !page_held.claimed &&
+      OUT(oldest) && BASE(oldest) != BASE(page);
+  assigns WAITING, the_backend.error, *oldest;
+  ensures ready: READY && undisturbed{Pre, Here} && FAILS_ALOUD;
+  ensures only_lowered: *oldest <= \old(*oldest);
+  ensures to_its_first_change: *oldest != \old(*oldest) ==>
+      \result == WR_OK && 0 < *oldest == the_dirty_notes[page->buffer].first_position;
+*/
 static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_log_position *oldest)
 {
     const wr_status status = wr_pin_frame(backend, page, &backend->error);
@@ -32,10 +41,23 @@ static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_l
 }
 
 /* A page that turns clean meanwhile is covered by the sync that follows. */
+/*@
+  requires ready:
+      THE_BACKEND && READY && !page_held.claimed && (watched < BLOCKS ==> unlocked) && OUT(oldest);
+  assigns WAITING, the_backend.error, *oldest;
+  ensures ready: READY && undisturbed{Pre, Here} && FAILS_ALOUD;
+  ensures only_lowered: *oldest <= \old(*oldest);
+*/
 static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest)
 {
     wr_status status = WR_OK;
 
+    /*@
+      loop invariant READY && undisturbed{Pre, Here} && *oldest <= \at(*oldest, Pre);
+      loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop assigns buffer, status, WAITING, the_backend.error, *oldest;
+      loop variant BLOCKS - buffer;
+    */
     for (wr_buffer buffer = wr_next_maybe_dirty(backend, 0);
          status == WR_OK && buffer < backend->blocks;
          buffer = wr_next_maybe_dirty(backend, buffer + 1)) {

@@ -18,6 +18,13 @@ struct wr_write_stream {
     wr_page_item pages[WRITE_STREAM_PAGES];
 };
 
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  assigns WRITING_PAGES;
+  ensures at_rest: AT_REST && undisturbed{Pre, Here} && FAILS_ALOUD;
+  ensures slips_are_refused: marks > 0 || !unlocked ||
+      (buffer == watched && page_held.hosts_pins == 0) ==> \result != WR_OK;
+*/
 wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
 {
     wr_status status = wr_check_pinned(backend, buffer, WRITING);
@@ -35,6 +42,17 @@ wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
 }
 
 /* Forgets the pages that are confirmed. */
+/*@
+  requires in_order: \valid(queue) && queue->confirmed <= queue->started <= queue->listed &&
+      \valid(queue->pages + (0 .. queue->listed - 1)) &&
+      \separated(queue, queue->pages + (0 .. queue->listed - 1));
+  assigns queue->listed, queue->started, queue->confirmed, ALL(queue->pages, queue->listed);
+  ensures renumbered:
+      queue->confirmed == 0 && queue->listed == \old(queue->listed - queue->confirmed) &&
+      queue->started == \old(queue->started - queue->confirmed);
+  ensures no_page_is_lost: \forall integer i;
+      0 <= i < queue->listed ==> queue->pages[i] == \old(queue->pages[queue->confirmed + i]);
+*/
 static void compact_queue(wr_write_queue *queue)
 {
     memmove(queue->pages, &queue->pages[queue->confirmed],

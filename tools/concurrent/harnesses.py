@@ -33,6 +33,7 @@ class Harness:
     one_order: bool = False  # of the buffers of a run, instead of all
     deep_sizes: Mapping[str, int] = field(default_factory=dict)
     also_local: bool = False
+    beside_wp: bool = False  # WP proves its functions, so `make verify-deep` has it
     cost: float = 5
     deep: bool = False
 

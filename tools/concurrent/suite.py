@@ -38,7 +38,7 @@ def _harness_checks() -> Iterator[Check]:
             each.bound,
             partial(_prove, each, name),
             cost=each.cost,
-            deep=each.deep,
+            deep=each.deep or each.beside_wp,
         )
     for bug, harness, caught in seeded.caught_by("harness"):
         name, each = f"harness-seeded-{bug.name}", known[harness]
@@ -46,7 +46,7 @@ def _harness_checks() -> Iterator[Check]:
         check = partial(
             _by_cbmc, inputs=[*shared, ROOT / each.source], entry=(each, known_cuts, bug)
         )
-        yield check(name, bug.title, "must fail", catch, cost=7, deep=bug.deep)
+        yield check(name, bug.title, "must fail", catch, cost=7, deep=bug.deep or each.beside_wp)
 
 
 def _laws() -> str:

@@ -1,9 +1,9 @@
-"""Judges a later sample of the library's mutants: one that no test was written with in view."""
+"""Judges a later sample of mutants: one that no test or contract was written with in view."""
 
 import argparse
 
 from tools.errors import exit_with
-from tools.mutation.suite import check_library
+from tools.mutation.suite import check_library, check_proved
 
 
 def main() -> int:
@@ -11,7 +11,9 @@ def main() -> int:
     parser.add_argument(
         "sample", type=int, choices=range(1, 11), help="verify-deep takes the first"
     )
-    print(f"passed: {check_library(parser.parse_args().sample)}")
+    parser.add_argument("--proved", action="store_true", help="of the proved code, for WP alone")
+    given = parser.parse_args()
+    print(f"passed: {(check_proved if given.proved else check_library)(given.sample)}")
     return 0
 
 

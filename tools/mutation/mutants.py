@@ -18,7 +18,8 @@ SWAPS = {
 _STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
 _COMMENT = r"/\*.*?\*/|//[^\n]*"
 _NOT_CODE = re.compile(
-    rf"{_COMMENT}|{_STRING}|^#(?:\\\n|[^\n])*|\b(?:WR_TRACE\w*|static_assert)\(.*?\);$", re.S | re.M
+    rf"{_COMMENT}|{_STRING}|^#(?:\\\n|[^\n])*|\b(?:WR_TRACE\w*|WR_TAKE|WR_GIVE|static_assert)\(.*?\);$",
+    re.S | re.M,
 )
 _FUNCTION = re.compile(r"^(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)\n(\{.*?^\})", re.S | re.M)
 # A binary operator has a space on each side, which tells it from a pointer's * or an address's &.

@@ -10,6 +10,7 @@ from tools.paths import BUILD, ROOT, files
 from tools.proofs import cbmc, sources, wp
 from tools.proofs.verdict import Problem, Verdict
 from tools.proofs.words import KINDS
+from tools.wp import gate, tree
 
 # The true goals take a small part of this; a false one takes all of it.
 SEEDED_GOAL_SECONDS = 2
@@ -73,8 +74,11 @@ def _catch(
 
 
 def _seeded_checks() -> Iterator[Check]:
+    concurrent = gate.obligations(tree.sources_alone(ROOT))
     for checker in ("WP", "CBMC"):
         for bug, function, caught in seeded.caught_by(checker.lower()):
+            if function in concurrent:
+                continue  # tools.wp.suite plants it
             name = f"{checker.lower()}-seeded-{bug.name}"
             catch = partial(_catch, bug, checker, function, caught)
             yield _check(name, bug.title, checker, "must fail", 5, catch, bug)

@@ -5,7 +5,7 @@ A suitable tool that is already present is used. One that cannot be had raises U
 
 from tools.toolchain.c_checkers import cbmc, frama_c, gcc, relacy
 from tools.toolchain.identity import identity
-from tools.toolchain.python import python_tools
+from tools.toolchain.python import python_tools, z3
 from tools.toolchain.tla_checkers import apalache, tlc_classpath
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "python_tools",
     "relacy",
     "tlc_classpath",
+    "z3",
 ]

@@ -1,11 +1,11 @@
-"""Virtual environments for the tests and the linters. The checkers themselves need none."""
+"""Virtual environments for the tests, the linters and Z3."""
 
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from tools.paths import ROOT, TOOLS_DIR
-from tools.toolchain.install import announce, exclusive, install_packages, output_of
+from tools.toolchain.install import announce, exclusive, install_packages, once, output_of
 
 
 def python_tools(group: str) -> Path:
@@ -25,3 +25,9 @@ def python_tools(group: str) -> Path:
             output_of(f"install requirements/{group}.txt", *pip)
             stamp.write_text(wanted)
     return home / "bin"
+
+
+@once
+def z3() -> Path:
+    """Debian 12's is too old for the goals of the concurrent code."""
+    return python_tools("z3") / "z3"

@@ -119,13 +119,6 @@ bool stub_wr_aio_poll(wr_aio *aio, uint64_t ref)
     return nondet_bool();
 }
 
-void stub_wr_aio_poll_ring(wr_aio *aio, uint32_t handle)
-{
-    (void)aio;
-    CHECK(handle < HANDLES, "a polled handle exists");
-    stand_in(SUBMITS);
-}
-
 /* ---- Completing an IO ---- */
 
 static bool may_complete(uint32_t handle)
@@ -179,13 +172,8 @@ static void finish(uint32_t handle, wr_inline_result result)
 
 int stub_wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
-    const int64_t reaped = last_reaped.result;
-
     (void)aio;
     CHECK(may_complete(handle), "only its reader or its reaper completes an IO");
-    CHECK(me.rings == 0 || (!result.at_end && (int64_t)result.bytes == (reaped < 0 ? 0 : reaped) &&
-                            result.error == (reaped < 0 ? -reaped : 0)),
-          "a reaped IO is completed with the kernel's result");
     CHECK(backend.aio.staged_count == 0, "nothing blocks, and no hook runs, with staged IO");
     finish(handle, (wr_inline_result){result, (int)nondet_uint32()});
     return last_result.rejection;

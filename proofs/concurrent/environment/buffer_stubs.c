@@ -11,7 +11,6 @@ set blocks_looked_up;
 set blocks_noted;
 set writes_noted;
 set flushes_awaited;
-admission last_admission;
 
 bool stub_wr_wait_io(wr_backend *self, const wr_call *call, wr_buffer buffer, bool join)
 {
@@ -219,22 +218,6 @@ static wr_status any_impatience(const wr_call *call)
     return !gave_up ? WR_OK : shared.poisoned ? WR_ERR_POISONED : WR_ERR_TIMEOUT;
 }
 
-wr_status stub_wr_admit_descriptor(wr_backend *self, const wr_call *call, wr_io_op op, wr_file file,
-                                   wr_block block, int fd, wr_file_facts *facts, wr_error *error)
-{
-    const wr_status status = any_error();
-
-    (void)self;
-    (void)block;
-    (void)error;
-    CHECK(file < FILES && fd >= 0 && facts == NULL,
-          "a descriptor is admitted for a file of the pool");
-    stand_in(ADMITS);
-    last_admission =
-        (admission){op, file, fd, is_admission_error(status) ? status : any_impatience(call), true};
-    return last_admission.status;
-}
-
 wr_status stub_wr_locate(wr_backend *self, const wr_call *call, wr_io_op op, wr_file file,
                          wr_block block, uint32_t count, wr_extent *extent, wr_error *error)
 {
@@ -330,44 +313,7 @@ uint32_t stub_wr_run_start(wr_backend *self, const wr_call *call, wr_run run,
     return settled;
 }
 
-wr_status stub_wr_run_finish_first(wr_backend *self, wr_run run)
-{
-    const wr_buffer first = run.buffers[0];
-
-    (void)self;
-    CHECK(run.count >= 1 && run.file < FILES && me.pins[first] > 0,
-          "a run that is waited for is pinned");
-    run_was_awaited(run);
-    stand_in(MAY_WAIT_ON_CLAIMS);
-    if (nondet_bool()) {
-        return any_error();
-    }
-    others_change_buffer((uint8_t)first);
-    __CPROVER_assume(is_deliverable(first));
-    return WR_OK;
-}
-
-wr_status stub_start_next_io(wr_backend *self, wr_read *read)
-{
-    const uint32_t started = read->started;
-
-    (void)self;
-    CHECK(read->file < FILES, "a file's number is checked before it is used");
-    stand_in(STARTS_READS);
-    read->started = any_up_to((uint8_t)read->count);
-    if (nondet_bool()) {
-        return any_error();
-    }
-    __CPROVER_assume(has_advanced(started, read));
-    return WR_OK;
-}
-
 /* ---- Writing ---- */
-
-void enter_with_unpinned(wr_buffer buffer)
-{
-    __CPROVER_assume(me.pins[buffer] == 0);
-}
 
 void enter_with_unlocked(wr_buffer buffer)
 {
@@ -394,46 +340,4 @@ wr_status stub_wr_write_victim(wr_backend *self, const wr_call *call, wr_buffer 
 bool is_write_error(wr_status status)
 {
     return status < WR_OK && status != WR_ERR_POOL_FULL;
-}
-
-static void check_may_write(const wr_page_item *page)
-{
-    CHECK(page->buffer < BUFFERS && page->file < FILES && !HAS(me.locks, page->buffer),
-          "a page that is written is not one that this backend has locked");
-}
-
-uint32_t stub_wr_start_writes(wr_backend *self, const wr_call *call, wr_page_item *listed,
-                              uint32_t count, wr_log_position durable, uint32_t max_ios)
-{
-    const uint32_t dealt_with = nondet_byte();
-
-    (void)self;
-    CHECK(count >= 1 && count <= BUFFERS && max_ios >= 1,
-          "a window has a page, and may have an IO");
-    CHECK(is_durable(durable), "a window is told no more than the log covers");
-    if (!stand_in_patiently(STARTS_WRITES, call)) {
-        return 0;
-    }
-    __CPROVER_assume(dealt_with >= 1 && dealt_with <= count);
-    for (uint32_t i = 0; i < BUFFERS; i++) {
-        if (i < dealt_with) {
-            check_may_write(&listed[i]);
-            listed[i].note = any_up_to(WR_PAGE_LEADS);
-            write_was_started(&listed[i]);
-        }
-    }
-    return dealt_with;
-}
-
-wr_status stub_wr_confirm_write(wr_backend *self, const wr_call *call, const wr_page_item *page,
-                                bool wait, wr_error *error)
-{
-    const wr_status status = any_error();
-
-    (void)self;
-    check_may_write(page);
-    check_patience(call);
-    write_was_confirmed(page);
-    stand_in(CONFIRMS(wait));
-    return is_write_error(status) && nondet_bool() ? wr_fail(error, status, "", "") : WR_OK;
 }

@@ -161,7 +161,6 @@ extern uint8_t reference_waits;
 wr_buffer enter_with_linked_victim(void);
 
 /* What wr_write_victim needs of its victim, and the other writers of each page. */
-void enter_with_unpinned(wr_buffer buffer);
 void enter_with_unlocked(wr_buffer buffer);
 
 extern wr_buffer last_victim;
@@ -171,17 +170,6 @@ extern set blocks_looked_up;
 extern set blocks_noted;    /* by tag, without its epoch */
 extern set writes_noted;    /* by file */
 extern set flushes_awaited; /* by file */
-
-/* What wr_admit_descriptor's stub was last given, and said. */
-typedef struct admission {
-    wr_io_op op;
-    wr_file file;
-    int fd;
-    wr_status status;
-    bool made;
-} admission;
-
-extern admission last_admission;
 
 /*
  * What is promised on success by, in turn, wr_find_victim, wr_pin, wr_pin_listed,
@@ -203,8 +191,5 @@ bool is_locate_error(wr_status status);
 void io_was_defined(wr_io_subject subject);
 void block_was_located(wr_io_op op, wr_file file, wr_block block, const wr_extent *extent);
 void run_was_started(wr_run run, const wr_extent *extent, uint32_t settled, uint64_t ref);
-void run_was_awaited(wr_run run);
-void write_was_started(const wr_page_item *page);
-void write_was_confirmed(const wr_page_item *page);
 
 #endif

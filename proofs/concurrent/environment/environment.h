@@ -17,7 +17,6 @@ uint32_t nondet_uint32(void);
 
 void others_change_buffer(uint8_t buffer);
 void others_change_handle(uint8_t handle);
-void others_change_ring(uint8_t ring);
 void others_change_lock(uint8_t buffer);
 
 /* Whether others may take a header from one state to the other, as far as WR_SPOILT goes. */
@@ -93,9 +92,6 @@ wr_page_item any_item(wr_buffer buffer);
 
 /* ---- host.c: the hooks ---- */
 
-/* Installs the locate hook, and any answer that the backend may remember. */
-void any_host(void);
-
 /* Each of these installs its hooks, or leaves them out. */
 void any_verifier(void);
 void any_log(void);
@@ -128,27 +124,13 @@ void page_was_shown(uint8_t buffer, uint32_t length);
 /* One that wr_locate may give. */
 wr_extent any_extent(void);
 
-bool remembers_a_sound_location(void);
-
-/* Whether this is the extent that the hook's last good answer gives `count` blocks. */
-bool is_located(wr_file file, wr_block block, uint32_t count, const wr_extent *extent);
-
-/* Whether the hook has been asked in this call. */
-extern bool host_was_asked;
-
-/* ---- method.c: an IO method, by its contract ---- */
+/* ---- method.c: IO methods, with or without rings ---- */
 
 extern wr_io_method any_method;
 extern wr_io_method
     own_method; /* takes this backend's IO, and may have no ring in a pool of rings */
 
 void any_methods(void);
-
-extern bool ring_was_searched; /* since the last wait in the kernel */
-extern bool completion_ready;
-extern wr_io_completion last_reaped;
-extern uint8_t handed_over;
-extern uint8_t kernel_waits;
 
 /* ---- aio_stubs.c ---- */
 

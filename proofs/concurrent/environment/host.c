@@ -3,79 +3,11 @@
 
 hook_record hooked;
 
-bool host_was_asked;
-
-static wr_location located;
-/* In a fresh answer that names no limit, how many blocks the hook has put one after another. */
-static uint8_t confirmed;
-static bool has_answered;
 static bool had_log_at_entry;
-
-/* No harness locates twice, so each question after the first is about a later block. */
-static void note_answer(wr_file file, wr_block block, wr_extent answer)
-{
-    if (!has_answered) {
-        located = (wr_location){answer, block, shared.epoch[file], file};
-        confirmed = 1;
-    } else if (file == located.file && block == located.block + confirmed &&
-               answer.fd == located.extent.fd &&
-               answer.offset == located.extent.offset + (uint64_t)confirmed * BLOCK_SIZE) {
-        confirmed++;
-    }
-    has_answered = true;
-}
-
-static int locate(void *context, wr_file file, wr_block block, wr_extent *extent)
-{
-    const wr_extent answer = {(int)nondet_uint32(), nondet_word(), nondet_word()};
-
-    (void)context;
-    check_blocks_now(BLOCKS_IN_HOOK);
-    *extent = answer;
-    host_was_asked = true;
-    if (nondet_bool()) {
-        return any_errno();
-    }
-    note_answer(file, block, answer);
-    return 0;
-}
-
-void any_host(void)
-{
-    backend.hooks.locate = locate;
-    located = (wr_location){{(int)nondet_uint32(), nondet_word(), nondet_word()},
-                            nondet_word(),
-                            nondet_bool(),
-                            nondet_uint32()};
-    backend.last_location = located;
-    __CPROVER_assume(remembers_a_sound_location());
-}
 
 wr_extent any_extent(void)
 {
     return (wr_extent){(int)nondet_uint32(), nondet_word(), 1 + nondet_byte() % COMBINE};
-}
-
-bool is_located(wr_file file, wr_block block, uint32_t count, const wr_extent *extent)
-{
-    const uint64_t skipped = block - located.block;
-    const uint64_t left = backend.last_location.extent.blocks - skipped;
-    const uint32_t wanted = count < COMBINE ? count : COMBINE;
-
-    return located.file == file && located.epoch == shared.epoch[file] && located.block <= block &&
-           skipped < located.extent.blocks && extent->fd == located.extent.fd &&
-           extent->offset == located.extent.offset + skipped * BLOCK_SIZE &&
-           backend.last_location.extent.blocks <= located.extent.blocks &&
-           extent->blocks == (left < wanted ? left : wanted) &&
-           (!has_answered || located.extent.blocks != UINT64_MAX || extent->blocks <= confirmed);
-}
-
-bool remembers_a_sound_location(void)
-{
-    const wr_extent extent = backend.last_location.extent;
-
-    return extent.fd >= 0 && extent.offset <= INT64_MAX &&
-           extent.blocks <= (INT64_MAX - extent.offset) / BLOCK_SIZE;
 }
 
 static uint8_t buffer_shown(wr_file file, wr_block block, const void *page)

@@ -174,14 +174,6 @@ void others_change_handle(uint8_t handle)
     shared.handle[handle] = word;
 }
 
-void others_change_ring(uint8_t ring)
-{
-    const uint8_t word = nondet_byte() & (RING_HELD | RING_WAITERS);
-
-    __CPROVER_assume(ring_rely(ring_view(ring, shared.ring[ring]), ring_view(ring, word), 0));
-    shared.ring[ring] = word;
-}
-
 void others_change_lock(uint8_t buffer)
 {
     const uint64_t word = wr_pack_lock(wr_unpack_lock(nondet_word()));

@@ -8,7 +8,7 @@ typedef enum word_kind {
     HEADER_FIELD,
     CONTENT_LOCK,
     HANDLE_WORD,
-    LEAF_LOCK, /* of a ring, or of the workers' queue */
+    LEAF_LOCK, /* of the workers' queue */
     BUCKET,
     OTHER_WORD
 } word_kind;
@@ -48,9 +48,8 @@ static word_kind kind_of(const void *word, uint64_t spelling)
               "a shared word is what its name says");
         return HANDLE_WORD;
     }
-    if ((WITH_RINGS || WITH_QUEUE) && spelling == SPELLING(->lock)) {
-        CHECK(WITH_RINGS ? IS_IN(word, rings) : word == &crew.lock,
-              "a shared word is what its name says");
+    if (WITH_QUEUE && spelling == SPELLING(->lock)) {
+        CHECK(word == &crew.lock, "a shared word is what its name says");
         return LEAF_LOCK;
     }
     if (WITH_TABLE && (spelling == SPELLING(bucket) || spelling == SPELLING(leaf))) {
@@ -156,11 +155,6 @@ uint64_t model_cas64(wr_atomic64 *word, uint64_t spelling, uint64_t expected, ui
         if (found == expected) {
             handle_store(word, value);
         }
-    } else if (WITH_RINGS && kind == LEAF_LOCK) {
-        found = ring_load(word);
-        if (found == expected) {
-            ring_store(word, value);
-        }
     } else {
         found = is_file_word(word) ? file_cas(word, expected, value) : unknown_word();
     }
@@ -169,13 +163,9 @@ uint64_t model_cas64(wr_atomic64 *word, uint64_t spelling, uint64_t expected, ui
 
 uint64_t model_exchange64(wr_atomic64 *word, uint64_t value)
 {
-    if (!WITH_RINGS || !IS_IN(word, rings)) {
-        return unknown_word();
-    }
-    const uint64_t found = ring_load(word);
-
-    ring_store(word, value);
-    return found;
+    (void)word;
+    (void)value;
+    return unknown_word();
 }
 
 uint64_t model_fetch_add64(wr_atomic64 *word, uint64_t amount)

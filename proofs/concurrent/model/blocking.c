@@ -7,7 +7,7 @@
 
 void check_no_wake_owed(void)
 {
-    CHECK((me.buffer_wakes | me.handle_wakes | me.ring_wakes | me.lock_wakes) == 0,
+    CHECK((me.buffer_wakes | me.handle_wakes | me.lock_wakes) == 0,
           "a cleared waiters flag is followed by its wake");
     CHECK(me.worker_wakes == 0, "a worker that is taken out of the idle set is woken (B14)");
     CHECK(!me.event_owed, "in a pollable pool each wake raises the event");
@@ -82,8 +82,7 @@ bool left_waiters_flag(void)
         return IS_AT(word, state) ? (FLAGS_OF(me.last_value) & WR_FLAG_WAITERS) != 0
                                   : lock_will_wake(INDEX_OF(word, headers));
     }
-    return IS_IN(word, handles) ? wr_unpack_handle(me.last_value).waiters
-                                : (me.last_value & RING_WAITERS) != 0;
+    return IS_IN(word, handles) && wr_unpack_handle(me.last_value).waiters;
 }
 
 /* It may return for no reason, so returning at once covers every case. */
@@ -108,8 +107,6 @@ void wr_os_wake_all(wr_atomic64 *word)
         me.lock_wakes &= ~FACT(IS_AT(word, content_lock), ONLY(INDEX_OF(word, headers)));
     } else if (WITH_HANDLES && IS_IN(word, handles)) {
         me.handle_wakes &= ~ONLY(INDEX_OF(word, handles));
-    } else if (WITH_RINGS && IS_IN(word, rings)) {
-        me.ring_wakes &= ~ONLY(INDEX_OF(word, rings));
     } else if (WITH_QUEUE && IS_IN(word, crew)) {
         me.worker_wakes &= ~ONLY(worker_of(word));
     }

@@ -1,5 +1,4 @@
-/* Accesses to handles and ring locks. Others move first, and each store must be in the guarantee.
- */
+/* Accesses to handles. Others move first, and each store must be in the guarantee. */
 #include "../environment/environment.h"
 
 bool is_ringed(uint8_t handle)
@@ -67,16 +66,6 @@ void listing_store(const wr_atomic64 *word)
           "an IO is listed by its owner, before it is defined");
 }
 
-bool move_custody(uint8_t handle, bool custody)
-{
-    others_change_handle(handle);
-    const uint32_t before = handle_view(handle, shared.handle[handle]);
-
-    me.handle_custody ^= ONLY(handle);
-    return HAS(me.handle_custody, handle) == custody &&
-           handle_guarantee(before, before ^ HANDLE_CUSTODY, HANDLE_SAME_GENERATION);
-}
-
 static bool ref_has_reached(uint64_t ref, wr_handle_state state)
 {
     if (wr_ref_handle(ref) >= HANDLES) {
@@ -96,39 +85,4 @@ bool ref_was_published(uint64_t ref)
 bool ref_has_finished(uint64_t ref)
 {
     return ref_has_reached(ref, WR_HANDLE_COMPLETED_SHARED);
-}
-
-uint32_t ring_view(uint8_t ring, uint8_t word)
-{
-    return word | FACT(HAS(me.rings, ring), RING_MINE);
-}
-
-uint64_t ring_load(const wr_atomic64 *word)
-{
-    const uint8_t ring = INDEX_OF(word, rings);
-
-    others_change_ring(ring);
-    me.last_word = word;
-    return me.last_value = shared.ring[ring];
-}
-
-void ring_store(const wr_atomic64 *word, uint64_t value)
-{
-    const uint8_t ring = INDEX_OF(word, rings);
-    const uint8_t old = shared.ring[ring];
-    const uint32_t before = ring_view(ring, old);
-
-    if (((old ^ value) & RING_HELD) != 0) {
-        /* Others have had their turn at the ring's handles before the lock changes hands. */
-        for (uint8_t i = 0; i < DEPTH; i++) {
-            others_change_handle(ring * DEPTH + i);
-        }
-        CHECK(me.handle_custody == 0 && !completion_ready,
-              "a ring's lock changes hands with nothing staged, reaped or awaited");
-        me.rings = (set)((me.rings & ~ONLY(ring)) | FACT((value & RING_HELD) != 0, ONLY(ring)));
-    }
-    CHECK(value < RING_MINE && ring_guarantee(before, ring_view(ring, (uint8_t)value), 0),
-          "a store to a ring's lock is a step of the specification");
-    me.ring_wakes |= FACT((old & ~value & RING_WAITERS) != 0, ONLY(ring));
-    me.last_value = shared.ring[ring] = (uint8_t)value;
 }

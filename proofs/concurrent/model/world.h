@@ -27,9 +27,6 @@
 #ifndef WITH_HANDLES
 #define WITH_HANDLES 0
 #endif
-#ifndef WITH_RINGS
-#define WITH_RINGS 0
-#endif
 #ifndef WITH_FRAMES
 #define WITH_FRAMES 0
 #endif
@@ -107,7 +104,6 @@ typedef struct shared_words {
     uint64_t lock[BUFFERS];
     uint8_t position[BUFFERS]; /* in the log; these too are only copied and compared */
     uint64_t handle[HANDLES];
-    uint8_t ring[SLOTS];
     uint8_t epoch[FILES];
     uint64_t below_top[FILES];
     uint64_t end[FILES];
@@ -156,7 +152,6 @@ typedef struct holdings {
 
     set buffer_wakes; /* owed */
     set handle_wakes;
-    set ring_wakes;
     set lock_wakes;
     set worker_wakes;
     bool event_owed;
@@ -278,15 +273,8 @@ uint64_t handle_load(const wr_atomic64 *word);
 void handle_store(const wr_atomic64 *word, uint64_t value);
 void listing_store(const wr_atomic64 *word);
 
-/* Takes custody or gives it up, and says whether that is a step of the guarantee. */
-bool move_custody(uint8_t handle, bool custody);
-
 bool ref_was_published(uint64_t ref);
 bool ref_has_finished(uint64_t ref);
-
-uint32_t ring_view(uint8_t ring, uint8_t word);
-uint64_t ring_load(const wr_atomic64 *word);
-void ring_store(const wr_atomic64 *word, uint64_t value);
 
 /* ---- blocking.c ---- */
 
