@@ -5,11 +5,11 @@
 
 static void lock_queue(wr_workers *crew)
 {
-    /* Acquire: the queue and its requests, as the last holder left them. */
     /*@
       loop invariant retries: !queue_held;
       loop assigns attempts, QUEUEING;
     */
+    /* Acquire: the queue and its requests, as the last holder left them. */
     for (uint32_t attempts = 0; wr_cas32_as(queue, &crew->lock, 0, 1, WR_ACQUIRE, WR_RELAXED) != 0;
          attempts += attempts < UINT32_MAX) {
         wr_os_back_off(attempts);

@@ -4,12 +4,14 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 from tools import seeded
 from tools.checks import Check, row
 from tools.concurrent.harnesses import CATALOG
 from tools.conformance import action_map, record, replay, selection
+from tools.conformance.actions import actions
 from tools.conformance.traces import Run, Shape
 from tools.conformance.validate import Verdict, validate
 from tools.errors import ToolError
@@ -20,6 +22,8 @@ from tools.simulator import build
 OUTPUT = BUILD / "conformance"
 SEEDS, WRITE_SEEDS = 1000, 400
 DEEP_SEEDS, DEEP_WRITE_SEEDS = 1500, 400
+# An action that one run in a thousand takes is looked for among later seeds.
+RARE_SEEDS, RARE_BATCH = range(SEEDS, SEEDS + 3000), 250
 THREAD_ROUNDS, DEEP_THREAD_ROUNDS = 60, 1000
 SHAPES = {
     "traces-crowded": Shape("io_uring", backends=3, buffers=2, depth=1),
@@ -98,11 +102,22 @@ def _catch(bug: seeded.SeededBug, shape: str, expected: str, name: str) -> str:
     return f"caught: {expected}"
 
 
+def _rare_verdicts(missing: set[str]) -> Iterator[Verdict]:
+    """Of the first runs that take those actions, so that having them is not left to luck."""
+    for first, (name, shape) in product(RARE_SEEDS[::RARE_BATCH], reversed(SHAPES.items())):
+        for run in _record_seeds(shape, range(first, first + RARE_BATCH)) if missing else ():
+            if found := missing.intersection(event.action for event in run.events):
+                missing -= found
+                yield _accepted([run], f"{name}-rare")
+
+
 def action_table() -> list[action_map.Row]:
     verdicts = [_verdict_of(name) for name in SHAPES]
     if rows := frozenset.intersection(*(verdict.missing_rows for verdict in verdicts)):
         raise ToolError(f"no trace uses these rows of the StartBufferIO table: {[*rows]}")
-    return action_map.rows(sum((Counter(verdict.taken) for verdict in verdicts), Counter()))
+    taken = sum((Counter(verdict.taken) for verdict in verdicts), Counter[str]())
+    missing = {each.name for each in actions() if not each.excuse} - taken.keys()
+    return action_map.rows(sum((Counter(v.taken) for v in _rare_verdicts(missing)), taken))
 
 
 def _map_actions() -> str:
@@ -158,5 +173,5 @@ def checks() -> list[Check]:
         name = f"traces-seeded-{bug.name}"
         catch = partial(_catch, bug, f"traces-{shape}", expected, name)
         found.append(_check(name, bug.title, "must fail", catch, 8, entry=bug))
-    claim = "Each action has its C function, harness and traces"
+    claim = "Each action has its C function, its proof or harness, and traces"
     return [*found, _check("action-map", claim, "docs/actions.md", _map_actions, -1)]

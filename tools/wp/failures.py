@@ -8,7 +8,7 @@ from pathlib import Path
 from tools.proofs.verdict import Problem
 
 _LABEL = re.compile(r"(\w+): ")
-_INVARIANT = re.compile(r"_loop_invariant_([a-z]\w*)_(?:established|preserved)")
+_INVARIANT = re.compile(r"_loop_invariant_([a-z]\w*)")
 
 
 def placed(report: Path, function: str, goals: Collection[str]) -> Iterator[Problem]:
