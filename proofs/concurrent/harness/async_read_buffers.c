@@ -1,4 +1,4 @@
-/* Finding where to start. harness/locate.c and harness/run_start.c have the rest. */
+/* Finding where to start. harness/run_start.c has the rest. */
 #include "range.h"
 
 static uint32_t starts;
