@@ -13,10 +13,9 @@
 #define MAX_VARINT_SIZE 9U
 #define MAX_PAYLOAD 0x7fffffffU
 
-/*@
-  requires \valid_read(bytes + (0 .. 1));
-  assigns \nothing;
-  ensures big_endian: \result == bytes[0] * 0x100 + bytes[1] && \result <= 0xffff;
+/*@ requires \valid_read(bytes + (0 .. 1));
+    assigns \nothing;
+    ensures big_endian: \result == bytes[0] * 0x100 + bytes[1] && \result <= 0xffff;
 */
 static uint32_t two_bytes(const uint8_t *bytes)
 {
@@ -58,10 +57,9 @@ uint32_t page_children(const uint8_t *page, struct geometry geometry, uint32_t *
         cells > (geometry.usable - INTERIOR_HEADER_SIZE) / 2) {
         return 0;
     }
-    /*@
-      loop invariant cell <= cells;
-      loop assigns cell, children[0 .. capacity - 1];
-      loop variant cells - cell;
+    /*@ loop invariant cell <= cells;
+        loop assigns cell, children[0 .. capacity - 1];
+        loop variant cells - cell;
     */
     for (uint32_t cell = 0; cell < cells; cell++) {
         uint32_t at = two_bytes(page + (INTERIOR_HEADER_SIZE + 2 * cell));
@@ -80,21 +78,19 @@ struct varint {
 };
 
 /* One that runs off the page ends there. */
-/*@
-  requires at <= usable <= MAX_PAGE_SIZE;
-  requires \valid_read(page + (0 .. usable - 1));
-  assigns \nothing;
-  ensures on_the_page: \result.end <= usable;
-  ensures a_payload: \result.value <= MAX_PAYLOAD;
+/*@ requires at <= usable <= MAX_PAGE_SIZE;
+    requires \valid_read(page + (0 .. usable - 1));
+    assigns \nothing;
+    ensures on_the_page: \result.end <= usable;
+    ensures a_payload: \result.value <= MAX_PAYLOAD;
 */
 static struct varint varint_at(const uint8_t *page, uint32_t usable, uint32_t at)
 {
     uint32_t value = 0;
     uint32_t end = at;
-    /*@
-      loop invariant at <= end <= usable && value <= MAX_PAYLOAD;
-      loop assigns end, value;
-      loop variant usable - end;
+    /*@ loop invariant at <= end <= usable && value <= MAX_PAYLOAD;
+        loop assigns end, value;
+        loop variant usable - end;
     */
     while (end < usable && end - at < MAX_VARINT_SIZE) {
         uint32_t byte = page[end];
@@ -110,10 +106,9 @@ static struct varint varint_at(const uint8_t *page, uint32_t usable, uint32_t at
 }
 
 /* How much of a payload stays in its cell. */
-/*@
-  requires MIN_USABLE_SIZE <= usable <= MAX_PAGE_SIZE;
-  assigns \nothing;
-  ensures a_part: \result <= payload && \result <= MAX_PAGE_SIZE;
+/*@ requires MIN_USABLE_SIZE <= usable <= MAX_PAGE_SIZE;
+    assigns \nothing;
+    ensures a_part: \result <= payload && \result <= MAX_PAGE_SIZE;
 */
 static uint32_t local_size(uint32_t payload, uint32_t usable, uint8_t type)
 {
@@ -127,11 +122,10 @@ static uint32_t local_size(uint32_t payload, uint32_t usable, uint8_t type)
 }
 
 /* The chain of the leaf's cell at `at`. Its head is 0 if it has none. */
-/*@
-  requires MIN_USABLE_SIZE <= usable <= MAX_PAGE_SIZE && at <= usable;
-  requires \valid_read(page + (0 .. usable - 1));
-  assigns \nothing;
-  ensures none_is_empty: \result.pages == 0 ==> \result.head == 0;
+/*@ requires MIN_USABLE_SIZE <= usable <= MAX_PAGE_SIZE && at <= usable;
+    requires \valid_read(page + (0 .. usable - 1));
+    assigns \nothing;
+    ensures none_is_empty: \result.pages == 0 ==> \result.head == 0;
 */
 static struct chain chain_at(const uint8_t *page, uint32_t usable, uint32_t at)
 {
@@ -156,10 +150,9 @@ uint32_t page_chains(const uint8_t *page, struct geometry geometry, struct chain
         return 0;
     }
     uint32_t count = 0;
-    /*@
-      loop invariant cell <= cells && count <= capacity;
-      loop assigns cell, count, chains[0 .. capacity - 1];
-      loop variant cells - cell;
+    /*@ loop invariant cell <= cells && count <= capacity;
+        loop assigns cell, count, chains[0 .. capacity - 1];
+        loop variant cells - cell;
     */
     for (uint32_t cell = 0; cell < cells && count < capacity; cell++) {
         uint32_t at = two_bytes(page + (LEAF_HEADER_SIZE + 2 * cell));

@@ -35,52 +35,46 @@ struct chain {
     uint32_t pages;
 };
 
-/*@
-  predicate sound(struct geometry g) =
+/*@ predicate sound(struct geometry g) =
       MIN_PAGE_SIZE <= g.page_size <= MAX_PAGE_SIZE && MIN_USABLE_SIZE <= g.usable <= g.page_size;
 */
 
-/*@
-  requires \valid_read(header + (0 .. FILE_HEADER_SIZE - 1));
-  assigns \nothing;
-  ensures unknown_or_sound: \result.page_size == 0 || sound(\result);
+/*@ requires \valid_read(header + (0 .. FILE_HEADER_SIZE - 1));
+    assigns \nothing;
+    ensures unknown_or_sound: \result.page_size == 0 || sound(\result);
 */
 struct geometry page_geometry(const uint8_t *header);
 
-/*@
-  requires \valid_read(page);
-  assigns \nothing;
-  ensures a_kind: \result == PAGE_OTHER || \result == PAGE_INTERIOR || \result == PAGE_LEAF;
+/*@ requires \valid_read(page);
+    assigns \nothing;
+    ensures a_kind: \result == PAGE_OTHER || \result == PAGE_INTERIOR || \result == PAGE_LEAF;
 */
 enum page_kind page_kind(const uint8_t *page);
 
 /* A page number as it is stored. An overflow page starts with its successor's, or 0. */
-/*@
-  requires \valid_read(bytes + (0 .. 3));
-  assigns \nothing;
-  ensures big_endian:
+/*@ requires \valid_read(bytes + (0 .. 3));
+    assigns \nothing;
+    ensures big_endian:
       \result == bytes[0] * 0x1000000 + bytes[1] * 0x10000 + bytes[2] * 0x100 + bytes[3];
 */
 uint32_t page_link(const uint8_t *bytes);
 
 /* Lists an interior page's children in key order. Returns how many, or 0 for any other bytes. */
-/*@
-  requires sound(geometry);
-  requires \valid_read(page + (0 .. geometry.page_size - 1));
-  requires \valid(children + (0 .. capacity - 1));
-  assigns children[0 .. capacity - 1];
-  ensures within_capacity: \result <= capacity;
+/*@ requires sound(geometry);
+    requires \valid_read(page + (0 .. geometry.page_size - 1));
+    requires \valid(children + (0 .. capacity - 1));
+    assigns children[0 .. capacity - 1];
+    ensures within_capacity: \result <= capacity;
 */
 uint32_t page_children(const uint8_t *page, struct geometry geometry, uint32_t *children,
                        uint32_t capacity);
 
 /* Lists a leaf's overflow chains in key order, as far as they fit. Returns how many. */
-/*@
-  requires sound(geometry);
-  requires \valid_read(page + (0 .. geometry.page_size - 1));
-  requires \valid(chains + (0 .. capacity - 1));
-  assigns chains[0 .. capacity - 1];
-  ensures within_capacity: \result <= capacity;
+/*@ requires sound(geometry);
+    requires \valid_read(page + (0 .. geometry.page_size - 1));
+    requires \valid(chains + (0 .. capacity - 1));
+    assigns chains[0 .. capacity - 1];
+    ensures within_capacity: \result <= capacity;
 */
 uint32_t page_chains(const uint8_t *page, struct geometry geometry, struct chain *chains,
                      uint32_t capacity);
