@@ -89,8 +89,12 @@ def test_a_failure_names_the_property_and_the_librarys_line(tree):
 
 def test_a_new_loop_is_not_cut_silently_and_its_probe_is_missed(tree):
     names = [each.name for each in problems_with(tree, "    while (backend->lock_count > 0) {}\n")]
-    assert names[0] == "unwinding assertion loop 0"
-    assert "probe: a clean page is dirtied" in names[1:]
+    assert names == [
+        "unwinding assertion loop 0",
+        "probe: a clean page is dirtied",
+        "probe: a dirty page is marked again",
+        "probe: the page is outdated",
+    ]
 
 
 def test_a_stub_hides_the_function_that_it_stands_for(tmp_path):
