@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.wp.program import COMMENT, STRING
+
 SWAPS = {
     **{"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="},
     **{"&&": "||", "||": "&&", "&": "|", "|": "&", "^": "|", "<<": ">>", ">>": "<<"},
@@ -15,10 +17,8 @@ SWAPS = {
     **{"++": "--", "--": "++", "true": "false", "false": "true"},
 }
 
-_STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
-_COMMENT = r"/\*.*?\*/|//[^\n]*"
 _NOT_CODE = re.compile(
-    rf"{_COMMENT}|{_STRING}|^#(?:\\\n|[^\n])*|\b(?:WR_TRACE\w*|WR_TAKE|WR_GIVE|static_assert)\(.*?\);$",
+    rf"{COMMENT}|{STRING}|^#(?:\\\n|[^\n])*|\b(?:WR_TRACE\w*|WR_TAKE|WR_GIVE|static_assert)\(.*?\);$",
     re.S | re.M,
 )
 _FUNCTION = re.compile(r"^(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)\n(\{.*?^\})", re.S | re.M)
@@ -58,7 +58,7 @@ class Mutant:
 
 
 def without_comments(text: str) -> str:
-    kept = re.sub(rf"({_STRING})|{_COMMENT}", lambda match: match[1] or " ", text, flags=re.S)
+    kept = re.sub(rf"({STRING})|{COMMENT}", lambda match: match[1] or " ", text, flags=re.S)
     return "\n".join(filter(None, map(str.strip, kept.splitlines())))
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from tools import library
 
-_STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
-_COMMENT = r"/\*.*?\*/|//[^\n]*"
-_NOT_CODE = re.compile(rf"{_COMMENT}|{_STRING}|^#(?:\\\n|[^\n])*", re.S | re.M)
-_PROSE = re.compile(rf"({_STRING}|/\*@.*?\*/)|{_COMMENT}|^ +WR_TRACE\w*\(.*?\);", re.S | re.M)
+STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
+COMMENT = r"/\*.*?\*/|//[^\n]*"
+_NOT_CODE = re.compile(rf"{COMMENT}|{STRING}|^#(?:\\\n|[^\n])*", re.S | re.M)
+_PROSE = re.compile(rf"({STRING}|/\*@.*?\*/)|{COMMENT}|^ +WR_TRACE\w*\(.*?\);", re.S | re.M)
 _FUNCTION = re.compile(
     r"^(?!typedef|static_assert)(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)(;|\n\{.*?^\})", re.S | re.M
 )
@@ -97,7 +97,7 @@ class Program:
     @cached_property
     def _mentions(self) -> Mapping[str, set[str]]:
         def names(definition: Excerpt) -> Iterator[str]:
-            body = re.sub(_STRING, "", definition.text.partition("\n{\n")[2])
+            body = re.sub(STRING, "", definition.text.partition("\n{\n")[2])
             body = re.sub(r"\b(wr_[a-z]+)\d\d_as\((\w+)", r"\1_\2", body)
             body = re.sub(r"\bWR_(GIVE|TAKE)\((\w+)", lambda m: f"wr_{m[1].lower()}_{m[2]}", body)
             yield from re.findall(r"(?<![.\w])(?<!->)\w+", body)
