@@ -1,5 +1,6 @@
 /* Scenarios of changing and writing pages. A change raises a page's version, from 1. */
 #include "buffer/write.h"
+#include "buffer/write_claim.h"
 #include "host.hpp"
 
 namespace

@@ -107,6 +107,10 @@
   predicate log_is_ahead = page_now.position <= known_durable;
 */
 
+/* The host has set one, and this call is not of its flush_log hook. */
+#define HAS_DEADLINE \
+    (the_backend.flush_hooks == 0 && the_backend.hosts_call.deadline != WR_NO_DEADLINE)
+
 #define TABLES (descriptors_sound && segments_sound)
 /* Between the steps of a call. */
 #define WORKING \

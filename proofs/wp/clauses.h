@@ -50,7 +50,7 @@
         the_backend.lock_count == \old(the_backend.lock_count) + (\result == WR_OK ? 1 : 0); \
     ensures last: \result == WR_OK ==> \let held = &the_locks[the_backend.lock_count - 1]; \
         held->buffer == buffer && (held->exclusive <==> WITH_MODE(EXCLUSIVE)) && \
-        held->change == WR_CHANGE_NONE
+        held->change == WR_CHANGE_NONE && held->record_end == 0 && held->copy == 0 && !held->split
 
 /* ---- Claims ---- */
 
@@ -95,6 +95,7 @@
 /* ---- Pins ---- */
 
 #define BUFFER_OR_NONE(buffer) ((buffer) < BLOCKS || (buffer) == WR_NO_BUFFER)
+#define IS_PRESENT(word) (HAS(word, WR_FLAG_VALID) || HAS(word, WR_FLAG_IN_PROGRESS))
 #define PINS_COUNTED(more) (the_backend.pins == (uint64_t)(\at(the_backend.pins, Pre) + (more)))
 /* The host's pin may go: no claim or lock depends on it. */
 #define SPARE_PIN \
@@ -174,6 +175,11 @@
 #define EVICTED(buffer) \
     (((buffer) < BLOCKS || (buffer) == WR_NO_BUFFER) && \
           ONLY_ON(buffer, PINS_SINCE(Pre, 1) && EMPTIED))
+#define IS_STUCK(word) \
+    (!HAS(word, WR_FLAG_IN_PROGRESS) && (HAS(word, WR_FLAG_ERROR) || HAS(word, WR_SPOILT)))
+#define HELD_BY_IO_ALONE(word) ((word).pins == 1 && HAS(word, WR_FLAG_PUBLISHED))
+/* No backend has pinned it, though a write may have. */
+#define MAY_BE_HAD(word) ((word).pins == 0 || (HELD_BY_IO_ALONE(word) && HAS(word, WR_FLAG_DIRTY)))
 #define IF_SO(buffer) (\result ? (buffer) : WR_NO_BUFFER)
 #define SEARCHED \
     search->failure, search->failures, search->failed_file, search->covered, search->may_block, \
@@ -184,6 +190,8 @@
     ensures calm: CALM && is_search(search); \
     ensures victim_or_nothing: (victim) == WR_NO_BUFFER ? undisturbed{Pre, Here} : \
         EVICTED(victim) && !search->over
+#define MAY_GO_BEYOND_RING(file) \
+    (search->failure == WR_OK || (search->may_block && search->failed_file != (file)))
 /* Between two tries of a search. */
 #define SEARCHING (CALM && is_search(search) && undisturbed{Pre, Here})
 
@@ -199,8 +207,17 @@
 /* A part of writing pages, which leaves no pin, claim or lock behind. */
 #define WRITES_PAGES \
     requires working: THE_BACKEND && WORKING && is_call(call); \
-    ensures working: WORKING && undisturbed{Pre, Here} && known_durable >= \old(known_durable) && \
-        the_aio.batch == \old(the_aio.batch)
+    ensures working: STILL_WRITING
+#define STILL_WRITING \
+    (WORKING && undisturbed{Pre, Here} && known_durable >= \at(known_durable, Pre) && \
+          the_aio.batch == \at(the_aio.batch, Pre))
+#define STARTS_WRITES \
+    requires a_list: \
+        OWN_ARRAY(pages, count) && is_list(pages, count, FREE) && BASE(pages) != BASE(call); \
+    requires no_claim_of_the_librarys: page_held.claimed <==> page_held.marked; \
+    requires covered: durable <= known_durable; \
+    WRITES_PAGES; \
+    assigns WRITING_PAGES, ALL(pages, count)
 /* The watched buffer is in a plan of writes, with a claim and a pin more than at the label. */
 #define PLANNED (page_held.claimed && !page_held.marked)
 #define PLANNED_SINCE(label) (page_held == WITH(WITH(\at(page_held, label), \

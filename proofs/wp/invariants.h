@@ -295,6 +295,9 @@
       \at(page_held, B) == WITH(\at(page_held, A), custody, (_Bool)0) && frozen{A, B};
 */
 
+#define OWN_SEAT the_seats[SLOT]
+#define SLOTS_USED value_at(&the_pool.company.slots_used)
+
 #define THE_AIO (aio == &the_aio)
 #define THE_BACKEND (backend == &the_backend)
 

@@ -8,3 +8,4 @@
 #include "backend.h"
 #include "clauses.h"
 #include "effects.h"
+#include "receipts.h"

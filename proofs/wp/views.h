@@ -71,6 +71,8 @@ typedef struct wr_handle_held {
     logic integer watched;
     logic integer watched_handle;
     logic wr_atomic32 *watched_leaf;
+    logic wr_atomic64 *watched_word;
+    logic integer watched_number;
     logic char *watched_byte;
     logic integer watched_file;
     logic integer watched_block;
@@ -78,6 +80,11 @@ typedef struct wr_handle_held {
 
     // The locate hook has said that the watched block of the watched file lies there.
     predicate located(integer fd, integer offset);
+
+    // Each load of a word outside the protocol has given the same during this call: its `value_at`.
+    predicate steady;
+    logic integer value_at(wr_atomic64 *word);
+    logic integer value32_at(wr_atomic32 *word);
 
     // A header never has the same reference twice, so each has an age.
     logic integer age_of(integer ref);

@@ -7,6 +7,7 @@
 
 #include "aio/counters.h"
 #include "aio/method.h"
+#include "aio/min_max.h"
 #include "core/arrival.h"
 #include "core/outcome.h"
 #include "os/inline.h"
@@ -151,6 +152,8 @@ static inline uint32_t wr_slots_used(const wr_company *company)
 /*@
   requires plain: THE_AIO && is_plain64(word);
   assigns \nothing;
+  ensures adds: the_aio.pool.local ? STORES(word, (uint64_t)(\result + amount)) &&
+      \result == ANSWER(wr_load64) : ADDS(word, amount);
 */
 static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t amount)
 {
@@ -166,6 +169,7 @@ static inline uint64_t wr_aio_add(const wr_aio *aio, wr_atomic64 *word, uint64_t
 /*@
   requires a_counter: THE_AIO && attached && counter < WR_COUNTER_KINDS;
   assigns \nothing;
+  ensures adds: ADDS(&the_counters.values[counter], amount);
 */
 static inline void wr_count_as_completer(const wr_aio *aio, wr_counter counter, uint64_t amount)
 {
@@ -257,6 +261,8 @@ uint32_t wr_aio_ios_of(const wr_aio *aio, const void *issuer);
       READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures with_reason: !\result ==>
       may_give_up(call) && limit < MAX_IOS && limit <= \old(the_aio.busy_count);
+  ensures waits_at_its_limit: (CALLED(wait_for_own) <==> limit < MAX_IOS &&
+        ANSWER(wr_aio_ios_of) >= limit) && (!\result <==> CALLED(wait_for_own, !\result));
 */
 bool wr_aio_await_turn(wr_aio *aio, const wr_call *call, uint32_t limit);
 
@@ -266,6 +272,7 @@ bool wr_aio_await_turn(wr_aio *aio, const wr_call *call, uint32_t limit);
   assigns WAITING, RECLAIMING;
   ensures ready: READY && undisturbed{Pre, Here};
   ensures drained: \result <==> the_aio.busy_count == 0;
+  ensures until_a_wait_fails: !\result ==> !ANSWER(wait_for_own) || !ANSWER(try_reclaim);
 */
 bool wr_aio_drain(wr_aio *aio);
 
@@ -342,6 +349,7 @@ typedef struct wr_inline_result {
   ensures ready:
       READY && the_aio.handed_out == \null && sent{Pre, Here} && the_aio.staged_count == 0;
   ensures done: \old(in_hand) ==> STATE == WR_HANDLE_COMPLETED_SHARED;
+  ensures timed: COUNTS(IO_WAIT_NS, (uint64_t)(ANSWER(wr_os_now) - FIRST_ANSWER(wr_os_now)));
 */
 wr_inline_result wr_aio_run_inline(wr_aio *aio);
 
@@ -384,6 +392,7 @@ void wr_aio_end_issue(wr_aio *aio, bool in_hosts_batch);
   assigns COMPLETING;
   ensures sound: SOUND && undisturbed{Pre, Here};
   ensures completed: completed{Pre, Here}(handle);
+  ensures counted: COUNTS_IF(result.error != 0, IO_ERRORS);
 */
 int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result);
 
@@ -447,6 +456,7 @@ bool wr_aio_poll(wr_aio *aio, uint64_t ref);
   requires ready: THE_AIO && READY && handle < HANDLES;
   assigns WAITING;
   ensures polled: WAITED;
+  ensures never_sleeps: !GIVEN(lock_ring, wait);
 */
 void wr_aio_poll_ring(wr_aio *aio, uint32_t handle);
 

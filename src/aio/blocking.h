@@ -38,6 +38,8 @@ uint64_t wr_aio_patience(const wr_aio *aio, const wr_call *call, uint64_t now);
   assigns WAKING;
   ensures sound: SOUND;
   ensures with_reason: !\result ==> may_give_up(call);
+  ensures sleeps_while_patient:
+      (\result <==> ANSWER(wr_aio_patience) != 0) && (CALLED(wr_os_sleep) <==> \result);
 */
 bool wr_aio_sleep(wr_aio *aio, const wr_call *call, wr_atomic64 *word, uint64_t seen,
                   wr_counter counter);
@@ -47,6 +49,8 @@ bool wr_aio_sleep(wr_aio *aio, const wr_call *call, wr_atomic64 *word, uint64_t 
   requires sound: THE_AIO && SOUND && counter < WR_COUNTER_KINDS;
   assigns WAKING;
   ensures sound: SOUND;
+  ensures timed: \let waited = patience != 0 ? (uint64_t)(ANSWER(wr_os_now) - start) : 0;
+      GIVEN(wr_count_many, amount) == waited && (CALLED(wr_call_roll) <==> waited >= patience);
 */
 void wr_aio_end_wait(const wr_aio *aio, uint64_t start, uint64_t patience, wr_counter counter);
 
@@ -65,6 +69,13 @@ typedef struct wr_spin {
   ensures with_reason: !\result ==> may_give_up(call);
   ensures counts: spin->attempts == (\result ? \min(\old(spin->attempts) + 1, UINT32_MAX) :
         \old(spin->attempts));
+  ensures clock_starts_late: (CALLED(wr_os_now) <==> !ANSWER(wr_aio_is_poisoned) &&
+        \old(spin->attempts) >= WR_SPINS_BEFORE_CLOCK) && spin->since == (CALLED(wr_os_now) &&
+        \old(spin->attempts) == WR_SPINS_BEFORE_CLOCK ? ANSWER(wr_os_now) : \old(spin->since));
+  ensures after_its_grace: CALLED(wr_os_now) ==> \let now = ANSWER(wr_os_now);
+      \let age = (uint64_t)(now - spin->since); (spin->is_long <==> age >= WR_SPIN_GRACE_NS) &&
+      (!\result <==> spin->is_long && 0 < call->deadline <= now) &&
+      (CALLED(wr_call_roll) <==> !\result || age >= WR_LONGEST_WAIT_NS);
 */
 bool wr_aio_spin(const wr_aio *aio, const wr_call *call, wr_spin *spin);
 
@@ -77,6 +88,11 @@ static inline void wr_raise_event(int events)
 }
 
 /* Pays the wake-up that is owed for clearing a waiters flag. */
+/*@
+  requires owed: wake_owed == word && (event_owed <==> events != WR_NO_EVENTS);
+  assigns WAKING;
+  ensures paid: nothing_owed;
+*/
 static inline void wr_wake_waiters(wr_atomic64 *word, int events)
 {
     wr_wake_all(word);

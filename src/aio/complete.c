@@ -16,6 +16,9 @@
   ensures flush: the_handles[handle].flush_error == (the_handles[handle].flushes &&
         the_handles[handle].kind != WR_TARGET_PAGES_READ ? result.error :
         \old(the_handles[handle].flush_error));
+  ensures suspect_reads_bring_nothing: the_handles[handle].kind == WR_TARGET_PAGES_READ ==>
+      GIVEN(wr_terminate_read, result).bytes ==
+      (\old(the_handles[handle].losses) == (uint16_t)ANSWER(wr_load64) ? result.bytes : 0);
 */
 static int deliver_result(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
@@ -49,9 +52,10 @@ int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
 {
     wr_io_handle *shared = &aio->pool.handles[handle];
 
-    if (wr_handle_try_submit(aio, shared, false) == WR_STEP_DONE) {
-        WR_TRACE(OvertakeSubmitter, &shared->word, handle, 0);
-    }
+    const wr_outcome submitted = wr_handle_try_submit(aio, shared, false);
+
+    (void)submitted;
+    WR_TRACE_IF(submitted == WR_STEP_DONE, OvertakeSubmitter, &shared->word, handle, 0);
     (void)wr_handle_apply(aio, shared, wr_handle_complete_io);
     WR_TRACE(CompleteIo, &shared->word, handle, 0);
     WR_TAKE(targets, handle);
@@ -65,8 +69,9 @@ int wr_aio_complete(wr_aio *aio, uint32_t handle, wr_io_result result)
 
 wr_inline_result wr_aio_do_inline(wr_aio *aio, const wr_io_request *request)
 {
-    wr_inline_result result = {wr_aio_perform(aio, &request->io, 0), 0};
+    wr_inline_result result;
 
+    result.io = wr_aio_perform(aio, &request->io, 0);
     WR_TRACE(InlineIo, NULL, request->handle,
              (result.io.bytes + (result.io.at_end ? aio->pool.block_size - 1 : 0)) /
                  aio->pool.block_size);

@@ -42,6 +42,7 @@ typedef struct wr_counters {
 /*@
   requires a_counter: counters == &the_counters && counter < WR_COUNTER_KINDS;
   assigns \nothing;
+  ensures adds: STORES(&the_counters.values[counter], (uint64_t)(ANSWER(wr_load64) + amount));
 */
 static inline void wr_count_many(wr_counters *counters, wr_counter counter, uint64_t amount)
 {

@@ -11,16 +11,33 @@
 /* Words are aligned, so a name has room for this flag. */
 #define INSISTS 0x1U
 
+/*@
+  predicate none_is_ahead(integer from, integer name, integer ticket) = \forall integer slot;
+      from <= slot < SLOTS_USED && (value_at(&the_seats[slot].awaited) & 0xFFFFFFFFFFFFFFFE) ==
+      name ==> value_at(&the_seats[slot].ticket) >= ticket;
+*/
+
 /* The same in every process: a log lies at one distance from its pool. */
+/*@
+  requires attached: THE_AIO && attached;
+  assigns \nothing;
+  ensures its_distance: \result == (uint64_t)((uintptr_t)word - (uintptr_t)the_aio.pool.seats);
+*/
 static uint64_t name_of_word(const wr_aio *aio, const void *word)
 {
     return (uintptr_t)word - (uintptr_t)aio->pool.seats;
 }
 
+/*@
+  requires attached: THE_AIO && attached;
+  assigns \nothing;
+  ensures exact: steady ==> (!\result <==> none_is_ahead(0, name, ticket));
+*/
 static bool any_is_ahead(const wr_aio *aio, uint64_t name, uint64_t ticket)
 {
     /*@
       loop invariant slot <= SLOTS;
+      loop invariant steady ==> slot <= SLOTS_USED && none_is_ahead(slot, name, ticket);
       loop assigns slot;
       loop variant slot;
     */
@@ -74,14 +91,17 @@ bool wr_line_keeps_out(const wr_aio *aio, const void *word)
     if (wr_load64(&aio->pool.company->insisting, WR_RELAXED) == 0) {
         return false;
     }
+    const uint64_t insistent = name_of_word(aio, word) | INSISTS;
+
     /*@
       loop invariant slot <= SLOTS;
+      loop invariant steady ==> slot <= SLOTS_USED && \forall integer k;
+          slot <= k < SLOTS_USED ==> value_at(&the_seats[k].awaited) != insistent;
       loop assigns slot;
       loop variant slot;
     */
     for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
-        if (wr_load64(&aio->pool.seats[slot - 1].awaited, WR_RELAXED) ==
-            (name_of_word(aio, word) | INSISTS)) {
+        if (wr_load64(&aio->pool.seats[slot - 1].awaited, WR_RELAXED) == insistent) {
             return true;
         }
     }

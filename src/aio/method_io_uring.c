@@ -148,6 +148,9 @@ static uint32_t uring_submit(wr_ring *ring, wr_io_request *const *requests, uint
   assigns REAPING;
   ensures takes_none: completions_seen == \old(completions_seen);
   ensures for_that_long: longest_ns != 0 ==> uring_wait_ns == longest_ns;
+  ensures never_spins: \let answer = longest_ns == 0 ? ANSWER(io_uring_peek_cqe) :
+      ANSWER(io_uring_wait_cqe_timeout); (\result <==> answer == 0) && (CALLED(wr_os_back_off) <==>
+        longest_ns != 0 && answer < 0 && answer != -EINTR && answer != -ETIME);
 */
 static bool uring_wait(wr_ring *ring, uint64_t longest_ns)
 {

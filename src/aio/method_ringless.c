@@ -40,9 +40,7 @@ static uint32_t submit_to_host(wr_ring *ring, wr_io_request *const *requests, ui
     for (uint32_t i = 0; i < count; i++) {
         aio->offered[i] = &requests[i]->io;
     }
-    const uint32_t taken = aio->hooks->submit(aio->hooks->context, aio->offered, count);
-
-    return taken < count ? taken : count;
+    return (uint32_t)wr_min(aio->hooks->submit(aio->hooks->context, aio->offered, count), count);
 }
 
 /*@

@@ -14,6 +14,12 @@ int64_t wr_perform_io(const wr_io *io)
     return wr_os_perform(io);
 }
 
+/*@
+  requires attached: THE_AIO && attached && nothing_staged && \valid_read(io) && is_io(io);
+  assigns ALL(the_pages, PAGE_BYTES);
+  ensures plausible: -WR_LARGEST_ERRNO <= \result <= \min(io->length, WR_MOST_BYTES);
+  ensures by_the_hook: CALLED(host_perform) <==> the_backend.hooks.perform != \null;
+*/
 static int64_t perform_once(const wr_aio *aio, const wr_io *io)
 {
     /*@ calls host_perform; */
@@ -49,6 +55,8 @@ static wr_io rest_of_io(const wr_io *io, uint64_t done, struct iovec *pieces)
       loop invariant resumes: i > 0 && \at(done, Pre) < io->pieces[0].iov_len ==> rest.piece_count >
           0 && pieces[0].iov_base == (void *)((char *)io->pieces[0].iov_base + \at(done, Pre)) &&
           pieces[0].iov_len == io->pieces[0].iov_len - \at(done, Pre);
+      loop invariant no_piece_is_empty: done <= \at(done, Pre) &&
+          (rest.piece_count > 0 ==> pieces[rest.piece_count - 1].iov_len > 0);
       loop assigns i, done, rest.piece_count, ALL(pieces, WR_MAX_COMBINE);
       loop variant io->piece_count - i;
     */
@@ -66,6 +74,44 @@ static wr_io rest_of_io(const wr_io *io, uint64_t done, struct iovec *pieces)
     return rest;
 }
 
+/* O_DIRECT cannot resume in mid-sector, not even to say that the file ends there. */
+/*@
+  requires going: THE_AIO && attached && \valid_read(io) && OUT(restarts) &&
+      BASE(restarts) != BASE(io) && restarts->count <= WR_MOST_RESTARTS;
+  requires in_range: so_far.error == 0 && !so_far.at_end && so_far.bytes <= WR_MOST_BYTES &&
+      -WR_LARGEST_ERRNO <= answer <= WR_MOST_BYTES;
+  assigns *restarts;
+  ensures as_answered: answer != -EINVAL || so_far.bytes % BLOCK_SIZE == 0 ==>
+      \result.bytes == so_far.bytes + \max(answer, 0) && (\result.at_end <==> answer == 0) &&
+      \result.error == (answer < 0 && answer != -EINTR ? -answer : 0) &&
+      restarts->count == \old(restarts->count);
+  ensures or_again: answer == -EINVAL && so_far.bytes % BLOCK_SIZE != 0 ==>
+      (\result.at_end ? \result.bytes == so_far.bytes && \result.error == 0 && restarts->count ==
+        \old(restarts->count) : \result.bytes == so_far.bytes - so_far.bytes % BLOCK_SIZE &&
+        \result.error == (restarts->count > WR_MOST_RESTARTS ? EIO : 0));
+  ensures unless_it_ends: answer == -EINVAL && so_far.bytes % BLOCK_SIZE != 0 ==>
+      (\result.at_end <==> io->op == WR_OP_READ && CALLED(wr_os_file_ends_by, \result &&
+          offset == (uint64_t)(OWN(io)->offset + OWN(so_far).bytes))) &&
+      (io->op == WR_OP_READ <==> CALLED(wr_os_file_ends_by));
+*/
+static wr_io_result add_answer(const wr_aio *aio, const wr_io *io, wr_io_result so_far,
+                               int64_t answer, wr_restarts *restarts)
+{
+    const uint64_t into_block = so_far.bytes % aio->pool.block_size;
+
+    if (answer != -EINVAL || into_block == 0) {
+        return wr_result_after_read(so_far, answer);
+    }
+    if (io->op == WR_OP_READ && wr_os_file_ends_by(io->fd, io->offset + so_far.bytes)) {
+        so_far.at_end = true;
+    } else {
+        so_far.bytes -= into_block;
+        *restarts = wr_restart_block(*restarts, so_far.bytes);
+        so_far.error = restarts->count > WR_MOST_RESTARTS ? EIO : 0;
+    }
+    return so_far;
+}
+
 static wr_io_result move_fully(const wr_aio *aio, const wr_io *io, uint64_t done)
 {
     struct iovec pieces[WR_MAX_COMBINE];
@@ -77,23 +123,13 @@ static wr_io_result move_fully(const wr_aio *aio, const wr_io *io, uint64_t done
           (result.at_end ==> result.error == 0 && result.bytes < io->length) &&
           (result.error != 0 ==> result.bytes < io->length) &&
           (result.error == 0 ==> restarts.count <= WR_MOST_RESTARTS);
+      loop invariant CALLED(add_answer) || (restarts.at == 0 && restarts.count == 0);
       loop assigns result, restarts, ALL(pieces, WR_MAX_COMBINE), ALL(the_pages, PAGE_BYTES);
     */
     while (result.error == 0 && !result.at_end && result.bytes < io->length) {
         const wr_io rest = rest_of_io(io, result.bytes, pieces);
-        const uint64_t into_block = result.bytes % aio->pool.block_size;
-        const int64_t answer = perform_once(aio, &rest);
 
-        /* O_DIRECT cannot resume in mid-sector, not even to say that the file ends there. */
-        if (answer != -EINVAL || into_block == 0) {
-            result = wr_result_after_read(result, answer);
-        } else if (io->op == WR_OP_READ && wr_os_file_ends_by(io->fd, rest.offset)) {
-            result.at_end = true;
-        } else {
-            result.bytes -= into_block;
-            restarts = wr_restart_block(restarts, result.bytes);
-            result.error = restarts.count > WR_MOST_RESTARTS ? EIO : 0;
-        }
+        result = add_answer(aio, io, result, perform_once(aio, &rest), &restarts);
     }
     if (result.at_end && io->op != WR_OP_READ) {
         result.at_end = false;
@@ -114,9 +150,7 @@ wr_io_result wr_aio_perform(const wr_aio *aio, const wr_io *io, uint64_t done)
       loop assigns result.error, ALL(the_pages, PAGE_BYTES);
     */
     while (result.error == EINTR) {
-        const int64_t answer = perform_once(aio, io);
-
-        result.error = answer < 0 ? (int)-answer : 0;
+        result.error = wr_result_of_completion((int32_t)perform_once(aio, io)).error;
     }
     return result;
 }

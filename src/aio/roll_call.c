@@ -21,6 +21,13 @@ void wr_leave_seat(const wr_aio *aio)
 }
 
 /* The second look is for a process that has detached, and only then ended. */
+/*@
+  requires a_seat: THE_AIO && \valid_read(seat);
+  assigns \nothing;
+  ensures exact: steady ==> \let name = value_at(&seat->process);
+      (\result <==> name != 0 && name != the_aio.process.name && value_at(&seat->check) ==
+        (uint64_t)(name ^ the_aio.process.namespaces) && ANSWER(wr_os_process_has_ended));
+*/
 static bool has_died_in(const wr_aio *aio, const wr_seat *seat)
 {
     const uint64_t name = wr_load64(&seat->process, WR_RELAXED);
@@ -45,6 +52,7 @@ void wr_call_roll(const wr_aio *aio)
     wr_store64(last, now, WR_RELAXED);
     /*@
       loop invariant slot <= SLOTS;
+      loop invariant CALLS(has_died_in) == ANSWER(wr_load_slots) - slot;
       loop assigns slot;
       loop variant slot;
     */
@@ -56,9 +64,9 @@ void wr_call_roll(const wr_aio *aio)
     }
 }
 
-void wr_poison(wr_atomic32 *poisoned, int events)
+void wr_poison(wr_atomic32 *flag, int events)
 {
-    wr_store32(poisoned, 1, WR_RELAXED);
+    wr_store32(flag, 1, WR_RELAXED);
     if (events != WR_NO_EVENTS) {
         wr_os_raise_event(events);
     }

@@ -24,6 +24,15 @@ void wr_aio_add_piece(wr_aio *aio, void *memory, size_t length)
     io->length += length;
 }
 
+/*@
+  requires attached: THE_AIO && attached;
+  assigns \nothing;
+  ensures once: \let of_pages = subject.kind == WR_TARGET_PAGES_READ ||
+      subject.kind == WR_TARGET_PAGES_WRITTEN; COUNTS_IF(of_pages && op == WR_OP_READ, IOS) &&
+      COUNTS_IF(of_pages && op != WR_OP_READ, WRITES) && COUNTS(MERGES, of_pages ?
+        (uint32_t)(subject.count - 1) : 0) && COUNTS_IF(!of_pages && op == WR_OP_SYNC, SYNCS) &&
+      COUNTS_IF(!of_pages && op != WR_OP_SYNC, TRANSFERS);
+*/
 static void count_io(const wr_aio *aio, wr_io_subject subject, wr_io_op op)
 {
     if (subject.kind == WR_TARGET_PAGES_READ || subject.kind == WR_TARGET_PAGES_WRITTEN) {
@@ -34,13 +43,24 @@ static void count_io(const wr_aio *aio, wr_io_subject subject, wr_io_op op)
     }
 }
 
+/*@
+  requires a_handle: attached && is_handle(handle) && \valid(handle);
+  assigns \nothing;
+  ensures listed: STORES(&handle->listed[WR_LISTED_FIRST], subject.first) &&
+      STORES(&handle->listed[WR_LISTED_FILE], subject.file) &&
+      STORES(&handle->listed[WR_LISTED_COUNT_AND_OP], subject.first != WR_NO_BLOCK ?
+        (uint64_t)(subject.count << 8) | op : op);
+*/
 static void list_io(wr_io_handle *handle, wr_io_subject subject, wr_io_op op)
 {
-    const uint64_t blocks = subject.first != WR_NO_BLOCK ? subject.count : 0;
-    const uint64_t fields[WR_LISTED_FIELDS] = {subject.first, subject.file, blocks << 8 | op};
+    const uint64_t count_and_op =
+        subject.first != WR_NO_BLOCK ? (uint64_t)subject.count << 8 | op : (uint64_t)op;
+    const uint64_t fields[WR_LISTED_FIELDS] = {subject.first, subject.file, count_and_op};
 
     /*@
       loop invariant i <= WR_LISTED_FIELDS;
+      loop invariant STORES_IF(i > 0, &handle->listed[0], fields[0]) && STORES_IF(i > 1,
+            &handle->listed[1], fields[1]) && STORES_IF(i > 2, &handle->listed[2], fields[2]);
       loop assigns i;
       loop variant WR_LISTED_FIELDS - i;
     */

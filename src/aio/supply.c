@@ -239,6 +239,7 @@ bool wr_aio_drain(wr_aio *aio)
 
     /*@
       loop invariant READY && undisturbed{Pre, Here};
+      loop invariant outlasts_poison_without_a_ring: call.outlasts_poison <==> !own_ringed;
       loop assigns WAITING, RECLAIMING;
       loop variant the_aio.busy_count;
     */

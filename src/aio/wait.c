@@ -15,6 +15,9 @@
   ensures outcomes: \result == WR_STEP_DONE || \result == WR_STEP_REFUSED ||
       (\result == WR_STEP_ABANDONED && wait && may_give_up(call));
   ensures locked: handle_held.ring <==> \result == WR_STEP_DONE && ring == WATCHED_RING && !local;
+  ensures sleeps_if_told: (CALLED(wr_aio_sleep) <==> wait && \result != WR_STEP_DONE) &&
+      (\result == WR_STEP_ABANDONED <==> CALLED(wr_aio_sleep, !\result)) &&
+      (!wait ==> CALLS(wr_cas_ring) <= 1);
 */
 static wr_outcome lock_ring(wr_aio *aio, const wr_call *call, wr_ring *ring, bool wait)
 {
@@ -23,6 +26,7 @@ static wr_outcome lock_ring(wr_aio *aio, const wr_call *call, wr_ring *ring, boo
     }
     /*@
       loop invariant retries: SOUND && handle_kept{Pre, Here};
+      loop invariant !wait ==> CALLS(wr_cas_ring) == 0;
       loop assigns HANDLE_STEPPING;
     */
     for (;;) {
@@ -67,7 +71,7 @@ static void unlock_ring(const wr_aio *aio, wr_ring *ring)
 static void take_completions(wr_aio *aio, wr_ring *ring)
 {
     /*@ calls uring_take; */
-    wr_io_completion completion = {0, 0};
+    wr_io_completion completion;
 
     if (!aio->pool.method->has_ring) {
         return;
@@ -140,14 +144,14 @@ static bool is_pending(const wr_aio *aio, uint64_t ref)
 */
 static bool wait_in_kernel(wr_aio *aio, const wr_call *call, uint64_t ref)
 {
+    /*@ calls uring_wait; */
     wr_ring *ring = ring_of(aio, wr_ref_handle(ref));
     const uint64_t start = wr_os_now();
     const uint64_t patience = wr_aio_patience(aio, call, start);
+    const bool ready = aio->pool.method->wait(ring, patience);
 
-    /*@ calls uring_wait; */
-    if (!aio->pool.method->wait(ring, patience)) {
-        WR_TRACE(WaitTimesOut, NULL, 0, 0);
-    }
+    (void)ready;
+    WR_TRACE_IF(!ready, WaitTimesOut, NULL, 0, 0);
     wr_aio_end_wait(aio, start, patience, WR_COUNT_IO_WAIT_NS);
     return patience != 0;
 }
@@ -159,6 +163,9 @@ static bool wait_in_kernel(wr_aio *aio, const wr_call *call, uint64_t ref)
   assigns COMPLETING, REAPING;
   ensures waited: WAITED;
   ensures with_reason: !\result ==> may_give_up(call);
+  ensures only_with_io_pending:
+      GIVEN(lock_ring, wait) && (!\result <==> ANSWER(lock_ring) == WR_STEP_ABANDONED ||
+        (CALLED(wait_in_kernel, !\result) && ANSWER(peek_at) \in {WR_STEP_REAP, WR_STEP_SLEEP}));
 */
 static bool reap_for(wr_aio *aio, const wr_call *call, uint64_t ref)
 {

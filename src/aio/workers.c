@@ -3,10 +3,16 @@
 #include "core/queue.h"
 #include "os/sleep.h"
 
+/*@
+  requires not_held: crew == &the_workers && !queue_held;
+  assigns QUEUEING;
+  ensures locked: queue_held && queue_sound;
+*/
 static void lock_queue(wr_workers *crew)
 {
     /*@
       loop invariant retries: !queue_held;
+      loop invariant backs_off_further: attempts == \min(CALLS(wr_os_back_off), UINT32_MAX);
       loop assigns attempts, QUEUEING;
     */
     /* Acquire: the queue and its requests, as the last holder left them. */
@@ -16,11 +22,25 @@ static void lock_queue(wr_workers *crew)
     }
 }
 
+/*@
+  predicate are_busy(integer count) = \forall integer i;
+      0 <= i < count ==> value_at(&the_workers.members[i].idle) == 0;
+*/
+
 /* Always the first, so that a light load stays with a few warm threads. */
+/*@
+  requires a_crew: crew == &the_workers && the_workers.started <= WR_MAX_WORKERS;
+  assigns \nothing;
+  ensures the_first_idle: steady ==> \exists integer i;
+      0 <= i <= the_workers.started && are_busy(i) && (i == the_workers.started ? \result == \null :
+        \result == &the_workers.members[i] && value_at(&\result->idle) != 0);
+  ensures idle_no_more: \result != \null ==> STORES(&\result->idle, 0);
+*/
 static wr_worker *rouse_one(wr_workers *crew)
 {
     /*@
       loop invariant i <= the_workers.started;
+      loop invariant steady ==> are_busy(i);
       loop assigns i;
       loop variant the_workers.started - i;
     */
@@ -34,11 +54,23 @@ static wr_worker *rouse_one(wr_workers *crew)
 }
 
 /* Whoever leaves something to do takes one worker out of the idle set, and then wakes it (B14). */
+/*@
+  requires a_crew: crew == &the_workers && the_workers.started <= WR_MAX_WORKERS;
+  assigns \nothing;
+  ensures if_there_is_work: the_workers.queued > 0 || the_workers.stopping ?
+      \result == ANSWER(rouse_one) : \result == \null;
+*/
 static wr_worker *choose_successor(wr_workers *crew)
 {
     return crew->queued > 0 || crew->stopping ? rouse_one(crew) : NULL;
 }
 
+/*@
+  requires locked: crew == &the_workers && queue_held && queue_sound && wake_owed == \null;
+  assigns queue_held, wake_owed;
+  ensures unlocked: !queue_held && wake_owed == \null;
+  ensures wakes: CALLED(wr_os_wake_all) <==> woken != \null;
+*/
 static void unlock_queue(wr_workers *crew, wr_worker *woken)
 {
     /* Release: pairs with lock_queue. */
@@ -76,6 +108,8 @@ uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, ui
   ensures sound: SOUND && !queue_held;
   ensures next: \result == \null ? the_workers.stopping && the_workers.queued == 0 :
       is_request(\result);
+  ensures the_oldest: \result != \null ==> GIVEN(wr_queue_slot, offset) == 1;
+  ensures idle_no_more: GIVEN(wr_store64, value) == 0;
 */
 static const wr_io_request *dequeue(wr_worker *self)
 {
@@ -85,6 +119,9 @@ static const wr_io_request *dequeue(wr_worker *self)
     lock_queue(crew);
     /*@
       loop invariant retries: queue_held && queue_sound && nothing_owed;
+      loop invariant sleeps_only_idle: CALLS(wr_os_sleep, seen == 1 &&
+            GIVEN(wr_store64, value) == 1) == CALLS(lock_queue, the_workers.queued == 0 &&
+            !the_workers.stopping) - (the_workers.queued == 0 && !the_workers.stopping ? 1 : 0);
       loop assigns QUEUEING, WAKING;
     */
     while (crew->queued == 0 && !crew->stopping) {
@@ -163,6 +200,7 @@ void wr_workers_stop(wr_workers *crew)
     unlock_queue(crew, choose_successor(crew));
     /*@
       loop invariant i <= the_workers.started;
+      loop invariant CALLS(wr_os_join_thread) == i;
       loop assigns i;
       loop variant the_workers.started - i;
     */

@@ -46,6 +46,7 @@ uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, ui
   requires sound: crew == &the_workers && SOUND && queue_fixed && !queue_held;
   assigns QUEUEING, WAKING;
   ensures told_to_stop: SOUND && !queue_held && the_workers.stopping;
+  ensures all_have_ended: CALLS(wr_os_join_thread) == the_workers.started;
 */
 void wr_workers_stop(wr_workers *crew);
 

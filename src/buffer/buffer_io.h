@@ -64,6 +64,9 @@ wr_outcome wr_claim(wr_backend *backend, const wr_call *call, wr_buffer buffer, 
   assigns WAITING;
   ensures waited: WAITED;
   ensures with_reason: !\result ==> may_give_up(call);
+  ensures waits_for_the_io: (CALLED(wr_aio_wait) <==>
+        !join && ANSWER(wr_header_await).outcome == WR_STEP_JOINED) && (!\result <==>
+        CALLED(wr_aio_sleep, !\result) || CALLED(wr_aio_wait, \result == WR_STEP_ABANDONED));
 */
 bool wr_wait_io(wr_backend *backend, const wr_call *call, wr_buffer buffer, bool join);
 

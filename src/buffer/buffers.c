@@ -8,17 +8,20 @@
 WR_HIT_PATH wr_status wr_pin_buffer(wr_backend *backend, wr_file file, wr_block block,
                                     wr_buffer *buffer)
 {
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_pinned pinned = WR_NOTHING_PINNED;
     const wr_status status = wr_pin(backend, file, block, WR_PIN_NOW, WR_PIN_OF_HOST, &pinned);
 
     *buffer = status == WR_OK ? pinned.buffer : WR_NO_BUFFER;
     return status;
 }
 
-/*@ PINS_A_BLOCK; */
+/*@
+  PINS_A_BLOCK;
+  ensures if_present: \result == WR_OK <==> CALLED(wr_pin, \result == WR_OK && IS_PRESENT(*pinned));
+*/
 wr_status wr_pin_if_present(wr_backend *backend, wr_file file, wr_block block, wr_buffer *buffer)
 {
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_pinned pinned = WR_NOTHING_PINNED;
     wr_status status = wr_pin(backend, file, block, WR_PIN_PRESENT, WR_PIN_OF_HOST, &pinned);
 
     if (status == WR_OK && (pinned.flags & (WR_FLAG_VALID | WR_FLAG_IN_PROGRESS)) == 0) {

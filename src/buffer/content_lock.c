@@ -12,6 +12,7 @@
   ensures sound: SOUND;
   ensures stored: lock == watched_lock && \result && next != seen ?
       lock_stepped{Pre, Here}(seen, next) : page_kept{Pre, Here};
+  ensures no_change: next == seen ==> \result && page_now == \old(page_now);
 */
 static bool commit_lock(const wr_aio *aio, wr_atomic64 *lock, wr_lock_word seen, wr_lock_word next)
 {
@@ -51,6 +52,12 @@ static inline wr_outcome apply_to_lock(const wr_aio *aio, wr_atomic64 *lock,
     return step.outcome;
 }
 
+/*@
+  requires attached: THE_AIO && attached && OUT(place);
+  assigns place->ticket, place->first_since, place->refusals;
+  ensures at_once_if_in_turn: \result == ((how & WR_TAKE_IN_TURN) != 0 ? ANSWER(wr_line_is_first) :
+        ANSWER(wr_line_may_reserve));
+*/
 static bool is_time_to_reserve(const wr_aio *aio, wr_place *place, const wr_atomic64 *lock,
                                uint32_t how)
 {
@@ -61,6 +68,11 @@ static bool is_time_to_reserve(const wr_aio *aio, wr_place *place, const wr_atom
 /*@
   requires ready: THE_AIO && READY && is_call(call) && is_lock(lock);
   TAKES_LOCK(lock == watched_lock);
+  ensures passes_if_told: throughout:
+      CALLS(wr_lock_acquire, passes <==> (OWN(how) & WR_TAKE_PASSING) == 0) == 0;
+  ensures reserves_in_its_turn: throughout: CALLS(wr_lock_reserve) == CALLS(is_time_to_reserve,
+        \result && !lock_in(ANSWER(wr_load_lock)).reserved) &&
+      !CALLED(is_time_to_reserve, lock == watched_lock && page_held.reserves);
 */
 WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomic64 *lock,
                                       uint32_t how)
@@ -79,6 +91,7 @@ WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomi
       loop invariant reasons: lock == watched_lock ==> ((how & WR_TAKE_WAIT) != 0 ?
             outcome != WR_STEP_REFUSED && (outcome == WR_STEP_ABANDONED ==> may_give_up(call)) :
             outcome != WR_STEP_ABANDONED && !reserved);
+      loop invariant CALLED(is_time_to_reserve) || has_no_place(place);
       loop assigns outcome, reserved, place, WAITING;
     */
     while (outcome == WR_STEP_SLEEP) {
@@ -103,9 +116,7 @@ WR_OFF_PATH static wr_outcome contend(wr_aio *aio, const wr_call *call, wr_atomi
             }
         }
     }
-    if (place.ticket != 0) {
-        wr_line_leave(aio, &place);
-    }
+    wr_line_leave(aio, &place);
     if (reserved && outcome == WR_STEP_ABANDONED) {
         (void)apply_to_lock(aio, lock, wr_lock_withdraw);
         WR_TRACE(Withdraw, lock, 0, 0);
@@ -137,6 +148,12 @@ void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
 }
 
 /* A write is claimed only under the shared lock, so none can begin while this is held alone. */
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  assigns LOOKING;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures under_no_io: buffer == watched ==> (\result <==> !FLAG(IN_PROGRESS));
+*/
 static bool take_page(const wr_backend *backend, wr_buffer buffer)
 {
     const wr_header *header = &backend->headers[buffer];
@@ -174,6 +191,7 @@ static wr_outcome take_page_lock(wr_backend *backend, const wr_call *call, wr_bu
       \result == WR_STEP_DONE ||
       (\result == WR_STEP_ABANDONED && (buffer == watched ==> may_give_up(call)));
   ensures under_no_io: buffer == watched && \result == WR_STEP_DONE ==> !FLAG(IN_PROGRESS);
+  ensures waits_for_the_write: throughout: NEVER_JOINS;
 */
 WR_OFF_PATH static wr_outcome lock_after_write(wr_backend *backend, const wr_call *call,
                                                wr_buffer buffer, uint32_t how)

@@ -16,6 +16,7 @@ enum {
 /*@
   requires ready: THE_AIO && READY && is_call(call) && is_lock(lock);
   TAKES_LOCK(lock == watched_lock);
+  ensures one_plain_try_first: !GIVEN(wr_lock_acquire, wait) && !GIVEN(wr_lock_acquire, passes);
 */
 wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock, uint32_t how);
 /*@

@@ -28,6 +28,9 @@ static void add_to_count(const wr_backend *backend, wr_atomic64 *count, uint64_t
 /*@
   requires in_the_pool: THE_BACKEND && attached && buffer < BLOCKS;
   assigns \nothing;
+  ensures both:
+      ADDS(&the_dirty_groups[buffer / WR_GROUP_FRAMES], BLOCKS > WR_GROUP_FRAMES ? amount : 0) &&
+      ADDS(&the_dirty_areas[buffer / WR_AREA_FRAMES], BLOCKS > WR_AREA_FRAMES ? amount : 0);
 */
 static void add_to_counts(const wr_backend *backend, wr_buffer buffer, uint64_t amount)
 {
@@ -61,6 +64,7 @@ wr_buffer wr_next_maybe_dirty(const wr_backend *backend, wr_buffer buffer)
     /*@
       loop invariant buffer == \at(buffer, Pre) || (\at(buffer, Pre) < \min(buffer, BLOCKS) &&
             \at(buffer, Pre) % WR_GROUP_FRAMES == 0 && buffer % WR_GROUP_FRAMES == 0);
+      loop invariant passes_no_dirty_page: all_clean(\at(buffer, Pre), buffer);
       loop assigns buffer;
       loop variant BLOCKS - buffer;
     */
@@ -82,7 +86,7 @@ void wr_note_position(wr_backend *backend, wr_buffer buffer, wr_log_position pos
 {
     wr_log_position *first = &backend->dirty_notes[buffer].first_position;
 
-    *first = *first == 0 || position < *first ? position : *first;
+    *first = *first == 0 ? position : wr_min(position, *first);
 }
 
 void wr_count_written(const wr_backend *backend, wr_buffer buffer, uint32_t pages)

@@ -22,6 +22,13 @@ static void note_abandoned(const wr_backend *backend, wr_victim_search *search)
 }
 
 /* The buffer is left for its next evictor to take out of its chain. */
+/*@
+  requires sound: THE_BACKEND && SOUND && is_search(search) && buffer < BLOCKS &&
+      (buffer == watched ==> EMPTIED && brief_pins > 0 && !page_held.claimed);
+  assigns STEPPING, search->failure, search->may_block, search->over, search->error;
+  ensures over: SOUND && is_search(search) && search->over;
+  ensures unpinned: ONLY_ON(buffer, PINS_SINCE(Pre, -1) && HAS(page_now.word, WR_LINGERS));
+*/
 static void leave_in_chain(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
 {
     wr_header *header = &backend->headers[buffer];
@@ -52,6 +59,12 @@ static void leave_in_chain(wr_backend *backend, wr_buffer buffer, wr_victim_sear
   ensures victim_or_nothing: \result ? EVICTED(buffer) && !search->over : undisturbed{Pre, Here};
   ensures only_if_clean_and_free: \result ==> seen.pins == 0 && !HAS(seen, WR_FLAG_DIRTY);
   ensures with_reason: search->over ==> may_give_up(search->call);
+  ensures starts_afresh: \result ==> (GIVEN(wr_header_commit,
+          next).flags & (WR_USAGE_MASK | WR_PREFETCHED | WR_SPOILT | WR_LINGERS)) == 0;
+  ensures accounted_for: \let evicted = CALLED(wr_header_commit, \result);
+      COUNTS_IF(evicted && HAS(seen, WR_FLAG_TAG_VALID), EVICTIONS) && COUNTS_IF(evicted &&
+        HAS(seen, WR_PREFETCHED), PREFETCHES_WASTED) && (CALLED(wr_table_unlink) <==>
+        evicted && (HAS(seen, WR_FLAG_TAG_VALID) || HAS(seen, WR_LINGERS)));
 */
 static bool try_evict(wr_backend *backend, wr_buffer buffer, wr_header_word seen,
                       wr_victim_search *search)
@@ -83,8 +96,7 @@ wr_call wr_limited_call(const wr_victim_search *search, bool patient)
         patient && !search->has_waited ? wr_os_now() + LONGEST_WRITE_NS : WR_NEVER_WAIT;
     wr_call call = *search->call;
 
-    call.deadline =
-        call.deadline != WR_NO_DEADLINE && call.deadline < limit ? call.deadline : limit;
+    call.deadline = call.deadline != WR_NO_DEADLINE ? wr_min(call.deadline, limit) : limit;
     return call;
 }
 
@@ -155,6 +167,13 @@ static bool is_stuck(wr_header_word word)
            (word.flags & WR_FLAG_IN_PROGRESS) == 0;
 }
 
+/*@
+  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS && \valid_read(search);
+  assigns page_now;
+  ensures sound: SOUND && looked{Pre, Here};
+  ensures exact: search->covered == UINT64_MAX ? \result && !CALLED(wr_buffer_log_position) :
+      buffer == watched ==> (\result <==> page_now.position <= search->covered);
+*/
 static bool log_allows(const wr_backend *backend, wr_buffer buffer, const wr_victim_search *search)
 {
     return search->covered == UINT64_MAX ||
@@ -170,7 +189,8 @@ static bool log_allows(const wr_backend *backend, wr_buffer buffer, const wr_vic
       (the_backend.stalled != 0 <==> SAW(DIRTY) && SAW(IN_PROGRESS));
   ensures only_forgotten:
       the_backend.stalled == \old(the_backend.stalled) || the_backend.stalled == 0;
-  ensures only_then: \result ==> the_backend.stalled != 0;
+  ensures same_file: \result <==>
+      the_backend.stalled != 0 && FIRST_ANSWER(wr_header_tag).file == ANSWER(wr_header_tag).file;
 */
 static bool is_of_stalled_file(wr_backend *backend, const wr_header *header)
 {

@@ -24,9 +24,9 @@ typedef struct wr_victim_search {
   assigns \nothing;
   ensures same_call: \result.issuer == search->call->issuer &&
       \result.outlasts_poison == search->call->outlasts_poison;
-  ensures no_later: search->call->deadline != WR_NO_DEADLINE ==>
-      \result.deadline <= search->call->deadline;
-  ensures waits_once: !patient || search->has_waited ==> \result.deadline == WR_NEVER_WAIT;
+  ensures waits_once: \let own = search->call->deadline; \let limit = patient &&
+      !search->has_waited ? (uint64_t)(ANSWER(wr_os_now) + LONGEST_WRITE_NS) : WR_NEVER_WAIT;
+      \result.deadline == (own != WR_NO_DEADLINE ? \min(own, limit) : limit);
 */
 wr_call wr_limited_call(const wr_victim_search *search, bool patient);
 
@@ -39,6 +39,8 @@ wr_call wr_limited_call(const wr_victim_search *search, bool patient);
       (search->has_waited <==> \old(search->has_waited) || patient);
   ensures ends_with_reason: search->may_block == \old(search->may_block) || (!search->may_block &&
         abandoned(search->failure) && (poisoned || (patient && may_give_up(search->call))));
+  ensures ends_if_it_must: CALLED(wr_fail_abandoned) <==>
+      ANSWER(wr_aio_is_poisoned) || (patient && ANSWER(wr_aio_patience) == 0);
 */
 void wr_pass_over_io(wr_backend *backend, bool patient, wr_victim_search *search);
 
@@ -49,6 +51,12 @@ void wr_pass_over_io(wr_backend *backend, bool patient, wr_victim_search *search
       (buffer == watched ==> page_held.pins == 0 && (local ==> seen == page_now.word));
   SEARCHES(IF_SO(buffer));
   assigns EVICTING, SEARCHED;
+  ensures writes_if_it_may: CALLED(wr_write_victim) <==>
+      HAS(seen, WR_FLAG_DIRTY) && \old(search->may_block);
+  ensures learns: (CALLED(wr_pass_over_io) <==> CALLED(wr_write_victim, abandoned(\result))) &&
+      (CALLED(note_failed_write) <==> CALLED(wr_write_victim, \result != WR_OK &&
+          !abandoned(\result))) && the_backend.stalled == (CALLED(wr_pass_over_io) &&
+        ANSWER(wr_limited_call).deadline != WR_NEVER_WAIT ? buffer + 1 : \old(the_backend.stalled));
 */
 bool wr_clean_and_evict(wr_backend *backend, wr_buffer buffer, wr_header_word seen,
                         const wr_buffer_ring *ring, bool patient, wr_victim_search *search);
@@ -60,12 +68,12 @@ bool wr_clean_and_evict(wr_backend *backend, wr_buffer buffer, wr_header_word se
   assigns LOOKING, handle_now, the_backend.stalled, the_backend.stuck_to_pass;
   ensures supplied:
       SUPPLIED && looked{Pre, Here} && handle_glanced{Pre, Here} && the_backend.stalled <= BLOCKS;
-  ensures going_out: search->may_block && HAS(word, WR_FLAG_IN_PROGRESS) ==> \result;
-  ensures stuck_pages_are_passed: \let stuck = search->may_block &&
-      !HAS(word, WR_FLAG_IN_PROGRESS) && (HAS(word, WR_FLAG_ERROR) || HAS(word, WR_SPOILT));
-      the_backend.stuck_to_pass == \max(\old(the_backend.stuck_to_pass) - (stuck ? 1 : 0), 0) &&
-      (!search->may_block ||
-        (stuck && (\old(the_backend.stuck_to_pass) > 0 || search->failures > 0)) ==> !\result);
+  ensures stuck_pages_are_counted: the_backend.stuck_to_pass ==
+      \max(\old(the_backend.stuck_to_pass) - (search->may_block && IS_STUCK(word) ? 1 : 0), 0);
+  ensures exact: \result <==> search->may_block &&
+      !(IS_STUCK(word) && (\old(the_backend.stuck_to_pass) > 0 || search->failures > 0)) &&
+      (HAS(word, WR_FLAG_IN_PROGRESS) ||
+        (ANSWER(log_allows) && !ANSWER(is_of_stalled_file) && ANSWER(wr_writes_to_spend) != 0));
 */
 bool wr_worth_writing(wr_backend *backend, wr_buffer buffer, wr_header_word word,
                       const wr_victim_search *search);
@@ -75,7 +83,9 @@ bool wr_worth_writing(wr_backend *backend, wr_buffer buffer, wr_header_word word
   requires sound: THE_BACKEND && SOUND && is_header(header) && the_backend.stalled <= BLOCKS;
   assigns LOOKING, the_backend.stalled;
   ensures sound: SOUND && looked{Pre, Here} && the_backend.stalled <= BLOCKS;
-  ensures unless_under_io: !HAS(word, WR_FLAG_PUBLISHED) ==> \result;
+  ensures only_its_own_io: \result <==> !HAS(word, WR_FLAG_PUBLISHED) ||
+      (CALLED(wr_header_load_with_ref, HAS(\result, WR_FLAG_PUBLISHED) &&
+          handle_in(*ref) / DEPTH == SLOT) && !ANSWER(is_of_stalled_file));
 */
 bool wr_worth_waiting_for(wr_backend *backend, const wr_header *header, wr_header_word word);
 
@@ -84,11 +94,9 @@ bool wr_worth_waiting_for(wr_backend *backend, const wr_header *header, wr_heade
   requires sound: THE_BACKEND && SOUND && buffer < BLOCKS && \valid_read(search);
   assigns page_now;
   ensures sound: SOUND && looked{Pre, Here};
-  ensures clean_or_untried: !HAS(word, WR_FLAG_DIRTY) ||
-      (search->covered == UINT64_MAX && (search->failures < MOST_FAILURES ||
-          (!HAS(word, WR_FLAG_ERROR) && !HAS(word, WR_SPOILT)))) ==> \result;
-  ensures not_for_ever: HAS(word, WR_FLAG_DIRTY) && HAS(word, WR_FLAG_ERROR) &&
-      !HAS(word, WR_FLAG_IN_PROGRESS) && search->failures >= 2 * MOST_FAILURES ==> !\result;
+  ensures not_for_ever: \result <==>
+      !HAS(word, WR_FLAG_DIRTY) || (ANSWER(log_allows) && (!IS_STUCK(word) || search->failures <
+          (ANSWER(wr_header_tag).file != search->failed_file ? 2 : 1) * MOST_FAILURES));
 */
 bool wr_worth_a_last_try(const wr_backend *backend, wr_buffer buffer, wr_header_word word,
                          const wr_victim_search *search);

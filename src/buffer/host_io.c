@@ -21,11 +21,13 @@
   assigns WAITING, LOCATED, *fd;
   ensures working: WORKING && undisturbed{Pre, Here};
   ensures not_for_a_clean_page: buffer == watched && *fd >= 0 && page_held.pins > 0 ==> FLAG(VALID);
+  ensures if_dirty: (CALLED(wr_locate, count == 1) <==> FOUND(DIRTY)) &&
+      (!\result <==> CALLED(wr_locate, abandoned(\result)));
 */
 static bool expect_hosts_write(wr_backend *backend, wr_buffer buffer, int *fd)
 {
     const wr_header *header = &backend->headers[buffer];
-    wr_extent extent = {-1, 0, 0};
+    wr_extent extent = WR_NO_EXTENT;
     wr_status status = WR_OK;
 
     if ((wr_header_load(header).flags & WR_FLAG_DIRTY) != 0) {
@@ -49,8 +51,8 @@ static bool expect_hosts_write(wr_backend *backend, wr_buffer buffer, int *fd)
   ensures working: WORKING;
   ensures marked: ONLY_ON(buffer, HOLDS_BUT(Pre, marked, (_Bool)1));
   ensures counted: marks == \old(marks) + 1 == the_backend.host_claims && page_held.marked <= marks;
-  ensures change_stays: held != \null ==>
-      held->change == WR_CHANGE_NONE && held->undo == WR_UNDO_NONE;
+  ensures change_stays: held != \null ==> held->change == WR_CHANGE_NONE &&
+      held->undo == WR_UNDO_NONE && held->record_end == 0 && !held->split;
 */
 static void give_claim_to_host(wr_backend *backend, wr_buffer buffer, wr_held_lock *held,
                                bool output, int fd)
@@ -113,17 +115,23 @@ static wr_status answer_host(wr_backend *backend, wr_outcome outcome, bool locke
   requires no_wait_with_a_claim: WITH_FLAG(WAIT) ==> marks == 0;
   STARTS_BUFFER_IO(WITH_FLAG(JOIN), *ref);
   ensures refused_only_to_write: \result == WR_ERR_STATE ==> WITH_FLAG(OUTPUT);
+  ensures writes_only_what_it_may: \let locked = ANSWER(wr_held_lock_on) != \null;
+      (CALLED(expect_hosts_write) <==> WITH_FLAG(OUTPUT) && locked && ANSWER(wr_host_may_write)) &&
+      (CALLED(wr_claim) <==> !CALLED(expect_hosts_write, !\result)) && (CALLED(wr_claim,
+          WITH_FLAG(LOOK_ONLY)) <==> WITH_FLAG(OUTPUT) && !CALLED(expect_hosts_write)) &&
+      (CALLED(answer_host) ==> (GIVEN(answer_host, locked) <==> locked)) &&
+      (CALLED(give_claim_to_host) ==> (GIVEN(give_claim_to_host, output) <==> WITH_FLAG(OUTPUT)));
 */
 static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t flags,
                                 uint64_t *ref, wr_start_result *result)
 {
     wr_held_lock *held = wr_held_lock_on(backend, buffer);
-    int fd = -1;
+    int fd = WR_NO_FD;
 
     if ((flags & WR_IO_OUTPUT) != 0 && (held == NULL || !wr_host_may_write(backend, held))) {
         flags |= WR_IO_LOOK_ONLY;
     } else if ((flags & WR_IO_OUTPUT) != 0 && !expect_hosts_write(backend, buffer, &fd)) {
-        return answer_host(backend, WR_STEP_ABANDONED, true, result);
+        return wr_fail_abandoned(&backend->aio, &backend->error, STARTING);
     }
     WR_TRACE_RUN(CallStart, &buffer, 1, flags);
     const wr_outcome outcome = wr_claim(backend, wr_hosts_call(backend), buffer, flags, ref);
@@ -140,8 +148,9 @@ static wr_status claim_for_host(wr_backend *backend, wr_buffer buffer, uint32_t 
   ensures at_rest: AT_REST;
   ensures slips_are_refused: \result == WR_OK ==> buffer < BLOCKS && (buffer == watched ==>
         page_held.hosts_pins > 0) && (flags & 0xFFFFFFFC) == 0 && (WITH_FLAG(WAIT) ==> marks == 0);
-  ensures and_nothing_else: buffer == watched < BLOCKS && page_held.hosts_pins > 0 &&
-      (!WITH_FLAG(WAIT) || marks == 0) ==> \result != WR_ERR_STATE;
+  ensures and_nothing_else:
+      buffer == watched < BLOCKS && page_held.hosts_pins > 0 && (!WITH_FLAG(WAIT) || marks == 0) ==>
+      \result == ((flags & 0xFFFFFFFC) == 0 ? WR_OK : WR_ERR_ARGUMENT);
   ensures reported: FAILS_ALOUD;
 */
 static wr_status check_start(wr_backend *backend, wr_buffer buffer, uint32_t flags)
@@ -196,7 +205,10 @@ wr_status wr_start_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t fla
   ensures read_in_part: buffer == watched && \result == WR_OK && !\old(FLAG(VALID)) &&
       length != 0 ==> the_headers[buffer].missing == BLOCK_SIZE - length;
   ensures accepted: buffer == watched < BLOCKS && \old(page_held.marked) &&
-      (length == 0 || (!\old(FLAG(VALID)) && length <= BLOCK_SIZE)) ==> \result == WR_OK;
+      (length == 0 || (\old(FLAG(VALID)) ? length == BLOCK_SIZE && ANSWER(wr_log_covers) :
+          length <= BLOCK_SIZE)) ==> \result == WR_OK;
+  ensures counted_clean: buffer == watched ==> \let pages = \result == WR_OK && \old(FLAG(VALID)) &&
+      length != 0 ? 1 : 0; TOTAL(wr_count_written, pages) == pages && CALLS(add_to_counts) == pages;
   ensures reported: \result != WR_OK ==> \result == the_backend.error.status < WR_OK;
 */
 wr_status wr_terminate_buffer_io(wr_backend *backend, wr_buffer buffer, uint32_t length)

@@ -59,6 +59,8 @@ static wr_status report_busy(wr_backend *backend, wr_buffer buffer)
   assigns WAITING;
   ensures ready:
       READY && undisturbed{Pre, Here} && the_aio.staged_count == \old(the_aio.staged_count);
+  ensures if_it_costs_nothing: CALLED(wr_aio_poll) <==>
+      \old(the_aio.staged_count) == 0 && HAS(ANSWER(wr_header_load_with_ref), WR_FLAG_PUBLISHED);
 */
 static void poll_write(wr_backend *backend, wr_buffer buffer)
 {
@@ -82,6 +84,11 @@ static void poll_write(wr_backend *backend, wr_buffer buffer)
       page_seen.word.pins == 1;
   ensures waits_if_told: buffer == watched && \result == WR_STEP_REFUSED ==>
       WITH_MODE(TRY) || (mode & FOR_CLEANUP) != 0;
+  ensures in_its_mode:
+      GIVEN(wr_lock_page, how) == (WITH_MODE(EXCLUSIVE) ? WR_TAKE_ALONE : 0) + (WITH_MODE(TRY) ? 0 :
+        WR_TAKE_WAIT) && (CALLED(poll_write) <==> WITH_MODE(EXCLUSIVE) && WITH_MODE(TRY));
+  ensures if_it_can_be_had: \result == WR_STEP_DONE <==>
+      ANSWER(wr_lock_page) == WR_STEP_DONE && ((mode & FOR_CLEANUP) != 0 ==> LAST_WORD.pins == 1);
 */
 static wr_outcome take_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
@@ -157,7 +164,8 @@ wr_status wr_lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
   ensures slips_are_refused: \result == WR_OK ==> buffer < BLOCKS && (!WITH_MODE(TRY) ==>
         marks == 0) && (buffer == watched ==> page_held.hosts_pins > 0 && FLAG(VALID));
   ensures and_nothing_else: buffer == watched < BLOCKS && page_held.hosts_pins > 0 &&
-      \old(FLAG(VALID)) && (WITH_MODE(TRY) || marks == 0) ==> \result != WR_ERR_STATE;
+      \old(FLAG(VALID)) && (WITH_MODE(TRY) || marks == 0) ==>
+      \result == ((mode & (uint32_t)~known_modes) == 0 ? WR_OK : WR_ERR_ARGUMENT);
 */
 static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, uint32_t mode,
                                        uint32_t known_modes)
@@ -179,6 +187,7 @@ static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, ui
 /*@
   requires at_rest: THE_BACKEND && AT_REST;
   LOCKS_FOR_HOST;
+  ensures knows_both_modes: GIVEN(check_may_lock, known_modes) == WR_LOCK_EXCLUSIVE + WR_LOCK_TRY;
 */
 WR_HIT_PATH wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {

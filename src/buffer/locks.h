@@ -10,6 +10,9 @@
       THE_BACKEND && AT_REST && buffer < BLOCKS && (buffer == watched ==> page_held.hosts_pins > 0);
   requires no_wait_with_a_claim: !WITH_MODE(TRY) ==> marks == 0;
   LOCKS_FOR_HOST;
+  ensures unless_spoilt: (\result == WR_OK <==>
+        CALLED(take_for_host, \result == WR_STEP_DONE) && !HAS(LAST_WORD, WR_SPOILT)) &&
+      (CALLED(report_busy) <==> CALLED(take_for_host, \result == WR_STEP_REFUSED));
 */
 wr_status wr_lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode);
 

@@ -39,6 +39,9 @@ static wr_status fail_dirty(wr_backend *backend, wr_file file, wr_block block)
   requires attached: THE_BACKEND && attached;
   assigns the_backend.error;
   ensures reported: FAILS_ALOUD && (\result == WR_ERR_ARGUMENT <==> file >= FILES);
+  ensures unless_dirty: (CALLED(wr_raise_epoch) <==> \result == WR_OK) &&
+      (steady && file < FILES ==> (\result == WR_OK <==>
+          value_at(&the_files[file].dirtied) == value_at(&the_files[file].cleaned)));
 */
 wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
 {
@@ -66,6 +69,11 @@ wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
       !(SAW(DIRTY) && SAW(IN_PROGRESS));
   ensures no_change_is_lost: buffer == watched && \result ==>
       job->kept_dirty == (SAW(DIRTY) && !job->discard ? page_now.tag.block : \old(job->kept_dirty));
+  ensures outdated: \result ==> ANSWER(wr_header_commit);
+  ensures discards_are_counted:
+      \let pages = \result && ANSWER(wr_header_outdate).outcome == WR_STEP_DONE && FOUND(DIRTY) ?
+      1 : 0; TOTAL(wr_note_cleaned, pages) == pages && CALLS(add_to_counts) == pages;
+  ensures waits_for_writes: throughout: NEVER_JOINS;
 */
 static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job)
 {
@@ -73,6 +81,7 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
 
     /*@
       loop invariant retries: OUTDATING && job->kept_dirty == \at(job->kept_dirty, Pre);
+      loop invariant TOTAL(wr_note_cleaned, pages) == 0 && CALLS(add_to_counts) == 0;
       loop assigns WAITING, job->kept_dirty;
     */
     for (;;) {
@@ -103,6 +112,8 @@ static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job
   assigns WAITING;
   ensures ready: OUTDATING;
   ensures quiet: \result ? buffer == watched ==> !FLAG(IN_PROGRESS) : may_give_up(call);
+  ensures waits_while_busy: throughout:
+      CALLS(wr_wait_io, !join) == CALLS(wr_header_load, HAS(\result, WR_FLAG_IN_PROGRESS));
 */
 static bool await_read(wr_backend *backend, const wr_call *call, wr_buffer buffer)
 {
@@ -129,6 +140,9 @@ static bool await_read(wr_backend *backend, const wr_call *call, wr_buffer buffe
   ensures ready: READY && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures unpinned: ONLY_ON(buffer, PINS_SINCE(Pre, -1));
   ensures reported: FAILS_ALOUD && (\result != WR_OK ==> may_give_up(job->call));
+  ensures both_or_an_error:
+      (CALLED(await_read) <==> ANSWER(outdate_pinned) && \old(job->awaits_reads)) &&
+      (\result == WR_OK <==> ANSWER(outdate_pinned) && !CALLED(await_read, !\result));
 */
 static wr_status outdate_and_unpin(wr_backend *backend, wr_buffer buffer, outdating *job)
 {
@@ -139,7 +153,14 @@ static wr_status outdate_and_unpin(wr_backend *backend, wr_buffer buffer, outdat
     return done ? WR_OK : wr_fail_abandoned(&backend->aio, &backend->error, "truncating a file");
 }
 
-/*@ OUTDATES; */
+/*@
+  OUTDATES;
+  ensures every_frame: \result == WR_OK ==> CALLS(wr_header_load) == BLOCKS;
+  ensures each_page_in_range: throughout: CALLS(wr_header_tag) == CALLS(wr_header_load,
+        HAS(\result, WR_FLAG_TAG_VALID)) && CALLS(wr_pin_frame) == CALLS(wr_header_tag,
+        \result.file == OWN(job)->file && OWN(job)->first <= \result.block <= OWN(job)->last) &&
+      CALLS(outdate_and_unpin) == CALLS(wr_pin_frame, \result == WR_OK);
+*/
 static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
 {
     wr_status status = WR_OK;
@@ -147,6 +168,7 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
     /*@
       loop invariant OUTDATING && buffer <= BLOCKS;
       loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop invariant CALLS(wr_header_load) == buffer;
       loop assigns buffer, status, WAITING, the_backend.error, job->kept_dirty;
       loop variant BLOCKS - buffer;
     */
@@ -171,7 +193,13 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
     return status;
 }
 
-/*@ OUTDATES; */
+/*@
+  OUTDATES;
+  ensures every_block: \result == WR_OK ==>
+      CALLS(wr_pin_listed) == \max(job->last + 1 - job->first, 0);
+  ensures each_page_found: throughout:
+      CALLS(outdate_and_unpin) == CALLS(wr_pin_listed, \result == WR_OK);
+*/
 static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
 {
     wr_status status = WR_OK;
@@ -179,6 +207,8 @@ static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
     /*@
       loop invariant OUTDATING;
       loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop invariant job->first <= job->first + CALLS(wr_pin_listed) == block <= \max(job->first,
+            job->last + 1);
       loop assigns block, status, WAITING, SPINNING, the_backend.error, job->kept_dirty;
       loop variant job->last - block;
     */
@@ -198,6 +228,12 @@ static wr_status outdate_by_lookup(wr_backend *backend, outdating *job)
   assigns job->first, job->last;
   ensures only_narrowed: \old(job->first) <= job->first && job->last <= \old(job->last);
   ensures counted: \result == 0 || \result == job->last - job->first + 1;
+  ensures to_what_is_known: steady ==> \let known = &the_files[job->file].known;
+      \let start = WR_NO_BLOCK - value_at(&known->below_top); \let end = value_at(&known->end);
+      start < end && \old(job->first < end && job->last >= start) ?
+      job->first == \max(\old(job->first), start) && job->last == \min(\old(job->last), end - 1) &&
+      \result == job->last - job->first + 1 :
+      \result == 0 && job->first == \old(job->first) && job->last == \old(job->last);
 */
 static uint64_t narrow_range(const wr_backend *backend, outdating *job)
 {
@@ -208,11 +244,17 @@ static uint64_t narrow_range(const wr_backend *backend, outdating *job)
     if (start >= end || job->first >= end || job->last < start) {
         return 0;
     }
-    job->first = job->first > start ? job->first : start;
-    job->last = job->last < end ? job->last : end - 1;
+    job->first = wr_max(job->first, start);
+    job->last = wr_min(job->last, end - 1);
     return job->last - job->first + 1;
 }
 
+/*@
+  OUTDATES;
+  ensures the_cheaper_way: blocks == 0 ? !CALLED(outdate_by_lookup) && \result == WR_OK :
+      blocks <= BLOCKS / HEADERS_FOR_A_LOOKUP + 1 ? \result == ANSWER(outdate_by_lookup) :
+      \result == ANSWER(outdate_by_visiting);
+*/
 static wr_status outdate_range(wr_backend *backend, outdating *job, uint64_t blocks)
 {
     if (blocks == 0) {
@@ -240,6 +282,18 @@ wr_status wr_invalidate_range(wr_backend *backend, wr_file file, wr_block first,
                : status;
 }
 
+/*@
+  requires ready: THE_BACKEND && READY && segments_sound && is_call(call) && file < FILES &&
+      !page_held.claimed && !page_held.chained;
+  assigns WAITING, FLUSHES, the_backend.error;
+  ensures no_pin_is_left: OUTDATING && FAILS_ALOUD;
+  ensures to_the_end: CALLED(narrow_range,
+        \old(job->first == OWN(first) && job->last == WR_NO_BLOCK - 1 && job->discard));
+  ensures in_order: (CALLED(wr_await_flushes_of) <==>
+        ANSWER(outdate_range) == WR_OK && ANSWER(wr_load32) != 0) && (\result == WR_OK <==>
+        ANSWER(outdate_range) == WR_OK && !CALLED(wr_await_flushes_of, !\result)) &&
+      (CALLED(wr_truncate_segments) <==> \result == WR_OK);
+*/
 static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file file,
                               wr_block first, bool awaits_reads)
 {
@@ -266,6 +320,7 @@ static wr_status discard_from(wr_backend *backend, const wr_call *call, wr_file 
   assigns WAITING, FLUSHES, the_backend.error;
   ensures at_rest: AT_REST && undisturbed{Pre, Here} && FAILS_ALOUD;
   ensures slips_are_refused: file >= FILES || marks > 0 ==> \result != WR_OK;
+  ensures and_nothing_else: file < FILES && marks == 0 ==> CALLED(discard_from, !awaits_reads);
 */
 wr_status wr_truncate_file(wr_backend *backend, wr_file file, wr_block blocks)
 {

@@ -24,7 +24,18 @@ static inline wr_page_item wr_item_of(const wr_backend *backend, wr_buffer buffe
     return item;
 }
 
-/*@ SORTS; */
+/*@
+  predicate is_before(wr_page_item left, wr_page_item right) =
+      left.file < right.file || (left.file == right.file && left.block < right.block);
+
+  predicate in_order_but(wr_page_item *pages, integer count, integer hole) = \forall integer a, b;
+      0 <= a < b < count && a != hole && b != hole ==> !is_before(pages[b], pages[a]);
+*/
+
+/*@
+  SORTS;
+  ensures in_file_order: in_order_but(pages, count, count);
+*/
 void wr_sort_pages(wr_page_item *pages, uint32_t count);
 
 #endif

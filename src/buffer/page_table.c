@@ -11,6 +11,7 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
 
     /*@
       loop invariant i <= LONGEST_GLANCE && BUFFER_OR_NONE(buffer) && SOUND && looked{Pre, Here};
+      loop invariant CALLS(wr_chain_next) == i && buffer == WALKED_TO;
       loop assigns i, buffer, page_now;
       loop variant LONGEST_GLANCE - i;
     */
@@ -61,6 +62,7 @@ bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer)
     } else {
         /*@
           loop invariant walks: BUFFER_OR_NONE(before);
+          loop invariant before == ANSWER(wr_chain_first) || before == ANSWER(wr_chain_next);
           loop assigns before;
         */
         while (before != WR_NO_BUFFER && wr_chain_next(&headers[before]) != buffer) {

@@ -13,6 +13,9 @@
   requires attached: THE_BACKEND && attached;
   assigns \nothing;
   ensures in_the_table: is_bucket(\result);
+  ensures fibonacci: \let key = (uint64_t)(tag.block +
+        (uint64_t)((uint64_t)((uint64_t)(tag.epoch << 24) ^ tag.file) * 0xD6E8FEB86659FD93));
+      \result == &the_buckets[(uint64_t)(key * 0x9E3779B97F4A7C15) >> (uint32_t)(64 - BUCKET_BITS)];
 */
 static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
 {
@@ -39,6 +42,7 @@ static inline wr_buffer wr_chain_first(const wr_atomic32 *bucket)
   requires sized && is_header(header);
   assigns \nothing;
   ensures in_the_pool: BUFFER_OR_NONE(\result);
+  ensures exact: steady ==> (uint32_t)(\result + 1) == value32_at(&header->next);
 */
 static inline wr_buffer wr_chain_next(const wr_header *header)
 {
@@ -52,6 +56,8 @@ static inline wr_buffer wr_chain_next(const wr_header *header)
   ensures sound: SOUND && looked{Pre, Here} && BUFFER_OR_NONE(\result);
   ensures right_if_pinned: \result == watched < BLOCKS && page_held.pins > 0 ==>
       page_now.tag == tag;
+  ensures to_the_end_of_a_short_chain: \result == WR_NO_BUFFER ==>
+      CALLS(wr_chain_next) == LONGEST_GLANCE || WALKED_TO == WR_NO_BUFFER;
 */
 wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, wr_tag tag);
 
@@ -64,6 +70,7 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
   ensures sound: SOUND && leaf_held == \old(leaf_held);
   ensures tagged: buffer == watched ? page_now.tag == tag && !FLAG(TAG_VALID) : looked{Pre, Here};
   ensures first: bucket == watched_leaf ==> link_in(leaf_now) == buffer + 1;
+  ensures before_the_rest: GIVEN(wr_store_link, value) == (uint32_t)(ANSWER(wr_chain_first) + 1);
 */
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);
 
@@ -73,6 +80,10 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
   assigns page_now, SPINNING, WAKING;
   ensures sound: SOUND && looked{Pre, Here} && !leaf_held;
   ensures with_reason: !\result ==> may_give_up(call);
+  ensures bypassed: \result && steady ==> (ANSWER(wr_chain_first) == buffer ?
+        CALLED(wr_store_leaf, link_in(value) == value32_at(&the_headers[OWN(buffer)].next)) :
+        CALLED(wr_store_link, value32_at(word) == OWN(buffer) + 1) ||
+        ANSWER(wr_chain_first) == WR_NO_BUFFER || ANSWER(wr_chain_next) == WR_NO_BUFFER);
 */
 bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer);
 

@@ -58,6 +58,9 @@ static inline wr_outcome take_step(wr_backend *backend, wr_buffer buffer,
   assigns STEPPING, *pinned;
   ensures sound: SOUND;
   ensures that_page_or_none: \result ? PINNED_AS(pinned, search->tag) : undisturbed{Pre, Here};
+  ensures counts_as_a_use: \result ==> \let flags = ANSWER(wr_header_pin).word.flags;
+      pinned->flags == (search->weight == NO_USE ? flags :
+        search->weight == FULL_USE ? ANSWER(wr_usage_raise) : flags | WR_USAGE_1);
 */
 static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
 {
@@ -85,6 +88,7 @@ static bool pin_unlocked(wr_backend *backend, const pin_search *search, wr_pinne
   ensures sound: SOUND && BUFFER_OR_NONE(pinned->buffer);
   ensures that_page_or_none: \result == WR_STEP_DONE ? PINNED_AS(pinned, search->tag) :
       undisturbed{Pre, Here} && (\result == WR_STEP_REFUSED || \result == WR_STEP_PIN_LIMIT);
+  ensures to_the_end: \result == WR_STEP_REFUSED ==> WALKED_TO == WR_NO_BUFFER;
 */
 static wr_outcome pin_in_chain(wr_backend *backend, const pin_search *search, wr_pinned *pinned)
 {
@@ -94,6 +98,7 @@ static wr_outcome pin_in_chain(wr_backend *backend, const pin_search *search, wr
       loop invariant walks: SOUND && BUFFER_OR_NONE(buffer) && BUFFER_OR_NONE(pinned->buffer);
       loop invariant outcome == WR_STEP_DONE ? PINNED_AS(pinned, search->tag) :
           undisturbed{Pre, Here} && (outcome == WR_STEP_REFUSED || outcome == WR_STEP_PIN_LIMIT);
+      loop invariant buffer == WALKED_TO;
       loop assigns buffer, outcome, STEPPING, *pinned;
     */
     for (wr_buffer buffer = wr_chain_first(search->bucket);
@@ -143,6 +148,8 @@ static wr_outcome install_victim(wr_backend *backend, const pin_search *search, 
       pinned->buffer != victim || victim == WR_NO_BUFFER ? PINNED_AS(pinned, search->tag) :
       victim == watched ? INSTALLED : undisturbed{Pre, Here};
   ensures with_reason: \result == WR_STEP_ABANDONED ==> may_give_up(call);
+  ensures installs_on_a_miss: CALLED(install_victim) <==>
+      victim != WR_NO_BUFFER && CALLED(pin_in_chain, \result == WR_STEP_REFUSED);
 */
 static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin_search *search,
                              wr_buffer victim, wr_pinned *pinned)
@@ -161,6 +168,20 @@ static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin
     return outcome;
 }
 
+/* A victim's failed write goes on naming the victim. */
+/*@
+  requires error == \null || \valid(error);
+  assigns error->file, error->block;
+  ensures blamed: \result == status && (status < WR_OK && \old(error->block) == WR_NO_BLOCK ?
+        blames(error, tag.file, tag.block) : blames(error, \old(error->file), \old(error->block)));
+*/
+static wr_status blame_block(wr_error *error, wr_tag tag, wr_status status)
+{
+    return status < WR_OK && error != NULL && error->block == WR_NO_BLOCK
+               ? wr_blame(error, tag.file, tag.block, status)
+               : status;
+}
+
 /*@
   requires calm:
       THE_BACKEND && CALM && is_pin_search(search, pinned) && pinned->buffer == WR_NO_BUFFER;
@@ -170,6 +191,8 @@ static wr_outcome pin_locked(wr_backend *backend, const wr_call *call, const pin
   ensures that_page_or_none: \result == WR_OK ? PINNED_AS(pinned, search->tag) :
       undisturbed{Pre, Here};
   ensures reported: \result < WR_OK ==> reports(error, \result);
+  ensures evicts_on_a_miss: CALLED(wr_find_victim) <==>
+      FIRST_ANSWER(wr_status_of_pin) == WR_ABSENT && mode != WR_PIN_PRESENT;
 */
 WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *search,
                                         wr_pin_mode mode, wr_pinned *pinned, wr_error *error)
@@ -196,11 +219,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
             wr_return_victim(backend, victim);
         }
     }
-    /* A victim's failed write names the victim. */
-    if (status < WR_OK && error != NULL && error->block == WR_NO_BLOCK) {
-        return wr_blame(error, search->tag.file, search->tag.block, status);
-    }
-    return status;
+    return blame_block(error, search->tag, status);
 }
 
 static pin_search search_for(const wr_backend *backend, wr_file file, wr_block block,
@@ -212,6 +231,12 @@ static pin_search search_for(const wr_backend *backend, wr_file file, wr_block b
     return search;
 }
 
+/*@
+  requires attached: THE_BACKEND && attached && is_error(error);
+  assigns *error;
+  ensures why: reports(error, \result) &&
+      (file >= FILES || block == WR_NO_BLOCK ? \result == WR_ERR_ARGUMENT : abandoned(\result));
+*/
 WR_OFF_PATH static wr_status refuse_pin(const wr_backend *backend, wr_file file, wr_block block,
                                         wr_error *error)
 {
@@ -240,7 +265,7 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
     if (!pin_unlocked(backend, &search, pinned)) {
         /* Copies, so that a hit can keep the originals in registers. */
         const pin_search again = search;
-        wr_pinned found = {WR_NO_BUFFER, 0};
+        wr_pinned found = WR_NOTHING_PINNED;
         const wr_status status = pin_slowly(backend, &again, mode, &found, error);
 
         if (status != WR_OK) {
@@ -269,7 +294,7 @@ wr_status wr_pin_listed(wr_backend *backend, const wr_call *call, wr_file file, 
                         wr_buffer *buffer)
 {
     const pin_search search = search_for(backend, file, block, NO_USE);
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_pinned pinned = WR_NOTHING_PINNED;
     const wr_outcome outcome = pin_locked(backend, call, &search, WR_NO_BUFFER, &pinned);
 
     *buffer = pinned.buffer;
@@ -280,8 +305,10 @@ bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block)
 {
     const pin_search search = search_for(backend, file, block, NO_USE);
     const wr_buffer buffer = wr_table_glance(backend, search.bucket, search.tag);
-    const uint32_t flags =
-        buffer != WR_NO_BUFFER ? wr_header_load(&backend->headers[buffer]).flags : 0;
+    if (buffer == WR_NO_BUFFER) {
+        return false;
+    }
+    const uint32_t flags = wr_header_load(&backend->headers[buffer]).flags;
 
     return (flags & PRESENT_FLAGS) != 0 && (flags & WR_FLAG_OUTDATED) == 0;
 }

@@ -9,6 +9,8 @@ typedef struct wr_pinned {
     uint32_t flags; /* the header's, as the pin found them */
 } wr_pinned;
 
+static const wr_pinned WR_NOTHING_PINNED = {WR_NO_BUFFER, 0};
+
 /* It goes through the backend's ring, if there is one. */
 /*@
   requires calm: THE_BACKEND && CALM && OUT(pinned) && owner <= WR_PIN_OF_STREAM;
@@ -21,6 +23,12 @@ typedef struct wr_pinned {
       (HAS(*pinned, WR_FLAG_VALID) ==> FLAG(VALID));
   ensures reported: \result < WR_OK && mode <= WR_PIN_PRESENT ==>
       reports(&the_backend.error, \result);
+  ensures unless_poisoned: CALLED(refuse_pin) <==>
+      file >= FILES || block == WR_NO_BLOCK || ANSWER(wr_aio_is_poisoned);
+  ensures rings_and_hints_count_little: CALLS(pin_unlocked) == CALLS(pin_unlocked, search->weight ==
+        (the_backend.ring != \null || OWN(mode) == WR_PIN_HINT ? BARE_USE : FULL_USE));
+  ensures uses_a_prefetch: CALLED(wr_note_prefetch, used) <==>
+      \result == WR_OK && HAS(*pinned, WR_PREFETCHED) && IS_PRESENT(*pinned) && mode != WR_PIN_HINT;
 */
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
                  wr_pin_owner owner, wr_pinned *pinned);
@@ -53,6 +61,8 @@ wr_status wr_pin_listed(wr_backend *backend, const wr_call *call, wr_file file, 
   requires sound: THE_BACKEND && SOUND && file < FILES;
   assigns LOOKING;
   ensures only_looked: SOUND && looked{Pre, Here};
+  ensures exact: \result <==>
+      ANSWER(wr_table_glance) != WR_NO_BUFFER && IS_PRESENT(LAST_WORD) && !FOUND(OUTDATED);
 */
 bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block);
 
@@ -62,6 +72,8 @@ bool wr_seems_present(const wr_backend *backend, wr_file file, wr_block block);
   assigns STEPPING;
   ensures sound: SOUND && undisturbed{Pre, Here};
   ensures noted: buffer == watched ==> (HAS(page_now.word, WR_PREFETCHED) <==> !used);
+  ensures counted: \let changed = GIVEN(wr_header_commit, next).flags != LAST_WORD.flags;
+      COUNTS_IF(changed && used, PREFETCHES_USED) && COUNTS_IF(changed && !used, PREFETCHES);
 */
 void wr_note_prefetch(wr_backend *backend, wr_buffer buffer, bool used);
 
@@ -70,6 +82,8 @@ void wr_prefetch_bucket(const wr_backend *backend, wr_file file, wr_block block)
 /*@
   requires attached: THE_BACKEND && attached;
   assigns \nothing;
+  ensures if_there_is_one: CALLED(wr_prefetch) <==>
+      file < FILES && ANSWER(wr_chain_first) != WR_NO_BUFFER;
 */
 void wr_prefetch_header(const wr_backend *backend, wr_file file, wr_block block);
 

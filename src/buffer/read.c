@@ -12,7 +12,7 @@
 WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
                                      wr_buffer *buffer)
 {
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_pinned pinned = WR_NOTHING_PINNED;
     wr_status status = wr_check_no_claims(backend, "reading");
 
     *buffer = WR_NO_BUFFER;
@@ -100,6 +100,8 @@ static wr_run read_from(wr_read *read, uint32_t index)
   assigns page_now, the_backend.error;
   ensures sound: SOUND && looked{Pre, Here} && FAILS_ALOUD;
   ensures still_its_own: \result == WR_OK ==> READ_FROM(from);
+  ensures and_nothing_else: \result != WR_OK ==> read->count > WR_MAX_COMBINE ||
+      CALLED(wr_check_pinned, \result != WR_OK) || CALLED(wr_header_holds, !\result);
 */
 static wr_status check_still_pinned(wr_backend *backend, const wr_read *read, uint32_t from,
                                     const char *operation)
@@ -116,6 +118,8 @@ static wr_status check_still_pinned(wr_backend *backend, const wr_read *read, ui
       loop invariant status == WR_OK ==> (i > from ==> read->file < FILES) && \forall integer k;
           from <= k < i ==> read->buffers[k] < BLOCKS &&
           (read->buffers[k] == watched ==> stands_for(read->file, read->first + k));
+      loop invariant status != WR_OK ==> read->count > WR_MAX_COMBINE ||
+          CALLED(wr_check_pinned, \result != WR_OK) || CALLED(wr_header_holds, !\result);
       loop assigns i, status, page_now, the_backend.error;
       loop variant read->count - i;
     */
@@ -133,6 +137,8 @@ static wr_status check_still_pinned(wr_backend *backend, const wr_read *read, ui
 /*@
   PINS_A_RANGE;
   ensures none_started: read->started == 0 && read->ref.value == WR_NO_REF;
+  ensures any_range: CALLED(wr_pin) <==>
+      1 <= count <= WR_MAX_COMBINE && first + count <= WR_NO_BLOCK;
 */
 wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, wr_block first,
                               uint32_t count)
@@ -151,12 +157,13 @@ wr_status wr_pin_read_buffers(wr_backend *backend, wr_read *read, wr_file file, 
       loop invariant AT_REST && frozen{Pre, Here} && read->count <= count;
       loop invariant those_blocks: WHOLE_READ;
       loop invariant once_each: LISTED_SINCE(Pre, IN_READ ? 1 : 0, 0) && PINS_COUNTED(read->count);
+      loop invariant CALLS(wr_pin) == read->count;
       loop assigns PINNING, read->count, ALL(read->buffers, WR_MAX_COMBINE),
           ALL(read->internal, WR_MAX_COMBINE);
       loop variant count - read->count;
     */
     for (; read->count < count; read->count++) {
-        wr_pinned pinned = {WR_NO_BUFFER, 0};
+        wr_pinned pinned = WR_NOTHING_PINNED;
         const wr_status status =
             wr_pin(backend, file, first + read->count, WR_PIN_NOW, WR_PIN_OF_HOST, &pinned);
 
@@ -280,9 +287,8 @@ wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read)
     if (status == WR_OK) {
         status = check_still_pinned(backend, read, read->done, "waiting for a read");
     }
-    if (status == WR_OK && read->done < read->count) {
-        WR_TRACE_RUN(CallWaitRead, &read->buffers[read->done], read->count - read->done, 0);
-    }
+    WR_TRACE_RUN_IF(status == WR_OK && read->done < read->count, CallWaitRead,
+                    &read->buffers[read->done], read->count - read->done, 0);
     /*@
       loop invariant WORKING && undisturbed{Pre, Here} && \at(read->done, Pre) <= read->done;
       loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
@@ -295,8 +301,6 @@ wr_status wr_wait_read_buffers(wr_backend *backend, wr_read *read)
         status = wr_run_finish_first(backend, read_from(read, read->done));
         read->done += status == WR_OK;
     }
-    if (read->started < read->done) {
-        read->started = read->done;
-    }
+    read->started = (uint32_t)wr_max(read->started, read->done);
     return status;
 }

@@ -105,7 +105,7 @@ static uint64_t define_read(wr_backend *backend, wr_run run, uint32_t claimed,
 uint32_t wr_run_start(wr_backend *backend, const wr_call *call, wr_run run, const wr_extent *extent,
                       uint32_t flags, uint64_t *ref)
 {
-    uint32_t claimed = 0;
+    uint32_t claimed;
 
     WR_TRACE_RUN(CallStart, run.buffers, wr_claiming_begin(run.count, extent->blocks).limit,
                  flags | WR_IO_WITH_HANDLE);
@@ -178,13 +178,15 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
   ensures only_cut: run->count == 1 || run->count == \old(run->count);
   ensures reported: \result <= WR_OK && (\result != WR_OK ==>
         reports(&the_backend.error, \result) && blames(&the_backend.error, run->file, run->first));
+  ensures inline_unless_hurried: CALLED(define_read) ==> (CALLED(wr_aio_stage) <==>
+        !after_failure && HAS_DEADLINE) && COUNTS_IF(after_failure, RETRIES);
 */
 static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_failure)
 {
     const bool in_background = !after_failure && wr_hosts_call(backend)->deadline != WR_NO_DEADLINE;
     wr_extent extent;
     uint64_t unused = WR_NO_REF;
-    uint32_t claimed = 0;
+    uint32_t claimed;
 
     WR_TRACE(RetryRead, NULL, run->buffers[0], in_background);
     wr_aio_submit_staged(&backend->aio);
@@ -213,9 +215,35 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
     return judge_own_read(backend, run, claimed, wr_aio_run_inline(&backend->aio));
 }
 
+/* One attempt for a first page that is not valid, and that was seen with those flags. */
+/*@
+  requires working: THE_BACKEND && WORKING && OUT(run) && is_read(*run) && !page_held.claimed &&
+      !page_held.marked;
+  requires BASE(run) != BASE(run->buffers);
+  assigns READING, run->count, ALL(run->origins, run->count);
+  ensures working: WORKING && undisturbed{Pre, Here};
+  ensures only_cut: run->count == 1 || run->count == \old(run->count);
+  ensures reported: FAILS_ALOUD;
+  ensures waits_or_reads: (flags & WR_FLAG_IN_PROGRESS) != 0 ?
+      CALLED(wr_wait_io, !join) && (\result == WR_OK <==> ANSWER(wr_wait_io)) :
+      CALLED(read_for_waiter, after_failure <==> (OWN(flags) & WR_FLAG_ERROR) != 0);
+*/
+static wr_status wait_or_read(wr_backend *backend, wr_run *run, uint32_t flags)
+{
+    if ((flags & WR_FLAG_IN_PROGRESS) == 0) {
+        return read_for_waiter(backend, run, (flags & WR_FLAG_ERROR) != 0);
+    }
+    WR_TRACE(AwaitRead, NULL, run->buffers[0], 0);
+    return wr_wait_io(backend, wr_hosts_call(backend), run->buffers[0], false)
+               ? WR_OK
+               : fail_waiting(backend, *run);
+}
+
 /*@
   requires seen: run.buffers[0] == watched && (flags & WR_FLAG_VALID) != 0 ==> FLAG(VALID);
   FINISHES_FIRST;
+  ensures unless_spoilt: CALLED(wr_fail_spoilt) <==> (CALLED(wait_or_read) ?
+        ANSWER(wait_or_read) == WR_OK && HAS(LAST_WORD, WR_SPOILT) : (flags & WR_SPOILT) != 0);
 */
 WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, uint32_t flags)
 {
@@ -226,18 +254,13 @@ WR_OFF_PATH static wr_status make_first_valid(wr_backend *backend, wr_run run, u
           WORKING && undisturbed{Pre, Here} && 1 <= run.count <= \at(run.count, Pre);
       loop invariant run.buffers[0] == watched && (flags & WR_FLAG_VALID) != 0 ==> FLAG(VALID);
       loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop invariant (CALLED(wait_or_read) ? status == ANSWER(wait_or_read) &&
+            flags == LAST_WORD.flags : status == WR_OK && flags == \at(flags, Pre));
       loop assigns status, flags, run.count, READING,
           \at(run.origins, Pre)[0 .. \at(run.count, Pre) - 1];
     */
     while (status == WR_OK && (flags & WR_FLAG_VALID) == 0) {
-        if ((flags & WR_FLAG_IN_PROGRESS) != 0) {
-            WR_TRACE(AwaitRead, NULL, run.buffers[0], 0);
-            status = wr_wait_io(backend, wr_hosts_call(backend), run.buffers[0], false)
-                         ? WR_OK
-                         : fail_waiting(backend, run);
-        } else {
-            status = read_for_waiter(backend, &run, (flags & WR_FLAG_ERROR) != 0);
-        }
+        status = wait_or_read(backend, &run, flags);
         flags = wr_header_load(&backend->headers[run.buffers[0]]).flags;
     }
     return status == WR_OK && (flags & WR_SPOILT) != 0

@@ -23,6 +23,10 @@ static inline wr_run wr_run_after(wr_run run, uint32_t skipped)
 }
 
 /* A page that is not valid when it is pinned counts as joined, unless this request reads it. */
+/*@
+  assigns \nothing;
+  ensures exact: \result == ((flags & WR_FLAG_VALID) != 0 ? WR_ORIGIN_HIT : WR_ORIGIN_JOIN);
+*/
 static inline uint8_t wr_origin_at_pin(uint32_t flags)
 {
     return (flags & WR_FLAG_VALID) != 0 ? WR_ORIGIN_HIT : WR_ORIGIN_JOIN;
@@ -46,12 +50,18 @@ static inline uint8_t wr_origin_at_pin(uint32_t flags)
   ensures read_joined_or_there: \result > 0 && *ref == WR_NO_REF && run.buffers[0] == watched ==>
       SAW(VALID) || (SAW(IN_PROGRESS) && !(SAW(PUBLISHED) && WITH_FLAG(JOIN)));
   ensures with_reason: \result == 0 ==> may_give_up(call);
+  ensures a_hit_after_waiting: \result > 0 && !CALLED(define_read) ==>
+      run.origins[0] == (WITH_FLAG(JOIN) ? \old(run.origins[0]) : WR_ORIGIN_HIT);
 */
 uint32_t wr_run_start(wr_backend *backend, const wr_call *call, wr_run run, const wr_extent *extent,
                       uint32_t flags, uint64_t *ref);
 
 /* WaitReadBuffers for the first block: on WR_OK it is valid, and counted as delivered. */
-/*@ FINISHES_FIRST; */
+/*@
+  FINISHES_FIRST;
+  ensures at_once_if_fit: CALLED(make_first_valid) <==> !FOUND(VALID) || HAS(LAST_WORD, WR_SPOILT);
+  ensures counted_once: TOTAL(wr_count_many, amount) == (\result == WR_OK ? 1 : 0);
+*/
 wr_status wr_run_finish_first(wr_backend *backend, wr_run run);
 
 #endif

@@ -25,6 +25,7 @@ void wr_end_claim(const wr_backend *backend, wr_buffer buffer, bool good)
   assigns ALL(the_pages, PAGE_BYTES);
   ensures zeroed: length != 0 ==>
       (IS_FILLED(FRAME_OF(buffer) + length, FRAME_OF(buffer) + BLOCK_SIZE, 0));
+  ensures only_a_short_page: CALLED(memset) <==> 0 < length < BLOCK_SIZE;
 */
 static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
@@ -36,6 +37,7 @@ static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t 
 /*@
   ENDS_INPUT_CLAIM;
   assigns STEPPING, page_verdict, the_headers[buffer].missing, the_headers[buffer].failures;
+  ensures no_log_position: length != 0 ==> GIVEN(wr_store_position, value) == 0;
 */
 static void end_claim_on_whole_page(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
@@ -93,6 +95,8 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
           (the_backend.hooks.verify == \null && ARRIVED(page_target) ==> lengths[page_target] != 0);
       loop invariant first: (the_backend.hooks.verify == \null ==> first_rejection == 0) &&
           (i > 0 && ARRIVED(0) ==> (lengths[0] != 0 <==> first_rejection == 0));
+      loop invariant counted: COUNTS(REJECTED, CALLS(verify_page, \result != 0)) &&
+          COUNTS(BLOCKS_READ, 0) && good == CALLS(verify_page, \result == 0 && length != 0);
       loop assigns i, bytes, good, first_rejection, ALL(lengths, WR_MAX_COMBINE), page_now,
           ALL(the_pages, PAGE_BYTES);
       loop variant count - i;
@@ -138,6 +142,7 @@ void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr
       loop invariant i <= count && SOUND && frozen{Pre, Here};
       loop invariant \at(page_held.custody, Pre) && page_target < i ?
           sent{Pre, Here} && (page_verdict <==> page_target < written) : HOLDS_AS(Pre);
+      loop invariant CALLS(add_to_counts) == \min(i, written);
       loop assigns i, STEPPING, page_verdict;
       loop variant count - i;
     */

@@ -39,6 +39,8 @@ void wr_end_input_claim(const wr_backend *backend, wr_buffer buffer, uint32_t le
       \result == 0 && (ARRIVED(page_target) ==> page_verdict);
   ensures first_rejected: \old(page_held.custody) && page_target == 0 && ARRIVED(0) ==>
       (page_verdict <==> \result == 0);
+  ensures counted: COUNTS(REJECTED, CALLS(verify_page, \result != 0)) &&
+      COUNTS(BLOCKS_READ, CALLS(verify_page, \result == 0 && length != 0));
 */
 int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_io_result result);
 /*@
@@ -49,6 +51,7 @@ int wr_terminate_read(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_i
   ensures ended: SOUND && sent{Pre, Here};
   ensures clean_if_whole: \old(page_held.custody) ==>
       (page_verdict <==> result.bytes >= (page_target + 1) * BLOCK_SIZE);
+  ensures counted_clean: CALLS(add_to_counts) == ANSWER(wr_whole_blocks);
 */
 void wr_terminate_write(wr_aio *aio, const uint32_t *buffers, uint32_t count, wr_io_result result);
 

@@ -15,6 +15,12 @@ void wr_back_out(wr_backend *backend, wr_held_lock *held);
 void wr_close_change(wr_held_lock *held);
 
 /* Not while the page has a change that its log position does not cover. */
+/*@
+  requires attached: THE_BACKEND && attached && \valid_read(held);
+  assigns \nothing;
+  ensures exact: \result <==> held->change == WR_CHANGE_NONE ||
+      (held->change == WR_CHANGE_OPEN && !ANSWER(wr_pool_has_log));
+*/
 bool wr_host_may_write(const wr_backend *backend, const wr_held_lock *held);
 
 /* An append has succeeded, ending at `end`, or with 0 failed. It may be for any open change. */

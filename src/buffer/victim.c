@@ -22,6 +22,13 @@ enum {
     MOST_HELD_IN_A_ROW = 256
 };
 
+/* What a tick of the clock does with a frame. */
+typedef enum frame_fate {
+    FRAME_HELD,
+    FRAME_AGED,
+    FRAME_EVICTED
+} frame_fate;
+
 /*@
   requires THE_BACKEND && attached && the_backend.clock_next < BLOCKS;
   assigns CLOCK;
@@ -36,7 +43,7 @@ static wr_buffer clock_tick(wr_backend *backend)
     if (backend->clock_left == 0) {
         const uint32_t even = backend->blocks / FEWEST_STRETCHES + 1;
 
-        backend->clock_left = even < LONGEST_STRETCH ? even : LONGEST_STRETCH;
+        backend->clock_left = (uint32_t)wr_min(even, LONGEST_STRETCH);
         backend->clock_next =
             (wr_buffer)(wr_aio_add(&backend->aio, &backend->pool->clock_hand, backend->clock_left) %
                         backend->blocks);
@@ -58,7 +65,8 @@ static bool is_held_by_write_alone(wr_header_word word)
   requires sound: THE_BACKEND && SOUND && is_header(header);
   assigns page_now;
   ensures sound: SOUND && looked{Pre, Here};
-  ensures used: \result ==> (word.flags & WR_USAGE_MASK) != 0 && !HAS(word, WR_FLAG_OUTDATED);
+  ensures used_and_current: \result <==> HAS(word, WR_USAGE_MASK) && !HAS(word, WR_FLAG_OUTDATED) &&
+      ANSWER(wr_header_tag).epoch == ANSWER(wr_load64);
 */
 static bool worth_keeping(const wr_backend *backend, const wr_header *header, wr_header_word word)
 {
@@ -71,43 +79,65 @@ static bool worth_keeping(const wr_backend *backend, const wr_header *header, wr
 }
 
 /*@
+  requires buffer < BLOCKS;
+  SEARCHES(\result == FRAME_EVICTED ? buffer : WR_NO_BUFFER);
+  assigns EVICTING, SEARCHED;
+  ensures judged: \let available = MAY_BE_HAD(LAST_WORD) && (!FOUND(DIRTY) ||
+        ANSWER(wr_worth_writing)); !available ? \result == FRAME_HELD : ANSWER(worth_keeping) ?
+      \result == FRAME_AGED : \result == (ANSWER(wr_clean_and_evict) ? FRAME_EVICTED : FRAME_HELD);
+*/
+static frame_fate age_or_evict(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
+{
+    wr_header *header = &backend->headers[buffer];
+    const wr_header_word seen = wr_header_load(header);
+
+    WR_TRACE_MARK(&header->state);
+    if ((seen.pins != 0 && !is_held_by_write_alone(seen)) ||
+        ((seen.flags & WR_FLAG_DIRTY) != 0 && !wr_worth_writing(backend, buffer, seen, search))) {
+        return FRAME_HELD;
+    }
+    if (worth_keeping(backend, header, seen)) {
+        const wr_header_word older = {seen.pins, wr_usage_lower(seen.flags)};
+
+        (void)wr_header_commit(&backend->aio, header, seen, older);
+        return FRAME_AGED;
+    }
+    return wr_clean_and_evict(backend, buffer, seen, NULL,
+                              wr_worth_waiting_for(backend, header, seen), search)
+               ? FRAME_EVICTED
+               : FRAME_HELD;
+}
+
+/*@
   SEARCHES(\result);
   assigns EVICTING, CLOCK, SEARCHED;
+  ensures gives_up_late: \result == WR_NO_BUFFER && !search->over ==>
+      CALLS(age_or_evict) == BLOCKS * (WR_MAX_USAGE + 1) || CALLS(age_or_evict,
+        \result == FRAME_HELD) >= (mode == WR_PIN_NOW ? BLOCKS : \min(BLOCKS, MOST_HELD_IN_A_ROW));
 */
 static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_search *search)
 {
     const uint64_t most_ticks = (uint64_t)backend->blocks * (WR_MAX_USAGE + 1);
-    const uint32_t most_held = mode == WR_PIN_NOW || backend->blocks < MOST_HELD_IN_A_ROW
-                                   ? backend->blocks
-                                   : MOST_HELD_IN_A_ROW;
+    const uint64_t most_held =
+        mode == WR_PIN_NOW ? backend->blocks : wr_min(backend->blocks, MOST_HELD_IN_A_ROW);
     uint32_t held_in_a_row = 0;
 
     /*@
       loop invariant SEARCHING && i <= most_ticks;
+      loop invariant i == CALLS(age_or_evict) &&
+          held_in_a_row <= \min(most_held, CALLS(age_or_evict, \result == FRAME_HELD));
+      loop invariant held_in_a_row == 0 <==> i == 0 || ANSWER(age_or_evict) != FRAME_HELD;
       loop assigns i, held_in_a_row, EVICTING, CLOCK, SEARCHED;
       loop variant most_ticks - i;
     */
     for (uint64_t i = 0; i < most_ticks && held_in_a_row < most_held && !search->over; i++) {
         const wr_buffer buffer = clock_tick(backend);
-        wr_header *header = &backend->headers[buffer];
-        const wr_header_word seen = wr_header_load(header);
+        const frame_fate fate = age_or_evict(backend, buffer, search);
 
-        WR_TRACE_MARK(&header->state);
-        held_in_a_row++;
-        if ((seen.pins != 0 && !is_held_by_write_alone(seen)) ||
-            ((seen.flags & WR_FLAG_DIRTY) != 0 &&
-             !wr_worth_writing(backend, buffer, seen, search))) {
-            continue;
-        }
-        if (worth_keeping(backend, header, seen)) {
-            const wr_header_word older = {seen.pins, wr_usage_lower(seen.flags)};
-
-            (void)wr_header_commit(&backend->aio, header, seen, older);
-            held_in_a_row = 0;
-        } else if (wr_clean_and_evict(backend, buffer, seen, NULL,
-                                      wr_worth_waiting_for(backend, header, seen), search)) {
+        if (fate == FRAME_EVICTED) {
             return buffer;
         }
+        held_in_a_row = fate == FRAME_HELD ? held_in_a_row + 1 : 0;
     }
     return WR_NO_BUFFER;
 }
@@ -117,6 +147,8 @@ static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_sear
   requires ring == &the_buffer_ring && ring_sound && buffer < BLOCKS;
   SEARCHES(IF_SO(buffer));
   assigns EVICTING, SEARCHED;
+  ensures unless_left: (CALLED(wr_clean_and_evict) <==> !HAS(LAST_WORD, WR_USAGE_2) &&
+        MAY_BE_HAD(LAST_WORD) && (!FOUND(DIRTY) || HAS(the_buffer_ring, WR_RING_WRITES)));
 */
 static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buffer buffer,
                         wr_victim_search *search)
@@ -135,9 +167,77 @@ static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buff
 
 /* An IO that alone pins the buffer is finished here, since its issuer may have gone away. */
 /*@
+  requires calm: THE_BACKEND && CALM && is_search(search) && !search->over && buffer < BLOCKS;
+  requires no_wait_with_a_claim: by_io_alone || the_backend.host_claims == 0;
+  assigns EVICTING, SEARCHED;
+  ensures searching: SEARCHING && (\result ==> !search->over);
+  ensures patiently: GIVEN(wr_limited_call, patient) &&
+      (\result <==> (by_io_alone ? ANSWER(wr_aio_wait) != WR_STEP_ABANDONED :
+          CALLED(wr_wait_io, !join && \result))) && (!\result ==> CALLED(wr_pass_over_io, patient));
+*/
+static bool await_victim(wr_backend *backend, wr_buffer buffer, uint64_t ref, bool by_io_alone,
+                         wr_victim_search *search)
+{
+    const wr_call call = wr_limited_call(search, true);
+
+    WR_TRACE(AwaitVictim, &backend->headers[buffer].state, buffer, 0);
+    if (by_io_alone ? wr_aio_wait(&backend->aio, &call, ref) == WR_STEP_ABANDONED
+                    : !wr_wait_io(backend, &call, buffer, false)) {
+        wr_pass_over_io(backend, true, search);
+        return false;
+    }
+    return true;
+}
+
+/* DONE if it is evicted, REFUSED if it is to be passed over, and otherwise MUST_WAIT: try again. */
+/*@
+  requires buffer < BLOCKS;
+  SEARCHES(\result == WR_STEP_DONE ? buffer : WR_NO_BUFFER);
+  assigns EVICTING, SEARCHED;
+  ensures waits_for_io: \let word = ANSWER(wr_header_load_with_ref);
+      (CALLED(await_victim, by_io_alone) <==> HELD_BY_IO_ALONE(word)) &&
+      (CALLED(await_victim) <==> HELD_BY_IO_ALONE(word) ||
+        (HAS(word, WR_FLAG_DIRTY) && HAS(word, WR_FLAG_IN_PROGRESS) && marks == 0)) &&
+      (CALLED(wr_clean_and_evict, patient) <==>
+        !CALLED(await_victim) && word.pins == 0 && ANSWER(wr_worth_a_last_try));
+  ensures again_while_it_helps: \result == WR_STEP_MUST_WAIT <==>
+      CALLED(await_victim, \result) || CALLED(wr_clean_and_evict, !\result && !search->has_waited);
+  ensures io_is_noted: CALLED(wr_clean_and_evict) && \result == WR_STEP_REFUSED ==> search->left_io;
+*/
+static wr_outcome try_last(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
+{
+    const wr_header *header = &backend->headers[buffer];
+    uint64_t ref = WR_NO_REF;
+    const wr_header_word seen = wr_header_load_with_ref(header, &ref);
+    const bool by_io_alone = seen.pins == 1 && (seen.flags & WR_FLAG_PUBLISHED) != 0;
+
+    WR_TRACE_MARK(&header->state);
+    /* A writer may be pinning it only until the IO takes over. */
+    if (by_io_alone || (wr_has_flags(seen.flags, WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS) &&
+                        backend->host_claims == 0)) {
+        return await_victim(backend, buffer, ref, by_io_alone, search) ? WR_STEP_MUST_WAIT
+                                                                       : WR_STEP_REFUSED;
+    }
+    if (seen.pins != 0 || !wr_worth_a_last_try(backend, buffer, seen, search)) {
+        WR_TRACE_IF(!search->set_back && buffer + 1 < backend->blocks, PassOver, &header->state,
+                    buffer, 0);
+        WR_TRACE_IF(!search->set_back && buffer + 1 == backend->blocks, ReportPoolFull,
+                    &header->state, buffer, 0);
+        return WR_STEP_REFUSED;
+    }
+    if (wr_clean_and_evict(backend, buffer, seen, NULL, true, search)) {
+        return WR_STEP_DONE;
+    }
+    search->left_io |= search->has_waited;
+    return search->has_waited ? WR_STEP_REFUSED : WR_STEP_MUST_WAIT;
+}
+
+/*@
   requires buffer < BLOCKS;
   SEARCHES(IF_SO(buffer));
   assigns EVICTING, SEARCHED;
+  ensures until_it_is_settled: !search->may_block || search->failures != \old(search->failures) ||
+      ANSWER(try_last) != WR_STEP_MUST_WAIT;
 */
 static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
 {
@@ -148,34 +248,10 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_s
       loop assigns EVICTING, SEARCHED;
     */
     while (search->may_block && search->failures == failures) {
-        const wr_header *header = &backend->headers[buffer];
-        uint64_t ref = WR_NO_REF;
-        const wr_header_word seen = wr_header_load_with_ref(header, &ref);
-        const bool by_io_alone = seen.pins == 1 && (seen.flags & WR_FLAG_PUBLISHED) != 0;
+        const wr_outcome outcome = try_last(backend, buffer, search);
 
-        WR_TRACE_MARK(&header->state);
-        /* A writer may be pinning it only until the IO takes over. */
-        if (by_io_alone || (wr_has_flags(seen.flags, WR_FLAG_DIRTY | WR_FLAG_IN_PROGRESS) &&
-                            backend->host_claims == 0)) {
-            const wr_call call = wr_limited_call(search, true);
-
-            WR_TRACE(AwaitVictim, &header->state, buffer, 0);
-            if (by_io_alone ? wr_aio_wait(&backend->aio, &call, ref) == WR_STEP_ABANDONED
-                            : !wr_wait_io(backend, &call, buffer, false)) {
-                wr_pass_over_io(backend, true, search);
-                return false;
-            }
-        } else if (seen.pins != 0 || !wr_worth_a_last_try(backend, buffer, seen, search)) {
-            WR_TRACE_IF(!search->set_back && buffer + 1 < backend->blocks, PassOver, &header->state,
-                        buffer, 0);
-            WR_TRACE_IF(!search->set_back && buffer + 1 == backend->blocks, ReportPoolFull,
-                        &header->state, buffer, 0);
-            return false;
-        } else if (wr_clean_and_evict(backend, buffer, seen, NULL, true, search)) {
-            return true;
-        } else if (search->has_waited) {
-            search->left_io = true;
-            return false;
+        if (outcome != WR_STEP_MUST_WAIT) {
+            return outcome == WR_STEP_DONE;
         }
     }
     return false;
@@ -185,6 +261,8 @@ static bool evict_unless_held(wr_backend *backend, wr_buffer buffer, wr_victim_s
 /*@
   SEARCHES(\result);
   assigns EVICTING, SEARCHED;
+  ensures every_frame: \result == WR_NO_BUFFER ==>
+      !search->has_waited && (search->may_block ==> CALLS(evict_unless_held) == BLOCKS);
 */
 static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search)
 {
@@ -192,6 +270,8 @@ static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search
     search->has_waited = false;
     /*@
       loop invariant SEARCHING && buffer <= BLOCKS;
+      loop invariant CALLS(evict_unless_held) == buffer &&
+          (buffer == 0 ==> !search->left_io && !search->has_waited);
       loop assigns buffer, EVICTING, SEARCHED;
       loop variant BLOCKS - buffer;
     */
@@ -207,6 +287,10 @@ static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search
 /*@
   SEARCHES(\result);
   assigns EVICTING, CLOCK, SEARCHED;
+  ensures last_resort: throughout: CALLS(visit_every_frame) == CALLS(run_clock,
+        \result == WR_NO_BUFFER && mode == WR_PIN_NOW && !search->over);
+  ensures until_no_io_is_left: \result == WR_NO_BUFFER && mode == WR_PIN_NOW ==>
+      !(search->left_io && search->may_block);
 */
 static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_search *search)
 {
@@ -214,6 +298,7 @@ static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_se
 
     /*@
       loop invariant retries: SEARCHING && !search->over;
+      loop invariant CALLS(visit_every_frame) == CALLS(visit_every_frame, search->left_io);
       loop assigns victim, EVICTING, CLOCK, SEARCHED;
     */
     do {
@@ -238,6 +323,11 @@ static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_se
   ensures remembered: \let place = \old(the_buffer_ring.next);
       \result == WR_NO_BUFFER ? the_buffer_ring.next == place : the_ring_frames[place] == \result &&
       the_buffer_ring.next == (place + 1 < the_buffer_ring.count ? place + 1 : 0);
+  ensures own_frame_first: CALLED(reuse_frame) <==>
+      \old(the_ring_frames[the_buffer_ring.next]) != WR_NO_BUFFER;
+  ensures then_the_pool: CALLED(search_pool) ?
+      !CALLED(reuse_frame, \result) && CALLED(search_pool, \old(MAY_GO_BEYOND_RING(OWN(file)))) :
+      CALLED(reuse_frame, \result) || !MAY_GO_BEYOND_RING(file);
 */
 static wr_buffer search_ring(wr_backend *backend, wr_file file, wr_pin_mode mode,
                              wr_victim_search *search)

@@ -29,11 +29,19 @@ static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mo
   ensures calm: CALM;
   ensures victim_or_error: \result == WR_OK ? *victim < BLOCKS && EVICTED(*victim) : *victim ==
       WR_NO_BUFFER && undisturbed{Pre, Here} && \result < WR_OK && reports(error, \result);
+  ensures hints_never_wait: !CALLED(search_pool, \old(mode == WR_PIN_HINT ?
+          search->may_block || search->call != &WR_HASTY_CALL : !search->may_block));
+  ensures looks_for_the_dead: CALLED(wr_call_roll) <==> CALLED(wr_fail) && mode == WR_PIN_NOW;
 */
 wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
                          wr_error *error);
 
 /* Makes the clock's next tick this buffer's. */
+/*@
+  requires THE_BACKEND;
+  assigns CLOCK;
+  ensures next: the_backend.clock_next == buffer && the_backend.clock_left == 1;
+*/
 void wr_try_first(wr_backend *backend, wr_buffer buffer);
 
 /* Drops the pin on a victim that was not needed after all, and makes it the next to be tried. */

@@ -10,7 +10,8 @@
   assigns handle_now;
   ensures supplied: SUPPLIED && handle_glanced{Pre, Here};
   ensures a_quarter_is_kept: MAX_IOS < 4 ? \result == UINT32_MAX :
-      MAX_IOS - MAX_IOS / 4 - the_aio.busy_count <= \result <= MAX_IOS - MAX_IOS / 4;
+      CALLS(is_unfinished_write) == the_aio.busy_count &&
+      \result == \max(MAX_IOS - MAX_IOS / 4 - CALLS(is_unfinished_write, \result), 0);
 */
 uint32_t wr_writes_to_spend(const wr_aio *aio);
 
@@ -26,6 +27,9 @@ uint32_t wr_writes_to_spend(const wr_aio *aio);
   WRITES_PAGES;
   assigns WRITING_PAGES, *error;
   ensures reported: \result <= WR_OK && (\result != WR_OK ==> reports(error, \result));
+  ensures starts_it: (CALLED(wr_cover_page) <==> !FOUND(IN_PROGRESS) && !FOUND(ERROR)) &&
+      (CALLED(write_with_companions) <==> CALLED(wr_cover_page, \result == WR_OK));
+  ensures confirms_it: \result == WR_OK <==> CALLED(wr_confirm_write, !wait && \result == WR_OK);
 */
 wr_status wr_write_victim(wr_backend *backend, const wr_call *call, wr_buffer victim,
                           const wr_buffer_ring *ring, wr_error *error);

@@ -44,7 +44,7 @@ wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position 
     const uint32_t block_size = wr_block_size(backend);
     const uint32_t into_block = (uint32_t)(position % block_size);
     const wr_block block = position / block_size;
-    wr_extent extent = {-1, 0, 0};
+    wr_extent extent = WR_NO_EXTENT;
 
     if (wr_log_is_orphan(log, backend)) {
         return wr_fail(error, WR_ERR_STATE, "writing the log", WR_LOG_ORPHANED);
@@ -70,7 +70,7 @@ wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position 
     }
     place->fd = extent.fd;
     place->offset = extent.offset + into_block;
-    place->length = length < in_file ? length : in_file;
+    place->length = wr_min(length, in_file);
     return WR_OK;
 }
 

@@ -90,8 +90,9 @@ static inline void wr_log_count(wr_log *log, wr_log_counter counter, uint64_t am
 /*@
   requires log == &the_log && THE_BACKEND;
   assigns the_backend.error;
-  ensures of_this_process: \result == WR_OK ==>
-      the_log.sole_process == 0 || the_log.sole_process == the_backend.process;
+  ensures exact: \result == WR_OK <==>
+      the_log.to_pool == (uint64_t)((uintptr_t)the_backend.pool - (uintptr_t)log) &&
+      (the_log.sole_process == 0 || the_log.sole_process == the_backend.process);
   ensures reported: FAILS_ALOUD;
 */
 wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *operation);
@@ -103,6 +104,8 @@ wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *
   ensures locked:
       SOUND && LOCKS_LEAF(LOG_LOCK, \result == WR_OK) && (\result == WR_OK ==> log_sound);
   ensures reported: FAILS_ALOUD;
+  ensures with_reason: \result == WR_OK <==>
+      ANSWER(wr_log_check_user) == WR_OK && !ANSWER(wr_aio_is_poisoned) && ANSWER(wr_leaf_lock);
 */
 wr_status wr_log_lock(wr_log *log, wr_backend *backend, const char *operation);
 /*@
@@ -130,6 +133,13 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window);
   GOT_THROUGH(READY && TABLES);
   ensures found: \result == WR_OK ==> 1 <= place->length <= length && lie_at(the_log.config.file,
         position / BLOCK_SIZE, 1, place->fd, place->offset - position % BLOCK_SIZE);
+  ensures if_it_can_be_written: \result == WR_OK <==>
+      the_log.incarnation == ANSWER(wr_load64) && ANSWER(wr_locate_span) == WR_OK &&
+      ANSWER(wr_admit_descriptor) == WR_OK && ANSWER(wr_alignment_fault) == \null;
+  ensures all_that_lie_together: \result == WR_OK ==> \let into_block = position % BLOCK_SIZE;
+      GIVEN(wr_locate_span, count) == (into_block + length + BLOCK_SIZE - 1) / BLOCK_SIZE &&
+      place->length == \min(length,
+        TOTAL(wr_locate_span, extent->blocks * BLOCK_SIZE) - into_block);
 */
 wr_status wr_log_locate(const wr_log *log, wr_backend *backend, wr_log_position position,
                         uint64_t length, wr_log_place *place, wr_error *error);

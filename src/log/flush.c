@@ -85,13 +85,16 @@ static wr_flush_task choose_flush(wr_log *log, wr_log_position position)
       \let index = flush.from % the_log.config.buffer_size;
       DESCRIBED.piece_count == 1 && PIECE(0).iov_base == (void *)&the_log_ring[index] &&
       1 <= DESCRIBED.length <= \min(flush.to - flush.from, the_log.config.buffer_size - index);
+  ensures as_much_as_it_can: GIVEN(wr_log_locate, length) == \min(flush.to - flush.from,
+        the_log.config.buffer_size - flush.from % the_log.config.buffer_size) &&
+      (\result == WR_OK <==> CALLED(wr_aio_acquire, \result));
 */
 static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush,
                                 wr_log_place *place)
 {
     const uint32_t index = wr_log_ring_index(log, flush.from);
     const uint64_t in_ring = log->config.buffer_size - index;
-    const uint64_t length = flush.to - flush.from < in_ring ? flush.to - flush.from : in_ring;
+    const uint64_t length = wr_min(flush.to - flush.from, in_ring);
     const wr_status status =
         wr_log_locate(log, backend, flush.from, length, place, &backend->error);
 
@@ -107,25 +110,113 @@ static wr_status describe_flush(wr_log *log, wr_backend *backend, wr_flush flush
 }
 
 /*@
+  predicate is_writing_below(integer slot) = \exists integer k;
+      0 <= k < slot && the_log.window.flushes[k].ref != WR_NO_REF;
+*/
+
+/*@
   requires log == &the_log && log_sound;
   assigns \nothing;
+  ensures some:
+      \result <= the_log.window.slots && (\result > 0 <==> is_writing_below(the_log.window.slots));
 */
-static void count_log_write(wr_log *log)
+static uint64_t writes_in_flight(const wr_log *log)
 {
-    uint64_t in_flight = 0;
+    uint64_t count = 0;
 
     /*@
-      loop invariant slot <= the_log.window.slots;
-      loop assigns slot, in_flight;
+      loop invariant count <= slot <= the_log.window.slots &&
+          (count > 0 <==> is_writing_below(slot));
+      loop assigns slot, count;
       loop variant the_log.window.slots - slot;
     */
     for (uint32_t slot = 0; slot < log->window.slots; slot++) {
-        in_flight += log->window.flushes[slot].ref != WR_NO_REF;
+        count += log->window.flushes[slot].ref != WR_NO_REF;
     }
+    return count;
+}
+
+/*@
+  requires log == &the_log && log_sound;
+  assigns \nothing;
+  ensures counted: STORES(&the_log.counters[WR_LOG_WRITES], (uint64_t)(ANSWER(wr_load64) + 1)) &&
+      STORES_IF(ANSWER(writes_in_flight) > FIRST_ANSWER(wr_load64),
+        &the_log.counters[WR_LOG_MOST_IN_FLIGHT], ANSWER(writes_in_flight));
+*/
+static void count_log_write(wr_log *log)
+{
+    const uint64_t in_flight = writes_in_flight(log);
+
     if (in_flight > wr_load64(&log->counters[WR_LOG_MOST_IN_FLIGHT], WR_RELAXED)) {
         wr_store64(&log->counters[WR_LOG_MOST_IN_FLIGHT], in_flight, WR_RELAXED);
     }
     wr_log_count(log, WR_LOG_WRITES, 1);
+}
+
+/* Under the log's lock: whether no other committer has come first, and the log has not failed. */
+/*@
+  requires log == &the_log && \valid_read(task) && task->slot < WR_LOG_SLOTS;
+  assigns \nothing;
+  ensures exact: \let flush = the_log.window.flushes[task->slot];
+      \result <==> the_log.failure == 0 && flush.ref == WR_NO_REF &&
+      flush.from == task->flush.from && flush.to == task->flush.to;
+*/
+static bool is_still_to_write(const wr_log *log, const wr_flush_task *task)
+{
+    const wr_flush *flush = &log->window.flushes[task->slot];
+
+    return log->failure == 0 && flush->ref == WR_NO_REF && flush->from == task->flush.from &&
+           flush->to == task->flush.to;
+}
+
+/* Under the log's lock and that of the pool's flushes. It drops the second. */
+/*@
+  requires locked: THE_LOG && THE_BACKEND && SUPPLIED && log_sound && holds_leaf(FLUSHES_LOCK) &&
+      flushes_sound && !page_held.custody;
+  requires described: the_aio.handed_out != \null && (in_hand ==> STATE == WR_HANDLE_HANDED_OUT) &&
+      OUT(place) && OUT(task) && task->slot < WR_LOG_SLOTS;
+  assigns HANDLE_STEPPING, FLUSHES, ALL(the_handles, HANDLES), ALL(the_targets, TARGETS),
+      the_aio.handed_out->flushes, the_log.writes[task->slot],
+      the_log.window.flushes[task->slot].ref, task->flush.ref, task->write;
+  ensures defined: SUPPLIED && UNLOCKS_LEAF(FLUSHES_LOCK) &&
+      handle_held.ring == \old(handle_held.ring) && (in_hand ==> STATE == WR_HANDLE_DEFINED);
+  ensures with_its_outcome: has_subject(HANDED_OUT);
+  ensures published:
+      task->flush.ref == the_log.window.flushes[task->slot].ref && task->flush.ref != WR_NO_REF;
+  ensures one_outcome: GIVEN(wr_aio_define, subject).count == 1;
+*/
+static void define_log_write(wr_log *log, wr_backend *backend, wr_flush_task *task,
+                             const wr_log_place *place)
+{
+    wr_flush *flush = &log->window.flushes[task->slot];
+    const wr_io_subject subject = {WR_TARGET_OUTCOME, &log->outcomes[task->slot], 1, WR_NO_FILE,
+                                   WR_NO_BLOCK};
+
+    log->writes[task->slot].identity = place->facts.cached ? place->facts.identity : WR_NO_IDENTITY;
+    log->writes[task->slot].since = wr_losses_so_far(backend->pool);
+    WR_TRACE_LOG(StartWrite, task->slot, flush->from + place->length);
+    task->write = log->writes[task->slot];
+    task->flush.ref = flush->ref = wr_aio_define(&backend->aio, subject);
+    wr_enter_flush(backend, task->flush.ref, place->facts.identity, log->config.file);
+    count_log_write(log);
+}
+
+/* With no deadline its issuer has nothing else to do, and a system call is the shortest way. */
+/*@
+  requires defined: THE_BACKEND && SUPPLIED && io_defined && the_aio.staged_count == 0 && OUT(task);
+  assigns STAGING, task->refusal;
+  ensures ready: READY && the_aio.handed_out == \null && sent{Pre, Here} && submitted_or_batched;
+  ensures the_shortest_way: CALLED(wr_aio_run_inline) <==> \old(task->write.got_nowhere) ||
+      (!HAS_DEADLINE && \old(the_pool.config.method) != WR_METHOD_HOST);
+*/
+static void issue_log_write(wr_backend *backend, wr_flush_task *task)
+{
+    if (task->write.got_nowhere || (wr_hosts_call(backend)->deadline == WR_NO_DEADLINE &&
+                                    backend->pool->config.method != WR_METHOD_HOST)) {
+        task->refusal = wr_aio_run_inline(&backend->aio).io.error;
+    } else {
+        wr_aio_stage(&backend->aio);
+    }
 }
 
 /* StartWrite. It leaves task->flush.ref unset if another committer has come first. */
@@ -137,54 +228,31 @@ static void count_log_write(wr_log *log)
   ensures working: WORKING && undisturbed{Pre, Here} && FAILS_ALOUD;
   ensures only_the_flush_it_described: task->flush.ref != WR_NO_REF ==>
       \result == WR_OK && the_log.failure == 0 && the_log.window.flushes[task->slot] == task->flush;
+  ensures unless_overtaken: \result == WR_OK <==>
+      CALLED(is_still_to_write, !\result) || CALLED(issue_log_write);
 */
 static wr_status start_log_write(wr_log *log, wr_backend *backend, wr_flush_task *task)
 {
-    wr_aio *aio = &backend->aio;
-    wr_flush *flush = &log->window.flushes[task->slot];
-    wr_log_place place = {wr_no_facts(), 0, 0, -1};
+    wr_log_place place;
     wr_status status = describe_flush(log, backend, task->flush, &place);
-    bool wanted = false;
 
     if (status == WR_OK) {
         status = wr_log_lock(log, backend, FLUSHING);
     }
     if (status != WR_OK) {
-        wr_aio_release(aio);
+        wr_aio_release(&backend->aio);
         return status;
     }
-    if (log->failure == 0 && flush->ref == WR_NO_REF && flush->from == task->flush.from &&
-        flush->to == task->flush.to) {
-        status = wr_lock_flushes(backend, wr_hosts_call(backend))
-                     ? WR_OK
-                     : wr_fail_abandoned(aio, &backend->error, FLUSHING);
-        wanted = status == WR_OK;
-    }
-    if (wanted) {
-        const wr_io_subject subject = {WR_TARGET_OUTCOME, &log->outcomes[task->slot], 1, WR_NO_FILE,
-                                       WR_NO_BLOCK};
+    const bool wanted = is_still_to_write(log, task);
 
-        log->writes[task->slot].identity =
-            place.facts.cached ? place.facts.identity : WR_NO_IDENTITY;
-        log->writes[task->slot].since = wr_losses_so_far(backend->pool);
-        WR_TRACE_LOG(StartWrite, task->slot, flush->from + place.length);
-        task->write = log->writes[task->slot];
-        task->flush.ref = flush->ref = wr_aio_define(aio, subject);
-        wr_enter_flush(backend, task->flush.ref, place.facts.identity, log->config.file);
-        count_log_write(log);
+    if (!wanted || !wr_lock_flushes(backend, wr_hosts_call(backend))) {
+        wr_log_unlock(log);
+        wr_aio_release(&backend->aio);
+        return wanted ? wr_fail_abandoned(&backend->aio, &backend->error, FLUSHING) : WR_OK;
     }
+    define_log_write(log, backend, task, &place);
     wr_log_unlock(log);
-    if (!wanted) {
-        wr_aio_release(aio);
-        return status;
-    }
-    /* With no deadline its issuer has nothing else to do, and a system call is the shortest way. */
-    if (task->write.got_nowhere || (wr_hosts_call(backend)->deadline == WR_NO_DEADLINE &&
-                                    backend->pool->config.method != WR_METHOD_HOST)) {
-        task->refusal = wr_aio_run_inline(aio).io.error;
-    } else {
-        wr_aio_stage(aio);
-    }
+    issue_log_write(backend, task);
     return WR_OK;
 }
 

@@ -29,6 +29,12 @@ typedef struct wr_file_facts {
     bool unique; /* a file or a disk whose inode is known, so that no other has its identity */
 } wr_file_facts;
 
+/*@
+  assigns \nothing;
+  ensures none: \result.identity == WR_NO_IDENTITY && \result.alignment.memory == 1 &&
+      \result.alignment.offset == 1 && !\result.cached && !\result.writable && !\result.appends &&
+      !\result.read_only && !\result.syncs && !\result.unique;
+*/
 static inline wr_file_facts wr_no_facts(void)
 {
     const wr_file_facts none = {WR_NO_IDENTITY, {1, 1}, false, false, false, false, false, false};

@@ -26,6 +26,8 @@ extern const char wr_trace_marked;
 #define WR_TRACE_RUN(action, buffers, count, flags) wr_trace_run(#action, buffers, count, flags)
 #define WR_TRACE_IF(condition, action, word, subject, detail)                                      \
     ((condition) ? WR_TRACE(action, word, subject, detail) : (void)0)
+#define WR_TRACE_RUN_IF(condition, action, buffers, count, flags)                                  \
+    ((condition) ? WR_TRACE_RUN(action, buffers, count, flags) : (void)0)
 
 #else
 
@@ -33,6 +35,7 @@ extern const char wr_trace_marked;
 #define WR_TRACE(action, word, subject, detail) ((void)0)
 #define WR_TRACE_RUN(action, buffers, count, flags) ((void)0)
 #define WR_TRACE_IF(condition, action, word, subject, detail) ((void)0)
+#define WR_TRACE_RUN_IF(condition, action, buffers, count, flags) ((void)0)
 
 #endif
 #endif

@@ -57,6 +57,11 @@ void wr_leave_agreement(wr_pool *pool)
     (void)wr_fetch_add64(&pool->hooks, 0 - (uint64_t)ONE_BACKEND, WR_RELAXED);
 }
 
+/*@
+  requires pool == &the_pool;
+  assigns \nothing;
+  ensures exact: \result <==> (ANSWER(wr_load64) & HAS_LOG_HOOKS) != 0;
+*/
 static bool has_log_hooks(const wr_pool *pool)
 {
     return (wr_load64(&pool->hooks, WR_RELAXED) & HAS_LOG_HOOKS) != 0;

@@ -15,6 +15,7 @@ void wr_leave_agreement(wr_pool *pool);
 /*@
   requires pool == &the_pool;
   assigns \nothing;
+  ensures either: \result <==> ANSWER(has_log_hooks) || ANSWER(wr_load32) != 0;
 */
 bool wr_pool_has_log(const wr_pool *pool);
 
@@ -25,9 +26,20 @@ bool wr_pool_has_log(const wr_pool *pool);
   ensures ready:
       READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures known: known_durable == \max(\old(known_durable), \result);
+  ensures from_who_knows:
+      \result == (the_backend.hooks.durable_log != \null ? ANSWER(host_durable_log) :
+        !ANSWER(wr_pool_has_log) ? UINT64_MAX : ANSWER(has_log_hooks) ? 0 : ANSWER(wr_load64));
 */
 wr_log_position wr_durable_position(wr_backend *backend);
 
+/*@
+  requires ready: THE_BACKEND && READY;
+  assigns WAITING, known_durable;
+  ensures ready:
+      READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
+  ensures known: known_durable >= \old(known_durable) && (\result ==> position <= known_durable);
+  ensures exact: \result <==> position == 0 || position <= ANSWER(wr_durable_position);
+*/
 static inline bool wr_log_covers(wr_backend *backend, wr_log_position position)
 {
     return position == 0 || position <= wr_durable_position(backend);

@@ -14,6 +14,10 @@ typedef struct wr_location {
     wr_file file;
 } wr_location;
 
+#define WR_NO_FD (-1)
+
+static const wr_extent WR_NO_EXTENT = {WR_NO_FD, 0, 0};
+
 /* A descriptor that the locate hook has given this backend, and that it has not released. */
 typedef struct wr_descriptor {
     wr_file_facts facts;

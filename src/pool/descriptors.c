@@ -55,6 +55,8 @@ const char *wr_alignment_fault(wr_alignment needed, uint32_t unit, uint64_t offs
   ensures outcomes: \result == WR_OK || \result == WR_ERR_SYSTEM ||
       (\result == WR_ERR_TIMEOUT && deadline != WR_NO_DEADLINE);
   ensures reported: \result != WR_OK ==> identity != WR_NO_IDENTITY && reports(error, \result);
+  ensures exact: \result == (identity == WR_NO_IDENTITY || ANSWER(wr_os_await_dead_writers) ?
+        WR_OK : 0 < deadline <= ANSWER(wr_os_now) ? WR_ERR_TIMEOUT : WR_ERR_SYSTEM);
 */
 static wr_status await_takeover(const wr_pool *pool, uint64_t deadline, uint64_t identity,
                                 const char *operation, wr_error *error)
@@ -92,6 +94,8 @@ wr_status wr_check_descriptor(const wr_pool *pool, int fd, uint64_t offset, wr_e
   GOT_THROUGH(READY);
   ensures remembered:
       the_backend.last_awaited == (\result == WR_OK ? facts->identity : WR_NO_IDENTITY);
+  ensures a_timeout_may_be_poison: CALLED(wr_aio_is_poisoned) <==>
+      CALLED(await_takeover, \result == WR_ERR_TIMEOUT);
 */
 static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int fd,
                                    wr_file_facts *facts, const char *operation, wr_error *error)
@@ -122,6 +126,9 @@ static wr_status inspect_and_await(wr_backend *backend, const wr_call *call, int
   ensures marked: the_backend.last_marked == (\result == WR_OK && the_backend.enlisted !=
         WR_NOT_ENLISTED && facts->writable ? facts->identity : \old(the_backend.last_marked));
   ensures reported: \result <= WR_OK && (\result != WR_OK ==> reports(error, \result));
+  ensures guarded_once: (CALLED(wr_os_mark_written) <==> !facts->appends && the_backend.enlisted !=
+        WR_NOT_ENLISTED && facts->writable && facts->identity != \old(the_backend.last_marked)) &&
+      (\result == WR_ERR_IO <==> CALLED(wr_os_mark_written, \result != 0));
 */
 static wr_status prepare_for_writes(wr_backend *backend, const wr_file_facts *facts,
                                     const char *operation, wr_error *error)
@@ -183,6 +190,8 @@ bool wr_take_descriptor(wr_backend *backend, wr_file file, wr_descriptor *taken)
   requires sound: THE_BACKEND && attached && descriptors_sound && file < FILES;
   assigns TABLE.first_free, the_first_descriptors[file], ALL(the_descriptors, DESCRIPTORS);
   ensures sound: descriptors_sound;
+  ensures only_the_current_is_left: the_first_descriptors[file] != 0 ==>
+      FRONT(file)->incarnation == ANSWER(wr_load64);
 */
 static void drop_if_forgotten(wr_backend *backend, wr_file file)
 {
@@ -205,6 +214,7 @@ static void drop_if_forgotten(wr_backend *backend, wr_file file)
   assigns TABLE.first_free, ALL(the_first_descriptors, FILES), ALL(the_descriptors, DESCRIPTORS);
   ensures sound: descriptors_sound;
   ensures exact: \result <==> TABLE.used < DESCRIPTORS || TABLE.first_free != 0;
+  ensures after_a_full_search: !\result ==> CALLS(drop_if_forgotten) == FILES;
 */
 static bool table_has_room(wr_backend *backend)
 {
@@ -215,6 +225,7 @@ static bool table_has_room(wr_backend *backend)
     }
     /*@
       loop invariant file <= FILES && descriptors_sound;
+      loop invariant CALLS(drop_if_forgotten) == file;
       loop assigns file, TABLE.first_free, ALL(the_first_descriptors, FILES),
           ALL(the_descriptors, DESCRIPTORS);
       loop variant FILES - file;
@@ -303,13 +314,19 @@ static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file 
   GOT_THROUGH(READY && TABLES);
   ensures inherited: \result == WR_OK && entry->facts.writable ==>
       entry->inherits && entry->segment != \null;
+  ensures a_loss_is_noted_once: CALLED(wr_note_failed_sync) <==>
+      CALLED(wr_known_loss, \result && *loss != 0) && FIRST_ANSWER(wr_failed_sync) == 0;
+  ensures unless_a_write_was_lost: \result == WR_OK <==>
+      ANSWER(wr_known_loss) && !is_loss(ANSWER(wr_failed_sync));
+  ensures inherited_once: CALLED(wr_note_segment_inherited) <==>
+      \result == WR_OK && entry->facts.writable && !\old(entry->inherits);
 */
 static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
                                    wr_block block, wr_error *error)
 {
     wr_file_state *state = &backend->files[entry->file];
     const uint64_t losses = wr_losses_so_far(backend->pool);
-    int loss = 0;
+    int loss;
 
     if (!wr_known_loss(backend, call, entry->facts.identity,
                        wr_load64(&state->losses_before, WR_RELAXED), &loss)) {
@@ -345,6 +362,8 @@ static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_
       !entry->facts.appends && the_backend.last_awaited == entry->facts.identity;
   ensures same_file: entry->segment == (entry->facts.identity == \old(entry->facts.identity) ?
         \old(entry->segment) : (wr_segment *)\null);
+  ensures same_inheritance: CALLED(prepare_for_writes) ==>
+      (entry->inherits <==> \old(entry->inherits) && entry->segment != \null);
 */
 static wr_status prepare_first_write(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
                                      wr_error *error)
@@ -363,6 +382,15 @@ static wr_status prepare_first_write(wr_backend *backend, const wr_call *call, w
     return prepare_for_writes(backend, &facts, ADMITTING, error);
 }
 
+/*@
+  requires ready:
+      THE_BACKEND && READY && TABLES && is_descriptor(entry) && is_call(call) && is_error(error);
+  assigns WAITING, entry->segment, entry->inherits, entry->facts, entry->marked, entry->written,
+      the_backend.last_awaited, the_backend.last_marked, *error;
+  GOT_THROUGH(READY && TABLES);
+  ensures marked: (entry->marked <==> \result == WR_OK) &&
+      (entry->written <==> \old(entry->written) || (\result == WR_OK && op != WR_OP_DURABLE_WRITE));
+*/
 static wr_status admit_for_writing(wr_backend *backend, const wr_call *call, wr_descriptor *entry,
                                    wr_io_op op, wr_error *error)
 {

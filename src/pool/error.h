@@ -10,7 +10,7 @@
   ensures reported:
       \result == status && reports(error, status) && blames(error, WR_NO_FILE, WR_NO_BLOCK);
   ensures explained: error != \null ==> error->operation == operation && error->reason == reason &&
-      error->system_error == 0 && error->bytes_done == 0;
+      error->system_error == 0 && error->bytes_done == 0 && error->reserved[0] == 0;
 */
 WR_SELDOM wr_status wr_fail(wr_error *error, wr_status status, const char *operation,
                             const char *reason);

@@ -14,7 +14,8 @@ void wr_raise_epoch(wr_backend *backend, wr_file file)
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value)
 {
     /*@
-      loop invariant retries: \true;
+      loop invariant retries: seen == ANSWER(wr_load64) || (!the_aio.pool.local && (seen ==
+              ANSWER(wr_cas64) || ANSWER(wr_cas64) == GIVEN(wr_cas64, expected) && seen == value));
       loop assigns seen;
     */
     for (uint64_t seen = wr_load64(word, WR_RELAXED); seen < value;) {

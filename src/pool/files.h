@@ -14,6 +14,7 @@ static inline uint64_t wr_file_epoch(const wr_backend *backend, wr_file file)
 /*@
   requires a_file: THE_BACKEND && attached && file < FILES;
   assigns \nothing;
+  ensures raised: ADDS(&the_epochs[file], 1);
 */
 void wr_raise_epoch(wr_backend *backend, wr_file file);
 
@@ -42,6 +43,10 @@ static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end
 /*@
   requires plain: THE_AIO && is_plain64(word);
   assigns \nothing;
+  ensures at_least: the_aio.pool.local ? STORES_IF(ANSWER(wr_load64) < value, word, value) :
+      ANSWER(wr_load64) >= value || ANSWER(wr_cas64) >= value ||
+      ANSWER(wr_cas64) == GIVEN(wr_cas64, expected);
+  ensures never_lowered: throughout: CALLS(wr_cas64, expected >= value) == 0;
 */
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 
@@ -54,6 +59,7 @@ bool wr_has_dirty_pages(const wr_pool *pool);
 /*@
   requires attached: THE_BACKEND && attached;
   assigns \nothing;
+  ensures covered: RAISES(&the_pool.files_changed, file + 1);
 */
 void wr_note_file_in_use(wr_backend *backend, wr_file file);
 
@@ -61,6 +67,7 @@ void wr_note_file_in_use(wr_backend *backend, wr_file file);
 /*@
   requires a_file: THE_BACKEND && attached && file < FILES;
   assigns \nothing;
+  ensures covered: WIDENS(the_files[file].known, first, last);
 */
 void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block last);
 
@@ -68,12 +75,17 @@ void wr_note_blocks(wr_backend *backend, wr_file file, wr_block first, wr_block 
 /*@
   requires a_file: THE_BACKEND && attached && file < FILES;
   assigns \nothing;
+  ensures the_first_stands: RAISES(&the_files[file].failed_sync, ANSWER(wr_failed_sync) != 0 ? 0 :
+        (uint64_t)(incarnation << SYNC_INCARNATION_SHIFT) | (uint64_t)system_error);
 */
 void wr_note_failed_sync(wr_backend *backend, wr_file file, uint64_t incarnation, int system_error);
 /*@
   requires \valid_read(state);
   assigns \nothing;
   ensures an_errno: 0 <= \result <= WR_LARGEST_ERRNO;
+  ensures of_this_incarnation: steady ==> \let word = value_at(&state->failed_sync);
+      \result == (word != 0 && word >> SYNC_INCARNATION_SHIFT == value_at(&state->incarnation) ?
+        word & SYNC_ERRNO_MASK : 0);
 */
 int wr_failed_sync(const wr_file_state *state);
 
@@ -83,6 +95,9 @@ int wr_failed_sync(const wr_file_state *state);
   assigns *error;
   ensures reported:
       \result == WR_ERR_SYNC && reports(error, \result) && blames(error, file, WR_NO_BLOCK);
+  ensures to_the_host:
+      STORES_IF(error != \null, &state->failed_sync, ANSWER(wr_load64) | SYNC_REPORTED) &&
+      GIVEN(wr_fail_errno, system_error) == (ANSWER(wr_load64) & SYNC_ERRNO_MASK);
 */
 wr_status wr_report_failed_sync(wr_file_state *state, wr_file file, const char *operation,
                                 wr_error *error);
@@ -92,6 +107,7 @@ bool wr_failed_sync_is_reported(const wr_file_state *state);
 /*@
   requires a_file: THE_BACKEND && attached && file < FILES;
   assigns \nothing;
+  ensures counted: ADDS(&the_files[file].dirtied, 1);
 */
 void wr_note_dirtied(wr_backend *backend, wr_file file);
 
@@ -99,6 +115,7 @@ void wr_note_dirtied(wr_backend *backend, wr_file file);
 /*@
   requires a_file: THE_BACKEND && attached && file < FILES;
   assigns \nothing;
+  ensures counted: ADDS(&the_files[file].cleaned, pages);
 */
 void wr_note_cleaned(const wr_backend *backend, wr_file file, uint32_t pages);
 

@@ -42,6 +42,7 @@ static wr_loss *loss_entry(wr_flush_registry *registry, uint64_t identity)
       \let loss = &the_pool.flushes.losses[n]; loss->identity == record->identity &&
       loss->error == error && loss->fd == record->fd && loss->handle == handle_in(record->ref) &&
       (loss->unheard <==> \old(loss->unheard) || record->file == WR_NO_FILE);
+  ensures numbered: STORES(&the_pool.flushes.loss_count, (uint64_t)(ANSWER(wr_load64) + 1));
 */
 static void record_loss(wr_flush_registry *registry, const wr_flush_record *record, int error)
 {
@@ -70,6 +71,20 @@ static bool flush_has_ended(const wr_io_handle *handle, uint64_t ref)
     return word.generation != wr_ref_generation(ref) || word.state == WR_HANDLE_COMPLETED_SHARED;
 }
 
+/*@
+  requires registry == &the_pool.flushes && \valid_read(record) && BASE(record) != BASE(&the_pool);
+  assigns ALL(the_pool.flushes.losses, WR_MOST_LOSSES);
+  ensures each_loss_of_a_file: CALLED(record_loss) <==>
+      record->identity != WR_NO_IDENTITY && is_loss(error);
+*/
+static void judge_flush(wr_flush_registry *registry, const wr_flush_record *record, int error)
+{
+    if (record->identity != WR_NO_IDENTITY &&
+        wr_judge_attempt(true, true, error) == WR_ATTEMPT_LOSS) {
+        record_loss(registry, record, error);
+    }
+}
+
 /*
  * Under the lock. Anybody may do it, so that nothing depends on a flush's issuer. A handle's error
  * stays until its next flush is staged, and entering that one comes here first.
@@ -78,6 +93,7 @@ static bool flush_has_ended(const wr_io_handle *handle, uint64_t ref)
   requires sound: pool == &the_pool && SOUND && flushes_sound;
   assigns handle_now, the_pool.flushes, ALL(the_flush_records, HANDLES);
   ensures sound: SOUND && flushes_sound && handle_glanced{Pre, Here};
+  ensures those_that_ended: throughout: CALLS(judge_flush) == CALLS(flush_has_ended, \result);
 */
 static void retire_ended_flushes(wr_pool *pool)
 {
@@ -97,10 +113,7 @@ static void retire_ended_flushes(wr_pool *pool)
             link = &record->next;
             continue;
         }
-        if (record->identity != WR_NO_IDENTITY &&
-            wr_judge_attempt(true, true, handle->flush_error) == WR_ATTEMPT_LOSS) {
-            record_loss(&pool->flushes, record, handle->flush_error);
-        }
+        judge_flush(&pool->flushes, record, handle->flush_error);
         *link = record->next;
     }
 }
@@ -128,20 +141,28 @@ void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_fil
     wr_leaf_unlock(&registry->lock);
 }
 
+/*@
+  predicate is_awaited_flush(integer h, integer identity, integer file, integer last_ticket) =
+      \let record = &the_flush_records[h]; record->ticket <= last_ticket &&
+      (file != WR_NO_FILE ? record->file == file : record->identity == identity);
+*/
+
 /* The newest with that identity or of that file, among those entered by `last_ticket`. */
 /*@
   requires sound: pool == &the_pool && attached && flushes_sound;
   assigns \nothing;
-  ensures one_that_counts: \result != WR_NO_REF ==> \exists integer h;
-      0 <= h < HANDLES && \let record = &the_flush_records[h];
-      record->ref == \result && record->ticket <= last_ticket &&
-      (file != WR_NO_FILE ? record->file == file : record->identity == identity);
+  ensures one_that_counts: \result != WR_NO_REF ==> \exists integer h; 0 <= h < HANDLES &&
+      the_flush_records[h].ref == \result && is_awaited_flush(h, identity, file, last_ticket);
+  ensures the_newest: \let h = the_pool.flushes.first - 1; h >= 0 &&
+      is_awaited_flush(h, identity, file, last_ticket) ==> \result == the_flush_records[h].ref;
 */
 static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file file,
                                 uint64_t last_ticket)
 {
     /*@
       loop invariant walks: link <= HANDLES;
+      loop invariant \let first = the_pool.flushes.first;
+          link == first || (first > 0 && !is_awaited_flush(first - 1, identity, file, last_ticket));
       loop assigns link;
     */
     for (uint32_t link = pool->flushes.first; link != 0;) {
@@ -164,6 +185,7 @@ static uint64_t flush_in_flight(const wr_pool *pool, uint64_t identity, wr_file 
       handle_advanced{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures locked:
       LOCKS_LEAF(FLUSHES_LOCK, \result) && (\result ? flushes_sound : may_give_up(call));
+  ensures none_is_left: \result ==> ANSWER(flush_in_flight) == WR_NO_REF;
 */
 static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uint64_t identity,
                                    wr_file file)
@@ -177,7 +199,7 @@ static bool await_flushes_and_lock(wr_backend *backend, const wr_call *call, uin
       loop assigns last_ticket, WAITING, FLUSHES;
     */
     while (wr_lock_flushes(backend, call)) {
-        last_ticket = registry->tickets < last_ticket ? registry->tickets : last_ticket;
+        last_ticket = wr_min(registry->tickets, last_ticket);
         const uint64_t ref = flush_in_flight(backend->pool, identity, file, last_ticket);
 
         if (ref == WR_NO_REF) {

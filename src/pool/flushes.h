@@ -11,6 +11,10 @@
 
 #include "pool/backend.h"
 
+/*@
+  predicate is_loss(integer error) = error != 0 && !never_tried(error) && !wrong_request(error);
+*/
+
 /* False if the wait is abandoned. So it comes before a flush is defined, which is for good. */
 /*@
   requires sound:
@@ -55,6 +59,8 @@ static inline uint64_t wr_losses_so_far(const wr_pool *pool)
       READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures with_reason: !\result ==> may_give_up(call) && *loss == 0;
   ensures no_file: identity == WR_NO_IDENTITY ==> \result && *loss == 0;
+  ensures settled: identity != WR_NO_IDENTITY ==> (\result <==> ANSWER(await_flushes_and_lock)) &&
+      (\result ==> *loss == ANSWER(read_loss_and_unlock));
 */
 bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
                        int *loss);
@@ -66,6 +72,9 @@ bool wr_settle_flushes(wr_backend *backend, const wr_call *call, uint64_t identi
   ensures sound: SOUND && handle_glanced{Pre, Here} && !leaf_held;
   ensures with_reason: !\result ==> may_give_up(call) && *loss == 0;
   ensures no_file: identity == WR_NO_IDENTITY ==> \result && *loss == 0;
+  ensures as_recorded: identity != WR_NO_IDENTITY && ANSWER(wr_load64) > since ?
+      (\result <==> ANSWER(wr_lock_flushes)) &&
+      (\result ==> *loss == ANSWER(read_loss_and_unlock)) : \result && *loss == 0;
 */
 bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, uint64_t since,
                    int *loss);
@@ -77,6 +86,7 @@ bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, 
   ensures ready:
       READY && undisturbed{Pre, Here} && the_aio.staged_count <= \old(the_aio.staged_count);
   ensures with_reason: !\result ==> may_give_up(call);
+  ensures awaited: \result <==> ANSWER(await_flushes_and_lock);
 */
 bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file);
 

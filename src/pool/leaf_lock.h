@@ -14,6 +14,8 @@
   ensures sound: SOUND;
   ensures locked: leaf == watched_leaf && \result && !local ? leaf_held : leaf_kept{Pre, Here};
   ensures with_reason: !\result ==> !local && may_give_up(call);
+  ensures leaves_the_line: CALLED(wr_line_leave) <==>
+      CALLED(wr_line_may_reserve, place->ticket != 0);
 */
 bool wr_leaf_lock(const wr_aio *aio, const wr_call *call, wr_atomic32 *leaf);
 /*@

@@ -8,10 +8,21 @@
 
 #define UNLIMITED UINT64_MAX
 
+/* What the locate hook is given to fill in. */
+static const wr_extent UNANSWERED = {WR_NO_FD, 0, UNLIMITED};
+
+/*@
+  requires THE_BACKEND && attached && nothing_staged && \valid_read(start);
+  assigns \nothing;
+  ensures as_the_hook_says:
+      GIVEN(host_locate, block) == (uint64_t)(start->block + distance) && (\result <==>
+        CALLED(host_locate, \result == 0 && extent->fd == OWN(start)->extent.fd && extent->offset ==
+          (uint64_t)(OWN(start)->extent.offset + (uint64_t)(OWN(distance) * BLOCK_SIZE))));
+*/
 static bool lies_after(const wr_backend *backend, const wr_location *start, uint64_t distance)
 {
     /*@ calls host_locate; */
-    wr_extent extent = {-1, 0, UNLIMITED};
+    wr_extent extent = UNANSWERED;
 
     return backend->hooks.locate(backend->hooks.context, start->file, start->block + distance,
                                  &extent) == 0 &&
@@ -28,6 +39,9 @@ static bool lies_after(const wr_backend *backend, const wr_location *start, uint
   requires THE_BACKEND && attached && nothing_staged && \valid_read(start) && count >= 1;
   assigns \nothing;
   ensures in_range: 1 <= \result <= count;
+  ensures its_last_block: \result > 1 && \result - 1 == watched_number ==> SAID_TO_FOLLOW;
+  ensures each_of_an_io: 1 <= watched_number < \min(\result, WR_MAX_COMBINE) ==> SAID_TO_FOLLOW;
+  ensures longest: \result == watched_number < count ==> SAID_NOT_TO_FOLLOW;
 */
 static uint64_t count_together(const wr_backend *backend, const wr_location *start, uint64_t count)
 {
@@ -35,6 +49,8 @@ static uint64_t count_together(const wr_backend *backend, const wr_location *sta
 
     /*@
       loop invariant 1 <= together <= count;
+      loop invariant together <= WR_MAX_COMBINE &&
+          (1 <= watched_number < together ==> SAID_TO_FOLLOW);
       loop assigns together;
       loop variant count - together;
     */
@@ -46,6 +62,10 @@ static uint64_t count_together(const wr_backend *backend, const wr_location *sta
     /*@
       loop invariant 1 <= together <= most <= count &&
           (together < most ==> together < asked <= most);
+      loop invariant halving: asked == count || asked == most - (most - together) / 2;
+      loop invariant together >= \min(count, WR_MAX_COMBINE) && (1 <= watched_number &&
+            (watched_number < \min(count, WR_MAX_COMBINE) || watched_number == together - 1) ==>
+            SAID_TO_FOLLOW) && (most == watched_number < count ==> SAID_NOT_TO_FOLLOW);
       loop assigns together, most, asked;
       loop variant most - together;
     */
@@ -68,6 +88,11 @@ static uint64_t count_together(const wr_backend *backend, const wr_location *sta
   GOT_THROUGH(READY);
   ensures found: \result == WR_OK ? is_extent(found->extent, found->file, found->block) :
       blames(error, found->file, found->block);
+  ensures believes_the_hook: (\result == WR_ERR_LOCATE <==>
+        CALLED(host_locate, \result != 0 || extent->fd < 0 || extent->blocks == 0)) &&
+      (\result == WR_OK ==> \let reach = ANSWER(wr_addressable_blocks);
+        found->extent.blocks == (CALLED(host_locate, extent->blocks == UNLIMITED) &&
+          ANSWER(count_together) < \min(count, reach) ? ANSWER(count_together) : reach));
 */
 static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *found, wr_error *error)
 {
@@ -93,7 +118,7 @@ static wr_status ask_host(wr_backend *backend, uint64_t count, wr_location *foun
     if (addressable == 0) {
         return wr_fail_past_end(error, found->file, found->block);
     }
-    const uint64_t wanted = count < addressable ? count : addressable;
+    const uint64_t wanted = wr_min(count, addressable);
     const uint64_t together =
         extent->blocks == UNLIMITED ? count_together(backend, found, wanted) : wanted;
 
@@ -137,8 +162,8 @@ wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_fi
                     wr_block first, uint32_t count, wr_extent *extent, wr_error *error)
 {
     const wr_location *last = &backend->last_location;
-    const uint32_t wanted = count < backend->aio.pool.combine ? count : backend->aio.pool.combine;
-    wr_location found = {{-1, 0, UNLIMITED}, first, wr_file_epoch(backend, file), file};
+    const uint32_t wanted = (uint32_t)wr_min(count, backend->aio.pool.combine);
+    wr_location found = {UNANSWERED, first, wr_file_epoch(backend, file), file};
 
     /* The last answer is reused only where asking again would cut a batch of reads short. */
     if (op != WR_OP_READ || backend->aio.staged_count == 0 ||
@@ -161,12 +186,12 @@ wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_fi
 wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint64_t count,
                          wr_extent *extent, wr_error *error)
 {
-    wr_location found = {{-1, 0, UNLIMITED}, first, 0, file};
+    wr_location found = {UNANSWERED, first, 0, file};
     const wr_status status = ask_host(backend, count, &found, error);
 
     *extent = found.extent;
-    if (status == WR_OK && count < extent->blocks) {
-        extent->blocks = count;
+    if (status == WR_OK) {
+        extent->blocks = wr_min(extent->blocks, count);
     }
     return status;
 }
@@ -174,7 +199,7 @@ wr_status wr_locate_span(wr_backend *backend, wr_file file, wr_block first, uint
 wr_status wr_perform_on_blocks(wr_backend *backend, wr_io_op op, wr_file file, wr_block first,
                                uint64_t count, wr_error *error)
 {
-    wr_extent extent = {-1, 0, 0};
+    wr_extent extent = WR_NO_EXTENT;
 
     for (uint64_t done = 0; done < count; done += extent.blocks) {
         wr_status status =

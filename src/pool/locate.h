@@ -19,6 +19,11 @@
   ensures as_far_as_known: \result == WR_OK ==>
       extent->blocks == \min(\min(count, COMBINE), LAST.block + LAST.extent.blocks - first);
   ensures blamed: \result != WR_OK ==> blames(error, file, first);
+  ensures asks_unless_it_would_cut_a_batch: !CALLED(ask_host) <==>
+      op == WR_OP_READ && \old(the_aio.staged_count > 0 && LAST.file == file && LAST.block <=
+        first < LAST.block + LAST.extent.blocks) && \old(LAST.epoch) == ANSWER(wr_load64);
+  ensures admitted: CALLED(ask_host) ==>
+      (\result == WR_OK <==> CALLED(wr_admit_descriptor, \result == WR_OK));
 */
 wr_status wr_locate(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,
                     wr_block first, uint32_t count, wr_extent *extent, wr_error *error);

@@ -30,6 +30,10 @@ wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_se
   requires a_segment: \valid(segment) &&
       (BASE(segment) == BASE(&the_segments[0]) || BASE(segment) == BASE(&the_files[0]));
   assigns \nothing;
+  ensures cleared: STORES(&segment->blocks.below_top, 0) && STORES(&segment->blocks.end, 0) &&
+      STORES(&segment->writes, 0) && STORES(&segment->inherited, 0) &&
+      STORES(&segment->writes_synced, 0) && STORES(&segment->ever_synced, 0) &&
+      STORES(&segment->key, key);
 */
 static void clear_segment(wr_segment *segment, uint64_t key)
 {
@@ -41,6 +45,12 @@ static void clear_segment(wr_segment *segment, uint64_t key)
     wr_store64(&segment->key, key, WR_RELAXED);
 }
 
+/*@
+  requires THE_AIO && attached && \valid(segment) && BASE(segment) == BASE(&the_segments[0]);
+  assigns \nothing;
+  ensures its_own_now: local ? \result && STORES(&segment->key, key) :
+      GIVEN(wr_cas64, expected) == 0 && (\result <==> ANSWER(wr_cas64) \in {0, key});
+*/
 static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
 {
     if (aio->pool.local) {
@@ -57,11 +67,16 @@ static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
   assigns \nothing;
   ensures found: \result == \null || \exists integer n;
       0 <= n < SEGMENTS && \result == &the_segments[n];
+  ensures its_own_or_vacant:
+      CALLS(wr_load64, \result == OWN(key)) + CALLS(take_vacant, \result) == (\result != \null ? 1 :
+        0) && CALLS(take_vacant) == CALLS(wr_load64, \result == 0 && \result != OWN(key));
 */
 static wr_segment *search_list(wr_backend *backend, uint32_t link, uint64_t key)
 {
     /*@
       loop invariant walks: link <= SEGMENTS;
+      loop invariant CALLS(wr_load64, \result == OWN(key)) == 0 && CALLS(take_vacant, \result) ==
+          0 && CALLS(take_vacant) == CALLS(wr_load64, \result == 0 && \result != OWN(key));
       loop assigns link;
     */
     for (; link != 0; link = segment_at(backend->pool, link)->next) {
@@ -76,6 +91,15 @@ static wr_segment *search_list(wr_backend *backend, uint32_t link, uint64_t key)
 }
 
 /* False if the list no longer begins with `first`. */
+/*@
+  requires sound:
+      THE_BACKEND && attached && segments_sound && first <= SEGMENTS && 1 <= link <= SEGMENTS;
+  requires a_file: \exists integer file; 0 <= file < FILES && state == &the_files[file];
+  assigns the_segments[link - 1].next;
+  ensures sound: segments_sound;
+  ensures in_front: the_segments[link - 1].next == first &&
+      (\result <==> (local ? CALLED(wr_store_segment) : ANSWER(wr_cas_segment) == first));
+*/
 static bool push_segment(wr_backend *backend, wr_file_state *state, uint32_t first, uint32_t link)
 {
     segment_at(backend->pool, link)->next = first;
@@ -89,12 +113,23 @@ static bool push_segment(wr_backend *backend, wr_file_state *state, uint32_t fir
 }
 
 /* An entry that loses the race to another for the same segment is never used. */
+/*@
+  requires sound: THE_BACKEND && attached && segments_sound;
+  requires a_file: \exists integer file; 0 <= file < FILES && state == &the_files[file];
+  assigns ALL(the_segments, SEGMENTS);
+  ensures sound: segments_sound && (\result == &state->rest || \exists integer n;
+        0 <= n < SEGMENTS && \result == &the_segments[n]);
+  ensures found_or_added: \result == (ANSWER(search_list) != \null ? ANSWER(search_list) :
+        ANSWER(wr_aio_add) < SEGMENTS ? &the_segments[ANSWER(wr_aio_add)] : &state->rest);
+  ensures at_most_one_entry: throughout: TOTAL(wr_aio_add, amount) == CALLS(wr_aio_add) <= 1;
+*/
 static wr_segment *find_segment(wr_backend *backend, wr_file_state *state, uint64_t key)
 {
     uint64_t fresh = 0;
 
     /*@
       loop invariant retries: segments_sound && fresh <= SEGMENTS;
+      loop invariant fresh == 0 ? CALLS(wr_aio_add) == 0 : fresh == ANSWER(wr_aio_add) + 1;
       loop assigns fresh, ALL(the_segments, SEGMENTS);
     */
     for (;;) {
@@ -169,6 +204,7 @@ void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks)
 {
     /*@
       loop invariant walks: segment == \null || is_segment(segment, file);
+      loop invariant segment == \null ==> ANSWER(wr_next_segment) == \null;
       loop assigns segment;
     */
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;
@@ -183,6 +219,7 @@ void wr_forget_segments(wr_backend *backend, wr_file file)
 {
     /*@
       loop invariant walks: segment == \null || is_segment(segment, file);
+      loop invariant segment == \null ==> ANSWER(wr_next_segment) == \null;
       loop assigns segment;
     */
     for (wr_segment *segment = &backend->files[file].rest; segment != NULL;

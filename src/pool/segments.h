@@ -24,6 +24,7 @@
       \result == \old(descriptor->segment);
   ensures unless_known: descriptor != \null && \old(descriptor->segment) == \null &&
       !descriptor->facts.unique ==> \result == &the_files[file].rest;
+  ensures spans_it: WIDENS(\result->blocks, block, block);
 */
 wr_segment *wr_segment_of(wr_backend *backend, wr_file file, wr_descriptor *descriptor,
                           wr_block block);
@@ -41,6 +42,8 @@ uint32_t wr_segment_number(const wr_backend *backend, wr_file file, const wr_seg
 /*@
   requires a_segment: THE_BACKEND && attached && file < FILES && number <= SEGMENTS;
   assigns \nothing;
+  ensures counted:
+      ADDS(number != 0 ? &the_segments[number - 1].writes : &the_files[file].rest.writes, 1);
 */
 void wr_note_segment_written(const wr_backend *backend, wr_file file, uint32_t number);
 
@@ -48,17 +51,28 @@ void wr_note_segment_written(const wr_backend *backend, wr_file file, uint32_t n
 /*@
   requires a_segment: THE_BACKEND && attached && file < FILES && is_segment(segment, file);
   assigns \nothing;
+  ensures marked: STORES(&segment->inherited, 1);
 */
 void wr_note_segment_inherited(wr_backend *backend, wr_file file, wr_segment *segment);
 bool wr_segment_has_inheritance(const wr_file_state *state, const wr_segment *segment);
 
 /* A file's list begins at its `rest`, and ends in NULL. */
+/*@
+  requires a_segment:
+      THE_BACKEND && attached && segments_sound && file < FILES && is_segment(segment, file);
+  assigns \nothing;
+  ensures a_segment: \result == \null || is_segment(\result, file);
+  ensures next: \let link = segment == &the_files[file].rest ? ANSWER(wr_load_segment) :
+      segment->next; link != 0 ? \result == &the_segments[link - 1] : \result == \null;
+*/
 wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_segment *segment);
 
 /* So that no checkpoint asks for a segment that is gone. Nobody writes there meanwhile. */
 /*@
   requires a_file: THE_BACKEND && attached && segments_sound && file < FILES;
   assigns \nothing;
+  ensures each_is_cut: throughout: CALLS(wr_store64) == CALLS(wr_load64, \result > OWN(blocks));
+  ensures to_the_end: ANSWER(wr_next_segment) == \null;
 */
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);
 
@@ -66,6 +80,10 @@ void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);
 /*@
   requires a_file: THE_BACKEND && attached && segments_sound && file < FILES;
   assigns \nothing;
+  ensures each_is_vacant: throughout: CALLS(clear_segment, key == 0) == CALLS(wr_next_segment);
+  ensures none_is_synced: STORES(&the_files[file].rest_synced.below_top, 0) &&
+      STORES(&the_files[file].rest_synced.end, 0);
+  ensures to_the_end: ANSWER(wr_next_segment) == \null;
 */
 void wr_forget_segments(wr_backend *backend, wr_file file);
 

@@ -10,6 +10,8 @@
   ensures none: ref.value == WR_NO_REF ==> \result == WR_OK;
   ensures with_reason: \result == WR_OK || \result == WR_ERR_ARGUMENT ||
       (abandoned(\result) && (poisoned || the_backend.hosts_call.deadline != WR_NO_DEADLINE));
+  ensures only_a_forged_one_is_refused: \result == WR_ERR_ARGUMENT <==>
+      CALLED(wr_aio_wait, \result == WR_STEP_REFUSED);
 */
 wr_status wr_wait_on_ref(wr_backend *backend, wr_wait_ref ref)
 {
@@ -116,6 +118,7 @@ int wr_poll_descriptor(const wr_backend *backend)
   assigns WAITING, RECLAIMING;
   ensures at_rest: AT_REST && undisturbed{Pre, Here} && the_aio.staged_count == 0;
   ensures in_flight: \result == the_aio.busy_count <= \old(the_aio.busy_count);
+  ensures rearmed: CALLED(wr_os_clear_watch) <==> the_backend.watch != WR_NO_EVENTS;
 */
 uint32_t wr_reap(wr_backend *backend)
 {

@@ -15,6 +15,7 @@
   ensures outcomes: \result == WR_OK || \result == WR_BUSY ||
       (abandoned(\result) && reports(&the_backend.error, \result));
   ensures waits_if_told: watched >= BLOCKS && (how & WR_TAKE_WAIT) != 0 ==> \result != WR_BUSY;
+  ensures looks_for_the_dead: CALLED(wr_call_roll) <==> \result == WR_BUSY;
 */
 wr_status wr_begin_checkpoint(wr_backend *backend, uint32_t how, const char *operation);
 

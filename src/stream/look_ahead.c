@@ -35,7 +35,7 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     const uint32_t slot = wr_stream_slot(stream, stream->queue.pinned);
     wr_stream_entry *entry = &stream->entries[slot];
     const bool waits = (stream->config.flags & WR_STREAM_WAIT_ON_BUSY) != 0;
-    wr_pinned pinned = {WR_NO_BUFFER, 0};
+    wr_pinned pinned = WR_NOTHING_PINNED;
     const wr_status status =
         wr_pin(stream->backend, entry->file, entry->block,
                stream->queue.pinned > 0 ? WR_PIN_AHEAD : WR_PIN_NOW, WR_PIN_OF_STREAM, &pinned);

@@ -47,7 +47,7 @@ static uint32_t prefetch_window(wr_backend *backend, wr_file file, const wr_bloc
 
     window.count = 0;
     for (; i < count && pin_count < WR_WINDOW_BLOCKS; i++) {
-        wr_pinned pinned = {WR_NO_BUFFER, 0};
+        wr_pinned pinned = WR_NOTHING_PINNED;
 
         if (blocks[i] == WR_NO_BLOCK || wr_seems_present(backend, file, blocks[i])) {
             continue;

@@ -17,8 +17,11 @@
   assigns WAITING, the_backend.error, *oldest;
   ensures ready: READY && undisturbed{Pre, Here} && FAILS_ALOUD;
   ensures only_lowered: *oldest <= \old(*oldest);
-  ensures to_its_first_change: *oldest != \old(*oldest) ==>
-      \result == WR_OK && 0 < *oldest == the_dirty_notes[page->buffer].first_position;
+  ensures to_its_first_change: \let first = the_dirty_notes[page->buffer].first_position;
+      *oldest == (\result == WR_OK && ANSWER(wr_pin_frame) == WR_OK && first != 0 ?
+        \min(first, \old(*oldest)) : \old(*oldest));
+  ensures waits_for_a_change: CALLED(wr_lock_page) ==>
+      GIVEN(wr_lock_page, how) == WR_TAKE_WAIT + WR_TAKE_PASSING;
 */
 static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_log_position *oldest)
 {
@@ -33,7 +36,7 @@ static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_l
     if (locked) {
         const wr_log_position first = backend->dirty_notes[page->buffer].first_position;
 
-        *oldest = first != 0 && first < *oldest ? first : *oldest;
+        *oldest = first != 0 ? wr_min(first, *oldest) : *oldest;
         wr_unlock_page(backend, page->buffer);
     }
     wr_unpin_frame(backend, page->buffer);
@@ -47,6 +50,9 @@ static wr_status survey_page(wr_backend *backend, const wr_page_item *page, wr_l
   assigns WAITING, the_backend.error, *oldest;
   ensures ready: READY && undisturbed{Pre, Here} && FAILS_ALOUD;
   ensures only_lowered: *oldest <= \old(*oldest);
+  ensures each_dirty_page: throughout:
+      CALLS(survey_page) == CALLS(wr_header_load, HAS(\result, WR_FLAG_DIRTY));
+  ensures to_the_end: \result == WR_OK ==> ANSWER(wr_next_maybe_dirty) >= BLOCKS;
 */
 static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest)
 {
@@ -55,6 +61,9 @@ static wr_status survey_dirty_pages(wr_backend *backend, wr_log_position *oldest
     /*@
       loop invariant READY && undisturbed{Pre, Here} && *oldest <= \at(*oldest, Pre);
       loop invariant status <= WR_OK && (status != WR_OK ==> reports(&the_backend.error, status));
+      loop invariant passes_none_over: buffer == ANSWER(wr_next_maybe_dirty) &&
+          GIVEN(wr_next_maybe_dirty, buffer) == (CALLED(wr_item_of) ?
+            GIVEN(wr_item_of, buffer) + 1 : 0);
       loop assigns buffer, status, WAITING, the_backend.error, *oldest;
       loop variant BLOCKS - buffer;
     */

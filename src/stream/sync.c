@@ -191,7 +191,7 @@ static uint64_t sync_extent(sync_batch *batch, const sync_target *target, wr_blo
                             uint64_t count)
 {
     wr_backend *backend = batch->backend;
-    wr_extent extent = {-1, 0, 0};
+    wr_extent extent = WR_NO_EXTENT;
 
     if (batch->count == SYNCS_IN_FLIGHT || batch->count == backend->aio.max_ios) {
         await_syncs(batch);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "buffer/write_claim.h"
 #include "pool/agreement.h"
 #include "pool/files.h"
 #include "pool/leaf_lock.h"

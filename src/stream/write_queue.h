@@ -2,7 +2,7 @@
 #ifndef WR_STREAM_WRITE_QUEUE_H
 #define WR_STREAM_WRITE_QUEUE_H
 
-#include "buffer/write.h"
+#include "buffer/write_confirm.h"
 
 /* Pages written to the kernel's cache that it has not been asked to write back. */
 typedef struct wr_unpaced {

@@ -24,6 +24,7 @@ struct wr_write_stream {
   ensures at_rest: AT_REST && undisturbed{Pre, Here} && FAILS_ALOUD;
   ensures slips_are_refused: marks > 0 || !unlocked ||
       (buffer == watched && page_held.hosts_pins == 0) ==> \result != WR_OK;
+  ensures written: \result == WR_OK <==> CALLED(wr_confirm_write, wait && \result == WR_OK);
 */
 wr_status wr_write_buffer(wr_backend *backend, wr_buffer buffer)
 {

@@ -18,7 +18,7 @@ PAGE = ROOT / "docs/actions.md"
 _WORDS = re.compile(r"\b(?:header|handle|ring|lock)' =|\bStep(?:Header|Handle)\(")
 _FUNCTION_OR_POINT = re.compile(
     r"^\w[^;{}()\n]*?(?P<function>\w+)\([^;{}]*\)\n\{"
-    r"|WR_TRACE(?:(?:_RUN)?\(|_IF\([^;]*?,)\s*(?P<action>[A-Z][a-z]\w+),",
+    r"|WR_TRACE(?:_RUN)?(?:\(|_IF\([^;]*?,)\s*(?P<action>[A-Z][a-z]\w+),",
     re.MULTILINE,
 )
 

@@ -5,11 +5,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tools.wp.vocabulary import Vocabulary
+from tools.wp.vocabulary import POSTCONDITION, Vocabulary
 
 _WHOLE_ARRAY = re.compile(r"\bALL\(the_[\w.]+, \w+\)")
 _LOCATION = re.compile(rf"{_WHOLE_ARRAY.pattern}|(?<!#define )\b[a-z_.]+\b(?=,|$)")
-_POSTCONDITION = re.compile(r"\bensures (?:\\(?:forall|exists|let)[^;]*;|[^;])*;")
 # These name objects only to compare addresses.
 _ADDRESS = re.compile(r"BASE\(&the_\w+(?:\[0\])?\)")
 _ADDRESSES_ONLY = ("announced", "is_request")
@@ -65,7 +64,7 @@ class View:
 
     def narrowed_for(self, contract_and_bodies: str, callees: str) -> "View":
         """What a callee promises about a part is no reason to see that part."""
-        touched = self._touched(contract_and_bodies + _POSTCONDITION.sub("", callees))
+        touched = self._touched(contract_and_bodies + POSTCONDITION.sub("", callees))
         touched += "".join(self._fixed_facts(touched))
         still = [part for part in self.hidden if not part.is_in(touched)]
         narrowed = View(self.words, self.effects, still)
@@ -76,7 +75,7 @@ class View:
             hidden = self._is_hidden(self._touched(clause[0]))
             return "\n" * clause[0].count("\n") if hidden else clause[0]
 
-        return _POSTCONDITION.sub(judge, callees)
+        return POSTCONDITION.sub(judge, callees)
 
     def _assigned_by(self, clause: str) -> set[str]:
         lists = (self.effects.get(name, "") for name in self.words.used_by(clause))

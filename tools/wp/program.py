@@ -4,7 +4,7 @@ It relies on the layout that clang-format gives the sources.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ _FUNCTION = re.compile(
     r"^(?!typedef|static_assert)(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)(;|\n\{.*?^\})", re.S | re.M
 )
 _ANNOTATION = re.compile(r"^/\*@.*?\*/\n", re.S | re.M)
+_LOOP_ANNOTATION = re.compile(r"/\*@\s*loop .*?\*/", re.S)
 _SHIM = Path("src/os/atomic.h")
 
 
@@ -94,19 +95,26 @@ class Program:
         self.predicates += [excerpt(*span) for span in annotations.values()]
         self.outlines[file] = re.sub(r"\s*\n", "\n", outline)
 
+    def _named_in(self, code: str) -> set[str]:
+        code = re.sub(STRING, "", code)
+        code = re.sub(r"\b(wr_[a-z]+)\d\d_as\((\w+)", r"\1_\2", code)
+        code = re.sub(r"\bWR_(GIVE|TAKE)\((\w+)", lambda m: f"wr_{m[1].lower()}_{m[2]}", code)
+        code = _LOOP_ANNOTATION.sub("", code)
+        return {*re.findall(r"(?<![.\w])(?<!->)\w+", code)} & self.functions.keys()
+
     @cached_property
     def _mentions(self) -> Mapping[str, set[str]]:
-        def names(definition: Excerpt) -> Iterator[str]:
-            body = re.sub(STRING, "", definition.text.partition("\n{\n")[2])
-            body = re.sub(r"\b(wr_[a-z]+)\d\d_as\((\w+)", r"\1_\2", body)
-            body = re.sub(r"\bWR_(GIVE|TAKE)\((\w+)", lambda m: f"wr_{m[1].lower()}_{m[2]}", body)
-            yield from re.findall(r"(?<![.\w])(?<!->)\w+", body)
-
         return {
-            name: {*names(function.definition)} & self.functions.keys()
+            name: self._named_in(function.definition.text.partition("\n{\n")[2])
             for name, function in self.functions.items()
             if function.definition
         }
+
+    def called_by(self, code: str) -> set[str]:
+        """The functions that some lines call, themselves or through helpers."""
+        named = self._named_in(code)
+        helpers = {n for n in named if n in self._mentions and not self.functions[n].contract}
+        return named | self.reach(helpers)[1]
 
     def place_of(self, file: Path, line: int) -> tuple[str, int] | None:
         """A function and a line of its definition, from 0; or -1, for a line of its contract."""

@@ -1,18 +1,22 @@
 """All that Frama-C and Z3 read for the proof of one function."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.wp import hiding, vocabulary
 from tools.wp.program import Function, Program
+from tools.wp.receipts import Receipts, with_invariants, without_receipts
 from tools.wp.tree import FOLDER, Tree
+from tools.wp.vocabulary import Vocabulary
 
 MAIN = Path("unit.c")
 
 _LINE_MARK = re.compile(r"^#line .*\n", re.M)
-_PROTOTYPE = re.compile(r"^(?!typedef)\w[^;{}()=]*\([^;{}]*\)\s*;\n", re.M)
+_PROTOTYPE_OR_INCLUDE = re.compile(
+    r"^(?!typedef)\w[^;{}()=]*\([^;{}]*\)\s*;\n|^#include .*\n", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,34 @@ def _contract(function: Function) -> str:
     return f"{function.contract.placed}{function.prototype}\n" if function.contract else ""
 
 
-def _bodies(program: Program, names: Collection[str], callees: set[str]) -> str:
+def _bodies(program: Program, own: Function, helpers: set[str], callees: set[str]) -> Iterator[str]:
     """Inner helpers come first, or Frama-C would leave them out when it inlines their callers."""
-    ordered = sorted(names, key=lambda name: (len(program.reach([name])[0]), name))
+    ordered = sorted({own.name, *helpers}, key=lambda name: (len(program.reach([name])[0]), name))
     bodies = [body for name in ordered if (body := program.functions[name].definition)]
     passed = callees & {word for body in bodies for word in re.findall(r"(\w+)[,)]", body.text)}
-    return "".join(_with_backend_named(_with_calls_settled(b.placed, passed)) for b in bodies)
+    for body in bodies:
+        text = _with_backend_named(_with_calls_settled(body.placed, passed))
+        yield with_invariants(text, _contract(own)) if body == own.definition else text
+
+
+def _contracts_and_bodies(tree: Tree, name: str) -> tuple[str, str, Vocabulary]:
+    """The callees' contracts; the function's own, with the bodies; and the words that they use."""
+    program, words, function = tree.program, tree.vocabulary, tree.program.functions[name]
+    helpers, callees = program.reach([name])
+    receipts = Receipts(program, function, callees)
+    written = [_contract(function), *_bodies(program, function, helpers, callees)]
+    macros = {
+        m: receipts.written_out(words.definitions[m]) for m in words.used_by("".join(written))
+    }
+    contract, *bodies = map(receipts.written_out, written)
+    others = "".join(
+        receipts.in_callee(each, without_receipts(_contract(program.functions[each]), words))
+        for each in sorted(callees - {name})
+        if program.functions[each].contract
+    )
+    own = receipts.in_own(contract) + "".join(map(receipts.in_loops, bodies))
+    changed = replace(words, definitions={**words.definitions, **macros})
+    return receipts.declarations + others, own, changed
 
 
 def _head(program: Program, used: Collection[str]) -> str:
@@ -88,13 +114,13 @@ def _head(program: Program, used: Collection[str]) -> str:
 
 
 def build(tree: Tree, name: str) -> Unit:
-    program, words = tree.program, tree.vocabulary
+    program = tree.program
     helpers, callees = program.reach([name])
-    own = _contract(program.functions[name]) + _bodies(program, {name, *helpers}, callees)
-    others = "".join(_contract(program.functions[each]) for each in sorted(callees - {name}))
+    others, own, words = _contracts_and_bodies(tree, name)
     effects = vocabulary.read([tree.files[FOLDER / "effects.h"]]).definitions
     view = hiding.View(words, effects, hiding.parts(tree.files[FOLDER / "parts.toml"]))
-    view = view.narrowed_for(_LINE_MARK.sub("", own), _LINE_MARK.sub("", others))
+    asked = own + _contract(program.functions[name])  # a receipt's condition may name a part
+    view = view.narrowed_for(_LINE_MARK.sub("", asked), _LINE_MARK.sub("", others))
     seen = view.abstracted(view.without_hidden_promises(others) + own)
 
     headers = {file: each for file, each in tree.files.items() if file.suffix == ".h"}
@@ -103,8 +129,10 @@ def build(tree: Tree, name: str) -> Unit:
     files[MAIN] = _head(program, {name, *helpers, *callees}) + seen.text
 
     used = vocabulary.Vocabulary(seen.definitions, "").spelt_out(_LINE_MARK.sub("", seen.text))
-    meaning = [used, _PROTOTYPE.sub("", words.declarations)]
-    meaning += [_PROTOTYPE.sub("", t) for f, t in program.outlines.items() if f.parts[0] == "src"]
+    meaning = [used, _PROTOTYPE_OR_INCLUDE.sub("", words.declarations)]
+    meaning += [
+        _PROTOTYPE_OR_INCLUDE.sub("", t) for f, t in program.outlines.items() if f.parts[0] == "src"
+    ]
     solver = [each for file, each in tree.files.items() if file.suffix not in (".h", ".toml")]
     squeezed = (*map(vocabulary.squeezed, meaning), *solver)
     only_named = set(re.findall(r"\w+", tree.files[FOLDER / "objects.h"]))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+POSTCONDITION = re.compile(r"\bensures (?:\\(?:forall|exists|let)[^;]*;|[^;])*;")
+
 _COMMENT = re.compile(r"/\*(?!@).*?\*/|//[^\n]*", re.S)
 # A macro; or a predicate with a body, up to the next or to the end of its annotation.
 _DEFINITION = re.compile(

@@ -2,7 +2,7 @@
 #ifndef WR_PROOFS_WRITES_H
 #define WR_PROOFS_WRITES_H
 
-#include "buffer/write.h"
+#include "buffer/write_confirm.h"
 #include "pieces.h"
 
 /* By buffer: two may have stood for one block, and the host need not answer the same twice. */

@@ -18,7 +18,8 @@
 */
 
 /*@ requires \valid_read(word);
-    assigns \nothing; */
+    assigns \nothing;
+    ensures steady ==> \result == value_at(word); */
 uint64_t wr_load64(const wr_atomic64 *word, int order);
 
 /*@ requires plain: is_plain64(word);
@@ -34,7 +35,8 @@ uint64_t wr_cas64(wr_atomic64 *word, uint64_t expected, uint64_t value, int succ
 uint64_t wr_fetch_add64(wr_atomic64 *word, uint64_t amount, int order);
 
 /*@ requires \valid_read(word);
-    assigns \nothing; */
+    assigns \nothing;
+    ensures steady ==> \result == value32_at(word); */
 uint32_t wr_load32(const wr_atomic32 *word, int order);
 
 /*@ requires plain: is_plain32(word);
@@ -46,7 +48,7 @@ void wr_prefetch(const void *address);
 
 /*@ requires of_its_kind: word == &the_pool.company.slots_used;
     assigns \nothing;
-    ensures \result <= SLOTS; */
+    ensures \result <= SLOTS && (steady ==> \result == value_at(word)); */
 uint64_t wr_load_slots(const wr_atomic64 *word, int order);
 
 /*@ requires of_its_kind: word == &the_pool.poisoned;
@@ -181,7 +183,7 @@ void wr_store_position(wr_atomic64 *word, uint64_t value, int order);
 
 /*@ requires of_its_kind: IN_SOME(the_headers, BLOCKS, next);
     assigns \nothing;
-    ensures \result <= BLOCKS; */
+    ensures \result <= BLOCKS && (steady ==> \result == value32_at(word)); */
 uint32_t wr_load_link(const wr_atomic32 *word, int order);
 
 /*@ requires of_its_kind: IN_SOME(the_headers, BLOCKS, next) && value <= BLOCKS;

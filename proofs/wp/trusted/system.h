@@ -2,12 +2,15 @@
 /* clang-format off */
 
 /*@
-  // Whoever changes the word next will wake those who sleep on it.
+  // The word has had that value, under which whoever changes it next wakes those who sleep on it.
   predicate announced(wr_atomic64 *word, integer seen) =
-      (word == &WATCHED_HEADER->state ==> HAS(header_in(seen), WR_FLAG_WAITERS)) &&
-      (word == watched_lock ==> lock_in(seen).waiters || lock_in(seen).draining) &&
-      (word == &WATCHED_HANDLE->word ==> handle_word_in(seen).waiters) &&
-      (word == &WATCHED_RING->lock ==> seen == 3);
+      (word == &WATCHED_HEADER->state ==> HAS(header_in(seen), WR_FLAG_WAITERS) &&
+          (header_in(seen) == page_now.word || header_in(seen) == page_seen.word)) &&
+      (word == watched_lock ==>
+          lock_in(seen) == page_now.lock && (page_now.lock.waiters || page_now.lock.draining)) &&
+      (word == &WATCHED_HANDLE->word ==>
+          handle_word_in(seen) == handle_now.word && handle_now.word.waiters) &&
+      (word == &WATCHED_RING->lock ==> seen == handle_now.ring == 3);
 
   predicate may_block =
       nothing_staged && nothing_owed && !leaf_held && !queue_held && !handle_held.custody &&
