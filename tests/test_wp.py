@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from tools.errors import ToolError
+from tools.mutation import mutants, proved
+from tools.mutation.verdicts import SURVIVED, Verdicts
 from tools.paths import ROOT
 from tools.wp import gate, hiding, proof, tree, unit
 
@@ -138,6 +140,101 @@ def test_a_proof_is_kept_until_something_that_it_reads_changes(shipped):
     laws = with_file_edited(shipped, "laws.smt2", "(< k 14)", "(< k 13)")
     assert meaning(commented) == meaning(unrelated) == meaning(shipped)
     assert meaning(shipped) not in (meaning(related), meaning(laws))
+
+
+def calling_twice(clause, body):
+    return f"""{TWICE}
+/*@
+  requires n < 50;
+  assigns \\nothing;
+  ensures claimed: {clause};
+*/
+static void caller(uint32_t n)
+{{
+{body}
+}}
+"""
+
+
+TWO_CALLS = "    (void)twice(n);\n    (void)twice(7);"
+A_LOOP = """\
+    /*@
+      loop invariant i <= n;
+      loop assigns i;
+      loop variant n - i;
+    */
+    for (uint32_t i = 0; i < n; i++) {
+        if (i > 5) {
+            if (twice(i) == 20) {
+                continue;
+            }
+            return;
+        }
+    }"""
+
+
+@pytest.mark.parametrize(
+    ("clause", "body", "holds"),
+    [
+        (
+            "CALLS(twice) == 2 && TOTAL(twice, \\result) == 2 * n + 14 && ANSWER(twice) == 14"
+            " && FIRST_ANSWER(twice) == 2 * n && GIVEN(twice, n) == 7"
+            " && (CALLS(twice, n == OWN(n)) == 2 <==> n == 7)",
+            TWO_CALLS,
+            True,
+        ),
+        ("CALLS(twice) == 1", TWO_CALLS, False),
+        ("ANSWER(twice) == 2 * n", TWO_CALLS, False),
+        ("ANSWER(twice) == 0", "    (void)n;", False),
+        ("throughout: CALLS(twice, n <= 5) == 0", A_LOOP, True),
+        ("CALLS(twice) <= 1", A_LOOP, False),
+        ("throughout: CALLS(twice) <= 1", A_LOOP, False),
+    ],
+)
+def test_a_receipt_says_exactly_what_was_called(clause, body, holds):
+    problems = proof.unproved(with_source(calling_twice(clause, body)), "caller", work=1_000_000)
+    assert (problems == []) is holds
+    assert all("claimed" in each.name for each in problems)
+
+
+def test_a_caller_is_not_shown_its_callees_receipts():
+    text = calling_twice("CALLS(twice) == 2", TWO_CALLS) + (
+        "\n/*@\n  assigns \\nothing;\n  ensures none: CALLS(twice) == 0;\n*/\n"
+        "static void outer(void)\n{\n    caller(1);\n}\n"
+    )
+    changed = with_source(text)
+    assert proof.unproved(changed, "outer") == []
+    assert proof.dead_code(changed, "outer") == set()
+    assert "ensures claimed" not in unit.build(changed, "outer").files[unit.MAIN]
+
+
+def test_a_receipt_for_a_function_without_a_contract_is_refused():
+    with pytest.raises(ToolError, match="a receipt names thrice, which has no contract"):
+        unit.build(with_source(calling_twice("CALLED(thrice)", TWO_CALLS)), "caller")
+
+
+def test_two_loads_agree_only_if_the_word_is_steady():
+    text = """\
+/*@
+  assigns \\nothing;
+  ensures if_steady: steady ==> \\result;
+  ensures always: \\result;
+*/
+static bool agree(void)
+{
+    return wr_load64(&the_pool.logs, WR_RELAXED) == wr_load64(&the_pool.logs, WR_RELAXED);
+}
+"""
+    problems = proof.unproved(with_source(text), "agree", work=1_000_000)
+    assert [each.name for each in problems] == ["agree postcondition always"]
+
+
+@pytest.mark.parametrize(("change", "killed"), [("{{< => <=}}", False), ("{{1 => 0}}", True)])
+def test_only_a_mutant_that_differs_is_killed(shipped, tmp_path, change, killed):
+    files = (Path("src/aio/min_max.h"), Path("src/aio/counters.h"))
+    every = (m for file in files for m in mutants.of_text(file, (ROOT / file).read_text()))
+    (mutant,) = (m for m in every if change in m.name)
+    assert (proved.verdict(shipped, mutant, Verdicts(tmp_path)) != SURVIVED) is killed
 
 
 def test_the_gate_accepts_a_plain_function():

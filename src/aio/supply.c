@@ -7,6 +7,36 @@ size_t wr_aio_supply_size(uint32_t max_ios, uint32_t combine)
                       combine * sizeof(struct iovec));
 }
 
+/*@
+  requires attached: THE_AIO && attached && PIECES == MAX_IOS * COMBINE;
+  requires zeroed: ARRAY(requests, the_requests, MAX_IOS) && ARRAY(pieces, the_pieces, PIECES) &&
+      \forall integer k; 0 <= k < MAX_IOS ==> the_requests[k].io.piece_count == 0;
+  assigns the_aio.idle_count, ALL(the_idle, MAX_IOS), ALL(the_requests, MAX_IOS);
+  ensures sound: requests_sound && the_aio.idle_count == MAX_IOS;
+  ensures first_on_top: \forall integer k;
+      0 <= k < MAX_IOS ==> the_idle[k] == &the_requests[MAX_IOS - 1 - k];
+*/
+static void list_as_idle(wr_aio *aio, wr_io_request *requests, struct iovec *pieces)
+{
+    aio->idle_count = aio->max_ios;
+    /*@
+      loop invariant i <= MAX_IOS && \forall integer k;
+          i <= k < MAX_IOS ==> the_requests[k].io.piece_count == 0;
+      loop invariant \forall integer k; 0 <= k < i ==> request_sound(&the_requests[k], k);
+      loop invariant \forall integer k;
+          MAX_IOS - i <= k < MAX_IOS ==> the_idle[k] == &the_requests[MAX_IOS - 1 - k];
+      loop assigns i, ALL(the_idle, MAX_IOS), ALL(the_requests, MAX_IOS);
+      loop variant MAX_IOS - i;
+    */
+    for (uint32_t i = 0; i < aio->max_ios; i++) {
+        requests[i].aio = aio;
+        requests[i].transfer = NULL;
+        requests[i].handle = aio->slot * aio->pool.depth + i;
+        requests[i].pieces = pieces + (size_t)i * aio->pool.combine;
+        aio->idle[aio->max_ios - 1 - i] = &requests[i];
+    }
+}
+
 void wr_aio_init_supply(wr_aio *aio, void *memory)
 {
     wr_io_request *requests = (wr_io_request *)memory;
@@ -15,14 +45,7 @@ void wr_aio_init_supply(wr_aio *aio, void *memory)
     aio->idle = (wr_io_request **)(pieces + (size_t)aio->max_ios * aio->pool.combine);
     aio->busy = aio->idle + aio->max_ios;
     aio->offered = (wr_io **)(aio->busy + aio->max_ios);
-    aio->idle_count = aio->max_ios;
-    for (uint32_t i = 0; i < aio->max_ios; i++) {
-        requests[i].aio = aio;
-        requests[i].transfer = NULL;
-        requests[i].handle = aio->slot * aio->pool.depth + i;
-        requests[i].pieces = pieces + (size_t)i * aio->pool.combine;
-        aio->idle[aio->max_ios - 1 - i] = &requests[i];
-    }
+    list_as_idle(aio, requests, pieces);
 }
 
 static void return_transfer(wr_transfer *transfer, wr_io_result result)

@@ -174,23 +174,42 @@ size_t wr_workers_size(uint32_t capacity)
 }
 
 /* A worker reads `started` only when there is something to do, which comes later. */
+/*@
+  requires a_crew: crew == &the_workers && the_workers.started == 0 && count <= WR_MAX_WORKERS;
+  assigns the_workers.started, ALL(the_workers.members, WR_MAX_WORKERS);
+  ensures all_or_why_not:
+      the_workers.started <= count && (\result == 0 <==> the_workers.started == count);
+  ensures counted: throughout: the_workers.started == CALLS(wr_os_start_thread, \result == 0);
+*/
+static int start_threads(wr_workers *crew, uint32_t count)
+{
+    /*@
+      loop invariant the_workers.started <= count;
+      loop assigns the_workers.started, ALL(the_workers.members, WR_MAX_WORKERS);
+      loop variant count - the_workers.started;
+    */
+    for (; crew->started < count; crew->started++) {
+        wr_worker *next = &crew->members[crew->started];
+
+        next->crew = crew;
+        const int refusal = wr_os_start_thread(&next->thread, serve_queue, next);
+
+        if (refusal != 0) {
+            return refusal;
+        }
+    }
+    return 0;
+}
+
 int wr_workers_start(wr_aio *aio, void *memory, uint32_t count, uint32_t capacity)
 {
     wr_workers *crew = (wr_workers *)memory;
-    int refusal = 0;
 
     crew->aio = aio;
     crew->queue = (wr_io_request **)(crew + 1);
     crew->capacity = capacity;
     aio->workers = crew;
-    while (refusal == 0 && crew->started < count) {
-        wr_worker *next = &crew->members[crew->started];
-
-        next->crew = crew;
-        refusal = wr_os_start_thread(&next->thread, serve_queue, next);
-        crew->started += refusal == 0;
-    }
-    return refusal;
+    return start_threads(crew, count);
 }
 
 void wr_workers_stop(wr_workers *crew)

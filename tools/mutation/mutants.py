@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.wp.program import COMMENT, STRING
+from tools.wp.program import COMMENT, FUNCTION, STRING, closing
 
 SWAPS = {
     **{"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="},
@@ -21,7 +21,6 @@ _NOT_CODE = re.compile(
     rf"{COMMENT}|{STRING}|^#(?:\\\n|[^\n])*|\b(?:WR_TRACE\w*|WR_TAKE|WR_GIVE|static_assert)\(.*?\);$",
     re.S | re.M,
 )
-_FUNCTION = re.compile(r"^(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)\n(\{.*?^\})", re.S | re.M)
 # A binary operator has a space on each side, which tells it from a pointer's * or an address's &.
 _OPERATOR = re.compile(r"(?<=\s)[-+*/%<>=!&|^]{1,2}(?=\s)|\+\+|--|\btrue\b|\bfalse\b")
 _UNARY = re.compile(r"[!~](?=[\w(])|(?<![-\w)\]])-(?=[\w(])")
@@ -68,16 +67,8 @@ def _code(text: str) -> str:
 
 
 def functions(text: str) -> list[Function]:
-    return [Function(m[1], m.start(), m.start(2), m.end()) for m in _FUNCTION.finditer(_code(text))]
-
-
-def _closing(code: str, start: int) -> int:
-    depth = 0
-    for index in range(start, len(code)):
-        depth += (code[index] == "(") - (code[index] == ")")
-        if depth < 0:
-            return index
-    raise ValueError(f"no parenthesis closes at {code[start:]}")
+    defined = (match for match in FUNCTION.finditer(_code(text)) if match[2] != ";")
+    return [Function(m[1], m.start(), m.start(2) + 1, m.end()) for m in defined]
 
 
 def _start_of_condition(code: str, question_mark: int) -> int:
@@ -93,7 +84,7 @@ def _start_of_condition(code: str, question_mark: int) -> int:
 def _forced_conditions(code: str) -> Iterator[Edit]:
     for match in re.finditer(r"\b(if|while) \(", code):
         for value in ("0", "1") if match[1] == "if" else ("0",):
-            yield match.end(), _closing(code, match.end()), value
+            yield match.end(), closing(code, match.end()), value
     for match in re.finditer(r"\s+\?", code):
         for value in ("0", "1"):
             yield _start_of_condition(code, match.start()), match.start(), value

@@ -28,7 +28,8 @@ LIBRARY = "FRAMAC_SHARE"
 GOALS, PROPERTIES = "goals.json", "properties.tsv"
 
 _KERNEL = ("-c11", "-machdep", "gcc_x86_64", "-warn-unsigned-overflow")
-EVERY_PASS = ("-wp-rte", "-wp-definitions-terminate", "-wp-declarations-terminate", "-wp-par", "1")
+# With fewer provers at once, WP spends half of its time asleep between goals.
+EVERY_PASS = ("-wp-rte", "-wp-definitions-terminate", "-wp-declarations-terminate", "-wp-par", "3")
 # A smoke test passes when the prover gives up, which CVC4 does at once and Z3 only at its timeout.
 # So Z3 gets a pass of its own, over what is left.
 _FIRST_PASS = ("-wp", "-wp-prover", "cvc4", "-wp-smoke-tests")

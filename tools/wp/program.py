@@ -10,12 +10,13 @@ from functools import cached_property
 from pathlib import Path
 
 from tools import library
+from tools.errors import ToolError
 
 STRING = r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\''
 COMMENT = r"/\*.*?\*/|//[^\n]*"
 _NOT_CODE = re.compile(rf"{COMMENT}|{STRING}|^#(?:\\\n|[^\n])*", re.S | re.M)
 _PROSE = re.compile(rf"({STRING}|/\*@.*?\*/)|{COMMENT}|^ +WR_TRACE\w*\(.*?\);", re.S | re.M)
-_FUNCTION = re.compile(
+FUNCTION = re.compile(
     r"^(?!typedef|static_assert)(?=\w)[^;{}()=]*?(\w+)\([^;{}]*\)(;|\n\{.*?^\})", re.S | re.M
 )
 _ANNOTATION = re.compile(r"^/\*@.*?\*/\n", re.S | re.M)
@@ -25,6 +26,16 @@ _SHIM = Path("src/os/atomic.h")
 
 def _blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
+
+
+def closing(text: str, start: int) -> int:
+    """Where the parenthesis that is open at `start` closes."""
+    depth = 1
+    for index in range(start, len(text)):
+        depth += (text[index] == "(") - (text[index] == ")")
+        if not depth:
+            return index
+    raise ToolError(f"no parenthesis closes at {text[start : start + 60]}")
 
 
 def without_prose(text: str) -> str:
@@ -83,7 +94,7 @@ class Program:
 
         annotations = {match.end(): match.span() for match in _ANNOTATION.finditer(text)}
         outline = _ANNOTATION.sub(lambda match: _blank(match[0]), text)
-        for match in _FUNCTION.finditer(only_code(text)):
+        for match in FUNCTION.finditer(only_code(text)):
             prototype = f"{text[match.start() : match.start(2)]};"
             function = self.functions.setdefault(match[1], Function(match[1], prototype))
             if match.start() in annotations:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from tools.errors import ToolError
-from tools.wp.program import Function, Program
+from tools.wp.program import Function, Program, closing
 from tools.wp.vocabulary import POSTCONDITION, Vocabulary, squeezed
 
 _RECEIPT = re.compile(r"\b(CALLS|CALLED|TOTAL|ANSWER|FIRST_ANSWER|GIVEN|OWN)\(")
@@ -34,15 +34,6 @@ def with_invariants(definition: str, contract: str) -> str:
     found = filter(None, map(_THROUGHOUT.match, POSTCONDITION.findall(contract)))
     invariants = "".join(f"loop invariant {each[1]}: {squeezed(each[2])} " for each in found)
     return definition.replace("loop assigns ", f"{invariants}loop assigns ")
-
-
-def _closing(text: str, start: int) -> int:
-    depth = 1
-    for index in range(start, len(text)):
-        depth += (text[index] == "(") - (text[index] == ")")
-        if not depth:
-            return index
-    raise ToolError(f"no parenthesis closes at {text[start : start + 60]}")
 
 
 def _type_of(function: Function, parameter: str = "") -> str:
@@ -132,7 +123,7 @@ class Receipts:
         """With a ghost in place of each receipt, and every line where it was."""
         if not (found := _RECEIPT.search(text)):
             return text
-        end = _closing(text, found.end())
+        end = closing(text, found.end())
         arguments = text[found.end() : end]
         receipt = self._receipt(found[1], self.written_out(arguments))
         breaks = "".join(re.findall(r"\\?\n", arguments))

@@ -16,12 +16,13 @@ from tools.wp import gate, proof, tree
 
 BOUND = "any size"
 SECONDS_A_FUNCTION = 8
-# `make verify` has time for these. It leaves the other files to `make verify-deep`.
+# `make verify` has time for these files and seeded bugs. `make verify-deep` has the others.
 READ_PATH = (
     "aio",
     *(f"buffer/{name}" for name in ("buffer_io", "content_lock", "header", "host_io")),
     *(f"buffer/{name}" for name in ("read", "run", "terminate")),
 )
+QUICK_BUGS = ("B4", "changed-guarantee")
 
 
 @cache
@@ -90,7 +91,7 @@ def _rows(check: Callable[..., Check]) -> Iterator[Check]:
         yield check(f"wp-smoke-{label}", claim, BOUND, partial(_smoke, names), cost=cost, deep=True)
     for bug, function, clause in seeded.caught_by("wp"):
         if function in obligations:
-            catch, deep = partial(_catch, bug, function, clause), bug.name != "claim-gives-up"
+            catch, deep = partial(_catch, bug, function, clause), bug.name not in QUICK_BUGS
             yield check(
                 f"wp-seeded-{bug.name}",
                 bug.title,

@@ -5,7 +5,7 @@
  */
 /* clang-format off */
 
-/* ---- Words that mean nothing to the protocol: a load may give anything. ---- */
+/* ---- Words that mean nothing to the protocol: a load may give anything, unless `steady`. ---- */
 
 /*@
   predicate is_plain64(wr_atomic64 *word) =

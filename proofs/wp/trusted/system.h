@@ -46,6 +46,10 @@ bool wr_os_process_has_ended(uint64_t name);
 /*@ assigns \nothing; */
 wr_process wr_os_this_process(void);
 
+/*@ requires of_the_crew: \valid(thread) && ((wr_worker *)argument)->crew == &the_workers;
+    assigns *thread; */
+int wr_os_start_thread(wr_thread *thread, void *(*run)(void *), void *argument);
+
 /*@ requires lets_it_end: !queue_held && the_workers.stopping;
     assigns \nothing; */
 void wr_os_join_thread(wr_thread thread);
