@@ -208,9 +208,19 @@ def test_a_caller_is_not_shown_its_callees_receipts():
     assert "ensures claimed" not in unit.build(changed, "outer").files[unit.MAIN]
 
 
-def test_a_receipt_for_a_function_without_a_contract_is_refused():
-    with pytest.raises(ToolError, match="a receipt names thrice, which has no contract"):
-        unit.build(with_source(calling_twice("CALLED(thrice)", TWO_CALLS)), "caller")
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("CALLED(twice)", "CALLED(thrice)", "names thrice, which has no contract"),
+        ("assigns \\nothing;\n  ensures doubled", "ensures doubled", "needs `assigns`"),
+        ("ensures doubled", "behavior only: ensures doubled", "and no behaviours"),
+        ("n < 100", "!CALLED(caller)", "twice has a receipt outside"),
+    ],
+)
+def test_a_receipt_that_could_mislead_is_refused(old, new, message):
+    text = calling_twice("CALLED(twice)", TWO_CALLS).replace(old, new)
+    with pytest.raises(ToolError, match=message):
+        unit.build(with_source(text), "caller")
 
 
 def test_two_loads_agree_only_if_the_word_is_steady():

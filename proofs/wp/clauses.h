@@ -192,6 +192,9 @@
         EVICTED(victim) && !search->over
 #define MAY_GO_BEYOND_RING(file) \
     (search->failure == WR_OK || (search->may_block && search->failed_file != (file)))
+#define BLOCKS_UNLESS_A_HINT \
+    (mode == WR_PIN_HINT ? !search->may_block && search->call == &WR_HASTY_CALL : \
+          search->may_block != 0)
 /* Between two tries of a search. */
 #define SEARCHING (CALM && is_search(search) && undisturbed{Pre, Here})
 

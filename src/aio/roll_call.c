@@ -27,6 +27,8 @@ void wr_leave_seat(const wr_aio *aio)
   ensures exact: steady ==> \let name = value_at(&seat->process);
       (\result <==> name != 0 && name != the_aio.process.name && value_at(&seat->check) ==
         (uint64_t)(name ^ the_aio.process.namespaces) && ANSWER(wr_os_process_has_ended));
+  ensures looked_twice: \result ==> CALLS(wr_load64, word == &OWN(seat)->process &&
+        \result == GIVEN(wr_os_process_has_ended, name) && CALLED(wr_os_process_has_ended)) == 1;
 */
 static bool has_died_in(const wr_aio *aio, const wr_seat *seat)
 {

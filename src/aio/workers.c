@@ -108,7 +108,8 @@ uint32_t wr_workers_enqueue(wr_workers *crew, wr_io_request *const *requests, ui
   ensures sound: SOUND && !queue_held;
   ensures next: \result == \null ? the_workers.stopping && the_workers.queued == 0 :
       is_request(\result);
-  ensures the_oldest: \result != \null ==> GIVEN(wr_queue_slot, offset) == 1;
+  ensures the_oldest: \result != \null ==>
+      \result == the_queue[GIVEN(wr_queue_slot, head)] && GIVEN(wr_queue_slot, offset) == 1;
   ensures idle_no_more: GIVEN(wr_store64, value) == 0;
 */
 static const wr_io_request *dequeue(wr_worker *self)

@@ -191,7 +191,7 @@ static wr_outcome take_page_lock(wr_backend *backend, const wr_call *call, wr_bu
       \result == WR_STEP_DONE ||
       (\result == WR_STEP_ABANDONED && (buffer == watched ==> may_give_up(call)));
   ensures under_no_io: buffer == watched && \result == WR_STEP_DONE ==> !FLAG(IN_PROGRESS);
-  ensures waits_for_the_write: throughout: NEVER_JOINS;
+  ensures never_joins: throughout: NEVER_JOINS;
 */
 WR_OFF_PATH static wr_outcome lock_after_write(wr_backend *backend, const wr_call *call,
                                                wr_buffer buffer, uint32_t how)

@@ -73,7 +73,7 @@ wr_status wr_invalidate_file(wr_backend *backend, wr_file file)
   ensures discards_are_counted:
       \let pages = \result && ANSWER(wr_header_outdate).outcome == WR_STEP_DONE && FOUND(DIRTY) ?
       1 : 0; TOTAL(wr_note_cleaned, pages) == pages && CALLS(add_to_counts) == pages;
-  ensures waits_for_writes: throughout: NEVER_JOINS;
+  ensures never_joins: throughout: NEVER_JOINS;
 */
 static bool outdate_pinned(wr_backend *backend, wr_buffer buffer, outdating *job)
 {

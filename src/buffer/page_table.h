@@ -82,7 +82,8 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
   ensures with_reason: !\result ==> may_give_up(call);
   ensures bypassed: \result && steady ==> (ANSWER(wr_chain_first) == buffer ?
         CALLED(wr_store_leaf, link_in(value) == value32_at(&the_headers[OWN(buffer)].next)) :
-        CALLED(wr_store_link, value32_at(word) == OWN(buffer) + 1) ||
+        CALLED(wr_store_link, value32_at(word) == OWN(buffer) + 1 &&
+          value == value32_at(&the_headers[OWN(buffer)].next)) ||
         ANSWER(wr_chain_first) == WR_NO_BUFFER || ANSWER(wr_chain_next) == WR_NO_BUFFER);
 */
 bool wr_table_unlink(wr_backend *backend, const wr_call *call, wr_buffer buffer);

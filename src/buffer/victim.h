@@ -29,8 +29,8 @@ static inline const wr_call *wr_call_of_pin(const wr_backend *backend, wr_pin_mo
   ensures calm: CALM;
   ensures victim_or_error: \result == WR_OK ? *victim < BLOCKS && EVICTED(*victim) : *victim ==
       WR_NO_BUFFER && undisturbed{Pre, Here} && \result < WR_OK && reports(error, \result);
-  ensures hints_never_wait: !CALLED(search_pool, \old(mode == WR_PIN_HINT ?
-          search->may_block || search->call != &WR_HASTY_CALL : !search->may_block));
+  ensures hints_never_wait: CALLED(search_pool, \old(BLOCKS_UNLESS_A_HINT)) ||
+      CALLED(search_ring, \old(BLOCKS_UNLESS_A_HINT));
   ensures looks_for_the_dead: CALLED(wr_call_roll) <==> CALLED(wr_fail) && mode == WR_PIN_NOW;
 */
 wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,

@@ -46,7 +46,8 @@ static inline void wr_set_span(wr_block_span *span, wr_block start, wr_block end
   ensures at_least: the_aio.pool.local ? STORES_IF(ANSWER(wr_load64) < value, word, value) :
       ANSWER(wr_load64) >= value || ANSWER(wr_cas64) >= value ||
       ANSWER(wr_cas64) == GIVEN(wr_cas64, expected);
-  ensures never_lowered: throughout: CALLS(wr_cas64, expected >= value) == 0;
+  ensures never_lowered: throughout:
+      CALLS(wr_cas64) == CALLS(wr_cas64, word == OWN(word) && expected < value == OWN(value));
 */
 void wr_raise_to(const wr_aio *aio, wr_atomic64 *word, uint64_t value);
 

@@ -48,8 +48,8 @@ static void clear_segment(wr_segment *segment, uint64_t key)
 /*@
   requires THE_AIO && attached && \valid(segment) && BASE(segment) == BASE(&the_segments[0]);
   assigns \nothing;
-  ensures its_own_now: local ? \result && STORES(&segment->key, key) :
-      GIVEN(wr_cas64, expected) == 0 && (\result <==> ANSWER(wr_cas64) \in {0, key});
+  ensures its_own_now: local ? \result && STORES(&segment->key, key) : GIVEN(wr_cas64, expected) ==
+      0 && GIVEN(wr_cas64, value) == key && (\result <==> ANSWER(wr_cas64) \in {0, key});
 */
 static bool take_vacant(const wr_aio *aio, wr_segment *segment, uint64_t key)
 {

@@ -71,7 +71,8 @@ wr_segment *wr_next_segment(const wr_backend *backend, wr_file file, const wr_se
 /*@
   requires a_file: THE_BACKEND && attached && segments_sound && file < FILES;
   assigns \nothing;
-  ensures each_is_cut: throughout: CALLS(wr_store64) == CALLS(wr_load64, \result > OWN(blocks));
+  ensures each_is_cut: throughout: CALLS(wr_store64, value == OWN(blocks) &&
+        word == GIVEN(wr_load64, word)) == CALLS(wr_load64, \result > OWN(blocks));
   ensures to_the_end: ANSWER(wr_next_segment) == \null;
 */
 void wr_truncate_segments(wr_backend *backend, wr_file file, wr_block blocks);

@@ -19,14 +19,14 @@ _LOOP = re.compile(r"\bloop assigns (?=.*?\*/\s*?\n( +)((?:for|while|do) .*?\n\1
 _RETURNING_BLOCK = re.compile(r"\{\s*\n( +)(?:\S.*\n(?:(?:\1.*| *)\n)*?\1)??return\b[^;]*;")
 
 
-def without_receipts(contracts: str, words: Vocabulary) -> str:
+def _without_receipts(contract: str, words: Vocabulary) -> str:
     """A callee's receipts are its own, and tell its caller nothing."""
 
     def judge(clause: re.Match[str]) -> str:
         private = _RECEIPT.search(words.spelt_out(clause[0]))
         return "\n" * clause[0].count("\n") if private else clause[0]
 
-    return POSTCONDITION.sub(judge, contracts)
+    return POSTCONDITION.sub(judge, contract)
 
 
 def with_invariants(definition: str, contract: str) -> str:
@@ -142,9 +142,16 @@ class Receipts:
 
         return _LOOP.sub(assigns, definition).replace(", \\nothing;", ";")
 
-    def in_callee(self, name: str, contract: str) -> str:
+    def in_callee(self, name: str, contract: str, words: Vocabulary) -> str:
+        shown, ghosts = _without_receipts(contract, words), sorted(self._ghosts[name])
+        clauses = words.spelt_out(shown)
+        if _RECEIPT.search(clauses):
+            raise ToolError(f"{name} has a receipt outside the `ensures` clauses of its own text")
+        # Added clauses would narrow a missing `assigns`, or fall inside the last behaviour.
+        if ghosts and ("assigns " not in clauses or "behavior " in clauses):
+            raise ToolError(f"a receipt names {name}, which needs `assigns` and no behaviours")
         promises = "".join(f"ensures {each}; " for each in self._promises[name].values())
-        return _with_clauses(contract, sorted(self._ghosts[name]), "", promises)
+        return _with_clauses(shown, ghosts, "", promises)
 
     def in_own(self, contract: str) -> str:
         at_entry = "".join(f"requires {each}; " for each in self._at_entry.values())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.wp import hiding, vocabulary
 from tools.wp.program import Function, Program
-from tools.wp.receipts import Receipts, with_invariants, without_receipts
+from tools.wp.receipts import Receipts, with_invariants
 from tools.wp.tree import FOLDER, Tree
 from tools.wp.vocabulary import Vocabulary
 
@@ -85,7 +85,7 @@ def _contracts_and_bodies(tree: Tree, name: str) -> tuple[str, str, Vocabulary]:
     }
     contract, *bodies = map(receipts.written_out, written)
     others = "".join(
-        receipts.in_callee(each, without_receipts(_contract(program.functions[each]), words))
+        receipts.in_callee(each, _contract(program.functions[each]), words)
         for each in sorted(callees - {name})
         if program.functions[each].contract
     )
