@@ -15,6 +15,8 @@ size_t wr_aio_supply_size(uint32_t max_ios, uint32_t combine)
   ensures sound: requests_sound && the_aio.idle_count == MAX_IOS;
   ensures first_on_top: \forall integer k;
       0 <= k < MAX_IOS ==> the_idle[k] == &the_requests[MAX_IOS - 1 - k];
+  ensures pieces_of_its_own: \forall integer k;
+      0 <= k < MAX_IOS ==> the_requests[k].pieces == &the_pieces[k * COMBINE];
 */
 static void list_as_idle(wr_aio *aio, wr_io_request *requests, struct iovec *pieces)
 {
@@ -25,6 +27,8 @@ static void list_as_idle(wr_aio *aio, wr_io_request *requests, struct iovec *pie
       loop invariant \forall integer k; 0 <= k < i ==> request_sound(&the_requests[k], k);
       loop invariant \forall integer k;
           MAX_IOS - i <= k < MAX_IOS ==> the_idle[k] == &the_requests[MAX_IOS - 1 - k];
+      loop invariant \forall integer k;
+          0 <= k < i ==> the_requests[k].pieces == &the_pieces[k * COMBINE];
       loop assigns i, ALL(the_idle, MAX_IOS), ALL(the_requests, MAX_IOS);
       loop variant MAX_IOS - i;
     */
