@@ -159,6 +159,14 @@
     ensures once_each: LISTED_SINCE(Pre, IN_READ ? 1 : 0, 0) && PINS_COUNTED(read->count); \
     ensures a_range: \result == WR_OK ==> 1 <= count && first + count <= WR_NO_BLOCK; \
     ensures reported: \result < WR_OK ==> reports(&the_backend.error, \result)
+/* One attempt at a run's first page, which may cut the run down to that page. */
+#define ATTEMPTS_FIRST \
+    requires working: THE_BACKEND && WORKING && OUT(run) && is_read(*run) && \
+        !page_held.claimed && !page_held.marked; \
+    requires BASE(run) != BASE(run->buffers); \
+    assigns READING, run->count, ALL(run->origins, run->count); \
+    ensures working: WORKING && undisturbed{Pre, Here}; \
+    ensures only_cut: run->count == 1 || run->count == \old(run->count)
 #define FINISHES_FIRST \
     requires working: \
         THE_BACKEND && WORKING && is_read(run) && !page_held.claimed && !page_held.marked; \

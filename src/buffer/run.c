@@ -170,12 +170,7 @@ static wr_status judge_own_read(wr_backend *backend, wr_run *run, uint32_t claim
  * under a deadline goes to the background, where the wait for it can be cut short.
  */
 /*@
-  requires working: THE_BACKEND && WORKING && OUT(run) && is_read(*run) && !page_held.claimed &&
-      !page_held.marked;
-  requires BASE(run) != BASE(run->buffers);
-  assigns READING, run->count, ALL(run->origins, run->count);
-  ensures working: WORKING && undisturbed{Pre, Here};
-  ensures only_cut: run->count == 1 || run->count == \old(run->count);
+  ATTEMPTS_FIRST;
   ensures reported: \result <= WR_OK && (\result != WR_OK ==>
         reports(&the_backend.error, \result) && blames(&the_backend.error, run->file, run->first));
   ensures inline_unless_hurried: CALLED(define_read) ==> (CALLED(wr_aio_stage) <==>
@@ -217,12 +212,7 @@ static wr_status read_for_waiter(wr_backend *backend, wr_run *run, bool after_fa
 
 /* One attempt for a first page that is not valid, and that was seen with those flags. */
 /*@
-  requires working: THE_BACKEND && WORKING && OUT(run) && is_read(*run) && !page_held.claimed &&
-      !page_held.marked;
-  requires BASE(run) != BASE(run->buffers);
-  assigns READING, run->count, ALL(run->origins, run->count);
-  ensures working: WORKING && undisturbed{Pre, Here};
-  ensures only_cut: run->count == 1 || run->count == \old(run->count);
+  ATTEMPTS_FIRST;
   ensures reported: FAILS_ALOUD;
   ensures waits_or_reads: (flags & WR_FLAG_IN_PROGRESS) != 0 ?
       CALLED(wr_wait_io, !join) && (\result == WR_OK <==> ANSWER(wr_wait_io)) :

@@ -51,7 +51,9 @@ typedef struct wr_write_place {
   ensures unknown: fd < 0 ==> \result.segment == 0 && \result.syncing == WR_NO_IDENTITY;
   ensures its_segment: \result.segment != 0 ==>
       FRONT(file)->segment == &the_segments[\result.segment - 1];
-  ensures syncing: \result.syncing == (fd >= 0 && ANSWER(bring_to_front) &&
+  ensures syncing: \result.syncing != WR_NO_IDENTITY ==> FRONT(file)->fd == fd &&
+      FRONT(file)->facts.syncs && FRONT(file)->facts.identity == \result.syncing;
+  ensures if_it_syncs: \result.syncing == (fd >= 0 && ANSWER(bring_to_front) &&
         FRONT(file)->facts.syncs ? FRONT(file)->facts.identity : WR_NO_IDENTITY);
 */
 wr_write_place wr_place_write(wr_backend *backend, wr_file file, wr_block block, int fd);

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tools.wp.vocabulary import POSTCONDITION, Vocabulary
+from tools.wp.vocabulary import POSTCONDITION, Vocabulary, without_postconditions
 
 _WHOLE_ARRAY = re.compile(r"\bALL\(the_[\w.]+, \w+\)")
 _LOCATION = re.compile(rf"{_WHOLE_ARRAY.pattern}|(?<!#define )\b[a-z_.]+\b(?=,|$)")
@@ -71,11 +71,7 @@ class View:
         return self if narrowed == self else narrowed.narrowed_for(contract_and_bodies, callees)
 
     def without_hidden_promises(self, callees: str) -> str:
-        def judge(clause: re.Match[str]) -> str:
-            hidden = self._is_hidden(self._touched(clause[0]))
-            return "\n" * clause[0].count("\n") if hidden else clause[0]
-
-        return POSTCONDITION.sub(judge, callees)
+        return without_postconditions(callees, lambda each: self._is_hidden(self._touched(each)))
 
     def _assigned_by(self, clause: str) -> set[str]:
         lists = (self.effects.get(name, "") for name in self.words.used_by(clause))

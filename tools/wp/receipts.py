@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from tools.errors import ToolError
 from tools.wp.program import Function, Program, closing
-from tools.wp.vocabulary import POSTCONDITION, Vocabulary, squeezed
+from tools.wp.vocabulary import POSTCONDITION, Vocabulary, squeezed, without_postconditions
 
 _RECEIPT = re.compile(r"\b(CALLS|CALLED|TOTAL|ANSWER|FIRST_ANSWER|GIVEN|OWN)\(")
 _THROUGHOUT = re.compile(r"ensures (\w+):\s+throughout:(.*)", re.S)
@@ -21,12 +21,7 @@ _RETURNING_BLOCK = re.compile(r"\{\s*\n( +)(?:\S.*\n(?:(?:\1.*| *)\n)*?\1)??retu
 
 def _without_receipts(contract: str, words: Vocabulary) -> str:
     """A callee's receipts are its own, and tell its caller nothing."""
-
-    def judge(clause: re.Match[str]) -> str:
-        private = _RECEIPT.search(words.spelt_out(clause[0]))
-        return "\n" * clause[0].count("\n") if private else clause[0]
-
-    return POSTCONDITION.sub(judge, contract)
+    return without_postconditions(contract, lambda each: _RECEIPT.search(words.spelt_out(each)))
 
 
 def with_invariants(definition: str, contract: str) -> str:

@@ -1,7 +1,7 @@
 """The macros and predicates that contracts are written in, and which of them a text leads to."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 POSTCONDITION = re.compile(r"\bensures (?:\\(?:forall|exists|let)[^;]*;|[^;])*;")
@@ -18,6 +18,11 @@ _DEFINITION = re.compile(
 
 def squeezed(text: str) -> str:
     return " ".join(text.replace("\\\n", " ").split())
+
+
+def without_postconditions(text: str, is_dropped: Callable[[str], object]) -> str:
+    """Every other line stays where it was."""
+    return POSTCONDITION.sub(lambda m: "\n" * m[0].count("\n") if is_dropped(m[0]) else m[0], text)
 
 
 def redefined(text: str, definitions: Mapping[str, str]) -> str:
