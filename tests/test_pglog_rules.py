@@ -64,7 +64,7 @@ Next == UNCHANGED x
     )
     config = "INIT Init\nNEXT Next\nCONSTANTS Handles = {1} Processes = {1}"
     legal = {*NEXT.items(), ("HANDED_OUT", "IDLE")}
-    assert run_tlc(module, config, tmp_path, quick=True).printed == [
+    assert run_tlc(module, config, tmp_path).printed == [
         {
             (*pair, "none" if pair in legal else "LegalTransition")
             for pair in product(STATES, STATES)

@@ -21,7 +21,7 @@ Spec == Init /\\ [][Tick]_x /\\ WF_x(Tick)
 def lock(tmp_path):
     def run(config, wakes="TRUE", **options):
         head = f'SPECIFICATION Spec\nCONSTANTS Actors = {{"A", "B"}} WakesSleepers = {wakes}\n'
-        return run_tlc(LOCK, head + config, tmp_path / "a folder", quick=True, **options)
+        return run_tlc(LOCK, head + config, tmp_path / "a folder", **options)
 
     return run
 
@@ -31,7 +31,7 @@ def module(tmp_path):
     def run(body, config="", **options):
         path = tmp_path / "M.tla"
         path.write_text(f"---- MODULE M ----\nEXTENDS Integers, TLC\n{body}\n====\n")
-        return run_tlc(path, config, tmp_path / "work", quick=True, **options)
+        return run_tlc(path, config, tmp_path / "work", **options)
 
     return run
 

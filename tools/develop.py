@@ -19,7 +19,7 @@ def _c_files(pattern: str) -> list[Path]:
 
 
 def _formatted_files() -> list[Path]:
-    return [*_c_files("*.[ch]"), *_c_files("*.[ch]pp")]
+    return [*_c_files("*.[ch]"), *_c_files("*.[ch]pp"), *(ROOT / "tools").rglob("*.java")]
 
 
 def _passes(command: list[str | Path]) -> bool:

@@ -32,7 +32,7 @@ def files_of(module: str, root: Path = ROOT) -> list[Path]:
 
 
 def closure(files: Iterable[Path], root: Path = ROOT) -> list[Path]:
-    """These files, and all that the Python among them imports, directly or not."""
+    """These files, and all that the Python among them imports, with its packages' Java."""
     found: set[Path] = set()
     pending = list(files)
     while pending:
@@ -42,4 +42,5 @@ def closure(files: Iterable[Path], root: Path = ROOT) -> list[Path]:
                 pending += (
                     f for name in _imported(file.read_bytes()) for f in files_of(name, root)
                 )
+                pending += file.parent.glob("*.java") if file.name == "__init__.py" else ()
     return sorted(found)

@@ -50,7 +50,7 @@ def verify(instance: ModelCheck, mistake: str | None, workdir: Path) -> str:
         invariants=(),
         properties=[mistake] if mistake else ["BeginsOk", *PROPERTIES],
     )
-    tlc = run_tlc(ROOT / MODULE, config_text(wanted), workdir, quick=instance.name in QUICK)
+    tlc = run_tlc(ROOT / MODULE, config_text(wanted), workdir)
     if mistake and tlc.violated == mistake:
         return f"rejected after {len(tlc.trace.steps) - 1} steps"
     if tlc.passed and not mistake:

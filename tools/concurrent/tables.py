@@ -74,7 +74,7 @@ def _predicates(kind: str, tables: Value) -> Iterable[str]:
 
 def print_tables(root: Path, workdir: Path) -> str:
     """The C. Raises ToolError if a rely is not reflexive or transitive, or a table not faithful."""
-    tlc = run_tlc(root / MODULES[0], _CONFIG, workdir, library=[root / "spec"], quick=True)
+    tlc = run_tlc(root / MODULES[0], _CONFIG, workdir, library=[root / "spec"])
     if not tlc.passed:
         raise ToolError(f"TLC cannot print the tables of {MODULES[-1]}\n{tlc.summary()}")
     parts = [f'/* Generated from {MODULES[-1]}. */\n#include "model/views.h"\n']

@@ -74,7 +74,7 @@ def _validate(mode: str, workdir: Path, root: Path = ROOT) -> str:
     runs = _record(mode, root)
     text = ",\n".join(format_value(tuple(events)) for events in runs.values())
     module = write_module(workdir, "RecordedLog", ["LogTrace"], [f"ASSUME TLCSet(1, <<{text}>>)"])
-    tlc = run_tlc(module, _CONFIG % format_value(mode == "cached"), workdir, quick=True)
+    tlc = run_tlc(module, _CONFIG % format_value(mode == "cached"), workdir)
     if not tlc.passed:
         raise ToolError(f"{tlc.summary()}\nSee {tlc.log}")
     taken: set[str] = set()

@@ -28,7 +28,7 @@ def _counterexample(invariant: str, workdir: Path) -> list[Turn]:
     """Who takes which action. The device's step is left out: a trace places it by itself."""
     (check,) = (check for check in catalog.load().tlc if check.name == MODEL)
     check = replace(check, invariants=[invariant], properties=())
-    tlc = run_tlc(modules.find(check.module), runs.config_text(check), workdir, quick=True)
+    tlc = run_tlc(modules.find(check.module), runs.config_text(check), workdir)
     if tlc.violated != invariant:
         raise ToolError(f"TLC gives no counterexample to {invariant}: {tlc.summary()}")
     steps = tlc.trace.steps

@@ -13,7 +13,6 @@ from tools.tla.tlc import run_tlc
 from tools.tla.values import Value, format_value
 
 _CHUNK = 1000  # SANY slows down on a longer tuple.
-_QUICK_EVENTS = 30_000
 _CONTEXT_EVENTS = 12
 _NAMES = [*"ABCD", *(f"{owner}{number}" for owner in "ABCD" for number in "12")]
 _ANY_SHAPE = """
@@ -124,7 +123,7 @@ def validate(runs: Sequence[Run], workdir: Path) -> Verdict:
     events = [event for run in runs for event in run.events]
     (shape,) = {run.shape for run in runs}
     module = _module(events, workdir)
-    tlc = run_tlc(module, _config(shape), workdir, quick=len(events) <= _QUICK_EVENTS)
+    tlc = run_tlc(module, _config(shape), workdir)
     if not tlc.passed or len(tlc.printed) != 1:
         raise ToolError(f"TLC did not follow the trace to one end: {tlc.summary()}\nSee {tlc.log}")
     (report,) = tlc.printed

@@ -30,7 +30,7 @@ def diagnose(check: ModelCheck, state: State) -> list[str]:
     config = runs.constants_section(check)
     config += "".join(f"CONSTANT {alias} = {name}\n" for alias, name in aliases.items())
     config += "INIT DiagnosedState\nNEXT DiagnosedStep\nINVARIANT PrintDiagnosis\n"
-    result = run_tlc(module, config, folder, quick=True)
+    result = run_tlc(module, config, folder)
     if not result.passed:
         return [f"Diagnosis cannot be evaluated here: {' '.join(result.summary().split())}"]
     found = next(v[1] for v in result.printed if isinstance(v, tuple) and v[:1] == (_MARKER,))

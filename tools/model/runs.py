@@ -14,7 +14,6 @@ from tools.model.words import plain
 from tools.tla.tlc import Outcome, TlcResult, run_tlc
 from tools.tla.values import Value, format_value
 
-_QUICK_SECONDS = 20
 _PROGRESS_SECONDS = 15
 _ATTEMPTS = 3
 _CRASH = "Read past end of file"
@@ -164,7 +163,6 @@ def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
             config_text(check),
             folder,
             simulation=check.simulate,
-            quick=check.cost <= _QUICK_SECONDS,
             progress=_progress_printer(check.name),
         )
         if tlc.outcome is not Outcome.LIVENESS or _CRASH not in tlc.log.read_text("utf-8"):

@@ -98,7 +98,7 @@ def _transitions(diagram: Diagram, operators: Mapping[str, Sequence[str]]) -> li
     folder = paths.BUILD / "diagrams" / diagram.name
     module = runs.write_module(folder, f"{diagram.module}Moves", [diagram.module, "TLC"], lines)
     config = f"{diagram.constants}INIT Init\nNEXT Next\nCONSTRAINT Bound\nINVARIANT PrintMoves\n"
-    result = run_tlc(module, config, folder, quick=True)
+    result = run_tlc(module, config, folder)
     if not result.passed:
         raise ToolError(f"cannot derive {diagram.name}: {result.summary()}")
     return result.printed

@@ -10,7 +10,6 @@ from tools.pglog.parse import STATES, Fault, Log, Restart, Transition
 from tools.tla.tlc import run_tlc
 
 BATCH = 500
-_QUICK_BELOW = 20_000  # entries
 _CONFIG = """\
 INIT Init
 NEXT Next
@@ -30,7 +29,7 @@ def first_fault(log: Log) -> Fault | None:
     with tempfile.TemporaryDirectory(prefix="pglog-", dir=BUILD) as scratch:
         module = Path(scratch) / "Logged.tla"
         module.write_text("\n".join(module_lines(log)), encoding="ascii")
-        result = run_tlc(module, _CONFIG, module.parent, quick=len(log.entries) < _QUICK_BELOW)
+        result = run_tlc(module, _CONFIG, module.parent)
     if not result.passed or len(result.printed) != 1:
         raise ToolError(f"TLC gave no verdict on the log: {result.summary()}")
     consumed, rule = result.printed[0]["consumed"], result.printed[0]["broken"]

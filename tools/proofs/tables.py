@@ -112,7 +112,7 @@ def _print_tables(root: Path, kind: WordKind, operators: list[Operator], workdir
     workdir.mkdir(parents=True, exist_ok=True)
     module = workdir / f"{kind.prefix}Tables.tla"
     module.write_text(_printer(kind, operators))
-    tlc = run_tlc(module, "", workdir, library=[root / "proofs", root / "spec"], quick=True)
+    tlc = run_tlc(module, "", workdir, library=[root / "proofs", root / "spec"])
     if not tlc.passed:
         raise ToolError(f"TLC cannot print the tables of {kind.spec}\n{tlc.summary()}")
     printed_ranges, *printed = map(parse_value, tlc.printed)
