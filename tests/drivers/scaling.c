@@ -149,14 +149,16 @@ static void checkpoint_covers_every_write(wr_backend *backend)
     }
 }
 
+/* Each dirty page may need a write of its own, and timing decides how many eviction has left. */
 static void checkpoint_costs(uint64_t fewest_syncs, uint64_t most_syncs)
 {
+    const uint64_t dirty = census().dirty;
     SET(store.locates, 0);
     SET(store.syncs, 0);
     checkpoint_covers_every_write(rig.backend);
     AT_LEAST(GET(store.syncs), fewest_syncs);
     AT_MOST(GET(store.syncs), most_syncs);
-    AT_MOST(GET(store.locates), FEW * most_syncs);
+    AT_MOST(GET(store.locates), dirty + (FEW * most_syncs));
 }
 
 RINGLESS_CASE(a_checkpoint_syncs_only_the_segments_written_since_the_last)
