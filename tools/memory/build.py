@@ -25,7 +25,7 @@ FLAGS = (
     *SMALL_POOL,
 )
 # Relacy switches stacks with longjmp, which a fortified build takes for an error.
-UNWATCHED = ("-O1", "-U_FORTIFY_SOURCE")
+UNWATCHED = ("-O3", "-U_FORTIFY_SOURCE")
 # Each plain access becomes a call into plain.cpp. -Og keeps them as they are written.
 WATCHED = (
     *("-Og", "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),
