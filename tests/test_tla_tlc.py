@@ -1,10 +1,12 @@
 """Each kind of answer that TLC gives is read correctly. TLC_JAR= tries another TLC."""
 
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tools import toolchain
 from tools.tla.output import OutputReader
 from tools.tla.tlc import Outcome, Simulation, run_tlc
 from tools.tla.values import format_value
@@ -36,13 +38,11 @@ def module(tmp_path):
     return run
 
 
-def test_pass_with_counts_coverage_and_progress(lock):
+def test_pass_with_counts_and_progress(lock):
     progress = []
-    result = lock("INVARIANT OneHolder", coverage=True, progress=progress.append)
+    result = lock("INVARIANT OneHolder", progress=progress.append)
     assert result.passed
     assert (result.distinct, result.depth, result.checked_liveness) == (15, 6, False)
-    assert result.coverage.keys() == {"Acquire", "Sleep", "Release", "DeviceTick"}
-    assert all(result.coverage.values())
     assert progress[-1] == "15 states, depth 6, 0 queued"
 
 
@@ -134,3 +134,26 @@ def test_a_run_that_breaks_off_is_no_pass(finished, status):
     result = reader.finish(status)
     assert result.outcome is Outcome.ERROR
     assert "OutOfMemoryError" in result.message
+
+
+def test_a_kept_java_gives_the_answers_of_a_new_one(lock, module, monkeypatch):
+    """CHOOSE goes by the order in which TLC first saw the strings, so it shows leftover state."""
+
+    def answers():
+        chosen = module('ASSUME PrintT(CHOOSE s \\in {"second", "first"}: TRUE)').printed
+        broken = lock("INVARIANTS OneHolder NoLostWakeUp", wakes="FALSE")
+        return chosen, broken.trace, lock("PROPERTY AllFinish").distinct
+
+    def java_of(result):
+        return re.search(r"\[pid: (\d+)\]", result.log.read_text())[1]
+
+    monkeypatch.delenv("TLC_JAR", raising=False)
+    before = java_of(module('ASSUME {"first", "second", "B", "A"} # {}\nASSUME TLCSet(1, 1)'))
+    kept = answers()
+    assert java_of(lock("")) == before
+    assert not module("ASSUME TLCGet(1) = 1").passed
+    assert module("x ==").outcome is Outcome.PARSE_ERROR
+    assert java_of(lock("")) != before
+    monkeypatch.setenv("TLC_JAR", str(toolchain.tlc_classpath()))
+    assert java_of(lock("")) != java_of(lock(""))
+    assert answers() == kept

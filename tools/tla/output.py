@@ -46,7 +46,6 @@ class TlcResult:
     queued: int = 0
     depth: int = 0
     trace: Trace = field(default_factory=Trace)
-    coverage: dict[str, int] = field(default_factory=dict)  # Steps by action, under -coverage.
     printed_text: str = ""
     checked_liveness: bool = False
     log: Path = Path()  # All that TLC printed.
@@ -77,7 +76,7 @@ _STUTTERING, _BACK_TO_STATE = 2218, 2122
 _TRACE_HEADINGS = (2121, 2264)
 _PROGRESS = (2200, 2209)
 _TOTALS = (2199, 2210)
-_DEPTH, _COVERAGE_START, _ACTION_COVERAGE = 2194, 2201, 2772
+_DEPTH = 2194
 _NESTED_EXPRESSIONS = 2103
 _VIOLATED_INITIALLY = (2107, 2108)
 _FAILURES = {
@@ -179,11 +178,6 @@ class OutputReader:
             self._counts(text)
             if code in _PROGRESS and self._progress:
                 self._progress(_describe_progress(result))
-        elif code == _COVERAGE_START:
-            result.coverage.clear()
-        elif code == _ACTION_COVERAGE:
-            action = _action_name(text)
-            result.coverage[action] = result.coverage.get(action, 0) + int(text.split(":")[-1])
         result.checked_liveness |= code == _LIVENESS_SET_UP
         self._started |= code == _STARTING
         self._finished |= code == _FINISHED

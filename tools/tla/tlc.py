@@ -53,7 +53,6 @@ def run_tlc(
     library: Sequence[Path] = (),
     workers: int = 1,
     deadlock: bool = False,
-    coverage: bool = False,
     simulation: Simulation | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> TlcResult:
@@ -74,7 +73,6 @@ def run_tlc(
     alone = [f"-DTLA-Library={search}", "-cp", str(toolchain.tlc_classpath()), "tlc2.TLC"]
     options = ["-config", config_file.name, "-workers", str(workers), "-fp", "0"]
     options += [] if deadlock else ["-deadlock"]  # The flag turns the check off.
-    options += ["-coverage", "600"] if coverage else []
     if simulation:
         options += ["-simulate", f"num={simulation.traces}"]
         options += ["-depth", str(simulation.depth), "-seed", str(simulation.seed)]
@@ -98,7 +96,7 @@ def run_tlc(
         java += _OUTPUT_FLAGS
         options = ["-tool", "-metadir", scratch, "-checkpoint", "0", *options]
         if _stays_resident():
-            status = resident.run(java, [str(workdir), scratch, search, *options], take_line)
+            status = resident.run(java, [str(workdir), search, *options], take_line)
         else:
             command = [*java, f"-Djava.io.tmpdir={scratch}", *alone, *options]
             status = _run_alone(command, workdir, take_line)

@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -7,6 +8,9 @@ import java.util.List;
 import java.util.Scanner;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import tlc2.TLC;
 import tlc2.output.EC;
 import util.SimpleFilenameToStream;
@@ -15,9 +19,10 @@ import util.ToolIO;
 /**
  * Runs TLC again and again in one process, so that Java compiles it only once.
  *
- * <p>A request on standard input is a working folder, a temporary one, the library's path and
- * TLC's arguments. NUL separates them, and two end it. The answer is TLC's output and a last line
+ * <p>A request on standard input is a working folder, the library's path and TLC's arguments.
+ * NUL separates them, and two end it. The answer is TLC's output and a last line
  * with its exit status. TLC keeps much in static fields, so all of them are restored after a run.
+ * Final ones cannot be, so the temporary folder is fixed, and -coverage would count nothing.
  */
 public final class Resident
 {
@@ -35,6 +40,7 @@ public final class Resident
             run.start();
             run.join();
             fresh.restore();
+            unregisterBeans();
             System.out.println("@!@!@EXIT " + status[0]);
         }
         System.exit(0);
@@ -55,13 +61,21 @@ public final class Resident
         return classes;
     }
 
+    /** A run that ends early leaves them, and the next would complain. */
+    private static void unregisterBeans() throws JMException
+    {
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        for (ObjectName name : server.queryNames(new ObjectName("tlc2*:*"), null)) {
+            server.unregisterMBean(name);
+        }
+    }
+
     private static int check(String[] request)
     {
         ToolIO.setUserDir(request[0]);
-        System.setProperty("java.io.tmpdir", request[1]);
-        System.setProperty("TLA-Library", request[2]);
+        System.setProperty("TLA-Library", request[1]);
         TLC tlc = new TLC();
-        if (!tlc.handleParameters(Arrays.copyOfRange(request, 3, request.length))) {
+        if (!tlc.handleParameters(Arrays.copyOfRange(request, 2, request.length))) {
             return 1;
         }
         tlc.setResolver(new SimpleFilenameToStream());

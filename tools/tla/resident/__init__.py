@@ -1,7 +1,9 @@
 """Keeps Java processes between runs of TLC, since starting and warming one outlasts most runs."""
 
 import atexit
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,7 +16,7 @@ _LAST_LINE = "@!@!@EXIT "
 # A pass, and the kinds of violation. After anything else a run may have left threads behind.
 _ORDERLY = (0, 10, 11, 12, 13)
 
-_idle: list[subprocess.Popen[str]] = []
+_idle: list["_Java"] = []
 
 
 @once
@@ -31,46 +33,49 @@ def classes() -> Path:
     return installed(f"resident-{contents(_SOURCES)[:16]}", compile_in)
 
 
-def _start(java: Sequence[str]) -> subprocess.Popen[str]:
-    jar = toolchain.tlc_classpath()
-    return subprocess.Popen(
-        [*java, "-cp", f"{jar}:{classes()}", "Resident", str(jar)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
+class _Java:
+    def __init__(self, java: Sequence[str]) -> None:
+        jar = toolchain.tlc_classpath()
+        self._scratch = tempfile.mkdtemp(prefix="tlc-")
+        launcher = ["-cp", f"{jar}:{classes()}", "Resident", str(jar)]
+        self.process = subprocess.Popen(
+            [*java, f"-Djava.io.tmpdir={self._scratch}", *launcher],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
 
-
-def _stop(process: subprocess.Popen[str]) -> None:
-    process.kill()
-    process.communicate()
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+        shutil.rmtree(self._scratch)
 
 
 @atexit.register
-def stop_idle() -> None:
+def _stop_idle() -> None:
     while _idle:
-        _stop(_idle.pop())
+        _idle.pop().stop()
 
 
 def run(java: Sequence[str], request: Sequence[str], take_line: Callable[[str], None]) -> int:
     """TLC's exit status. Resident.java describes the request; `java` starts a new process."""
     try:
-        process = _idle.pop()
+        kept = _idle.pop()
     except IndexError:
-        process = _start(java)
+        kept = _Java(java)
     status = None
     try:
-        print("\0".join(request), end="\0\0", file=process.stdin, flush=True)
-        for line in process.stdout or ():
+        print("\0".join(request), end="\0\0", file=kept.process.stdin, flush=True)
+        for line in kept.process.stdout or ():
             if line.startswith(_LAST_LINE):
                 status = int(line.removeprefix(_LAST_LINE))
-                return status
+                break
             take_line(line)
-        return process.wait() or 1
+        return (kept.process.wait() or 1) if status is None else status
     finally:
         if status in _ORDERLY:
-            _idle.append(process)
+            _idle.append(kept)
         else:
-            _stop(process)
+            kept.stop()
