@@ -32,7 +32,7 @@ HasPin(p, buf) == actor[p].pins[buf] > 0
 HasNoClaim(p) == actor[p].hostClaims = {}
 
 \* @type: (Str, Seq(Int)) => Bool;
-IsPinnedRun(p, run) == RunStarts(run) = {1} /\ \A buf \in Elements(run): HasPin(p, buf)
+IsPinnedRun(p, run) == IsRun(run) /\ \A buf \in Elements(run): HasPin(p, buf)
 
 -----------------------------------------------------------------------------
 (* Pins *)

@@ -11,10 +11,14 @@ ReadLengths(h) == 0..Len(io[h].buffers)
 WriteLengths(h) == IF "write" \in Faults THEN 0..Len(io[h].buffers) ELSE {Len(io[h].buffers)}
 
 \* A read stops at the file's end.
-Readable(h, count) ==
-    Cardinality({n \in 1..count: \A i \in 1..n: file.cache[io[h].block + i - 1].version > 0})
+InFile(block) == file.cache[block].version > 0
+Reads(h, n, asked) ==
+    /\ n <= asked /\ \A block \in io[h].block..(io[h].block + n - 1): InFile(block)
+    /\ n < asked => ~InFile(io[h].block + n)
 
-Lengths(h) == IF io[h].kind = "read" THEN {Readable(h, count): count \in ReadLengths(h)} ELSE WriteLengths(h)
+Lengths(h) ==
+    IF io[h].kind = "read" THEN {n \in 0..Len(io[h].buffers): \E asked \in ReadLengths(h): Reads(h, n, asked)}
+    ELSE WriteLengths(h)
 
 \* Beyond what was read, the frames may have been scribbled on.
 Fill(h, count) ==

@@ -66,7 +66,7 @@ CONSTANTS
 ASSUME /\ Method \in {"io_uring", "worker", "sync"}
        /\ PoolSize >= 1 /\ Depth >= 1 /\ QueueSize >= 1
        /\ \A block \in Blocks: block >= 0
-       /\ Backends \cap Workers = {}
+       /\ Backends \cap Workers = {} /\ "" \notin Backends \cup Workers
        /\ Method = "worker" => \A p \in Backends: \E w \in Workers: QueueOf[w] = QueueOf[p]
 
 VARIABLES
@@ -236,6 +236,10 @@ RefTo(h) == [handle |-> h, generation |-> handle[h].generation]
 IdleHandles(p) == {h \in HandlesOf(p): handle[h].state = "IDLE"}
 BlockIn(buf) == frame[buf].tag.block
 EntryOf(buf) == [buffer |-> buf, block |-> BlockIn(buf)]
+
+\* Whether these buffers, of which there are some, stand for consecutive blocks.
+\* @type: Seq(Int) => Bool;
+IsRun(buffers) == buffers # <<>> /\ \A i \in DOMAIN buffers: BlockIn(buffers[i]) = BlockIn(buffers[1]) + i - 1
 
 \* The places at which runs of consecutive blocks begin among these buffers.  Each run needs an IO.
 \* @type: Seq(Int) => Set(Int);

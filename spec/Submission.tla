@@ -10,7 +10,7 @@ EXTENDS WorkerQueue
 RunLengths(p) ==
     LET claims == actor[p].claims
     IN {n \in DOMAIN claims:
-          /\ RunStarts(SubSeq(claims, 1, n)) = {1}
+          /\ IsRun(SubSeq(claims, 1, n))
           /\ Cardinality(RunStarts(SubSeq(claims, n + 1, Len(claims)))) <= Cardinality(IdleHandles(p))}
 
 \* A writer's own pins go once the IO has its own.

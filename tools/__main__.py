@@ -17,7 +17,7 @@ from tools.results import Status, summary, table, write_junit
 
 APALACHE = "tools.model.apalache"
 SUITES = {
-    "model": ["tools.model.suite"],
+    "model": ["tools.model.suite", "tools.any_size.suite"],
     "apalache": [APALACHE],
     "proofs": [
         "tools.proofs.suite",
@@ -36,6 +36,8 @@ SUITES = {
 }
 DEEP_ONLY = ["tools.mutation.suite", "tests.postgres.suite", "tests.soak", "tests.ledger.suite"]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]
+# With this tag in ONLY, the command also runs the tag's checks that `make verify` has no time for.
+WHOLE_ON_REQUEST = {"proofs": "wp", "model": "any-size"}
 
 
 def check(command: str, suites: list[str], *, deep: bool = False) -> int:
@@ -44,10 +46,10 @@ def check(command: str, suites: list[str], *, deep: bool = False) -> int:
     found = {suite: of_suite(suite) for suite in suites}
     optional = {c.name for c in found.get(APALACHE, [])} if len(suites) > 1 else set()
     only = os.environ.get("ONLY", "")
-    # `make proofs ONLY=wp` is every proof by WP, also those that `make verify` has no time for.
-    all_of_wp = command == "proofs" and any(word.startswith("wp") for word in only.lower().split())
+    whole = WHOLE_ON_REQUEST.get(command)
+    asked = whole and any(word.startswith(whole) for word in only.lower().replace(",", " ").split())
     everything = (c for suite in suites for c in found[suite])
-    checks = [c for c in everything if c.deep == deep or (all_of_wp and "wp" in c.tags)]
+    checks = [c for c in everything if c.deep == deep or (asked and whole in c.tags)]
     chosen = select(checks, only)
     results = run_checks(chosen, Cache(BUILD / "passed"))
     write_junit(results, command, BUILD / f"{command}.xml")

@@ -1,0 +1,78 @@
+"""Asks Z3 for a counterexample, and rules each one out, until there is none or one stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from tools.any_size import terms
+from tools.any_size.candidate import Candidate
+from tools.any_size.grounding import Lemmas, Search, unknowns
+from tools.any_size.solver import Solver
+from tools.any_size.terms import INT, TRUE, Term
+
+# A claim is given up after so many questions, at so many unknowns, or if one is this much work.
+_ROUNDS, _UNKNOWNS, _WORK = 80, 4000, 20_000_000
+# In the first rounds only the formulas that are likeliest to help are looked at.
+_NARROW_ROUNDS = 2
+_LONGEST_SMALL_SEQUENCE = 6
+
+
+@dataclass(frozen=True)
+class Answer:
+    used: Sequence[str] | None = None  # the facts from which the claim follows, if it was proved
+    counterexample: Candidate | None = None  # none either, if the search was given up
+
+
+@dataclass(frozen=True)
+class Question:
+    """Z3 has been told that all of `held` hold if `flags` do. The first denies the claim."""
+
+    held: Sequence[Term]
+    likely: Sequence[Term]
+    flags: Sequence[Term]
+
+
+@dataclass(frozen=True)
+class Size:
+    things: int  # actors, who are named by letters; buffers; and handles a backend
+    numbers: int
+
+
+def _small(unknown: Term, size: Size) -> Term:
+    if unknown.sort == INT:
+        largest = size.things if unknown.label in ("PoolSize", "Depth") else size.numbers
+        largest = _LONGEST_SMALL_SEQUENCE if str(unknown.label).endswith("#") else largest
+        return terms.between(terms.literal(-1), unknown, terms.literal(largest))
+    if unknown.label in ("Backends[]", "Workers[]"):
+        names = (
+            terms.equal(unknown.args[0], terms.literal(x)) for x in ascii_uppercase[: size.things]
+        )
+        return terms.implies(unknown, terms.or_(*names))
+    return TRUE
+
+
+def converse(
+    solver: Solver, lemmas: Lemmas, question: Question, size: Size | None = None
+) -> Answer:
+    """With a `size` it proves nothing, and only looks for a counterexample that is so small."""
+    asked = dict.fromkeys(term for formula in question.held for term in unknowns(formula))
+    Search(lemmas, Candidate({}), []).repair(question.held[0], wanted=True)
+    for rounds in range(_ROUNDS):
+        new, lemmas.new = lemmas.new, []
+        asked |= dict.fromkeys(term for lemma in new for term in unknowns(lemma))
+        if len(asked) > _UNKNOWNS:
+            break
+        solver.assume([*new, *(_small(term, size) for term in asked if size)])
+        verdict = solver.check(question.flags, _WORK)
+        if verdict == "unsat" and not size:
+            return Answer([str(flag.label) for flag in solver.used(question.flags)])
+        if verdict != "sat":
+            break
+        candidate = Candidate(
+            solver.values(asked), range(_LONGEST_SMALL_SEQUENCE + 1 if size else 0)
+        )
+        likely = question.likely if rounds < _NARROW_ROUNDS else []
+        Search(lemmas, candidate, question.held).run(likely)
+        if not lemmas.new:
+            return Answer(counterexample=candidate)
+    return Answer()

@@ -1,0 +1,116 @@
+"""What has to be shown, for properties to hold in every reachable state of every instance."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from tools.any_size import laws
+from tools.any_size.groups import GROUPS, Group
+from tools.any_size.steps import Step
+from tools.any_size.syntax import Module
+from tools.any_size.system import CONSTANTS, INIT, TYPES, Clause, System, clauses
+from tools.any_size.terms import TRUE, Term, and_, digest, subterms
+
+_IN_DOMAIN = "applies each operator within its domain"
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A clause, in an arbitrary state."""
+
+    clause: Clause
+    term: Term
+
+    @cached_property
+    def name(self) -> str:
+        return digest(self.term)
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        found = subterms(self.term, *laws.needed([self.term]).values())
+        return {str(term.label) for term in found if term.op == "symbol"}
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`claim` is to follow from `given` and `facts`. Goals with the same `key` say the same."""
+
+    what: str
+    key: str
+    claim: Callable[[], Term]
+    facts: Sequence[Fact]
+    step: Step | None = None
+    given: Term = TRUE
+    own: Fact | None = None  # the claim as it was before the step
+
+
+def _goal(
+    what: str,
+    claim: Term,
+    facts: Sequence[Fact],
+    step: Step | None = None,
+    given: Term = TRUE,
+    own: Fact | None = None,
+) -> Goal:
+    return Goal(what, digest(given, claim), lambda: claim, facts, step, given, own)
+
+
+class Goals:
+    def __init__(self, module: Module, group: Group) -> None:
+        self.careful, self.plain = System(module, careful=True), System(module, careful=False)
+        self._module, self._group = module, group
+        assumptions = [Clause("ASSUME", node) for node in module.assumptions]
+        self._constants = self.facts_of([*clauses(module, CONSTANTS), *assumptions])
+        self._types = self.facts_of(clauses(module, TYPES))
+        assumed = [c for name in group.assumed for c in clauses(module, GROUPS[name].helpers)]
+        self.own = self.facts_of(clauses(module, group.helpers))
+        self.facts = [*self._constants, *self._types, *self.facts_of(assumed), *self.own]
+
+    def facts_of(self, found: Sequence[Clause]) -> list[Fact]:
+        return [Fact(clause, self.plain.holds(clause).term) for clause in found]
+
+    def __iter__(self) -> Iterator[Goal]:
+        yield from self._of_states()
+        for step in () if self._group.assumed else self.careful.steps:
+            yield from self._of_types(step)
+        for step in self.plain.steps:
+            yield from self.of_helpers(step)
+
+    def _of_states(self) -> Iterator[Goal]:
+        """Each clause is defined wherever those before it hold, so elsewhere it needs no care."""
+        first = len(self.facts) - len(self.own) if self._group.assumed else 0
+        for position, fact in enumerate(self.facts[first:], first):
+            defined = self.careful.holds(fact.clause).defined
+            yield _goal(f"{fact.clause} {_IN_DOMAIN}", defined, self.facts[:position])
+        for clause in clauses(self._module, self._group.properties):
+            holds = and_(*self.careful.holds(clause))
+            yield _goal(f"{clause} follows from the helper invariants", holds, self.facts)
+
+    def _before(self, step: Step) -> Sequence[Fact]:
+        return self._constants if step.action == INIT else self.facts
+
+    def _of_types(self, step: Step) -> Iterator[Goal]:
+        """To be of its type, each part of the new state has to be defined."""
+        guard, facts = step.guard, self._before(step)
+        if guard.defined is not TRUE:
+            yield _goal(f"the guard of {step.action} {_IN_DOMAIN}", guard.defined, facts, step)
+        for (name, old), fact in zip(self.careful.variables.items(), self._types, strict=True):
+            if not step.impossible and step.state[name] is not old:
+                what = f"{step.action} {_IN_DOMAIN}, and gives {name} a value in {fact.clause}"
+                typed = and_(*self.careful.holds(fact.clause, step))
+                yield _goal(what, typed, facts, step, guard.term, fact if fact in facts else None)
+
+    def of_helpers(self, step: Step) -> Iterator[Goal]:
+        """A step keeps any clause that mentions nothing which it changes."""
+        if step.impossible:
+            return
+        changes, guard, facts = self.plain.changes(step), step.guard.term, self._before(step)
+        key, initial = digest(guard, *changes.values()), step.action == INIT
+        for fact in self.own:
+            if initial or not fact.symbols.isdisjoint(changes):
+                what = f"{step.action} {'establishes' if initial else 'keeps'} {fact.clause}"
+                claim, own = partial(self._after, fact.clause, step), None if initial else fact
+                yield Goal(what, f"{key} {fact.name}", claim, facts, step, guard, own)
+
+    def _after(self, clause: Clause, step: Step) -> Term:
+        return self.plain.holds(clause, step).term

@@ -1,0 +1,230 @@
+"""The operators that first-order logic lacks. Each use is a new symbol, with laws that hold of it.
+
+A symbol is named by what it stands for, so the same expression in the same state has the same one.
+docs/soundness.md lists the laws.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+
+from tools.any_size import terms
+from tools.any_size.syntax import UnsupportedError
+from tools.any_size.terms import (
+    INT,
+    ONE,
+    ZERO,
+    Term,
+    and_,
+    at_most,
+    below,
+    between,
+    digest,
+    equal,
+    exists,
+    forall,
+    implies,
+    not_,
+    or_,
+    plus,
+    substitute,
+    symbol,
+)
+from tools.any_size.values import (
+    Member,
+    Scalar,
+    Seq,
+    Set,
+    Supply,
+    Value,
+    both,
+    bound,
+    narrowed,
+    provided,
+    sample,
+    scalars,
+    some,
+    with_scalars,
+)
+
+_laws: dict[str, Term] = {}
+
+
+def _named(kind: str, own: Sequence[Term], meaning: Term) -> tuple[str, list[Term]]:
+    """The symbol's name, and its parameters: the variables that `meaning` has besides `own`."""
+    parameters = [each for each in terms.free_in(meaning) if each not in own]
+    closed = forall([*parameters, *own], symbol(kind, [meaning, *own], terms.BOOL))
+    return f"{kind}-{digest(closed)}", parameters
+
+
+def _any_element(source: Set) -> tuple[list[Term], Value]:
+    element = with_scalars(sample(source), terms.variable)
+    return [each.term for each in scalars(element)], element
+
+
+def chosen(source: Set, test: Callable[[Value], Scalar]) -> tuple[Value, Scalar]:
+    """CHOOSE, and whether there is anything to choose."""
+    own, element = _any_element(source)
+    fits = both(source.has(element), lambda: test(element)).term
+    name, parameters = _named("choose", own, fits)
+    numbers = count()
+    value = with_scalars(element, lambda sort: symbol(f"{name} {next(numbers)}", parameters, sort))
+    it_fits = substitute(fits, {x: part.term for x, part in zip(own, scalars(value), strict=True)})
+    law = implies(exists(own, fits), it_fits)
+    if source.finite and isinstance(element, Scalar) and element.term.sort == INT:
+        law = and_(law, _has_least(source))
+    _laws.setdefault(name, forall(terms.free_in(law), law))
+    # The symbol stands in the claim, so that its laws come with it.
+    return value, Scalar(it_fits, some(source.members, test).defined)
+
+
+def _has_least(numbers: Set) -> Term:
+    least, other = terms.variable(INT), terms.variable(INT)
+    has_least, has_other = (numbers.has(Scalar(each)).term for each in (least, other))
+    is_least = and_(has_least, forall([other], implies(has_other, at_most(least, other))))
+    return or_(forall([other], not_(has_other)), exists([least], is_least))
+
+
+def selection(whole: Seq, test: Callable[[Value], Scalar]) -> Seq:
+    """SelectSeq. `source` and `target` take a position back to the whole, and forth."""
+    i, j, k = (terms.variable(INT) for _ in range(3))
+    passes = and_(between(ONE, i, whole.length.term), test(whole.at(i)).term)
+    passing = narrowed(whole.members, lambda member: test(member.element))
+    name, parameters = _named("select", [i], passes)
+    size = symbol(name, parameters, INT)
+
+    def source(position: Term) -> Term:
+        return symbol(f"{name} source", [*parameters, position], INT)
+
+    def target(position: Term) -> Term:
+        return symbol(f"{name} target", [*parameters, position], INT)
+
+    def comes_from(position: Term) -> Term:
+        origin = and_(
+            substitute(passes, {i: source(position)}), equal(target(source(position)), position)
+        )
+        return implies(between(ONE, position, size), origin)
+
+    def is_kept(member: Member) -> Term:
+        new = target(member.position)
+        kept = and_(between(ONE, new, size), equal(source(new), member.position))
+        return forall(member.variables, implies(member.guard.term, kept))
+
+    in_order = implies(
+        and_(at_most(ONE, j), below(j, k), at_most(k, size)), below(source(j), source(k))
+    )
+    facts = (
+        at_most(ZERO, size),
+        comes_from(ONE),
+        forall([j], comes_from(j)),
+        forall([j, k], in_order),
+    )
+    law = and_(*facts, *map(is_kept, passing(bound)))
+    _laws.setdefault(name, forall(terms.free_in(law), law))
+    defined = some(whole.members, test).defined
+
+    def members(supply: Supply) -> list[Member]:
+        return [member._replace(position=target(member.position)) for member in passing(supply)]
+
+    def at(position: Term) -> Value:
+        return provided(defined, whole.at(source(position)))
+
+    return Seq(Scalar(size, defined), cache(at), members)
+
+
+@dataclass(frozen=True)
+class _Sum:
+    """Of `weight`, which is never negative, and is positive for finitely many values of `own`."""
+
+    name: str
+    origin: str
+    parameters: Sequence[Term]
+    own: Sequence[Term]
+    weight: Term
+
+    def total(self, parameters: Sequence[Term]) -> Term:
+        return symbol(self.name, parameters, INT)
+
+    def weight_of(self, parameters: Sequence[Term], point: Sequence[Term]) -> Term:
+        pairs = zip([*self.parameters, *self.own], [*parameters, *point], strict=True)
+        return substitute(self.weight, dict(pairs))
+
+    def point(self) -> list[Term]:
+        return [terms.variable(each.sort) for each in self.own]
+
+
+_sums: dict[str, _Sum] = {}
+
+
+def _apart(x: Sequence[Term], y: Sequence[Term]) -> Term:
+    return not_(and_(*map(equal, x, y)))
+
+
+def total(source: Set, weight: Callable[[Value], Scalar], origin: str) -> Scalar:
+    """The sum over a set of the weights that are positive. Cardinality gives each element 1."""
+    if not source.finite:
+        raise UnsupportedError("a set that may be infinite is counted")
+    own, element = _any_element(source)
+    given = weight(element)
+    counts = both(source.has(element), lambda: Scalar(at_most(ZERO, given.term), given.defined))
+    positive = terms.ite(counts.term, given.term, ZERO)
+    name, parameters = _named("sum", own, positive)
+    if name not in _sums:
+        found = _sums[name] = _Sum(name, origin, parameters, own, positive)
+        _laws[name] = forall(parameters, _bounds(found))
+    return Scalar(symbol(name, parameters, INT), forall(own, counts.defined))
+
+
+def _bounds(of: _Sum) -> Term:
+    """A sum is 0, or it has a term; is that term, or has a second; and is at least any two."""
+    x, y, u, v = (of.point() for _ in range(4))
+    whole = of.total(of.parameters)
+    wx, wy, wu, wv = (of.weight_of(of.parameters, point) for point in (x, y, u, v))
+    second = exists(v, and_(_apart(u, v), below(ZERO, wv)))
+    first = exists(u, and_(below(ZERO, wu), or_(equal(whole, wu), second)))
+    pair = forall(y, implies(_apart(x, y), at_most(plus(wx, wy), whole)))
+    return and_(
+        or_(equal(whole, ZERO), first),
+        at_most(ZERO, whole),
+        forall(x, and_(at_most(wx, whole), pair)),
+    )
+
+
+def _difference(a: _Sum, b: _Sum) -> Term:
+    """Two sums differ in two terms, or by the one term in which they may."""
+    x, y, z = (a.point() for _ in range(3))
+    given = a.parameters
+
+    def gap(point: Sequence[Term]) -> Term:
+        return terms.minus(a.weight_of(given, point), b.weight_of(given, point))
+
+    twice = exists(y, and_(_apart(x, y), not_(equal(gap(x), ZERO)), not_(equal(gap(y), ZERO))))
+    elsewhere = forall(z, or_(not_(_apart(x, z)), equal(gap(z), ZERO)))
+    once = and_(elsewhere, equal(terms.minus(a.total(given), b.total(given)), gap(x)))
+    return forall(given, exists(x, or_(twice, once)))
+
+
+def _comparable(a: _Sum, b: _Sum) -> bool:
+    sorts = [([p.sort for p in s.parameters], [x.sort for x in s.own], s.origin) for s in (a, b)]
+    return sorts[0] == sorts[1]
+
+
+def needed(claims: Iterable[Term]) -> dict[str, Term]:
+    """The laws of the symbols in these terms and in those laws, by symbol."""
+    found: dict[str, Term] = {}
+    pending = list(claims)
+    while pending:
+        names = [
+            str(t.label).partition(" ")[0] for t in terms.subterms(*pending) if t.op == "symbol"
+        ]
+        new = {name: _laws[name] for name in names if name in _laws and name not in found}
+        found |= new
+        pending = list(new.values())
+    return found
+
+
+def differences(names: Iterable[str], known: Iterable[str]) -> list[Term]:
+    """Relates each of these sums to the known ones that the same expression gave."""
+    new, old = ([_sums[name] for name in each if name in _sums] for each in (names, known))
+    return [_difference(a, b) for a in new for b in old if a is not b and _comparable(a, b)]

@@ -1,0 +1,110 @@
+"""Takes a goal apart, and gives each part to Z3 with the facts and the laws."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+
+from tools.any_size import laws, terms
+from tools.any_size.candidate import Candidate
+from tools.any_size.dialogue import Answer, Question, Size, converse
+from tools.any_size.goals import Fact, Goal
+from tools.any_size.grounding import Instances, Lemmas
+from tools.any_size.solver import Solver
+from tools.any_size.terms import BOOL, FALSE, STR, Term, implies, not_
+
+_SMALL_SIZES = (Size(1, 6), Size(2, 6), Size(3, 6), Size(4, 6), Size(1, 1_000_000))
+
+
+def _conjuncts(claim: Term) -> Sequence[Term]:
+    return claim.args if claim.op == "and" else [claim]
+
+
+def _settled(guard: Term) -> dict[Term, Term]:
+    """The terms whose values the guard gives outright."""
+    known = {}
+    for part in _conjuncts(guard):
+        if part.op == "=" and part.args[1].op == "literal":
+            known[part.args[0]] = part.args[1]
+        elif part.op in ("not", "symbol"):
+            known[part.args[0] if part.op == "not" else part] = terms.literal(part.op != "not")
+    return known
+
+
+def _cases(claim: Term, known: Mapping[Term, Term]) -> Iterator[tuple[Term, Term | None]]:
+    """A claim about all actors is shown of one that it names, and of another, who comes with it."""
+    for part in _conjuncts(claim):
+        if (named := _named_actor(part)) is None:
+            yield part, None
+            continue
+        other = terms.symbol("another actor", (), STR)
+        same = terms.equal(other, named)
+        yield terms.instance(part, named, known), None
+        yield terms.or_(same, terms.instance(part, other, {**known, same: FALSE})), other
+
+
+def _named_actor(claim: Term) -> Term | None:
+    if claim.op == "forall" and (actor := claim.args[0]).sort == STR:
+        for term in terms.subterms(claim.args[1], enter=lambda term: actor in term.free):
+            if term.op == "=" and term.args[0] is actor and not term.args[1].args:
+                return None if term.args[1].free else term.args[1]
+    return None
+
+
+class Prover:
+    """For the goals that have the same `given`."""
+
+    def __init__(self, solver: Solver, given: Term, facts: Sequence[Fact]) -> None:
+        self._solver, self._given, self._instances = solver, given, Instances(_settled(given))
+        self._flags = {fact.name: terms.symbol(fact.name, (), BOOL) for fact in facts}
+        self._laws = laws.needed(fact.term for fact in facts)
+        solver.assume(implies(self._flags[fact.name], fact.term) for fact in facts)
+        solver.assume([given, *self._laws.values()])
+
+    def attempt(self, goal: Goal) -> Answer:
+        assert goal.given is self._given
+        used: set[str] = set()
+        for claim, other in _cases(goal.claim(), self._instances.known):
+            if other and goal.own and self._follows_at_once(claim, other, goal.own):
+                used.add(goal.own.name)
+            elif (answer := self._refute(not_(claim), goal)).used is None:
+                return answer
+            else:
+                used.update(answer.used)
+        return Answer(sorted(used))
+
+    def _follows_at_once(self, claim: Term, other: Term, fact: Fact) -> bool:
+        """Whether the fact says the same of the other actor, because the step has left it alone."""
+        if fact.term.op != "forall" or fact.term.args[0].sort != STR:
+            return False
+        before = self._instances.of(fact.term, other)
+        held, wanted = ({*map(terms.canonical, each.args)} for each in (before, claim))
+        return before.op == claim.op == "or" and held <= wanted
+
+    def small_counterexample(self, goal: Goal) -> Candidate | None:
+        for size in _SMALL_SIZES:
+            for claim, _ in _cases(goal.claim(), self._instances.known):
+                if found := self._refute(not_(claim), goal, size).counterexample:
+                    return found
+        return None
+
+    def _refute(self, denial: Term, goal: Goal, size: Size | None = None) -> Answer:
+        if denial is FALSE:
+            return Answer([])
+        needed = laws.needed([denial, goal.given])
+        new = [name for name in needed if name not in self._laws]
+        extra = [*(needed[name] for name in new), *laws.differences(new, self._laws)]
+        question = Question(
+            [denial, goal.given, *(fact.term for fact in goal.facts), *extra, *self._laws.values()],
+            [*([goal.own.term] if goal.own else []), denial, goal.given],
+            [*dict.fromkeys(self._flags[fact.name] for fact in goal.facts)],
+        )
+        with self._solver.scope():
+            self._solver.assume([denial, *extra])
+            return converse(self._solver, Lemmas(self._instances), question, size)
+
+
+def provers(goals: Iterable[Goal], facts: Sequence[Fact]) -> Iterator[tuple[Goal, Prover]]:
+    """Each step has a Z3 of its own, so that its answers do not depend on other steps."""
+    for given, alike in groupby(goals, lambda goal: goal.given):
+        with Solver() as solver:
+            prover = Prover(solver, given, facts)
+            yield from ((goal, prover) for goal in alike)

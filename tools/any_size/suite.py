@@ -1,0 +1,66 @@
+"""`make model ONLY=any-size`: a row for each group of properties, and two that test the proofs."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from tools import toolchain
+from tools.any_size import bounded
+from tools.any_size.groups import GROUPS, MODULE
+from tools.any_size.seeded import BUGS_FILE
+from tools.checks import Check, row
+from tools.errors import ToolError
+from tools.model import catalog, modules
+from tools.paths import ROOT
+
+_PROVER = [Path(__file__).with_name("__main__.py"), ROOT / "requirements/z3.txt"]
+
+_row = partial(row, tags=["any-size"], deep=True)
+
+
+def _run_prover(task: str) -> str:
+    toolchain.tlc_classpath()
+    toolchain.z3()
+    command = [sys.executable, "-m", "tools.any_size", task]
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+    if done.returncode:
+        raise ToolError(done.stdout.strip() or f"the prover ended with status {done.returncode}")
+    return done.stdout.strip()
+
+
+def checks() -> list[Check]:
+    if not (proved := modules.closure(MODULE)):
+        return []
+    models = [*modules.closure(bounded.MODULE), catalog.catalog_file()]
+    proofs = [
+        _row(
+            f"any-size-{name}",
+            group.claim,
+            "any size" + "".join(f", given any-size-{other}" for other in group.assumed),
+            partial(_run_prover, name),
+            checker="Z3",
+            inputs=[*proved, *_PROVER],
+            cost=group.cost,
+        )
+        for name, group in GROUPS.items()
+    ]
+    bugs = _row(
+        "any-size-bugs",
+        "Seeded bugs fail those proofs",
+        "must fail",
+        partial(_run_prover, "bugs"),
+        checker="Z3",
+        inputs=[*models, *_PROVER, BUGS_FILE],
+        cost=30,
+    )
+    helpers = _row(
+        "any-size-helpers",
+        "Their helper invariants hold in the models",
+        "the instances that take every action",
+        bounded.check_helpers,
+        checker="TLC",
+        inputs=models,
+        cost=150,
+    )
+    return [*proofs, bugs, helpers]
