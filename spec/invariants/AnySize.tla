@@ -12,7 +12,7 @@
 (*   Wakers     locks and sleepers                                         *)
 (*   Versions   what a page holds, and the log that it needs               *)
 (***************************************************************************)
-EXTENDS Wakers, Versions
+EXTENDS Versions
 
 OwnershipHelpers == StacksAreSound /\ ClaimsAreSound /\ TransfersAreSound
 OwnershipProperties ==

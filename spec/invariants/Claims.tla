@@ -31,7 +31,7 @@ PinsAddUp ==
     \A buf \in Buffers:
         header[buf].pins = Total([p \in Backends |-> actor[p].pins[buf]]) + Count(header[buf].published)
 
-Keeps(p, buf) == HasPin(p, buf) /\ header[buf].tagValid
+PinsPage(p, buf) == HasPin(p, buf) /\ header[buf].tagValid
 Claimed(p, buf) == buf \in Elements(actor[p].claims)
 PendingOn(p, ops, buf) == \E t \in TasksOf(p): t.op \in ops /\ buf \in Elements(t.buffers)
 
@@ -47,10 +47,11 @@ WriteNeedsPin(p, buf) == Claimed(p, buf) /\ header[buf].valid /\ ~PendingOn(p, {
 \* The library drops only pins that it took, and the host cannot drop one that it needs.
 PinsSuffice ==
     \A p \in Backends, buf \in Buffers:
-        actor[p].pins[buf] >= Count(HostNeedsPin(p, buf)) + Count(WriteNeedsPin(p, buf)) + Count(PendingOn(p, {"Unpin", "Install"}, buf))
+        actor[p].pins[buf] >= Count(HostNeedsPin(p, buf)) + Count(WriteNeedsPin(p, buf))
+                                  + Count(PendingOn(p, {"Unpin", "Install"}, buf))
 
 \* Each list is a run of blocks, or a single buffer.
-UnpinsAreDistinct == LET Claim(a, t) == t.op = "Unpin" => Distinct(t.buffers) IN EachTask(Claim)
+UnpinsAreDistinct == \A a \in Actors: \A t \in TasksOf(a): t.op = "Unpin" => Distinct(t.buffers)
 
 \* Only eviction pins a buffer that has no tag, and the evictor gives it one or lets go before it returns.
 UntaggedIsEvictors ==
@@ -59,12 +60,11 @@ UntaggedIsEvictors ==
 
 \* The call checked the pin, or took it, and no Unpin lies above these tasks.
 TasksHaveTheirPins ==
-    LET Claim(a, t) == \A buf \in Elements(t.buffers):
-            /\ t.op \in {"StartBufferIO", "ClaimNext", "WaitRead", "Lock", "TakePage", "ClaimNew", "ClaimOutput", "Outdate"}
-                   /\ buf # CheckpointLock => Keeps(a, buf)
-            /\ t.op \in {"TakePage", "Upgrade"} => buf \in actor[a].locks
-            /\ t.op = "Install" => ~header[buf].tagValid
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a): \A buf \in Elements(t.buffers):
+        /\ t.op \in {"StartBufferIO", "ClaimNext", "WaitRead", "Lock", "TakePage", "ClaimNew", "ClaimOutput", "Outdate"}
+               /\ buf # CheckpointLock => PinsPage(a, buf)
+        /\ t.op \in {"TakePage", "Upgrade"} => buf \in actor[a].locks
+        /\ t.op = "Install" => ~header[buf].tagValid
 
 \* A page is taken under its lock and given up with it, and a backend that unwinds has none.
 TakenIsLocked ==
@@ -101,26 +101,24 @@ WindowDefinesClaims == \A p \in Backends: PendingKind(p, {"WindowDefine"}) => ac
 
 \* The caller gave a run of consecutive blocks, whose tags cannot change under its pins.
 ReadsAreRuns ==
-    LET Claim(a, t) ==
-            LET claims == actor[a].claims
-            IN /\ t.op \in {"StartBufferIO", "WaitRead"} => IsRun(t.buffers)
-               /\ t.op = "ClaimNext" =>
-                    IsRun(claims) /\ IsRun(t.buffers) /\ BlockIn(t.buffers[1]) = BlockIn(claims[1]) + Len(claims)
-               /\ KindOf(t) = "Define" /\ claims # <<>> => IsRun(claims) /\ ~Pending(a, {"Acquire"})
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        LET claims == actor[a].claims
+        IN /\ t.op \in {"StartBufferIO", "WaitRead"} => IsRun(t.buffers)
+           /\ t.op = "ClaimNext" =>
+                IsRun(claims) /\ IsRun(t.buffers) /\ BlockIn(t.buffers[1]) = BlockIn(claims[1]) + Len(claims)
+           /\ KindOf(t) = "Define" /\ claims # <<>> => IsRun(claims) /\ ~Pending(a, {"Acquire"})
 
 \* Whether a page is valid cannot change under a claim, and the decision table chose by it.
 ClaimsSuitTheirTasks ==
-    LET Claim(a, t) ==
-            LET claims == actor[a].claims
-            IN /\ KindOf(t) \in {"ClaimNext", "Define", "ZeroPage"} => \A buf \in Elements(claims): ~header[buf].valid
-               /\ KindOf(t) \in {"DefineWrite", "Window", "WindowEnd"} => \A buf \in Elements(claims): header[buf].valid
-               /\ KindOf(t) = "DefineWrite" => Len(claims) = 1
-               /\ t.op = "ZeroPage" => claims = t.buffers
-               /\ t.op = "EndOutputClaim" =>
-                    /\ claims = t.buffers \/ (claims = <<>> /\ t.buffers[1] \in actor[a].hostClaims)
-                    /\ header[t.buffers[1]].valid
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        LET claims == actor[a].claims
+        IN /\ KindOf(t) \in {"ClaimNext", "Define", "ZeroPage"} => \A buf \in Elements(claims): ~header[buf].valid
+           /\ KindOf(t) \in {"DefineWrite", "Window", "WindowEnd"} => \A buf \in Elements(claims): header[buf].valid
+           /\ KindOf(t) = "DefineWrite" => Len(claims) = 1
+           /\ t.op = "ZeroPage" => claims = t.buffers
+           /\ t.op = "EndOutputClaim" =>
+                /\ claims = t.buffers \/ (claims = <<>> /\ t.buffers[1] \in actor[a].hostClaims)
+                /\ header[t.buffers[1]].valid
 
 ClaimsAreSound ==
     /\ HeadersAreSound /\ TagsAreUnique /\ PinsAddUp /\ PinsSuffice /\ UnpinsAreDistinct /\ UntaggedIsEvictors

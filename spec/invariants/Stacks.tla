@@ -6,10 +6,9 @@
 (***************************************************************************)
 EXTENDS Types
 
+\* @type: Str => Set($task);
 TasksOf(a) == Elements(actor[a].todo)
 Pending(a, ops) == \E t \in TasksOf(a): t.op \in ops
-\* @type: ((Str, $task) => Bool) => Bool;
-EachTask(Claim(_, _)) == \A a \in Actors: \A t \in TasksOf(a): Claim(a, t)
 
 \* @type: Seq(a) => Bool;
 Distinct(s) == \A i, j \in DOMAIN s: s[i] = s[j] => i = j
@@ -122,8 +121,8 @@ KernelWaitHasItsCaller ==
 
 \* The parts of a window are pushed by its visit, which stays beneath them.
 WindowHasItsVisit ==
-    LET Claim(a, t) == KindOf(t) \in {"WindowLock", "WindowClaim", "WindowDefine", "WindowStage"} => PendingKind(a, {"Window", "WindowEnd"})
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        KindOf(t) \in {"WindowLock", "WindowClaim", "WindowDefine", "WindowStage"} => PendingKind(a, {"Window", "WindowEnd"})
 
 \* An unpin lies above a window that is still to begin only while the window before it issues a write.
 FreshWindowHasNoPin ==
@@ -134,8 +133,8 @@ FreshWindowHasNoPin ==
 
 \* Only Sleep puts an actor to sleep.
 SleepersWillResume ==
-    LET Claim(a, t) == actor[a].asleep \notin {NoChannel, ForEver} => KindOf(t) \in Beneath("Sleep")
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        actor[a].asleep \notin {NoChannel, ForEver} => KindOf(t) \in Beneath("Sleep")
 
 \* No wake-up is for that channel.
 OnlyTheDeadSleepForEver == \A a \in Actors: Dead(a) <=> actor[a].asleep = ForEver
@@ -153,12 +152,11 @@ SleepersHaveChannels == \A a \in Actors: actor[a].asleep \in {NoChannel, ForEver
 
 \* A worker begins with Dequeue, and takes none of a backend's actions.
 WorkersOnlyServe ==
-    LET Claim(a, t) ==
-            IF a \in Backends THEN t.op # "Dequeue"
-            ELSE /\ KindOf(t) \in {"Dequeue", "Sleep", "Wake", "InlineIo", "CompleteIo", "NoteCleaned", "TerminateBufferIO",
-                                   "CompleteShared"}
-                 /\ actor[a].status = "exited" => t.op = "Wake"
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        IF a \in Backends THEN t.op # "Dequeue"
+        ELSE /\ KindOf(t) \in {"Dequeue", "Sleep", "Wake", "InlineIo", "CompleteIo", "NoteCleaned", "TerminateBufferIO",
+                               "CompleteShared"}
+             /\ actor[a].status = "exited" => t.op = "Wake"
 
 -----------------------------------------------------------------------------
 (* Arguments *)
@@ -182,19 +180,18 @@ OptionsOf(kind) ==
 
 \* A task's options are its own, or some of those of the task that pushed it.
 OptionsFit ==
-    LET Claim(a, t) ==
-            /\ t.options \subseteq OptionsOf(KindOf(t))
-            /\ "window" \in t.options => t.op \in {"Visit", "Lock", "ClaimOutput", "Define", "Stage"} /\ "output" \in t.options
-            /\ t.op \notin {"WindowLock", "WindowClaim", "WindowDefine", "WindowStage", "FreshWindow", "WindowEnd", "Window",
-                            "PageLock", "DefineWrite", "InlineRetry"}
-            /\ "survey" \in t.options => "output" \notin t.options
-            /\ t.op = "Visit" /\ "discard" \in t.options => t.options = {"discard"}
-            /\ t.op = "Visit" /\ "wait" \in t.options => "output" \in t.options \/ "survey" \in t.options
-            /\ t.op = "StartBufferIO" /\ "output" \in t.options => "host" \in t.options
-            /\ t.op = "ClaimNext" => "output" \notin t.options
-            /\ t.op = "Lock" /\ "checkpoint" \in t.options =>
-                "alone" \in t.options /\ t.options \subseteq {"alone", "checkpoint", "wait", "queued", "reserved"}
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ t.options \subseteq OptionsOf(KindOf(t))
+        /\ "window" \in t.options => t.op \in {"Visit", "Lock", "ClaimOutput", "Define", "Stage"} /\ "output" \in t.options
+        /\ t.op \notin {"WindowLock", "WindowClaim", "WindowDefine", "WindowStage", "FreshWindow", "WindowEnd", "Window",
+                        "PageLock", "DefineWrite", "InlineRetry"}
+        /\ "survey" \in t.options => "output" \notin t.options
+        /\ t.op = "Visit" /\ "discard" \in t.options => t.options = {"discard"}
+        /\ t.op = "Visit" /\ "wait" \in t.options => "output" \in t.options \/ "survey" \in t.options
+        /\ t.op = "StartBufferIO" /\ "output" \in t.options => "host" \in t.options
+        /\ t.op = "ClaimNext" => "output" \notin t.options
+        /\ t.op = "Lock" /\ "checkpoint" \in t.options =>
+            "alone" \in t.options /\ t.options \subseteq {"alone", "checkpoint", "wait", "queued", "reserved"}
 
 OnOneBuffer == {"Install", "WaitIO", "Lock", "Withdraw", "Unlock", "Upgrade", "Downgrade", "TakePage", "CountPins", "MarkDirty",
                 "ClaimNew", "ZeroPage", "ClaimOutput", "EndOutputClaim", "WriteVictim", "ListPage", "SurveyPage", "ScanBuffer",
@@ -205,24 +202,22 @@ OnOneHandle == {"AwaitHandle", "LockRing", "WaitInKernel", "UnlockRing", "Reclai
 
 \* A task for the rest of a list is pushed only if there is a rest.
 ArgumentsAreGiven ==
-    LET Claim(a, t) ==
-            /\ t.op \in OnOneBuffer => Len(t.buffers) = 1
-            /\ t.op \in OnSomeBuffers => t.buffers # <<>>
-            /\ t.op \in OnOneHandle \/ KindOf(t) = "InlineRetry" => Len(t.handles) = 1
-            /\ t.op \in {"NoteSubmitted", "InlineIo"} => t.handles # <<>>
-            /\ KindOf(t) \in {"Visit", "FreshWindow", "ConfirmWrite", "EndConfirm", "FlushLog", "AddCompanions"} => t.pages # <<>>
-            /\ t.op = "Acquire" /\ "output" \in t.options => Len(t.buffers) = 1
-            /\ t.op \in {"Sleep", "Wake"} => IsChannel(t.channel)
-            /\ t.op = "FindVictim" => t.number \in Buffers
-            /\ t.op = "LookUpBlock" => t.blocks # {}
-            /\ t.op \in {"Lookup", "FindVictim", "Install"} => actor[a].want.tag.block \in Blocks
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ t.op \in OnOneBuffer => Len(t.buffers) = 1
+        /\ t.op \in OnSomeBuffers => t.buffers # <<>>
+        /\ t.op \in OnOneHandle \/ KindOf(t) = "InlineRetry" => Len(t.handles) = 1
+        /\ t.op \in {"NoteSubmitted", "InlineIo"} => t.handles # <<>>
+        /\ KindOf(t) \in {"Visit", "FreshWindow", "ConfirmWrite", "EndConfirm", "FlushLog", "AddCompanions"} => t.pages # <<>>
+        /\ t.op = "Acquire" /\ "output" \in t.options => Len(t.buffers) = 1
+        /\ t.op \in {"Sleep", "Wake"} => IsChannel(t.channel)
+        /\ t.op = "FindVictim" => t.number \in Buffers
+        /\ t.op = "LookUpBlock" => t.blocks # {}
+        /\ t.op \in {"Lookup", "FindVictim", "Install"} => actor[a].want.tag.block \in Blocks
 
 \* Only a checkpoint asks for the lock that is no buffer's.
 BuffersAreReal ==
-    LET Claim(a, t) ==
-            t.op # "Withdraw" => \A buf \in Elements(t.buffers): buf = CheckpointLock <=> "checkpoint" \in t.options
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        t.op # "Withdraw" => \A buf \in Elements(t.buffers): buf = CheckpointLock <=> "checkpoint" \in t.options
 
 \* That lock is taken as EndCheckpoint is pushed, and no error drops that task.
 CheckpointWillEnd == \A p \in Backends: CheckpointLock \in actor[p].locks => Pending(p, {"EndCheckpoint"})

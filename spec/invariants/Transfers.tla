@@ -23,18 +23,19 @@ HandedOutWillBeUsed ==
     \A p \in Backends: actor[p].handedOut # NoHandle =>
         /\ ~Pending(p, {"Acquire"})
         /\ IF StateOf(actor[p].handedOut) = "DEFINED" THEN Pending(p, {"Stage"})
-           ELSE \E t \in TasksOf(p): t.op \in {"ClaimNext", "Define", "Release"} \/ (t.op = "StartBufferIO" /\ "host" \notin t.options)
+           ELSE \E t \in TasksOf(p):
+                    t.op \in {"ClaimNext", "Define", "Release"} \/ (t.op = "StartBufferIO" /\ "host" \notin t.options)
 
 \* Acquire comes just before Define, or a start that claims has been through it.
 TasksHaveTheirHandles ==
-    LET Claim(a, t) ==
-            LET h == actor[a].handedOut
-            IN /\ t.op = "Define" /\ ~Pending(a, {"Acquire"}) => h # NoHandle /\ Task(a).op = "Define" /\ actor[a].asleep \in {NoChannel, ForEver}
-               /\ t.op \in {"ClaimNext", "Release"} => h # NoHandle
-               /\ t.op = "StartBufferIO" /\ Pending(a, {"Acquire"}) => "host" \notin t.options
-               /\ t.op = "Stage" => h # NoHandle /\ t.handles = <<h>> /\ StateOf(h) = "DEFINED"
-               /\ t.op = "Publish" => Pending(a, {"Stage"})
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        LET h == actor[a].handedOut
+        IN /\ t.op = "Define" /\ ~Pending(a, {"Acquire"}) =>
+                h # NoHandle /\ Task(a).op = "Define" /\ actor[a].asleep \in {NoChannel, ForEver}
+           /\ t.op \in {"ClaimNext", "Release"} => h # NoHandle
+           /\ t.op = "StartBufferIO" /\ Pending(a, {"Acquire"}) => "host" \notin t.options
+           /\ t.op = "Stage" => h # NoHandle /\ t.handles = <<h>> /\ StateOf(h) = "DEFINED"
+           /\ t.op = "Publish" => Pending(a, {"Stage"})
 
 \* A window claims a page only with a handle to spare, and leaves claims only if it has another.
 WindowHasAHandle ==
@@ -47,11 +48,10 @@ WindowHasAHandle ==
 
 \* A reference is taken from a handle in use, whose generation rises when it next becomes idle.
 ReferencesAreFromThePast ==
-    LET Claim(a, t) ==
-            t.op = "AwaitHandle" =>
-                LET h == t.handles[1]
-                IN t.number <= handle[h].generation /\ (IsCurrent(t) => StateOf(h) \notin {"IDLE", "HANDED_OUT"})
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        t.op = "AwaitHandle" =>
+            LET h == t.handles[1]
+            IN t.number <= handle[h].generation /\ (IsCurrent(t) => StateOf(h) \notin {"IDLE", "HANDED_OUT"})
 
 -----------------------------------------------------------------------------
 (* What an IO holds *)
@@ -88,28 +88,26 @@ RunsStayPut ==
 
 \* Publish takes the run's buffers in order, from the front of the claims.
 PublishingGoesInOrder ==
-    LET Claim(a, t) ==
-            t.op = "Publish" =>
-                LET run == io[actor[a].handedOut].buffers
-                    claims == actor[a].claims
-                    done == Len(run) - Len(t.buffers)
-                IN /\ done >= 0 /\ Len(t.buffers) <= Len(claims)
-                   /\ Len(t.buffers) < Len(claims) => PendingKind(a, {"WindowEnd"})
-                   /\ \A k \in DOMAIN t.buffers: t.buffers[k] = claims[k] /\ t.buffers[k] = run[done + k]
-                   /\ \A i \in DOMAIN run: IF i <= done THEN run[i] \in io[actor[a].handedOut].holds ELSE run[i] = t.buffers[i - done]
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        t.op = "Publish" =>
+            LET run == io[actor[a].handedOut].buffers
+                claims == actor[a].claims
+                done == Len(run) - Len(t.buffers)
+            IN /\ done >= 0 /\ Len(t.buffers) <= Len(claims)
+               /\ Len(t.buffers) < Len(claims) => PendingKind(a, {"WindowEnd"})
+               /\ \A k \in DOMAIN t.buffers: t.buffers[k] = claims[k] /\ t.buffers[k] = run[done + k]
+               /\ \A i \in DOMAIN run: IF i <= done THEN run[i] \in io[actor[a].handedOut].holds ELSE run[i] = t.buffers[i - done]
 
 \* So does TerminateBufferIO, and CompleteShared comes after it.
 TerminatingGoesInOrder ==
-    LET Claim(a, t) ==
-            LET h == t.handles[1]
-                run == io[h].buffers
-                done == Len(run) - Len(t.buffers)
-            IN /\ t.op = "TerminateBufferIO" =>
-                    /\ done >= 0 /\ io[h].holds = Elements(t.buffers)
-                    /\ \A k \in DOMAIN t.buffers: t.buffers[k] = run[done + k]
-               /\ t.op = "CompleteShared" /\ ~Pending(a, {"TerminateBufferIO"}) => io[h].holds = {}
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        LET h == t.handles[1]
+            run == io[h].buffers
+            done == Len(run) - Len(t.buffers)
+        IN /\ t.op = "TerminateBufferIO" =>
+                /\ done >= 0 /\ io[h].holds = Elements(t.buffers)
+                /\ \A k \in DOMAIN t.buffers: t.buffers[k] = run[done + k]
+           /\ t.op = "CompleteShared" /\ ~Pending(a, {"TerminateBufferIO"}) => io[h].holds = {}
 
 -----------------------------------------------------------------------------
 (* Who works on an IO *)
@@ -118,13 +116,12 @@ Working == {"InlineIo", "CompleteIo", "TerminateBufferIO", "CompleteShared"}
 
 \* Each of these is pushed by the step that moves the IO there, and nobody else moves it on.
 WorkMatchesPlace ==
-    LET Claim(a, t) ==
-            /\ t.op = "InlineIo" => Distinct(t.handles)
-            /\ \A h \in Elements(t.handles):
-                /\ t.op = "InlineIo" => InFlight(h) /\ io[h].place = "actor" /\ h \notin Elements(actor[Owner(h)].staged)
-                /\ t.op = "CompleteIo" => InFlight(h) /\ io[h].place = "none"
-                /\ t.op \in {"TerminateBufferIO", "CompleteShared"} => StateOf(h) = "COMPLETED_IO"
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ t.op = "InlineIo" => Distinct(t.handles)
+        /\ \A h \in Elements(t.handles):
+            /\ t.op = "InlineIo" => InFlight(h) /\ io[h].place = "actor" /\ h \notin Elements(actor[Owner(h)].staged)
+            /\ t.op = "CompleteIo" => InFlight(h) /\ io[h].place = "none"
+            /\ t.op \in {"TerminateBufferIO", "CompleteShared"} => StateOf(h) = "COMPLETED_IO"
 
 \* An actor gets an IO by taking it out of a list, a queue or a ring.
 OneWorkerAnIo ==
@@ -145,12 +142,11 @@ QueuedIsListedOnce ==
 
 \* Only WaitRead reads with "retry".
 RetryHasItsWaiter ==
-    LET Claim(a, t) ==
-            LET reads == \/ t.op \in {"StartBufferIO", "ClaimNext"}
-                         \/ KindOf(t) = "Define" /\ actor[a].claims # <<>>
-                         \/ t.op \in {"Stage", "InlineIo"} /\ io[t.handles[1]].kind = "read"
-            IN "retry" \in t.options /\ reads => Pending(a, {"WaitRead"})
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        LET reads == \/ t.op \in {"StartBufferIO", "ClaimNext"}
+                     \/ KindOf(t) = "Define" /\ actor[a].claims # <<>>
+                     \/ t.op \in {"Stage", "InlineIo"} /\ io[t.handles[1]].kind = "read"
+        IN "retry" \in t.options /\ reads => Pending(a, {"WaitRead"})
 
 \* Drain comes first, and ends only when every handle is idle.
 ClosingFindsNoIo ==

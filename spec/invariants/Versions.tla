@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* Which version of its block each page holds, and how much log it needs.  *)
 (***************************************************************************)
-EXTENDS Transfers
+EXTENDS Wakers
 
 -----------------------------------------------------------------------------
 (* The log *)
@@ -21,10 +21,9 @@ IsLogged(buf) == frame[buf].page.logged <= durable
 
 \* A window claims only covered pages, and any other write flushes first.  MarkDirty is refused under a claim.
 ClaimsAreLogged ==
-    LET Claim(a, t) ==
-            KindOf(t) \in {"DefineWrite", "Window", "WindowEnd"} => \A buf \in Elements(actor[a].claims):
-                IsLogged(buf) \/ \E u \in TasksOf(a): u.op = "FlushLog" /\ frame[buf].page.logged <= u.number
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        KindOf(t) \in {"DefineWrite", "Window", "WindowEnd"} => \A buf \in Elements(actor[a].claims):
+            IsLogged(buf) \/ \E u \in TasksOf(a): u.op = "FlushLog" /\ frame[buf].page.logged <= u.number
 
 \* No flush lies beneath a Define, so its claims are logged by then.
 WritesAreLogged ==
@@ -58,8 +57,8 @@ EpochsArePast ==
 
 \* The host marks only a page that it has locked, and ClaimNew is a later name of a lock for a new page.
 ChangesHaveTheirPages ==
-    LET Claim(a, t) == (t.op = "MarkDirty" \/ "new" \in t.options => Keeps(a, t.buffers[1])) /\ (t.op = "ClaimNew" => "new" \in t.options)
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        (t.op = "MarkDirty" \/ "new" \in t.options => PinsPage(a, t.buffers[1])) /\ (t.op = "ClaimNew" => "new" \in t.options)
 
 \* The host begins neither while the other is under way.
 NoChangeWhileForgetting ==
@@ -121,7 +120,7 @@ AskedPagesAreFresh ==
     \A p \in Backends, buf \in Buffers:
         LET asked == actor[p].asked[buf]
         IN /\ asked # NoRequest =>
-                /\ Keeps(p, buf) /\ frame[buf].tag = asked.tag /\ asked.since <= history.floor[BlockIn(buf)]
+                /\ PinsPage(p, buf) /\ frame[buf].tag = asked.tag /\ asked.since <= history.floor[BlockIn(buf)]
                 /\ HasPage(buf) => frame[buf].page.version >= asked.since
            /\ buf \in actor[p].delivered => asked # NoRequest /\ header[buf].valid
 

@@ -20,29 +20,26 @@ KeepsLocked(p, buf) == buf \in actor[p].locks /\ ~PendingOn(p, {"ClaimOutput", "
 
 \* A call that writes a list is refused under a lock, and an evictor writes only pages that it has not pinned.
 NoLockIsTakenTwice ==
-    LET Claim(a, t) ==
-            /\ t.op \in {"Lock", "WriteVictim"} => ~KeepsLocked(a, t.buffers[1])
-            /\ t.op \in {"ConfirmWrite", "AddCompanions"} \/ (t.op = "Visit" /\ ("output" \in t.options \/ "survey" \in t.options))
-                   => \A e \in Elements(t.pages): ~KeepsLocked(a, e.buffer)
-            /\ t.op \in {"WriteList", "SurveyPage"} \/ "checkpoint" \in t.options => \A buf \in Buffers: ~KeepsLocked(a, buf)
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ t.op \in {"Lock", "WriteVictim"} => ~KeepsLocked(a, t.buffers[1])
+        /\ t.op \in {"ConfirmWrite", "AddCompanions"} \/ (t.op = "Visit" /\ ("output" \in t.options \/ "survey" \in t.options))
+               => \A e \in Elements(t.pages): ~KeepsLocked(a, e.buffer)
+        /\ t.op \in {"WriteList", "SurveyPage"} \/ "checkpoint" \in t.options => \A buf \in Buffers: ~KeepsLocked(a, buf)
 
 \* Each of these is pushed under its lock, with no task above it that drops the lock.
 TasksHaveTheirLocks ==
-    LET Claim(a, t) ==
-            /\ t.op \in {"Unlock", "ClaimOutput", "Downgrade", "CountPins"} => t.buffers[1] \in actor[a].locks
-            /\ t.op = "EndCheckpoint" => CheckpointLock \in actor[a].locks
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ t.op \in {"Unlock", "ClaimOutput", "Downgrade", "CountPins"} => t.buffers[1] \in actor[a].locks
+        /\ t.op = "EndCheckpoint" => CheckpointLock \in actor[a].locks
 
 \* The host cannot drop the pin of a page that it has locked, and the library unlocks before it unpins.
 LockedIsPinned == \A p \in Backends: \A buf \in actor[p].locks \ {CheckpointLock}: HasPin(p, buf)
 
 \* Only a waiter joins the line, and only one that will not wait looks into a ring first.
 OnlyWaitersQueue ==
-    LET Claim(a, t) ==
-            /\ "reserved" \in t.options \/ "queued" \in t.options => MayWait(t)
-            /\ "poll" \in t.options => ~MayWait(t)
-    IN EachTask(Claim)
+    \A a \in Actors: \A t \in TasksOf(a):
+        /\ "reserved" \in t.options \/ "queued" \in t.options => MayWait(t)
+        /\ "poll" \in t.options => ~MayWait(t)
 
 \* @type: ($task, Int) => Bool;
 Reserves(t, buf) == ("reserved" \in t.options \/ t.op = "Withdraw") /\ t.buffers[1] = buf
@@ -65,18 +62,18 @@ MaySleepOn(a, c) ==
 
 \* These two flags are cleared without a wake-up, but only by the one actor that sleeps on them.
 PrivateChannelsStayPrivate ==
-    LET Claim(a, t) == t.op = "Sleep" => MaySleepOn(a, t.channel)
-    IN EachTask(Claim) /\ \A a \in Actors: MaySleepOn(a, actor[a].asleep)
+    \A a \in Actors: MaySleepOn(a, actor[a].asleep) /\ \A t \in TasksOf(a): t.op = "Sleep" => MaySleepOn(a, t.channel)
 
 \* WakeUp makes each of them.
-WakeUpsAreBare == LET Claim(a, t) == t.op = "Wake" => t = WakeUp(t.channel) IN EachTask(Claim)
+WakeUpsAreBare == \A a \in Actors: \A t \in TasksOf(a): t.op = "Wake" => t = WakeUp(t.channel)
 
 \* The kernel puts nobody to sleep once the flag is clear, and whoever clears it pushes a wake-up that no error drops.
 SleepersAreKnown ==
     \A a \in Actors:
         LET c == actor[a].asleep
         IN c \notin {NoChannel, ForEver} =>
-            HasWaiters(c) \/ \E waker \in Actors: actor[waker].todo # <<>> /\ Task(waker).op = "Wake" /\ Task(waker).channel = FutexOf(c)
+            \/ HasWaiters(c)
+            \/ \E waker \in Actors: actor[waker].todo # <<>> /\ Task(waker).op = "Wake" /\ Task(waker).channel = FutexOf(c)
 
 WakersAreSound ==
     /\ HoldersAreCounted /\ NoLockIsTakenTwice /\ TasksHaveTheirLocks /\ LockedIsPinned /\ OnlyWaitersQueue
