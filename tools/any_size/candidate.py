@@ -158,12 +158,14 @@ class Candidate:
 
     def certain(self, term: Term, bound: Mapping[Term, int]) -> int | None:
         """Its value, unless that is a plain guess."""
-        self._closed.clear()
         while term.op == "ite":
             term = term.args[1 if self.value(term.args[0], dict(bound)) else 2]
         self._closed.clear()
+        known = dict(bound)
+        for arg in term.args if term.op == "symbol" else ():
+            self.value(arg, known)
         before = self.guesses
-        value = self.value(term, dict(bound))
+        value = self.value(term, known)
         return value if self.guesses == before or (value and term.sort == BOOL) else None
 
     def _add_sites(self, application: Term) -> None:

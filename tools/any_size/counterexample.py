@@ -1,6 +1,8 @@
 """Shows the parts of a state that make a goal fail, before the step and after it."""
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 from textwrap import fill
 
@@ -90,48 +92,37 @@ def _function(pairs: Mapping[tla.Value, tla.Value]) -> tla.Value:
 
 
 def _lines(name: str, value: tla.Value) -> Iterator[tuple[str, str]]:
-    """A value that is too long for a line is given in parts."""
-    text = tla.format_value(value)
-    is_record = isinstance(value, Mapping) and text.startswith("[") and "[" in name
-    if isinstance(value, Mapping) and (not is_record or "todo" in value or len(text) > 160):
+    """A function has a line for each argument, and an actor one for each field and each task."""
+    is_record = isinstance(value, Mapping) and all(str(key)[:1].islower() for key in value)
+    if isinstance(value, Mapping) and (not is_record or re.fullmatch(r"\w+|actor\[[^]]*\]", name)):
         for key, part in value.items():
-            yield from _lines(
-                f"{name}.{key}" if is_record else f"{name}[{tla.format_value(key)}]", part
-            )
+            path = f"{name}.{key}" if is_record else f"{name}[{tla.format_value(key)}]"
+            yield from _lines(path, part)
     elif name.endswith(".todo"):
         yield from ((f"{name}[{n}]", tla.format_value(t)) for n, t in enumerate(value, start=1))
         yield f"Len({name})", str(len(value))
     elif value is not _ANY:
-        yield name, text
+        yield name, tla.format_value(value)
+
+
+def _section(title: str, lines: Mapping[str, str]) -> list[str]:
+    wrap = partial(fill, width=100, initial_indent="  ", subsequent_indent="      ")
+    return [f"{title}:", *(wrap(f"{name} = {text}") for name, text in lines.items())] * bool(lines)
 
 
 def describe(candidate: Candidate, state: Mapping[str, Value], step: Step | None) -> str:
     reader = _Reader(candidate)
 
-    def lines(values: Mapping[str, Value]) -> dict[str, str]:
-        read = ((name, reader.read(value, {}, state[name])) for name, value in values.items())
+    def lines(values: Mapping[str, Value], like: Mapping[str, Value]) -> dict[str, str]:
+        read = ((name, reader.read(value, {}, like[name])) for name, value in values.items())
         return dict(line for name, value in read for line in _lines(name, value))
 
-    before = lines(state)
-    sections = {"In a state where (_ is anything)": before}
+    before = lines(state, state)
+    report = _section("In a state where (_ is anything)", before)
     if step:
-        chosen = [(n, v) for n, v in step.choices if not isinstance(v, Set | Function | Record)]
-        sections[f"{step.action} chooses"] = {
-            n: tla.format_value(reader.read(v, {}, v)) for n, v in chosen
-        }
-        after = lines({n: v for n, v in step.state.items() if v is not state[n]})
-        sections["and afterwards"] = {
-            name: text for name, text in after.items() if before.get(name) != text
-        }
-    return "\n".join(
-        line
-        for title, found in sections.items()
-        if found
-        for line in (
-            f"{title}:",
-            *(
-                fill(f"{k} = {v}", 100, initial_indent="  ", subsequent_indent="      ")
-                for k, v in found.items()
-            ),
-        )
-    )
+        chosen = {name: value for name, value in step.choices if isinstance(value, Scalar | Seq)}
+        after = lines({n: v for n, v in step.state.items() if v is not state[n]}, state)
+        changed = {name: text for name, text in after.items() if before.get(name) != text}
+        report += _section(f"{step.action} chooses", lines(chosen, chosen))
+        report += _section("and afterwards", changed)
+    return "\n".join(report)
