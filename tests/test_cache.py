@@ -33,7 +33,8 @@ def test_a_check_depends_on_exactly_the_code_that_its_suite_loads(suite):
     own = {file for file in files("tools/**/*.py", "tests/**/*.py") if str(file) in loaded}
     for inputs in {frozenset(p for p in c.inputs if p.suffix == ".py") for c in of_suite(suite)}:
         programs = inputs - own  # those that it runs in another process
-        assert set(closure(inputs)) == own | set(closure(programs))
+        launcher = {java for file in own for java in file.parent.glob("*.java")}
+        assert set(closure(inputs)) == own | launcher | set(closure(programs))
 
 
 def test_no_import_is_hidden_from_the_cache():

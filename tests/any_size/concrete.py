@@ -6,6 +6,7 @@ action's choices and the symbols of the laws, and Z3 says which answers those al
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 
 from tools.any_size import laws, sets, terms, values
 from tools.any_size.terms import BOOL, FALSE, INT, QUANTIFIERS, STR, TRUE, literal
@@ -120,8 +121,11 @@ class World:
     def universe(self, quantifier):
         sort = quantifier.args[0].sort
         if sort == STR:
-            named = (t for t in terms.subterms(quantifier) if t.op == "literal" and t.sort == STR)
-            return {**self.strings, **dict.fromkeys(named)}
+            places, compared = uses(quantifier)
+            indices = (args[n] for label, n in places for args in self.tables.get(label, ()))
+            others = self.strings if any(t.op == "symbol" for t in compared) else ()
+            named = (t for t in compared if t.op == "literal")
+            return dict.fromkeys([*indices, *named, *others, *map(literal, ["", *self.actors])])
         return [*map(literal, NUMBERS if sort == INT else (False, True))]
 
     def allows(self, solver, claim):
@@ -135,6 +139,17 @@ class World:
         with solver.scope():
             solver.assume([*grounded, *(terms.between(low, each, high) for each in unknowns)])
             return {"sat": True, "unsat": False}[solver.check([], 0)]
+
+
+@cache
+def uses(quantifier):
+    """Where its variable is an argument, and the strings in what it is compared with."""
+    variable = quantifier.args[0]
+    inside = [*terms.subterms(quantifier.args[1], enter=lambda term: variable in term.free)]
+    applications = (term for term in inside if term.op == "symbol")
+    places = {(t.label, n): 0 for t in applications for n, a in enumerate(t.args) if a is variable}
+    tests = (term for term in inside if term.op == "=" and variable in term.args)
+    return places, [term for term in terms.subterms(*tests) if term.sort == STR]
 
 
 def junction(is_and, parts):
