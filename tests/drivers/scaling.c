@@ -149,16 +149,21 @@ static void checkpoint_covers_every_write(wr_backend *backend)
     }
 }
 
-/* Each dirty page may need a write of its own, and timing decides how many eviction has left. */
-static void checkpoint_costs(uint64_t fewest_syncs, uint64_t most_syncs)
+/* Each of `scattered` dirty pages needs a write, and so a lookup, of its own. */
+static void scattered_checkpoint_costs(uint64_t scattered, uint64_t fewest_syncs,
+                                       uint64_t most_syncs)
 {
-    const uint64_t dirty = census().dirty;
     SET(store.locates, 0);
     SET(store.syncs, 0);
     checkpoint_covers_every_write(rig.backend);
     AT_LEAST(GET(store.syncs), fewest_syncs);
     AT_MOST(GET(store.syncs), most_syncs);
-    AT_MOST(GET(store.locates), dirty + (FEW * most_syncs));
+    AT_MOST(GET(store.locates), scattered + (FEW * most_syncs));
+}
+
+static void checkpoint_costs(uint64_t fewest_syncs, uint64_t most_syncs)
+{
+    scattered_checkpoint_costs(0, fewest_syncs, most_syncs);
 }
 
 RINGLESS_CASE(a_checkpoint_syncs_only_the_segments_written_since_the_last)
@@ -177,7 +182,7 @@ RINGLESS_CASE(a_checkpoint_syncs_only_the_segments_written_since_the_last)
     for (wr_block block = 0; block < SEGMENT; block += 7) {
         dirty_block(rig.backend, SEGMENT + block);
     }
-    checkpoint_costs(1, 1);
+    scattered_checkpoint_costs(census().dirty, 1, 1); /* timing decides what eviction leaves */
     close_store();
 }
 
