@@ -16,9 +16,9 @@ from tools.any_size.terms import (
     BOOL,
     INT,
     QUANTIFIERS,
-    STR,
     ZERO,
     Term,
+    code,
     literal,
     minus,
     substitute,
@@ -33,18 +33,6 @@ _OPERATORS: Mapping[str, Callable[[int, int], int]] = {
     "*": operator.mul,
     "div": lambda a, b: a // b if b else 0,
 }
-_strings = {"": 0}
-
-
-def code(literal: Term) -> int:
-    """Each string has a number of its own."""
-    if literal.sort == STR:
-        return _strings.setdefault(str(literal.label), len(_strings))
-    return int(literal.label)
-
-
-def strings() -> dict[int, str]:
-    return {number: text for text, number in _strings.items()}
 
 
 @cache

@@ -7,7 +7,7 @@ from itertools import product
 from textwrap import fill
 
 from tools.any_size import terms
-from tools.any_size.candidate import Candidate, strings
+from tools.any_size.candidate import Candidate
 from tools.any_size.steps import Step
 from tools.any_size.terms import BOOL, STR, Term
 from tools.any_size.values import (
@@ -31,7 +31,7 @@ class _Reader:
     """Gives `_ANY` for whatever the counterexample does not rest on."""
 
     def __init__(self, candidate: Candidate) -> None:
-        self._candidate, self._strings = candidate.essentials(), strings()
+        self._candidate, self._strings = candidate.essentials(), terms.strings()
         self._nameless: dict[int, str] = {}
 
     def _scalar(self, term: Term, bound: Mapping[Term, int]) -> tla.Value:

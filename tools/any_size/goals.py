@@ -60,13 +60,13 @@ class Goals:
         self.careful, self.plain = System(module, careful=True), System(module, careful=False)
         self._module, self._group = module, group
         assumptions = [Clause("ASSUME", node) for node in module.assumptions]
-        self._constants = self.facts_of([*clauses(module, CONSTANTS), *assumptions])
-        self._types = self.facts_of(clauses(module, TYPES))
+        self._constants = self._facts_of([*clauses(module, CONSTANTS), *assumptions])
+        self._types = self._facts_of(clauses(module, TYPES))
         assumed = [c for name in group.assumed for c in clauses(module, GROUPS[name].helpers)]
-        self.own = self.facts_of(clauses(module, group.helpers))
-        self.facts = [*self._constants, *self._types, *self.facts_of(assumed), *self.own]
+        self.own = self._facts_of(clauses(module, group.helpers))
+        self.facts = [*self._constants, *self._types, *self._facts_of(assumed), *self.own]
 
-    def facts_of(self, found: Sequence[Clause]) -> list[Fact]:
+    def _facts_of(self, found: Sequence[Clause]) -> list[Fact]:
         return [Fact(clause, self.plain.holds(clause).term) for clause in found]
 
     def __iter__(self) -> Iterator[Goal]:

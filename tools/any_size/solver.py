@@ -8,8 +8,7 @@ from types import TracebackType
 from typing import Self
 
 from tools import toolchain
-from tools.any_size.candidate import code
-from tools.any_size.terms import BOOL, QUANTIFIERS, Term, canonical
+from tools.any_size.terms import BOOL, QUANTIFIERS, Term, canonical, code
 from tools.errors import ToolError
 
 _END = "end of answer"

@@ -91,7 +91,7 @@ class System:
     def changes(self, step: Step) -> Mapping[str, Term]:
         """For each symbol of the state that the step may change, a term with its new value."""
         found = {}
-        for name in self.variables if not step.impossible else ():
+        for name in self.variables:
             for old, new in leaves(self.state[name], step.state[name]):
                 if old is not new:
                     marked = terms.symbol("becomes", [old, new], terms.BOOL)

@@ -1,7 +1,6 @@
 """First-order terms over Bool, Int and Str, lightly simplified. Equal terms are one object."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from hashlib import blake2b
 from itertools import count
 
@@ -42,6 +41,20 @@ def literal(value: int | str) -> Term:
 
 
 TRUE, FALSE, ZERO, ONE = literal(True), literal(False), literal(0), literal(1)
+
+
+_strings = {"": 0}
+
+
+def code(literal: Term) -> int:
+    """A literal's value to Z3, where each string is a number of its own."""
+    if literal.sort == STR:
+        return _strings.setdefault(str(literal.label), len(_strings))
+    return int(literal.label)
+
+
+def strings() -> dict[int, str]:
+    return {number: text for text, number in _strings.items()}
 
 
 def variable(sort: str) -> Term:
@@ -176,12 +189,16 @@ def free_in(term: Term) -> list[Term]:
 
 
 _BUILDERS: Mapping[str, Callable[..., Term]] = {
-    **{"not": not_, "and": and_, "or": or_, "ite": ite, "=": equal},
-    **{"+": plus, "-": minus, "<=": at_most},
-    **{
-        op: partial(lambda op, *args: _quantified(op, args[:-1], args[-1]), op)
-        for op in QUANTIFIERS
-    },
+    "not": not_,
+    "and": and_,
+    "or": or_,
+    "ite": ite,
+    "=": equal,
+    "+": plus,
+    "-": minus,
+    "<=": at_most,
+    "forall": lambda each, body: forall([each], body),
+    "exists": lambda each, body: exists([each], body),
 }
 
 
@@ -219,13 +236,9 @@ def _digest(term: Term, variables: Mapping[Term, bytes], open_terms: dict[Term, 
     done = open_terms if term.free else _digests
     if term not in done:
         if term.op in QUANTIFIERS:
-            depth = len(variables) if term.free else 0
-            outer = variables if term.free else {}
-            names = {x: f"{x.sort} {n}".encode() for n, x in enumerate(term.args[:-1], depth)}
-            parts = [
-                *names.values(),
-                _digest(term.args[-1], {**outer, **names}, {**outer, **names}),
-            ]
+            (bound, body), outer = term.args, variables if term.free else {}
+            inner = {**outer, bound: f"{bound.sort} {len(outer)}".encode()}
+            parts = [inner[bound], _digest(body, inner, dict(inner))]
         else:
             parts = [_digest(arg, variables, open_terms) for arg in term.args]
         head = f"{term.op} {term.label!r} {term.sort} {len(parts)}".encode()
