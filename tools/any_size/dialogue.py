@@ -1,6 +1,6 @@
 """Asks Z3 for a counterexample, and rules each one out, until there is none or one stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -12,8 +12,9 @@ from tools.any_size.terms import INT, TRUE, Term
 
 # A claim is given up after so many questions, at so many unknowns, or if one is this much work.
 _ROUNDS, _UNKNOWNS, _WORK = 80, 4000, 20_000_000
-# In the first rounds only the formulas that are likeliest to help are looked at.
-_NARROW_ROUNDS = 2
+# In the first rounds only the formulas that are likeliest to help are looked at, and for some
+# more only the first facts.
+_NARROW_ROUNDS, _FIRST_ROUNDS = 2, 10
 _LONGEST_SMALL_SEQUENCE = 6
 
 
@@ -25,11 +26,17 @@ class Answer:
 
 @dataclass(frozen=True)
 class Question:
-    """Z3 has been told that all of `held` hold if `flags` do. The first denies the claim."""
+    """Z3 has been told that `posed` and `laws` hold, and each of `facts` if its flag does. The
+    first of `posed` denies the claim."""
 
-    held: Sequence[Term]
+    posed: Sequence[Term]
+    laws: Sequence[Term]
+    facts: Mapping[Term, Term]
+    first: Sequence[Term]  # the flags of the facts to begin with
     likely: Sequence[Term]
-    flags: Sequence[Term]
+
+    def held(self, flags: Sequence[Term]) -> list[Term]:
+        return [*self.posed, *(self.facts[flag] for flag in flags), *self.laws]
 
 
 @dataclass(frozen=True)
@@ -55,24 +62,28 @@ def converse(
     solver: Solver, lemmas: Lemmas, question: Question, size: Size | None = None
 ) -> Answer:
     """With a `size` it proves nothing, and only looks for a counterexample that is so small."""
-    asked = dict.fromkeys(term for formula in question.held for term in unknowns(formula))
-    Search(lemmas, Candidate({}), []).repair(question.held[0], wanted=True)
+    flags, asked = question.first, dict[Term, None]()
+    held = question.held(flags)
+    Search(lemmas, Candidate({}), []).repair(question.posed[0], wanted=True)
     for rounds in range(_ROUNDS):
         new, lemmas.new = lemmas.new, []
-        asked |= dict.fromkeys(term for lemma in new for term in unknowns(lemma))
+        asked |= dict.fromkeys(term for formula in (*held, *new) for term in unknowns(formula))
         if len(asked) > _UNKNOWNS:
             break
         solver.assume([*new, *(_small(term, size) for term in asked if size)])
-        verdict = solver.check(question.flags, _WORK)
+        verdict = solver.check(flags, _WORK)
         if verdict == "unsat" and not size:
-            return Answer([str(flag.label) for flag in solver.used(question.flags)])
+            return Answer([str(flag.label) for flag in solver.used(flags)])
         if verdict != "sat":
             break
         candidate = Candidate(
             solver.values(asked), range(_LONGEST_SMALL_SEQUENCE + 1 if size else 0)
         )
         likely = question.likely if rounds < _NARROW_ROUNDS else []
-        Search(lemmas, candidate, question.held).run(likely)
-        if not lemmas.new:
+        Search(lemmas, candidate, held).run(likely)
+        if len(flags) < len(question.facts) and (rounds >= _FIRST_ROUNDS or not lemmas.new):
+            flags = [*question.facts]
+            held = question.held(flags)
+        elif not lemmas.new:
             return Answer(counterexample=candidate)
     return Answer()

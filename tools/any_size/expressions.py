@@ -111,7 +111,6 @@ _STRICT: Mapping[str, Callable[..., Value]] = {
     "UNION": lambda a: sets.union_over(as_set(a), as_set),
     "SUBSET": lambda a: sets.subsets(as_set(a)),
     "Seq": lambda a: sets.sequences(as_set(a)),
-    "$SetEnumerate": sets.enumeration,
     "$CartesianProd": lambda *factors: sets.product(*map(as_set, factors)),
     "$SetOfFcns": lambda a, b: sets.functions(as_set(a), as_set(b)),
     "$Tuple": lambda *items: sequence(items),
@@ -136,10 +135,11 @@ class Evaluator:
         self.module, self._careful = module, careful
         self._totals = {name for name in module.definitions.values() if outline(name) == _TOTAL}
         self.constants: dict[str, Value] = {}
-        self._constant: dict[Name, Value] = {}
+        self._constant: dict[Name | Node, Value] = {}
         self._forms: Mapping[str, Callable[[Node, Scope], Value]] = {
             "literal": lambda node, _: Scalar(terms.literal(node.literal)),
             "name": self._name,
+            "$SetEnumerate": self._enumeration,
             "AtNode": lambda _, scope: self._thunk(scope, "@")(),
             "LET": lambda node, scope: self.value(node.args[0], self.within(node, scope)),
             "'": self._prime,
@@ -245,12 +245,20 @@ class Evaluator:
         if name.is_constant:
             if name not in self._constant:
                 found = self.value(*self.enter(node, Scope(self.constants, {}, {})))
-                self._constant[name] = sets.as_one_range(found) if isinstance(found, Set) else found
+                self._constant[name] = sets.for_reuse(found) if isinstance(found, Set) else found
             return self._constant[name]
         if name in self._totals:
             weights, backends = self.value(node.args[0], scope), as_set(scope.state["Backends"])
             return laws.total(backends, lambda p: as_number(self.apply(weights, p)), name.text)
         return self.value(*self.enter(node, scope))
+
+    def _enumeration(self, node: Node, scope: Scope) -> Value:
+        if node in self._constant:
+            return self._constant[node]
+        found = sets.enumeration(*[self.value(arg, scope) for arg in node.args])
+        if all(arg.op == "literal" for arg in node.args):
+            found = self._constant[node] = sets.for_reuse(found)
+        return found
 
     def _prime(self, node: Node, scope: Scope) -> Value:
         name = node.args[0].name
@@ -398,6 +406,20 @@ def _updated(old: Value, index: Value, change: Callable[[Value], Value]) -> Valu
 
     def at(argument: Value) -> Value:
         same = equality(argument, index)
-        return provided(same.defined, choice(same.term, new(), old.at(argument)))
+        return provided(same.defined, _patched(same.term, new(), old.at(index), old.at(argument)))
 
     return Function(old.domain, at)
+
+
+def _patched(here: Term, new: Value, replaced: Value, old: Value) -> Value:
+    """IF here THEN new ELSE old, where `here` makes `old` the value that is `replaced`. A field
+    that has not changed keeps its term, so a claim about it needs no proof."""
+    if new is replaced:
+        return old
+    if here.op != "literal" and isinstance(new, Record) and isinstance(replaced, Record) and isinstance(old, Record) and new.fields.keys() == old.fields.keys():
+
+        def field(key: str) -> Value:
+            return _patched(here, new.fields[key](), replaced.fields[key](), old.fields[key]())
+
+        return Record({key: Lazy(partial(field, key)) for key in old.fields})
+    return choice(here, new, old)

@@ -1,5 +1,6 @@
 """Takes a goal apart, and gives each part to Z3 with the facts and the laws."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -12,6 +13,7 @@ from tools.any_size.solver import Solver
 from tools.any_size.terms import BOOL, FALSE, STR, Term, implies, not_
 
 _SMALL_SIZES = (Size(1, 6), Size(2, 6), Size(3, 6), Size(4, 6), Size(1, 1_000_000))
+_RAREST_USE = 30
 
 
 def _conjuncts(claim: Term) -> Sequence[Term]:
@@ -49,10 +51,28 @@ def _named_actor(claim: Term) -> Term | None:
     return None
 
 
+class Experience:
+    """Which facts have served to keep each clause. Trying those first only saves time."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def note(self, goal: Goal, used: set[str]) -> None:
+        if goal.own:
+            self._uses[goal.own.name].update(used | {goal.own.name})
+
+    def promising(self, goal: Goal) -> Sequence[Fact]:
+        if not goal.own:
+            return goal.facts
+        uses = self._uses[goal.own.name]
+        return [f for f in goal.facts if uses[f.name] * _RAREST_USE >= uses[goal.own.name]]
+
+
 class Prover:
     """For the goals that have the same `given`."""
 
-    def __init__(self, solver: Solver, given: Term, facts: Sequence[Fact]) -> None:
+    def __init__(self, solver: Solver, given: Term, facts: Sequence[Fact], experience: Experience) -> None:
+        self._experience = experience
         self._solver, self._given, self._instances = solver, given, Instances(_settled(given))
         self._flags = {fact.name: terms.symbol(fact.name, (), BOOL) for fact in facts}
         self._laws = laws.needed(fact.term for fact in facts)
@@ -61,11 +81,20 @@ class Prover:
 
     def attempt(self, goal: Goal) -> Answer:
         assert goal.given is self._given
+        first = self._experience.promising(goal)
+        answer = self._attempt(goal, first)
+        if answer == Answer() and len(first) < len(goal.facts):
+            answer = self._attempt(goal, goal.facts)
+        if answer.used:
+            self._experience.note(goal, {*answer.used})
+        return answer
+
+    def _attempt(self, goal: Goal, first: Sequence[Fact]) -> Answer:
         used: set[str] = set()
         for claim, other in _cases(goal.claim(), self._instances.known):
             if other and goal.own and self._follows_at_once(claim, other, goal.own):
                 used.add(goal.own.name)
-            elif (answer := self._refute(not_(claim), goal)).used is None:
+            elif (answer := self._refute(not_(claim), goal, first)).used is None:
                 return answer
             else:
                 used.update(answer.used)
@@ -82,20 +111,22 @@ class Prover:
     def small_counterexample(self, goal: Goal) -> Candidate | None:
         for size in _SMALL_SIZES:
             for claim, _ in _cases(goal.claim(), self._instances.known):
-                if found := self._refute(not_(claim), goal, size).counterexample:
+                if found := self._refute(not_(claim), goal, goal.facts, size).counterexample:
                     return found
         return None
 
-    def _refute(self, denial: Term, goal: Goal, size: Size | None = None) -> Answer:
+    def _refute(self, denial: Term, goal: Goal, first: Sequence[Fact], size: Size | None = None) -> Answer:
         if denial is FALSE:
             return Answer([])
         needed = laws.needed([denial, goal.given])
         new = [name for name in needed if name not in self._laws]
         extra = [*(needed[name] for name in new), *laws.differences(new, self._laws)]
         question = Question(
-            [denial, goal.given, *(fact.term for fact in goal.facts), *extra, *self._laws.values()],
-            [*([goal.own.term] if goal.own else []), denial, goal.given],
-            [*dict.fromkeys(self._flags[fact.name] for fact in goal.facts)],
+            posed=[denial, goal.given],
+            laws=[*extra, *self._laws.values()],
+            facts={self._flags[fact.name]: fact.term for fact in goal.facts},
+            first=[*dict.fromkeys(self._flags[fact.name] for fact in first)],
+            likely=[*([goal.own.term] if goal.own else []), denial, goal.given],
         )
         with self._solver.scope():
             self._solver.assume([denial, *extra])
@@ -103,8 +134,9 @@ class Prover:
 
 
 def provers(goals: Iterable[Goal], facts: Sequence[Fact]) -> Iterator[tuple[Goal, Prover]]:
-    """Each step has a Z3 of its own, so that its answers do not depend on other steps."""
+    """Each step has a Z3 of its own, which is not slowed by the terms of other steps."""
+    experience = Experience()
     for given, alike in groupby(goals, lambda goal: goal.given):
         with Solver() as solver:
-            prover = Prover(solver, given, facts)
+            prover = Prover(solver, given, facts, experience)
             yield from ((goal, prover) for goal in alike)

@@ -1,6 +1,7 @@
 """TLA+'s ways to make a set."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import count
 
@@ -85,12 +86,18 @@ def whole(sort: str) -> Set:
 NATURALS = _atoms(INT, lambda n: Scalar(terms.at_most(ZERO, n)), finite=False)
 
 
-def as_one_range(source: Set) -> Set:
-    """The same set. A claim about a union's members then stands once, and not for each part."""
+def for_reuse(source: Set) -> Set:
+    """The same set, remembering its answers. A claim about a union's members then stands once, and
+    not for each part."""
+    remembered = cache(source.has)
+
+    def has(value: Value) -> Scalar:
+        return remembered(value) if isinstance(value, Scalar) else source.has(value)
+
     members = source.members(bound) if source.finite and not source.shape else []
     if len(members) > 1 and any(member.variables for member in members):
-        return typed(_like(source), source.has, finite=True)
-    return source
+        return typed(_like(source), has, finite=True)
+    return replace(source, has=has)
 
 
 def interval(low: Scalar, high: Scalar) -> Set:

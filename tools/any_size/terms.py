@@ -1,6 +1,7 @@
 """First-order terms over Bool, Int and Str, lightly simplified. Equal terms are one object."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from hashlib import blake2b
 from itertools import count
 
@@ -84,12 +85,14 @@ def _junction(op: str, unit: Term, parts: Iterable[Term]) -> Term:
         if part.op == op:
             kept.update(dict.fromkeys(part.args))
         elif part is not unit:
-            _expect(BOOL, part)
+            if part.sort != BOOL:
+                _expect(BOOL, part)
             if part.op == "literal":
                 return part
             kept[part] = None
-    if any(part.op == "not" and part.args[0] in kept for part in kept):
-        return not_(unit)
+    for part in kept:
+        if part.op == "not" and part.args[0] in kept:
+            return not_(unit)
     return _term(op, tuple(kept), BOOL) if len(kept) > 1 else next(iter(kept), unit)
 
 
@@ -118,13 +121,19 @@ def ite(c: Term, a: Term, b: Term) -> Term:
     return _term("ite", (c, a, b), a.sort)
 
 
+@cache
+def _is_one_of_literals(a: Term) -> bool:
+    return a.op == "literal" or (a.op == "ite" and all(map(_is_one_of_literals, a.args[1:])))
+
+
+@cache
 def equal(a: Term, b: Term) -> Term:
     _expect(a.sort, b)
     if a is b or a.op == b.op == "literal":
         return literal(a is b)
     if a.op == "literal":
         a, b = b, a
-    if b.op == "literal" and a.op == "ite" and "literal" in (a.args[1].op, a.args[2].op):
+    if b.op == "literal" and a.op == "ite" and _is_one_of_literals(a):
         return ite(a.args[0], equal(a.args[1], b), equal(a.args[2], b))
     return _term("=", (a, b), BOOL)
 
