@@ -6,6 +6,9 @@
 (***************************************************************************)
 EXTENDS PostgreSQL
 
+\* B1 breaks this too, so DeadlockFree alone would miss it in a busy pool.
+WaitsLeadToAStepBesideWork == WaitsLeadToAStep \/ ~ENABLED Duty("C")
+
 \* B6: an interrupt between the test and the act closes a file, which reclaims the same handle.
 ReclaimAcrossInterrupt(p) ==
     /\ At(p, "Reclaim")
@@ -131,8 +134,11 @@ IgnoringErrors(w, seen) ==
 \* Takes the exclusive lock to be enough, or leaves out one of the rules against starving.
 Never(buf) == FALSE
 
-\* Forgetting leaves the IO that it does not meet in a buffer to run.
-NoIos(p) == {}
+\* Forgetting leaves the IO that it does not meet in a buffer to run, or no caller expects the limit on pins.
+NoneFor(p) == {}
+
+\* The wait for a file's lock does not look for poison.
+NotAtFileLock(p) == At(p, "Sleep") \/ (At(p, "AwaitHandle") /\ Has(p, "timed out"))
 
 \* The oldest needed position counts on pages that are written and not synced.
 SurveyOnly == <<On("SurveyPage", 1)>>

@@ -4,7 +4,7 @@
 (* and may stop for ever before any call of it.  checks.toml chooses the   *)
 (* script, the sizes and the faults.                                       *)
 (***************************************************************************)
-EXTENDS Refinement, TLC
+EXTENDS Dependence, Refinement, TLC
 
 CONSTANTS
     Script,       \* backend -> sequence of steps
@@ -145,8 +145,8 @@ WholeList(p) ==
     IN {[pages |-> Sorted(all), latest |-> e, position |-> frame[e.buffer].position]:
         e \in {e \in all: \A other \in all: frame[other.buffer].position <= frame[e.buffer].position}}
 LongestRun(p) ==
-    LET ends == {i - 1: i \in RunStarts(actor[p].claims) \ {1}} \cup {Len(actor[p].claims)}
-    IN {n \in ends: \A other \in ends: n <= other}
+    LET lengths == {n \in DOMAIN actor[p].claims: IsRun(SubSeq(actor[p].claims, 1, n))}
+    IN {n \in lengths: n + 1 \notin lengths}
 OldestFirst(p) ==
     LET list == actor[p].list
         all == list.left \cup list.seen

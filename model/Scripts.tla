@@ -28,6 +28,7 @@ ReadTwo == TakeTwo \o Start(<<0, 1>>) \o Finish(<<0, 1>>)
 
 \* tests/conformance/simulated.c has the same in C.
 Stranded == [A |-> Take(0) \o Start(<<0>>), B |-> Take(0) \o Finish(<<0>>)]
+StrandedBesideWork == [A |-> Stranded.A, B |-> Stranded.B, C |-> Batch]
 Trailing == [A |-> Read(0), B |-> Take(0) \o Finish(<<0>>)]
 Overlap == [A |-> ReadTwo, B |-> Read(1)]
 Race == [A |-> ReadTwo, B |-> ReadTwo]

@@ -44,6 +44,8 @@ Forgetting == [A |-> Take(1) \o Start(<<1>>) \o Stream(0), B |-> Just("Forget")]
 ForgettingFailure == [A |-> Checkpointer \o Checkpointer \o Just("Forget") \o Checkpointer]
 
 ForgettingUnderCheckpoint == [A |-> Checkpointer, B |-> Just("Forget")]
+\* With room for one pin, whoever comes second is refused.
+PinnedToTheLimit == [A |-> Checkpointer, B |-> Take(0) \o Take(0) \o About("Invalidate", 0)]
 \* The first victim's write may fail, and then the second's is tried.
 TwoVictims == [A |-> Take(2)]
 Converting == [A |-> Take(0) \o Share(0) \o About("Convert", 0) \o About("Convert", 0), B |-> Stream(0) \o Take(0) \o Own(0)]
@@ -64,6 +66,8 @@ WaitsForIo(p) == Within(p, {"AwaitHandle"}) /\ (Blocked(p) \/ At(p, "LockRing"))
 Awaits(p, h) == WaitsForIo(p) /\ OnRef("AwaitHandle", RefTo(h)) \in Elements(actor[p].todo)
 
 CombinedWrite == \E h \in WriteIos: Len(io[h].buffers) > 1
+CheckpointFailed == \E p \in Backends: At(p, "EndCheckpoint") /\ Has(p, "failed")
+ForgettingWaitsForTheDead == \E p, q \in Backends: AwaitsFileLock(p) /\ HasFileLock(q) /\ Dead(q)
 ShortWrite == \E h \in WriteIos: io[h].moved \in 1..(Len(io[h].buffers) - 1)
 LeftForLater == \E p \in Backends: At(p, "ConfirmWrite") /\ Task(p).options = {"wait"}
 DirtyAgainAtConfirm ==

@@ -79,13 +79,13 @@ CallWaitRead(p) ==
         IsPinnedRun(p, call.buffers) /\ Enter(p, <<OnBuffers("WaitRead", call.buffers, {})>>)
     /\ UNCHANGED sharedVars
 
-\* A duty.  The host has filled the page itself, or gives the claim up.
+\* A duty.  The host has read the page from the file itself, or gives the claim up.
 EndClaim(p) ==
     /\ Free(p)
     /\ \E buf \in actor[p].hostClaims, good \in BOOLEAN:
         LET \* @type: ($actor, Seq($task)) => Bool;
             Finally(me, wake) == actor' = [actor EXCEPT ![p] = [me EXCEPT !.todo = wake]]
-        IN /\ ~header[buf].valid /\ EndOwnClaim(p, buf, good, Finally)
+        IN /\ ~header[buf].valid /\ (good => InFile(BlockIn(buf))) /\ EndOwnClaim(p, buf, good, Finally)
            /\ frame' = [frame EXCEPT ![buf].page = IF good THEN file.cache[BlockIn(buf)] ELSE Junk,
                                      ![buf].filledIn = IF good THEN epoch ELSE 0]
     /\ UNCHANGED history

@@ -9,9 +9,10 @@
 (***************************************************************************)
 EXTENDS Locking
 
-\* The call that added this block to the file has yet to return.
+\* The call that added this block to the file has yet to return, or was killed first.
 Growing(block) ==
-    \E p \in Writers: At(p, "NoteCleaned") /\ block \in Task(p).blocks /\ history.latest[block] = 1
+    /\ history.latest[block] = 1
+    /\ \E p \in Writers: actor[p].todo # <<>> /\ Task(p).op = "NoteCleaned" /\ block \in Task(p).blocks
 
 \* Each block's last change, if it was made through the pool.
 OwnChanges ==

@@ -60,7 +60,7 @@ AfterExtending(added) == <<[Counting(1)[1] EXCEPT !.blocks = added]>>
 
 \* It leaves alone a block that is in the file, or that somebody has made in the pool.
 ExtendFile(p) ==
-    /\ Free(p)
+    /\ Free(p) /\ ~BeingForgotten
     /\ \E call \in Calls(p, "Extend"):
         LET added == {block \in call.blocks: history.latest[block] = 0}
         IN /\ file' = [file EXCEPT !.cache = [b \in Blocks |-> IF b \in added THEN Page(b, 1) ELSE @[b]],
@@ -186,14 +186,18 @@ FileIos(p) ==
                                      /\ io[h].kind = "sync" \/ RefTo(h) \in actor[p].awaited}}
 ToAwaitOfFile(p) == FileIos(p)
 
+\* Staged IO is submitted in any case, before the wait for the file's lock.
 AwaitFileHandle(p) ==
     /\ At(p, "EndForget") /\ ~Has(p, "failed")
-    /\ \E ref \in ToAwaitOfFile(p): Then(p, WaitOnRef(p, ref) \o <<Task(p)>>)
+    /\ \/ \E ref \in ToAwaitOfFile(p): Then(p, WaitOnRef(p, ref) \o <<Task(p)>>)
+       \/ FileIos(p) = {} /\ actor[p].staged # <<>> /\ Then(p, SubmitFirst(p) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
 
 \* A checkpoint has the file's lock from StartSync or RetrySync until it has defined that sync, and
 \* the end of forgetting has it too.  So forgetting waits for no other part of a checkpoint.
-StartingSync == \E q \in Backends: Within(q, {"EndSync"}) /\ Within(q, {"Define"})
+HasFileLock(q) == Within(q, {"EndSync"}) /\ Within(q, {"Define"})
+StartingSync == \E q \in Backends: HasFileLock(q)
+AwaitsFileLock(p) == At(p, "EndForget") /\ ~Has(p, "failed") /\ FileIos(p) = {} /\ actor[p].staged = <<>> /\ StartingSync
 MayEndForget(p) == FileIos(p) = {} /\ ~StartingSync
 
 \* @type: Seq($task) => Seq($task);

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* A backend that abandons a call, gives up all that it holds, or exits.   *)
 (***************************************************************************)
-EXTENDS Application, HandleSupply
+EXTENDS Files, HandleSupply
 
 \* Defining through submitting, completing, holding a ring and owing a wake-up
 \* are critical sections.  Everywhere else in a read a backend can stop, even asleep.
@@ -20,7 +20,7 @@ WaitTimesOut(p) ==
 
 \* Where a waiter looks at the clock and for poison.  Whatever it waits for is
 \* then bound to announce itself: see EventLoop.
-AtEndOfPatience(p) == At(p, "Sleep") \/ (At(p, "AwaitHandle") /\ "timed out" \in Task(p).options)
+AtEndOfPatience(p) == At(p, "Sleep") \/ (At(p, "AwaitHandle") /\ Has(p, "timed out")) \/ AwaitsFileLock(p)
 
 \* Draining, a checkpoint and forgetting a file outlast the deadline.
 HeedsDeadline(p) ==
@@ -56,6 +56,24 @@ AbandonCall(p) ==
                                           !.list = IF HasList(p) THEN @ ELSE NoList,
                                           !.covered = 0, !.victim = IF goesOn THEN @ ELSE 0])
     /\ history' = [history EXCEPT !.doomed = {d \in @: d[1] # p}]
+    /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
+
+\* The buffers that p's next step may pin.
+\* @type: Str => Set(Int);
+ToPin(p) ==
+    IF At(p, "Lookup") \/ At(p, "Install") THEN Wanted(p)
+    ELSE IF AtPage(p) THEN {TaskPage(p).buffer}
+    ELSE IF At(p, "LookUpBlock") THEN UNION {Current(block): block \in Task(p).blocks} ELSE {}
+
+\* The buffer can count no more pins.  A window leaves the page, and anything else fails.
+\* Untraced: no traced run comes near that many pins
+RefusePin(p) ==
+    /\ \E buf \in ToPin(p): HeaderPin(header[buf]).outcome = "PIN_LIMIT"
+    /\ IF At(p, "Visit") /\ Has(p, "output")
+       THEN UNCHANGED history /\ IF Has(p, "window") THEN Visited(p, actor[p], <<>>) ELSE FailOn(p, TaskPage(p), <<>>)
+       ELSE /\ actor' = [actor EXCEPT ![p].todo = AfterError(@), ![p].want = IF Within(p, {"FindVictim"}) THEN @ ELSE NoRequest,
+                                      ![p].vow = IF Within(p, {"EndCheckpoint"}) THEN @ ELSE NoVow]
+            /\ history' = [history EXCEPT !.doomed = {d \in @: d[1] # p}]
     /\ UNCHANGED <<poolVars, epoch, syncs, file, durable>>
 
 \* Staged IO is submitted, since others may hold its reference.  IO in flight is
@@ -104,7 +122,7 @@ DropPins(p) ==
                 /\ ThenAs(p, WithoutPin(actor[p], buf), <<Task(p)>>)
     /\ UNCHANGED <<frame, handleVars, otherVars>>
 
-GivingUpStep(p) == AbortBufferIO(p) \/ DropPins(p)
+GivingUpStep(p) == RefusePin(p) \/ AbortBufferIO(p) \/ DropPins(p)
 Leaving(p) == AbandonCall(p) \/ GiveUp(p) \/ Exit(p) \/ Attach(p)
 
 =============================================================================

@@ -44,7 +44,7 @@
 (* "Implied by" the one on whose account a trace takes it, and "Untraced"  *)
 (* says why no trace has it.                                               *)
 (***************************************************************************)
-EXTENDS Submission, Reading, Files, Supervision
+EXTENDS Submission, Reading, Supervision
 
 \* The file as the pool finds it.
 FirstPages == [block \in Blocks |-> Page(block, 1)]

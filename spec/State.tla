@@ -234,6 +234,7 @@ NewHistory(pages, promised) ==
 
 RefTo(h) == [handle |-> h, generation |-> handle[h].generation]
 IdleHandles(p) == {h \in HandlesOf(p): handle[h].state = "IDLE"}
+IdleCount(p) == Cardinality(IdleHandles(p))
 BlockIn(buf) == frame[buf].tag.block
 EntryOf(buf) == [buffer |-> buf, block |-> BlockIn(buf)]
 
@@ -241,9 +242,14 @@ EntryOf(buf) == [buffer |-> buf, block |-> BlockIn(buf)]
 \* @type: Seq(Int) => Bool;
 IsRun(buffers) == buffers # <<>> /\ \A i \in DOMAIN buffers: BlockIn(buffers[i]) = BlockIn(buffers[1]) + i - 1
 
-\* The places at which runs of consecutive blocks begin among these buffers.  Each run needs an IO.
+\* Those of these distinct buffers at which a run breaks off, before the last.
 \* @type: Seq(Int) => Set(Int);
-RunStarts(buffers) == {i \in DOMAIN buffers: i = 1 \/ BlockIn(buffers[i]) # BlockIn(buffers[i - 1]) + 1}
+RunBreaks(buffers) ==
+    {buf \in Buffers: \E i \in DOMAIN buffers: buffers[i] = buf /\ i < Len(buffers) /\ BlockIn(buffers[i + 1]) # BlockIn(buf) + 1}
+
+\* How many runs are left once the leading buffers in `issued` have gone.  Each needs an IO.
+\* @type: (Seq(Int), Set(Int)) => Int;
+RunCount(buffers, issued) == IF Elements(buffers) \subseteq issued THEN 0 ELSE Cardinality(RunBreaks(buffers) \ issued) + 1
 
 Dead(a) == actor[a].status \in {"killed", "missed"}
 Poisoned == \E p \in Backends: actor[p].status = "missed"

@@ -9,9 +9,7 @@ EXTENDS WorkerQueue
 \* most for one IO, can cut a run short, but the window has kept handles for the rest.
 RunLengths(p) ==
     LET claims == actor[p].claims
-    IN {n \in DOMAIN claims:
-          /\ IsRun(SubSeq(claims, 1, n))
-          /\ Cardinality(RunStarts(SubSeq(claims, n + 1, Len(claims)))) <= Cardinality(IdleHandles(p))}
+    IN {n \in DOMAIN claims: IsRun(SubSeq(claims, 1, n)) /\ RunCount(claims, Elements(SubSeq(claims, 1, n))) <= IdleCount(p)}
 
 \* A writer's own pins go once the IO has its own.
 Define(p) ==

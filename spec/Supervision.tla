@@ -28,7 +28,8 @@ Poison(p) ==
     /\ UNCHANGED sharedVars
 
 \* A supervisor may poison the pool at any time, but only a waiter is sure to.
-Notice(p) == Poison(p) /\ \E q \in Backends: ~Dead(q) /\ (actor[q].asleep # NoChannel \/ At(q, "WaitInKernel"))
+Notice(p) ==
+    Poison(p) /\ \E q \in Backends: ~Dead(q) /\ (actor[q].asleep # NoChannel \/ At(q, "WaitInKernel") \/ AwaitsFileLock(q))
 
 \* The two ways in which a time limit ends a wait, and the giving up that follows.
 TimeLimit(p) == Poisoned /\ (WaitTimesOut(p) \/ WakeSpuriously(p))

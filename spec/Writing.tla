@@ -20,7 +20,7 @@ Window(pages, options) == OnPages("Visit", pages, {"output", "window", "fresh", 
 \* A window claims no more runs than it has idle handles for, so that issuing them cannot wait.
 HasRoom(p) ==
     LET claims == actor[p].claims
-    IN \/ Cardinality(RunStarts(claims)) < Cardinality(IdleHandles(p))
+    IN \/ RunCount(claims, {}) < IdleCount(p)
        \/ claims # <<>> /\ TaskPage(p).block = BlockIn(claims[Len(claims)]) + 1
 
 AtPage(p) == At(p, "Visit") /\ Task(p).pages # <<>> /\ (Has(p, "window") => HasRoom(p))

@@ -94,7 +94,7 @@ def test_claims(read):
     claims = [*TRUE_CLAIMS, *FALSE_CLAIMS, *UNDEFINED_CLAIMS]
     goals = Goals(read(Properties=" /\\ ".join(f"({claim})" for claim in claims)), GROUP)
     asked = [goal for goal in goals if "follows from" in goal.what]
-    proved = [prover.attempt(g).used is not None for g, prover in provers(asked, goals.facts)]
+    proved = [prover.attempt(g).used is not None for g, prover in provers(asked)]
     assert [claim for claim, holds in zip(claims, proved, strict=True) if holds] == TRUE_CLAIMS
 
 

@@ -32,6 +32,18 @@ TasksHaveTheirLocks ==
         /\ t.op \in {"Unlock", "ClaimOutput", "Downgrade", "CountPins"} => t.buffers[1] \in actor[a].locks
         /\ t.op = "EndCheckpoint" => CheckpointLock \in actor[a].locks
 
+\* Only its holder can downgrade a lock, and doing so gives the page up.
+ChangersAreAlone ==
+    \A a \in Backends:
+        /\ \A buf \in actor[a].taken: lock[buf].exclusive
+        /\ \A t \in TasksOf(a):
+            /\ t.op \in {"TakePage", "Downgrade"} => lock[t.buffers[1]].exclusive
+            /\ t.op = "ClaimOutput" => ~lock[t.buffers[1]].exclusive
+            /\ t.op = "CountPins" => t.buffers[1] \in actor[a].taken
+
+\* A page is taken only when no IO is in progress, and a claim for output needs its lock.
+TakenIsStill == StillUnderWrite
+
 \* The host cannot drop the pin of a page that it has locked, and the library unlocks before it unpins.
 LockedIsPinned == \A p \in Backends: \A buf \in actor[p].locks \ {CheckpointLock}: HasPin(p, buf)
 
@@ -77,7 +89,7 @@ SleepersAreKnown ==
 
 WakersAreSound ==
     /\ HoldersAreCounted /\ NoLockIsTakenTwice /\ TasksHaveTheirLocks /\ LockedIsPinned /\ OnlyWaitersQueue
-    /\ ReservationsAreKnown
+    /\ ChangersAreAlone /\ TakenIsStill /\ ReservationsAreKnown
     /\ PrivateChannelsStayPrivate /\ WakeUpsAreBare /\ SleepersAreKnown
 
 =============================================================================

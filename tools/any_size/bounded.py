@@ -14,7 +14,7 @@ MODULE = "LargeBugs"
 
 
 def instances() -> list[ModelCheck]:
-    helpers = [CONSTANTS, TYPES, *(group.helpers for group in GROUPS.values())]
+    helpers = [CONSTANTS, TYPES, *(group.helpers for group in GROUPS.values()), "WaitsLeadToAStep"]
     return [
         replace(
             check,

@@ -60,13 +60,13 @@ def _is_shifted(term: Term, variable: Term) -> bool:
 
 @cache
 def _hints(quantifier: Term, wide: bool) -> tuple[Sequence[_Trigger], Sequence[Term]]:
-    """Its triggers, and the terms that its variable is said to equal."""
+    """Its triggers, and the terms that its variable is said to equal, or else to be bounded by."""
     variable, body = quantifier.args
     triggers: dict[_Trigger, None] = {}
-    compared: dict[Term, None] = {}
+    compared: dict[str, dict[Term, None]] = {"=": {}, "<=": {}}
     for term in subterms(body, enter=lambda term: variable in term.free):
-        if term.op == "=" and variable in term.args:
-            compared |= dict.fromkeys(a for a in term.args if a.free <= quantifier.free)
+        if term.op in compared and variable in term.args:
+            compared[term.op] |= dict.fromkeys(a for a in term.args if a.free <= quantifier.free)
         for n, path in enumerate(_paths(term.label, len(term.args)) if term.op == "symbol" else ()):
             last, before = term.args[n], term.args[:n]
             if _is_shifted(last, variable) and last.free <= body.free:
@@ -74,7 +74,9 @@ def _hints(quantifier: Term, wide: bool) -> tuple[Sequence[_Trigger], Sequence[T
                 known = all(each.free <= quantifier.free for each in before)
                 triggers[_Trigger(path, before if known else None, offset)] = None
     direct = [each for each in triggers if each.offset is ZERO]
-    return [*triggers] if wide or not direct else direct, [*compared]
+    if direct and not wide:
+        return direct, [*compared["="]]
+    return [*triggers], [*compared["="], *compared["<="]]
 
 
 class Candidate:
@@ -164,6 +166,8 @@ class Candidate:
 
     def range(self, quantifier: Term, bound: dict[Term, int]) -> Mapping[int, Term]:
         """The values to try for its variable, each with a term that has it."""
+        if quantifier.args[0].sort == BOOL:
+            return {each: literal(each) for each in (False, True)}
         triggers, compared = _hints(quantifier, self._wide)
         found: dict[int, Term] = {}
         for path, before, offset in triggers:

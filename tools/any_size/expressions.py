@@ -136,7 +136,7 @@ class Evaluator:
         self._totals = {name for name in module.definitions.values() if outline(name) == _TOTAL}
         self.constants: dict[str, Value] = {}
         self._constant: dict[Name | Node, Value] = {}
-        self._forms: Mapping[str, Callable[[Node, Scope], Value]] = {
+        self.forms: dict[str, Callable[[Node, Scope], Value]] = {
             "literal": lambda node, _: Scalar(terms.literal(node.literal)),
             "name": self._name,
             "$SetEnumerate": self._enumeration,
@@ -165,7 +165,7 @@ class Evaluator:
 
     def value(self, node: Node, scope: Scope) -> Value:
         try:
-            if form := self._forms.get(node.op):
+            if form := self.forms.get(node.op):
                 return form(node, scope)
             if node.op == "Cardinality":
                 counted = as_set(self.value(node.args[0], scope))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from tools.any_size import laws
+from tools.any_size.claims import Claims
 from tools.any_size.groups import GROUPS, Group
 from tools.any_size.steps import Step
 from tools.any_size.syntax import Module
@@ -12,6 +13,7 @@ from tools.any_size.system import CONSTANTS, INIT, TYPES, Clause, System, clause
 from tools.any_size.terms import TRUE, Term, and_, digest, subterms
 
 _IN_DOMAIN = "applies each operator within its domain"
+_FOLLOWS = "follows from the helper invariants"
 
 
 @dataclass(frozen=True)
@@ -70,21 +72,37 @@ class Goals:
         return [Fact(clause, self.plain.holds(clause).term) for clause in found]
 
     def __iter__(self) -> Iterator[Goal]:
-        yield from self._of_states()
+        yield from self._of_domains()
+        yield from self.of_claims()
         for step in () if self._group.assumed else self.careful.steps:
             yield from self._of_types(step)
         for step in self.plain.steps:
             yield from self.of_helpers(step)
 
-    def _of_states(self) -> Iterator[Goal]:
+    def _of_domains(self) -> Iterator[Goal]:
         """Each clause is defined wherever those before it hold, so elsewhere it needs no care."""
         first = len(self.facts) - len(self.own) if self._group.assumed else 0
         for position, fact in enumerate(self.facts[first:], first):
             defined = self.careful.holds(fact.clause).defined
             yield _goal(f"{fact.clause} {_IN_DOMAIN}", defined, self.facts[:position])
+
+    def of_claims(self) -> Iterator[Goal]:
+        """A lemma is only a formula on the way, so it does not have to be defined."""
+        facts, claims = self.facts, Claims(self.careful)
+        for clause in clauses(self._module, self._group.lemmas) if self._group.lemmas else ():
+            lemma = Fact(clause, claims.truth(clause).term)
+            yield _goal(f"{clause} {_FOLLOWS}", lemma.term, self._reasons(clause, facts))
+            facts = [*facts, lemma]
         for clause in clauses(self._module, self._group.properties):
-            holds = and_(*self.careful.holds(clause))
-            yield _goal(f"{clause} follows from the helper invariants", holds, self.facts)
+            claim = claims.truth(clause)
+            yield _goal(f"{clause} {_IN_DOMAIN}", claim.defined, self.facts)
+            yield _goal(f"{clause} {_FOLLOWS}", claim.term, self._reasons(clause, facts))
+
+    def _reasons(self, clause: Clause, facts: Sequence[Fact]) -> Sequence[Fact]:
+        if clause.reasons is None:
+            return facts
+        cited = {reason.node.place for reason in clause.reasons}
+        return [*self._constants, *self._types, *(f for f in facts if f.clause.node.place in cited)]
 
     def _before(self, step: Step) -> Sequence[Fact]:
         return self._constants if step.action == INIT else self.facts

@@ -9,12 +9,13 @@ MODULE = "AnySize"
 @dataclass(frozen=True)
 class Group:
     """`helpers` is proved from itself and from the helpers of the groups that are `assumed`, and
-    `properties` follows from them all. A group that assumes none also proves Types."""
+    `properties` follows from them all, by way of `lemmas`. A group that assumes none also proves Types."""
 
     claim: str
     helpers: str
     properties: str
     assumed: Sequence[str] = ()
+    lemmas: str = ""
     cost: float = 60
 
 
@@ -33,5 +34,18 @@ GROUPS = {
         "PageHelpers",
         "PageProperties",
         ["ownership"],
+    ),
+    "checkpoints": Group(
+        "No update is lost, and a finished checkpoint survives a crash",
+        "CheckpointHelpers",
+        "CheckpointProperties",
+        ["ownership", "wake-ups", "pages"],
+    ),
+    "deadlock": Group(
+        "No deadlock: each wait leads to a step of the library, the device or a host's duty",
+        "DeadlockHelpers",
+        "DeadlockProperties",
+        ["ownership", "wake-ups"],
+        lemmas="DeadlockLemmas",
     ),
 }

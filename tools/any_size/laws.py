@@ -7,7 +7,7 @@ docs/soundness.md lists the laws.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from itertools import combinations, count, product
 
 from tools.any_size import terms
 from tools.any_size.syntax import UnsupportedError
@@ -32,14 +32,17 @@ from tools.any_size.terms import (
     symbol,
 )
 from tools.any_size.values import (
+    YES,
     Member,
     Scalar,
     Seq,
     Set,
     Supply,
     Value,
+    as_number,
     both,
     bound,
+    every,
     narrowed,
     provided,
     sample,
@@ -71,19 +74,20 @@ def chosen(source: Set, test: Callable[[Value], Scalar]) -> tuple[Value, Scalar]
     numbers = count()
     value = with_scalars(element, lambda sort: symbol(f"{name} {next(numbers)}", parameters, sort))
     it_fits = substitute(fits, {x: part.term for x, part in zip(own, scalars(value), strict=True)})
-    law = implies(exists(own, fits), it_fits)
+    choice = some(source.members, test)
+    law = implies(choice.term, it_fits)
     if source.finite and isinstance(element, Scalar) and element.term.sort == INT:
         law = and_(law, _has_least(source))
     _laws.setdefault(name, forall(terms.free_in(law), law))
     # The symbol stands in the claim, so that its laws come with it.
-    return value, Scalar(it_fits, some(source.members, test).defined)
+    return value, Scalar(it_fits, choice.defined)
 
 
 def _has_least(numbers: Set) -> Term:
-    least, other = terms.variable(INT), terms.variable(INT)
-    has_least, has_other = (numbers.has(Scalar(each)).term for each in (least, other))
-    is_least = and_(has_least, forall([other], implies(has_other, at_most(least, other))))
-    return or_(forall([other], not_(has_other)), exists([least], is_least))
+    def is_least(least: Value) -> Scalar:
+        return every(numbers.members, lambda n: Scalar(at_most(as_number(least).term, as_number(n).term)))
+
+    return implies(some(numbers.members, lambda _: YES).term, some(numbers.members, is_least).term)
 
 
 def selection(whole: Seq, test: Callable[[Value], Scalar]) -> Seq:
@@ -194,20 +198,22 @@ def _bounds(of: _Sum) -> Term:
 def _difference(a: _Sum, b: _Sum) -> Term:
     """Two sums differ in two terms, or by the one term in which they may."""
     x, y, z = (a.point() for _ in range(3))
-    given = a.parameters
+    # Sums of one family are compared for the same parameters, and others for any.
+    ours = a.parameters
+    alike = [p.sort for p in ours] == [p.sort for p in b.parameters]
+    theirs = ours if alike else [terms.variable(p.sort) for p in b.parameters]
 
     def gap(point: Sequence[Term]) -> Term:
-        return terms.minus(a.weight_of(given, point), b.weight_of(given, point))
+        return terms.minus(a.weight_of(ours, point), b.weight_of(theirs, point))
 
     twice = exists(y, and_(_apart(x, y), not_(equal(gap(x), ZERO)), not_(equal(gap(y), ZERO))))
     elsewhere = forall(z, or_(not_(_apart(x, z)), equal(gap(z), ZERO)))
-    once = and_(elsewhere, equal(terms.minus(a.total(given), b.total(given)), gap(x)))
-    return forall(given, exists(x, or_(twice, once)))
+    once = and_(elsewhere, equal(terms.minus(a.total(ours), b.total(theirs)), gap(x)))
+    return forall(dict.fromkeys([*ours, *theirs]), exists(x, or_(twice, once)))
 
 
 def _comparable(a: _Sum, b: _Sum) -> bool:
-    sorts = [([p.sort for p in s.parameters], [x.sort for x in s.own], s.origin) for s in (a, b)]
-    return sorts[0] == sorts[1]
+    return a.origin == b.origin and [x.sort for x in a.own] == [x.sort for x in b.own]
 
 
 def needed(claims: Iterable[Term]) -> dict[str, Term]:
@@ -225,6 +231,7 @@ def needed(claims: Iterable[Term]) -> dict[str, Term]:
 
 
 def differences(names: Iterable[str], known: Iterable[str]) -> list[Term]:
-    """Relates each of these sums to the known ones that the same expression gave."""
+    """Relates each of these sums to the others that the same expression gave."""
     new, old = ([_sums[name] for name in each if name in _sums] for each in (names, known))
-    return [_difference(a, b) for a in new for b in old if a is not b and _comparable(a, b)]
+    pairs = [*product(new, old), *combinations(new, 2)]
+    return [_difference(a, b) for a, b in pairs if _comparable(a, b)]

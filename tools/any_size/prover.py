@@ -133,10 +133,12 @@ class Prover:
             return converse(self._solver, Lemmas(self._instances), question, size)
 
 
-def provers(goals: Iterable[Goal], facts: Sequence[Fact]) -> Iterator[tuple[Goal, Prover]]:
+def provers(goals: Iterable[Goal]) -> Iterator[tuple[Goal, Prover]]:
     """Each step has a Z3 of its own, which is not slowed by the terms of other steps."""
     experience = Experience()
-    for given, alike in groupby(goals, lambda goal: goal.given):
+    for (given, _), group in groupby(goals, lambda goal: (goal.given, goal.step or goal)):
+        alike = [*group]
+        facts = max((goal.facts for goal in alike), key=len)
         with Solver() as solver:
             prover = Prover(solver, given, facts, experience)
             yield from ((goal, prover) for goal in alike)

@@ -41,7 +41,7 @@ def prove(name: str, module: Module, group: Group, cache: Path) -> str:
     left = [goal for goal in everything if not proofs.has(goal)]
     failures: dict[str, None] = {}
     example, shown = "", time.monotonic()
-    for done, (goal, prover) in enumerate(provers(left, goals.facts), start=1):
+    for done, (goal, prover) in enumerate(provers(left), start=1):
         if (answer := prover.attempt(goal)).used is not None:
             proofs.used[goal.key] = answer.used
         else:

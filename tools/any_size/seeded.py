@@ -3,9 +3,10 @@
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from tools.any_size.goals import Goals
-from tools.any_size.groups import GROUPS
+from tools.any_size.groups import GROUPS, Group
 from tools.any_size.prover import provers
 from tools.any_size.syntax import Module
 from tools.any_size.system import clauses
@@ -18,10 +19,12 @@ BUGS_FILE = ROOT / "model/any_size/bugs.toml"
 
 @dataclass(frozen=True)
 class Bug:
+    """With it, `action` breaks a helper. If there is no action, a lemma or a property fails."""
+
     name: str
     plants: Mapping[str, str]
-    action: str
-    helper: str
+    claim: str
+    action: str = ""
 
 
 def bugs() -> list[Bug]:
@@ -29,28 +32,32 @@ def bugs() -> list[Bug]:
     found = []
     for name, entry in tomllib.loads(BUGS_FILE.read_text("utf-8-sig")).items():
         plants = entry.get("plants") or known.get(name)
-        if not plants or len(breaks := entry.get("breaks", "").split()) != 2:
-            raise ToolError(f'{BUGS_FILE.name}: {name} needs plants, and breaks = "Action Helper"')
-        found.append(
-            Bug(name, {k: v.removeprefix("<-").strip() for k, v in plants.items()}, *breaks)
-        )
+        if not plants or len(breaks := entry.get("breaks", "").split()) not in (1, 2):
+            raise ToolError(f'{BUGS_FILE.name}: {name} needs plants, and breaks = "Action Helper" or "Property"')
+        overrides = {k: v.removeprefix("<-").strip() for k, v in plants.items()}
+        found.append(Bug(name, overrides, *reversed(breaks)))
     return found
 
 
+def _home(module: Module, bug: Bug) -> Group:
+    for group in GROUPS.values():
+        lists = [group.helpers] if bug.action else filter(None, [group.lemmas, group.properties])
+        if any(clause.name == bug.claim for each in lists for clause in clauses(module, each)):
+            return group
+    kind = "helper invariant" if bug.action else "lemma or property"
+    raise ToolError(f"{BUGS_FILE.name}: {bug.name}: no {kind} is called {bug.claim}")
+
+
+def _is_caught(module: Module, bug: Bug) -> bool:
+    planted = Goals(replace(module, overrides=bug.plants), _home(module, bug))
+    steps = (step for step in planted.plain.steps if step.action == bug.action)
+    goals = chain.from_iterable(map(planted.of_helpers, steps)) if bug.action else planted.of_claims()
+    chosen = (goal for goal in goals if f" {bug.claim} (" in f" {goal.what}")
+    return any(prover.small_counterexample(goal) for goal, prover in provers(chosen))
+
+
 def catch_bugs(module: Module) -> str:
-    homes = {c.name: group for group in GROUPS.values() for c in clauses(module, group.helpers)}
-    listed, missed = bugs(), []
-    for bug in listed:
-        if bug.helper not in homes:
-            raise ToolError(
-                f"{BUGS_FILE.name}: {bug.name}: no helper invariant is called {bug.helper}"
-            )
-        planted = Goals(replace(module, overrides=bug.plants), homes[bug.helper])
-        steps = [step for step in planted.plain.steps if step.action == bug.action]
-        goals = (goal for step in steps for goal in planted.of_helpers(step))
-        chosen = (goal for goal in goals if goal.own and goal.own.clause.name == bug.helper)
-        if not any(prover.small_counterexample(g) for g, prover in provers(chosen, planted.facts)):
-            missed.append(f"with {bug.name}, nothing shows that {bug.action} breaks {bug.helper}")
-    if missed:
-        raise ToolError("\n".join(missed))
+    listed = bugs()
+    if missed := [bug for bug in listed if not _is_caught(module, bug)]:
+        raise ToolError("\n".join(f"nothing shows that {bug.name} breaks {bug.claim}" for bug in missed))
     return f"{len(listed)} bugs"

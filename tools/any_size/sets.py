@@ -229,7 +229,7 @@ def subsets(source: Set) -> Set:
             )
             return Scalar(held, and_(*(part.defined for part in parts)))
 
-        return typed(_like(source), has, finite=True)
+        return replace(typed(_like(source), has, finite=True), within=source)
 
     def has(value: Value) -> Scalar:
         return subset(as_set(value), source) if as_set(value).finite else UNDEFINED

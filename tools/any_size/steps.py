@@ -7,7 +7,7 @@ from itertools import count
 from tools.any_size.expressions import Evaluator, Operator, Scope, at_line
 from tools.any_size.syntax import Name, Node, UnsupportedError
 from tools.any_size.terms import FALSE, TRUE, Term, and_
-from tools.any_size.values import Scalar, Set, Shape, Value, as_set, conjunction, negation
+from tools.any_size.values import Scalar, Set, Shape, Supply, Value, as_set, conjunction, negation
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,7 @@ class Step:
     guards: Sequence[Scalar] = ()
     state: Mapping[str, Value] = field(default_factory=dict)  # afterwards
     choices: Sequence[tuple[str, Value]] = ()
+    variables: Sequence[Term] = ()  # in the choices, if a Supply made those
     named: bool = False  # Only disjunctions lead from Next to the definition of an action.
 
     @property
@@ -33,10 +34,11 @@ class Step:
 
 
 class Splitter:
-    """With `initial`, it is a variable without a prime that can be assigned."""
+    """With `initial`, it is a variable without a prime that can be assigned. With `supply`, that
+    makes the choices."""
 
-    def __init__(self, evaluator: Evaluator, *, initial: bool) -> None:
-        self._evaluator, self._initial = evaluator, initial
+    def __init__(self, evaluator: Evaluator, *, initial: bool, supply: Supply | None = None) -> None:
+        self._evaluator, self._initial, self._supply = evaluator, initial, supply
 
     def steps(self, node: Node, scope: Scope, step: Step) -> Iterator[Step]:
         """An impossible step is cut short, and kept since its guard still has to be defined."""
@@ -60,7 +62,7 @@ class Splitter:
             yield from self.steps(*evaluator.enter(node, scope), named)
         elif node.op in ("=", "\\in") and (target := self._target(node.args[0], scope, step)):
             value = evaluator.value(node.args[1], scope)
-            options = [(step, value)] if node.op == "=" else _choose(target, as_set(value), step)
+            options = [(step, value)] if node.op == "=" else [*self._choose(target, as_set(value), step)]
             yield from (replace(way, state={**way.state, target: new}) for way, new in options)
         elif node.primed:
             yield from self._branches(node, scope, step)
@@ -83,7 +85,7 @@ class Splitter:
         if node.op == "/=" and node.args[1].op == "$SetEnumerate" and not node.args[1].args:
             source = as_set(self._evaluator.value(node.args[0], scope))
             if not source.finite:
-                yield from (way for way, _ in _choose("some", source, step))
+                yield from (way for way, _ in self._choose("some", source, step))
                 return
         yield step.given(self._evaluator.truth(node, scope))
 
@@ -117,20 +119,18 @@ class Splitter:
             yield from self.steps(node.args[0], scope, step)
             return
         name, domain = node.binders[done]
-        for way, value in _choose(name.text, as_set(self._evaluator.value(domain, scope)), step):
+        for way, value in self._choose(name.text, as_set(self._evaluator.value(domain, scope)), step):
             yield from self._chosen(node, scope.with_(name, value), way, done + 1)
 
+    def _choose(self, name: str, source: Set, step: Step) -> Iterator[tuple[Step, Value]]:
+        numbers = count()
 
-def _choose(name: str, source: Set, step: Step) -> list[tuple[Step, Value]]:
-    numbers = count()
+        def constants(shape: Shape) -> tuple[Sequence[Term], Value]:
+            return (), shape(f"{name}@{len(step.choices)}@{next(numbers)}", ())
 
-    def constants(shape: Shape) -> tuple[Sequence[Term], Value]:
-        return (), shape(f"{name}@{len(step.choices)}@{next(numbers)}", ())
-
-    return [
-        (replace(step.given(m.guard), choices=[*step.choices, (name, m.element)]), m.element)
-        for m in source.members(constants)
-    ]
+        for m in source.members(self._supply or constants):
+            choices, variables = [*step.choices, (name, m.element)], [*step.variables, *m.variables]
+            yield replace(step.given(m.guard), choices=choices, variables=variables), m.element
 
 
 def _variables(node: Node) -> list[str]:

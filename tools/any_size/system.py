@@ -1,7 +1,7 @@
 """A specification's state, steps and invariants, as terms."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tools.any_size import sets, terms
@@ -25,12 +25,14 @@ from tools.errors import ToolError
 
 # The module must define these. The first two give each constant and variable its type.
 CONSTANTS, TYPES, INIT, NEXT = "Constants", "Types", "Init", "Next"
+_BY = "By"
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
     name: str
     node: Node
+    reasons: Sequence["Clause"] | None = None  # `By(reasons, clause)` limits its proof to these
 
     def __str__(self) -> str:
         return f"{self.name} ({self.node.place})"
@@ -45,6 +47,9 @@ def clauses(module: Module, name: str) -> list[Clause]:
         elif node.op in ("$ConjList", "\\land"):
             for part in node.args:
                 yield from split(part, within)
+        elif node.name and node.name.text == _BY:
+            reasons = [*split(node.args[0], within)]
+            yield from (replace(each, reasons=reasons) for each in split(node.args[1], within))
         else:
             yield Clause(within, node)
 

@@ -66,6 +66,7 @@ class Set:
     members: Members
     finite: bool
     shape: Shape | None = None
+    within: "Set | None" = None  # if it stands for any subset of another
 
 
 @dataclass(frozen=True, eq=False)
