@@ -32,11 +32,13 @@ class Question:
     posed: Sequence[Term]
     laws: Sequence[Term]
     facts: Mapping[Term, Term]
-    first: Sequence[Term]  # the flags of the facts to begin with
+    first: Sequence[Term]  # the flags of the facts to begin with,
+    first_laws: Sequence[Term]  # and the laws to go with them
     likely: Sequence[Term]
 
     def held(self, flags: Sequence[Term]) -> list[Term]:
-        return [*self.posed, *(self.facts[flag] for flag in flags), *self.laws]
+        laws = self.first_laws if len(flags) < len(self.facts) else self.laws
+        return [*self.posed, *(self.facts[flag] for flag in flags), *laws]
 
 
 @dataclass(frozen=True)

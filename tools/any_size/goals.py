@@ -28,8 +28,12 @@ class Fact:
         return digest(self.term)
 
     @cached_property
+    def laws(self) -> dict[str, Term]:
+        return laws.needed([self.term])
+
+    @cached_property
     def symbols(self) -> set[str]:
-        found = subterms(self.term, *laws.needed([self.term]).values())
+        found = subterms(self.term, *self.laws.values())
         return {str(term.label) for term in found if term.op == "symbol"}
 
 

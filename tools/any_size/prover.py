@@ -75,7 +75,7 @@ class Prover:
         self._experience = experience
         self._solver, self._given, self._instances = solver, given, Instances(_settled(given))
         self._flags = {fact.name: terms.symbol(fact.name, (), BOOL) for fact in facts}
-        self._laws = laws.needed(fact.term for fact in facts)
+        self._laws = {name: law for fact in facts for name, law in fact.laws.items()}
         solver.assume(implies(self._flags[fact.name], fact.term) for fact in facts)
         solver.assume([given, *self._laws.values()])
 
@@ -120,12 +120,16 @@ class Prover:
             return Answer([])
         needed = laws.needed([denial, goal.given])
         new = [name for name in needed if name not in self._laws]
-        extra = [*(needed[name] for name in new), *laws.differences(new, self._laws)]
+        differences = laws.differences(new, self._laws)
+        extra = [*(needed[name] for name in new), *differences]
+        likely = {*laws.needed([denial])}.union(*(fact.laws for fact in first))
+        known = self._laws | needed
         question = Question(
             posed=[denial, goal.given],
             laws=[*extra, *self._laws.values()],
             facts={self._flags[fact.name]: fact.term for fact in goal.facts},
             first=[*dict.fromkeys(self._flags[fact.name] for fact in first)],
+            first_laws=[*(law for name, law in known.items() if name in likely), *differences],
             likely=[*([goal.own.term] if goal.own else []), denial, goal.given],
         )
         with self._solver.scope():
