@@ -207,6 +207,6 @@ WaitsDescend ==
     /\ By(TRUE, GroupsHaveALeast /\ PoolHasALeast)
     /\ By(CallersMoveOrWait /\ AllWaitsDescend /\ GroupsHaveALeast, GroupsHaveAMover)
     /\ By(CallersMoveOrWait /\ AllWaitsDescend /\ PoolHasALeast, PoolHasAMover)
-    /\ WaitersRecover
+    /\ By(Calling /\ ProcessesDieTogether, WaitersRecover)
 
 =============================================================================

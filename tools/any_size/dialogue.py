@@ -32,13 +32,12 @@ class Question:
     posed: Sequence[Term]
     laws: Sequence[Term]
     facts: Mapping[Term, Term]
-    first: Sequence[Term]  # the flags of the facts to begin with,
-    first_laws: Sequence[Term]  # and the laws to go with them
+    first: Sequence[Term]  # the flags of the facts to begin with
     likely: Sequence[Term]
+    remote: Sequence[Term]  # more laws, which matter so seldom that they are looked at last
 
     def held(self, flags: Sequence[Term]) -> list[Term]:
-        laws = self.first_laws if len(flags) < len(self.facts) else self.laws
-        return [*self.posed, *(self.facts[flag] for flag in flags), *laws]
+        return [*self.posed, *(self.facts[flag] for flag in flags), *self.laws]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def converse(
 ) -> Answer:
     """With a `size` it proves nothing, and only looks for a counterexample that is so small."""
     flags, asked = question.first, dict[Term, None]()
-    held = question.held(flags)
+    held, remote = question.held(flags), question.remote
     Search(lemmas, Candidate({}), []).repair(question.posed[0], wanted=True)
     for rounds in range(_ROUNDS):
         new, lemmas.new = lemmas.new, []
@@ -86,6 +85,9 @@ def converse(
         if len(flags) < len(question.facts) and (rounds >= _FIRST_ROUNDS or not lemmas.new):
             flags = [*question.facts]
             held = question.held(flags)
+        elif remote and not lemmas.new:
+            solver.assume(remote)
+            held, remote = [*held, *remote], []
         elif not lemmas.new:
             return Answer(counterexample=candidate)
     return Answer()

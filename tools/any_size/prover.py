@@ -61,11 +61,13 @@ class Experience:
         if goal.own:
             self._uses[goal.own.name].update(used | {goal.own.name})
 
+    def served(self, goal: Goal) -> Sequence[Fact]:
+        uses = self._uses[goal.own.name] if goal.own else Counter()
+        least = max(uses.values(), default=1)
+        return [fact for fact in goal.facts if uses[fact.name] * _RAREST_USE >= least]
+
     def promising(self, goal: Goal) -> Sequence[Fact]:
-        if not goal.own:
-            return goal.facts
-        uses = self._uses[goal.own.name]
-        return [f for f in goal.facts if uses[f.name] * _RAREST_USE >= uses[goal.own.name]]
+        return self.served(goal) or goal.facts
 
 
 class Prover:
@@ -122,14 +124,16 @@ class Prover:
         new = [name for name in needed if name not in self._laws]
         differences = laws.differences(new, self._laws)
         extra = [*(needed[name] for name in new), *differences]
-        likely = {*laws.needed([denial])}.union(*(fact.laws for fact in first))
+        served = (fact.laws for fact in self._experience.served(goal))
+        near = {*laws.needed([denial])}.union(*served)
         known = self._laws | needed
+        remote = {name: law for name, law in known.items() if laws.is_sum(name) and name not in near}
         question = Question(
             posed=[denial, goal.given],
-            laws=[*extra, *self._laws.values()],
+            laws=[*(law for name, law in known.items() if name not in remote), *differences],
+            remote=[*remote.values(), *laws.finer(known)],
             facts={self._flags[fact.name]: fact.term for fact in goal.facts},
             first=[*dict.fromkeys(self._flags[fact.name] for fact in first)],
-            first_laws=[*(law for name, law in known.items() if name in likely), *differences],
             likely=[*([goal.own.term] if goal.own else []), denial, goal.given],
         )
         with self._solver.scope():
