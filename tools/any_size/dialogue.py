@@ -14,7 +14,7 @@ from tools.any_size.terms import INT, TRUE, Term
 _ROUNDS, _UNKNOWNS, _WORK = 80, 4000, 20_000_000
 # In the first rounds only the formulas that are likeliest to help are looked at, and for some
 # more only the first facts.
-_NARROW_ROUNDS, _FIRST_ROUNDS = 2, 10
+_NARROW_ROUNDS, _FIRST_ROUNDS = 2, 50
 _LONGEST_SMALL_SEQUENCE = 6
 
 
@@ -86,7 +86,6 @@ def converse(
             flags = [*question.facts]
             held = question.held(flags)
         elif remote and not lemmas.new:
-            solver.assume(remote)
             held, remote = [*held, *remote], []
         elif not lemmas.new:
             return Answer(counterexample=candidate)

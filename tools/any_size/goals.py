@@ -42,6 +42,7 @@ class Goal:
     """`claim` is to follow from `given` and `facts`. Goals with the same `key` say the same."""
 
     what: str
+    subject: str  # the name of the helper, lemma or property that it is about
     key: str
     claim: Callable[[], Term]
     facts: Sequence[Fact]
@@ -52,13 +53,14 @@ class Goal:
 
 def _goal(
     what: str,
+    subject: str,
     claim: Term,
     facts: Sequence[Fact],
     step: Step | None = None,
     given: Term = TRUE,
     own: Fact | None = None,
 ) -> Goal:
-    return Goal(what, digest(given, claim), lambda: claim, facts, step, given, own)
+    return Goal(what, subject, digest(given, claim), lambda: claim, facts, step, given, own)
 
 
 class Goals:
@@ -88,19 +90,19 @@ class Goals:
         first = len(self.facts) - len(self.own) if self._group.assumed else 0
         for position, fact in enumerate(self.facts[first:], first):
             defined = self.careful.holds(fact.clause).defined
-            yield _goal(f"{fact.clause} {_IN_DOMAIN}", defined, self.facts[:position])
+            yield _goal(f"{fact.clause} {_IN_DOMAIN}", fact.clause.name, defined, self.facts[:position])
 
     def of_claims(self) -> Iterator[Goal]:
         """A lemma is only a formula on the way, so it does not have to be defined."""
         facts, claims = self.facts, Claims(self.careful)
         for clause in clauses(self._module, self._group.lemmas) if self._group.lemmas else ():
             lemma = Fact(clause, claims.truth(clause).term)
-            yield _goal(f"{clause} {_FOLLOWS}", lemma.term, self._reasons(clause, facts))
+            yield _goal(f"{clause} {_FOLLOWS}", clause.name, lemma.term, self._reasons(clause, facts))
             facts = [*facts, lemma]
         for clause in clauses(self._module, self._group.properties):
             claim = claims.truth(clause)
-            yield _goal(f"{clause} {_IN_DOMAIN}", claim.defined, self.facts)
-            yield _goal(f"{clause} {_FOLLOWS}", claim.term, self._reasons(clause, facts))
+            yield _goal(f"{clause} {_IN_DOMAIN}", clause.name, claim.defined, self.facts)
+            yield _goal(f"{clause} {_FOLLOWS}", clause.name, claim.term, self._reasons(clause, facts))
 
     def _reasons(self, clause: Clause, facts: Sequence[Fact]) -> Sequence[Fact]:
         if clause.reasons is None:
@@ -115,12 +117,12 @@ class Goals:
         """To be of its type, each part of the new state has to be defined."""
         guard, facts = step.guard, self._before(step)
         if guard.defined is not TRUE:
-            yield _goal(f"the guard of {step.action} {_IN_DOMAIN}", guard.defined, facts, step)
+            yield _goal(f"the guard of {step.action} {_IN_DOMAIN}", TYPES, guard.defined, facts, step)
         for (name, old), fact in zip(self.careful.variables.items(), self._types, strict=True):
             if not step.impossible and step.state[name] is not old:
                 what = f"{step.action} {_IN_DOMAIN}, and gives {name} a value in {fact.clause}"
                 typed = and_(*self.careful.holds(fact.clause, step))
-                yield _goal(what, typed, facts, step, guard.term, fact if fact in facts else None)
+                yield _goal(what, TYPES, typed, facts, step, guard.term, fact if fact in facts else None)
 
     def of_helpers(self, step: Step) -> Iterator[Goal]:
         """A step keeps any clause that mentions nothing which it changes."""
@@ -132,7 +134,7 @@ class Goals:
             if initial or not fact.symbols.isdisjoint(changes):
                 what = f"{step.action} {'establishes' if initial else 'keeps'} {fact.clause}"
                 claim, own = partial(self._after, fact.clause, step), None if initial else fact
-                yield Goal(what, f"{key} {fact.name}", claim, facts, step, guard, own)
+                yield Goal(what, fact.clause.name, f"{key} {fact.name}", claim, facts, step, guard, own)
 
     def _after(self, clause: Clause, step: Step) -> Term:
         return self.plain.holds(clause, step).term

@@ -181,25 +181,18 @@ def total(source: Set, weight: Callable[[Value], Scalar], origin: str) -> Scalar
 
 
 def _bounds(of: _Sum) -> Term:
-    """A sum is 0, or it has a term; and it is at least any term."""
-    x, u = of.point(), of.point()
-    whole = of.total(of.parameters)
-    wx, wu = (of.weight_of(of.parameters, point) for point in (x, u))
-    first = exists(u, below(ZERO, wu))
-    return and_(or_(equal(whole, ZERO), first), at_most(ZERO, whole), forall(x, at_most(wx, whole)))
-
-
-@cache
-def _pairs(name: str) -> Term:
-    """A sum is its one term, or has a second; and it is at least any two."""
-    of = _sums[name]
+    """A sum is 0, or it has a term; is that term, or has a second; and is at least any two."""
     x, y, u, v = (of.point() for _ in range(4))
     whole = of.total(of.parameters)
     wx, wy, wu, wv = (of.weight_of(of.parameters, point) for point in (x, y, u, v))
     second = exists(v, and_(_apart(u, v), below(ZERO, wv)))
     first = exists(u, and_(below(ZERO, wu), or_(equal(whole, wu), second)))
-    pair = forall([*x, *y], implies(_apart(x, y), at_most(plus(wx, wy), whole)))
-    return forall(of.parameters, and_(or_(equal(whole, ZERO), first), pair))
+    pair = forall(y, implies(_apart(x, y), at_most(plus(wx, wy), whole)))
+    return and_(
+        or_(equal(whole, ZERO), first),
+        at_most(ZERO, whole),
+        forall(x, and_(at_most(wx, whole), pair)),
+    )
 
 
 def _difference(a: _Sum, b: _Sum) -> Term:
@@ -225,11 +218,6 @@ def _comparable(a: _Sum, b: _Sum) -> bool:
 
 def is_sum(name: str) -> bool:
     return name in _sums
-
-
-def finer(names: Iterable[str]) -> list[Term]:
-    """More laws of the sums among these symbols."""
-    return [_pairs(name) for name in names if is_sum(name)]
 
 
 def needed(claims: Iterable[Term]) -> dict[str, Term]:

@@ -1,10 +1,9 @@
 """Takes a goal apart, and gives each part to Z3 with the facts and the laws."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from tools.any_size import laws, terms
+from tools.any_size import hints, laws, terms
 from tools.any_size.candidate import Candidate
 from tools.any_size.dialogue import Answer, Question, Size, converse
 from tools.any_size.goals import Fact, Goal
@@ -13,7 +12,6 @@ from tools.any_size.solver import Solver
 from tools.any_size.terms import BOOL, FALSE, STR, Term, implies, not_
 
 _SMALL_SIZES = (Size(1, 6), Size(2, 6), Size(3, 6), Size(4, 6), Size(1, 1_000_000))
-_RAREST_USE = 30
 
 
 def _conjuncts(claim: Term) -> Sequence[Term]:
@@ -51,30 +49,10 @@ def _named_actor(claim: Term) -> Term | None:
     return None
 
 
-class Experience:
-    """Which facts have served to keep each clause. Trying those first only saves time."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, Counter[str]] = defaultdict(Counter)
-
-    def note(self, goal: Goal, used: set[str]) -> None:
-        if goal.own:
-            self._uses[goal.own.name].update(used | {goal.own.name})
-
-    def served(self, goal: Goal) -> Sequence[Fact]:
-        uses = self._uses[goal.own.name] if goal.own else Counter()
-        least = max(uses.values(), default=1)
-        return [fact for fact in goal.facts if uses[fact.name] * _RAREST_USE >= least]
-
-    def promising(self, goal: Goal) -> Sequence[Fact]:
-        return self.served(goal) or goal.facts
-
-
 class Prover:
     """For the goals that have the same `given`."""
 
-    def __init__(self, solver: Solver, given: Term, facts: Sequence[Fact], experience: Experience) -> None:
-        self._experience = experience
+    def __init__(self, solver: Solver, given: Term, facts: Sequence[Fact]) -> None:
         self._solver, self._given, self._instances = solver, given, Instances(_settled(given))
         self._flags = {fact.name: terms.symbol(fact.name, (), BOOL) for fact in facts}
         self._laws = {name: law for fact in facts for name, law in fact.laws.items()}
@@ -83,12 +61,10 @@ class Prover:
 
     def attempt(self, goal: Goal) -> Answer:
         assert goal.given is self._given
-        first = self._experience.promising(goal)
+        first = hints.promising(goal)
         answer = self._attempt(goal, first)
         if answer == Answer() and len(first) < len(goal.facts):
             answer = self._attempt(goal, goal.facts)
-        if answer.used:
-            self._experience.note(goal, {*answer.used})
         return answer
 
     def _attempt(self, goal: Goal, first: Sequence[Fact]) -> Answer:
@@ -124,14 +100,13 @@ class Prover:
         new = [name for name in needed if name not in self._laws]
         differences = laws.differences(new, self._laws)
         extra = [*(needed[name] for name in new), *differences]
-        served = (fact.laws for fact in self._experience.served(goal))
-        near = {*laws.needed([denial])}.union(*served)
+        near = {*needed}.union(*(fact.laws for fact in first))
         known = self._laws | needed
         remote = {name: law for name, law in known.items() if laws.is_sum(name) and name not in near}
         question = Question(
             posed=[denial, goal.given],
             laws=[*(law for name, law in known.items() if name not in remote), *differences],
-            remote=[*remote.values(), *laws.finer(known)],
+            remote=[*remote.values()],
             facts={self._flags[fact.name]: fact.term for fact in goal.facts},
             first=[*dict.fromkeys(self._flags[fact.name] for fact in first)],
             likely=[*([goal.own.term] if goal.own else []), denial, goal.given],
@@ -143,10 +118,9 @@ class Prover:
 
 def provers(goals: Iterable[Goal]) -> Iterator[tuple[Goal, Prover]]:
     """Each step has a Z3 of its own, which is not slowed by the terms of other steps."""
-    experience = Experience()
     for (given, _), group in groupby(goals, lambda goal: (goal.given, goal.step or goal)):
         alike = [*group]
         facts = max((goal.facts for goal in alike), key=len)
         with Solver() as solver:
-            prover = Prover(solver, given, facts, experience)
+            prover = Prover(solver, given, facts)
             yield from ((goal, prover) for goal in alike)

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tools.any_size.counterexample import describe
@@ -32,6 +32,12 @@ class _Proofs:
         scratch = self._file.with_suffix(".partial")
         scratch.write_text(json.dumps({self._encoder: self.used}), "utf-8")
         scratch.replace(self._file)
+
+
+def recalled(module: Module, group: Group, cache: Path) -> Iterator[tuple[Goal, Sequence[str]]]:
+    """Each goal of a group that `prove` has passed, with the facts that it used."""
+    proofs = _Proofs(cache)
+    return ((goal, proofs.used[goal.key]) for goal in Goals(module, group))
 
 
 def prove(name: str, module: Module, group: Group, cache: Path) -> str:
