@@ -3,7 +3,7 @@
 VERSION := $(shell sed -n 's/.*define WR_VERSION "\(.*\)"/\1/p' src/waitref.h)
 
 .PHONY: all help clean verify verify-deep model proofs conformance apalache explain diagrams \
-        check-pglog test demo lint format
+        any-size-hints check-pglog test demo lint format
 .DELETE_ON_ERROR:
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
@@ -37,6 +37,7 @@ conformance: ## validate traces against the specification
 verify-deep: ## run the long checks that verify leaves out
 explain: ## show a known bug's counterexample: BUG=B1
 check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' if it asks
+any-size-hints: ## note which helpers each goal of the proof for any size has used, to speed it up
 diagrams: ## regenerate the figures and the tables in docs/
 
 proofs: EXTRA_NEEDS := compiler
@@ -45,6 +46,10 @@ verify-deep: EXTRA_NEEDS := compiler liburing sqlite
 verify verify-deep model apalache proofs conformance explain check-pglog format:
 	@$(NEED) $(EXTRA_NEEDS)
 	@python3 -m tools $@
+
+any-size-hints:
+	@$(NEED)
+	@python3 -m tools.any_size hints
 
 diagrams:
 	@$(NEED) compiler

@@ -176,23 +176,27 @@ def total(source: Set, weight: Callable[[Value], Scalar], origin: str) -> Scalar
     name, parameters = _named("sum", own, positive)
     if name not in _sums:
         found = _sums[name] = _Sum(name, origin, parameters, own, positive)
-        _laws[name] = forall(parameters, _bounds(found))
+        _laws[name] = and_(_has_terms(found), _exceeds_terms(name))
     return Scalar(symbol(name, parameters, INT), forall(own, counts.defined))
 
 
-def _bounds(of: _Sum) -> Term:
-    """A sum is 0, or it has a term; is that term, or has a second; and is at least any two."""
-    x, y, u, v = (of.point() for _ in range(4))
-    whole = of.total(of.parameters)
-    wx, wy, wu, wv = (of.weight_of(of.parameters, point) for point in (x, y, u, v))
+def _has_terms(of: _Sum) -> Term:
+    """A sum is 0, or it has a term; and is that term, or has a second."""
+    u, v, whole = of.point(), of.point(), of.total(of.parameters)
+    wu, wv = (of.weight_of(of.parameters, point) for point in (u, v))
     second = exists(v, and_(_apart(u, v), below(ZERO, wv)))
     first = exists(u, and_(below(ZERO, wu), or_(equal(whole, wu), second)))
+    return forall(of.parameters, and_(or_(equal(whole, ZERO), first), at_most(ZERO, whole)))
+
+
+@cache
+def _exceeds_terms(name: str) -> Term:
+    """A sum is at least any one of its terms, and any two."""
+    of = _sums[name]
+    x, y, whole = of.point(), of.point(), of.total(of.parameters)
+    wx, wy = (of.weight_of(of.parameters, point) for point in (x, y))
     pair = forall(y, implies(_apart(x, y), at_most(plus(wx, wy), whole)))
-    return and_(
-        or_(equal(whole, ZERO), first),
-        at_most(ZERO, whole),
-        forall(x, and_(at_most(wx, whole), pair)),
-    )
+    return forall([*of.parameters, *x], and_(at_most(wx, whole), pair))
 
 
 def _difference(a: _Sum, b: _Sum) -> Term:
@@ -216,8 +220,9 @@ def _comparable(a: _Sum, b: _Sum) -> bool:
     return a.origin == b.origin and [x.sort for x in a.own] == [x.sort for x in b.own]
 
 
-def is_sum(name: str) -> bool:
-    return name in _sums
+def prolific(names: Iterable[str]) -> list[Term]:
+    """Those parts of these symbols' laws that have the most instances."""
+    return [_exceeds_terms(name) for name in names if name in _sums]
 
 
 def needed(claims: Iterable[Term]) -> dict[str, Term]:

@@ -100,13 +100,16 @@ class Prover:
         new = [name for name in needed if name not in self._laws]
         differences = laws.differences(new, self._laws)
         extra = [*(needed[name] for name in new), *differences]
-        near = {*needed}.union(*(fact.laws for fact in first))
         known = self._laws | needed
-        remote = {name: law for name, law in known.items() if laws.is_sum(name) and name not in near}
+        # A claim that a step keeps about a sum rests on how the sum differs from what it was.
+        cited = (fact.laws for fact in first if fact is not goal.own)
+        near = {*(() if goal.own else laws.needed([denial]))}.union(*cited)
+        remote = laws.prolific(name for name in known if name not in near)
+        parts = (part for law in known.values() for part in _conjuncts(law))
         question = Question(
             posed=[denial, goal.given],
-            laws=[*(law for name, law in known.items() if name not in remote), *differences],
-            remote=[*remote.values()],
+            laws=[*(part for part in parts if part not in remote), *differences],
+            remote=remote,
             facts={self._flags[fact.name]: fact.term for fact in goal.facts},
             first=[*dict.fromkeys(self._flags[fact.name] for fact in first)],
             likely=[*([goal.own.term] if goal.own else []), denial, goal.given],
