@@ -173,6 +173,11 @@ OutdateIfValid(w, discard) == HeaderStep("DONE", [w EXCEPT !.outdated = w.valid]
 \* A block counts as in the pool only once its read has ended.
 NarrowToValid(blocks, range) == \A block \in blocks \ range: \A buf \in Current(block): ~header[buf].valid
 
+\* The waiter that has reserved the lock sleeps by the others' flag.
+RedeemByWaiters(w, alone) ==
+    IF ~HasRoomFor(w, alone) THEN LockStep("SLEEP", [w EXCEPT !.waiters = TRUE])
+    ELSE LockStep("DONE", [Entered(w, alone) EXCEPT !.reserved = FALSE, !.waiters = @ /\ alone])
+
 \* Only its issuer completes a write.
 TakeOwnWrites(p) ==
     /\ At(p, "WaitInKernel") \/ At(p, "UnlockRing")

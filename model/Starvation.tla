@@ -56,11 +56,6 @@ ReleaseQuietly(w) ==
     LET step == LockStep("DONE", [w EXCEPT !.exclusive = FALSE, !.sharers = IF w.exclusive THEN @ ELSE @ - 1])
     IN [step EXCEPT !.word.waiters = @ /\ step.word.sharers > 0, !.word.draining = @ /\ step.word.sharers > 0]
 
-\* The waiter that has reserved the lock sleeps by the others' flag.
-RedeemByWaiters(w, alone) ==
-    IF ~HasRoomFor(w, alone) THEN LockStep("SLEEP", [w EXCEPT !.waiters = TRUE])
-    ELSE LockStep("DONE", [Entered(w, alone) EXCEPT !.reserved = FALSE, !.waiters = @ /\ alone])
-
 \* A write passes a reservation even when the lock is free.
 AcquirePastAny(w, alone, wait, passes) ==
     IF HasRoomFor(w, alone) /\ (~w.reserved \/ passes) THEN LockStep("DONE", Entered(w, alone))

@@ -65,21 +65,27 @@ AtOneOf(a, ops) == actor[a].todo # <<>> /\ Task(a).op \in ops /\ actor[a].asleep
 
 DeviceHasAStep == \A h \in Handles: io[h].place = "kernel" => ENABLED DeviceIo(h)
 
-TasksHaveSteps ==
-    /\ \A a \in Actors: AtOneOf(a, SleepingOps \cup CompletionOps) => ENABLED IoStep(a)
-    /\ \A w \in Workers: At(w, "Dequeue") => ENABLED WorkerStep(w)
-    /\ \A p \in Backends: AtOneOf(p, SubmissionOps) => ENABLED SubmissionStep(p)
-    /\ \A p \in Backends: AtOneOf(p, WaitingOps) =>
+TerminatorsHaveSteps == \A a \in Actors: At(a, "TerminateBufferIO") => ENABLED TerminateBufferIO(a)
+IoTasksHaveSteps == \A a \in Actors: AtOneOf(a, SleepingOps \cup CompletionOps) => ENABLED IoStep(a)
+WorkersHaveSteps == \A w \in Workers: At(w, "Dequeue") => ENABLED WorkerStep(w)
+SubmittersHaveSteps == \A p \in Backends: AtOneOf(p, SubmissionOps) => ENABLED SubmissionStep(p)
+WaitersHaveSteps ==
+    \A p \in Backends: AtOneOf(p, WaitingOps) =>
         (At(p, "WaitInKernel") /\ io[TaskHandle(p)].place = "kernel") \/ ENABLED WaitingStep(p)
-    /\ \A p \in Backends: AtOneOf(p, SupplyOps) => ENABLED HandleSupplyStep(p)
-    /\ \A p \in Backends: AtOneOf(p, PinningOps) =>
+SuppliersHaveSteps == \A p \in Backends: AtOneOf(p, SupplyOps) => ENABLED HandleSupplyStep(p)
+PinnersHaveSteps ==
+    \A p \in Backends: AtOneOf(p, PinningOps) =>
         ENABLED (PinningStep(p) \/ RefusePin(p) \/ \E b \in {p} \cap Writers: ChooseVictim(b))
-    /\ \A p \in Backends: AtOneOf(p, StartingOps) => ENABLED (ReadingStep(p) \/ CloseFile(p) \/ GivingUpStep(p))
-    /\ \A p \in Backends: AtOneOf(p, LockingOps) => ENABLED (LockingStep(p) \/ BeginCheckpoint(p))
-    /\ \A p \in Backends: AtOneOf(p, WritingOps) => ENABLED (WritingStep(p) \/ AwaitFreeHandle(p) \/ RefusePin(p))
-    /\ \A p \in Backends: AtOneOf(p, CleaningOps) => ENABLED CleaningStep(p)
-    /\ \A p \in Backends: AtOneOf(p, CheckpointOps) => ENABLED CheckpointStep(p)
-    /\ \A p \in Backends: AtOneOf(p, FilesOps) /\ ~AwaitsFileLock(p) => ENABLED (FilesStep(p) \/ RefusePin(p))
+StartersHaveSteps == \A p \in Backends: AtOneOf(p, StartingOps) => ENABLED (ReadingStep(p) \/ CloseFile(p) \/ GivingUpStep(p))
+LockersHaveSteps == \A p \in Backends: AtOneOf(p, LockingOps) => ENABLED (LockingStep(p) \/ BeginCheckpoint(p))
+WritersHaveSteps == \A p \in Backends: AtOneOf(p, WritingOps) => ENABLED (WritingStep(p) \/ AwaitFreeHandle(p) \/ RefusePin(p))
+CleanersHaveSteps == \A p \in Backends: AtOneOf(p, CleaningOps) => ENABLED CleaningStep(p)
+CheckpointsHaveSteps == \A p \in Backends: AtOneOf(p, CheckpointOps) => ENABLED CheckpointStep(p)
+FileTasksHaveSteps == \A p \in Backends: AtOneOf(p, FilesOps) /\ ~AwaitsFileLock(p) => ENABLED (FilesStep(p) \/ RefusePin(p))
+
+TasksHaveSteps ==
+    /\ WorkersHaveSteps /\ SubmittersHaveSteps /\ WaitersHaveSteps /\ SuppliersHaveSteps /\ PinnersHaveSteps /\ StartersHaveSteps
+    /\ LockersHaveSteps /\ WritersHaveSteps /\ CleanersHaveSteps /\ CheckpointsHaveSteps /\ FileTasksHaveSteps
 
 HasDuty(p) == Free(p) /\ (actor[p].batch \/ actor[p].hostClaims # {} \/ actor[p].locks # {})
 DutiesHaveSteps == \A p \in Backends: HasDuty(p) => ENABLED Duty(p)
@@ -90,10 +96,13 @@ MoversMakeProgress == \A a \in Actors: Moves(a) => ENABLED Progress
 
 TheAwakeCanMove ==
     /\ By(IosAreDescribed, DeviceHasAStep)
+    /\ By(ArgumentsAreGiven /\ HeadersAreSound /\ PinsAddUp /\ ReferencesNameHolders /\ TerminatingGoesInOrder
+              /\ WorkMatchesPlace /\ IosAreDescribed, TerminatorsHaveSteps)
+    /\ By(ArgumentsAreGiven /\ WorkMatchesPlace /\ IosAreDescribed /\ TerminatorsHaveSteps, IoTasksHaveSteps)
     /\ TasksHaveSteps
     /\ By(HeadersAreSound /\ PinsAddUp /\ ClaimsAreFlagged /\ HoldersAreCounted, DutiesHaveSteps)
-    /\ By(DeviceHasAStep /\ TasksHaveSteps /\ DutiesHaveSteps /\ OpsAreKnown /\ WorkersOnlyServe /\ ArgumentsAreGiven,
-          MoversCanMove)
+    /\ By(DeviceHasAStep /\ IoTasksHaveSteps /\ TasksHaveSteps /\ DutiesHaveSteps /\ OpsAreKnown /\ WorkersOnlyServe
+              /\ ArgumentsAreGiven, MoversCanMove)
     /\ By(MoversCanMove, MoversMakeProgress)
 
 -----------------------------------------------------------------------------

@@ -10,6 +10,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from tools.any_size.terms import (
@@ -79,9 +80,16 @@ def _hints(quantifier: Term, wide: bool) -> tuple[Sequence[_Trigger], Sequence[T
     return [*triggers], [*compared["="], *compared["<="]]
 
 
+class ExhaustedError(Exception):
+    """Quantifiers have ranged over more values than were allowed."""
+
+
 class Candidate:
-    def __init__(self, values: Mapping[Term, int], numbers: range = range(0)) -> None:
+    def __init__(
+        self, values: Mapping[Term, int], numbers: range = range(0), tries: float = inf
+    ) -> None:
         """If it has no integers but `numbers`, its quantifiers can range over them all."""
+        self.tries = tries  # how many more values they may range over
         self._numbers = {number: literal(number) for number in numbers}
         self.is_whole = bool(numbers)
         self._witnesses: dict[int, Term] = {}
@@ -179,7 +187,11 @@ class Candidate:
                 found = {v - by: minus(t, offset) for v, t in self._sites[key].items()} | found
         for term in compared:
             found.setdefault(self.value(term, bound), term)
-        return self._numbers | found if quantifier.args[0].sort == INT else found
+        found = self._numbers | found if quantifier.args[0].sort == INT else found
+        self.tries -= len(found)
+        if self.tries < 0:
+            raise ExhaustedError
+        return found
 
     def value(self, term: Term, bound: dict[Term, int]) -> int:
         """`bound` has the values of its variables, and is given those of terms that have them."""

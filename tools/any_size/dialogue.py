@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from string import ascii_uppercase
 
 from tools.any_size import terms
-from tools.any_size.candidate import Candidate
+from tools.any_size.candidate import Candidate, ExhaustedError
 from tools.any_size.grounding import Lemmas, Search, unknowns
 from tools.any_size.solver import Solver
 from tools.any_size.terms import INT, TRUE, Term
 
-# A claim is given up after so many questions, at so many unknowns, or if one is this much work.
-_ROUNDS, _UNKNOWNS, _WORK = 80, 4000, 20_000_000
+# A claim is given up after so many questions, at so many unknowns, if one question is this much
+# work for Z3, or when so many values have been tried in search of lemmas.
+_ROUNDS, _UNKNOWNS, _WORK, _TRIES = 160, 4000, 20_000_000, 2_000_000
 # In the first rounds only the formulas that are likeliest to help are looked at, and for some
 # more only the first facts.
-_NARROW_ROUNDS, _FIRST_ROUNDS = 2, 50
+_NARROW_ROUNDS, _FIRST_ROUNDS = 2, 80
 _LONGEST_SMALL_SEQUENCE = 6
 
 
@@ -65,6 +67,7 @@ def converse(
     """With a `size` it proves nothing, and only looks for a counterexample that is so small."""
     flags, asked = question.first, dict[Term, None]()
     held, remote = question.held(flags), question.remote
+    tries: float = _TRIES
     Search(lemmas, Candidate({}), []).repair(question.posed[0], wanted=True)
     for rounds in range(_ROUNDS):
         new, lemmas.new = lemmas.new, []
@@ -77,11 +80,13 @@ def converse(
             return Answer([str(flag.label) for flag in solver.used(flags)])
         if verdict != "sat":
             break
-        candidate = Candidate(
-            solver.values(asked), range(_LONGEST_SMALL_SEQUENCE + 1 if size else 0)
-        )
-        likely = question.likely if rounds < _NARROW_ROUNDS else []
-        Search(lemmas, candidate, held).run(likely)
+        numbers = range(_LONGEST_SMALL_SEQUENCE + 1 if size else 0)
+        candidate = Candidate(solver.values(asked), numbers, tries)
+        try:
+            Search(lemmas, candidate, held).run(question.likely if rounds < _NARROW_ROUNDS else [])
+        except ExhaustedError:
+            break
+        tries, candidate.tries = candidate.tries, inf
         if len(flags) < len(question.facts) and (rounds >= _FIRST_ROUNDS or not lemmas.new):
             flags = [*question.facts]
             held = question.held(flags)

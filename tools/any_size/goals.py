@@ -1,7 +1,7 @@
 """What has to be shown, for properties to hold in every reachable state of every instance."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from tools.any_size import laws
@@ -49,6 +49,7 @@ class Goal:
     step: Step | None = None
     given: Term = TRUE
     own: Fact | None = None  # the claim as it was before the step
+    cites: bool = False  # whether the specification has chosen its facts
 
 
 def _goal(
@@ -97,18 +98,20 @@ class Goals:
         facts, claims = self.facts, Claims(self.careful)
         for clause in clauses(self._module, self._group.lemmas) if self._group.lemmas else ():
             lemma = Fact(clause, claims.truth(clause).term)
-            yield _goal(f"{clause} {_FOLLOWS}", clause.name, lemma.term, self._reasons(clause, facts))
+            yield self._follows(clause, lemma.term, facts)
             facts = [*facts, lemma]
         for clause in clauses(self._module, self._group.properties):
             claim = claims.truth(clause)
             yield _goal(f"{clause} {_IN_DOMAIN}", clause.name, claim.defined, self.facts)
-            yield _goal(f"{clause} {_FOLLOWS}", clause.name, claim.term, self._reasons(clause, facts))
+            yield self._follows(clause, claim.term, facts)
 
-    def _reasons(self, clause: Clause, facts: Sequence[Fact]) -> Sequence[Fact]:
+    def _follows(self, clause: Clause, claim: Term, facts: Sequence[Fact]) -> Goal:
+        goal = _goal(f"{clause} {_FOLLOWS}", clause.name, claim, facts)
         if clause.reasons is None:
-            return facts
+            return goal
         cited = {reason.node.place for reason in clause.reasons}
-        return [*self._constants, *self._types, *(f for f in facts if f.clause.node.place in cited)]
+        reasons = (fact for fact in facts if fact.clause.node.place in cited)
+        return replace(goal, facts=[*self._constants, *self._types, *reasons], cites=True)
 
     def _before(self, step: Step) -> Sequence[Fact]:
         return self._constants if step.action == INIT else self.facts

@@ -32,6 +32,8 @@ def _action(goal: Goal) -> str:
 
 def promising(goal: Goal) -> Sequence[Fact]:
     hint = _hints().get(goal.subject, {})
+    if goal.cites or not (hint or goal.step):
+        return goal.facts
     names = {goal.subject, *_ALWAYS, *hint.get(_USUALLY, "").split()}
     names.update(hint.get(_action(goal), "").split())
     return [fact for fact in goal.facts if fact.clause.name in names]
@@ -49,7 +51,7 @@ def _table(subject: str, needs: Mapping[str, set[str]]) -> list[str]:
 def write(proofs: Iterable[tuple[Goal, Sequence[str]]]) -> None:
     """Each goal comes with the names of the facts that its proof used."""
     needs: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for goal, used in proofs:
+    for goal, used in (proof for proof in proofs if not proof[0].cites):
         helpers = {fact.clause.name for fact in goal.facts if fact.name in used}
         needs[goal.subject][_action(goal)] |= helpers - {goal.subject, *_ALWAYS}
     lines = (line for subject in sorted(needs) for line in _table(subject, needs[subject]))
