@@ -416,7 +416,13 @@ def _patched(here: Term, new: Value, replaced: Value, old: Value) -> Value:
     that has not changed keeps its term, so a claim about it needs no proof."""
     if new is replaced:
         return old
-    if here.op != "literal" and isinstance(new, Record) and isinstance(replaced, Record) and isinstance(old, Record) and new.fields.keys() == old.fields.keys():
+    if (
+        here.op != "literal"
+        and isinstance(new, Record)
+        and isinstance(replaced, Record)
+        and isinstance(old, Record)
+        and new.fields.keys() == old.fields.keys()
+    ):
 
         def field(key: str) -> Value:
             return _patched(here, new.fields[key](), replaced.fields[key](), old.fields[key]())

@@ -91,7 +91,9 @@ class Goals:
         first = len(self.facts) - len(self.own) if self._group.assumed else 0
         for position, fact in enumerate(self.facts[first:], first):
             defined = self.careful.holds(fact.clause).defined
-            yield _goal(f"{fact.clause} {_IN_DOMAIN}", fact.clause.name, defined, self.facts[:position])
+            yield _goal(
+                f"{fact.clause} {_IN_DOMAIN}", fact.clause.name, defined, self.facts[:position]
+            )
 
     def of_claims(self) -> Iterator[Goal]:
         """A lemma is only a formula on the way, so it does not have to be defined."""
@@ -120,12 +122,16 @@ class Goals:
         """To be of its type, each part of the new state has to be defined."""
         guard, facts = step.guard, self._before(step)
         if guard.defined is not TRUE:
-            yield _goal(f"the guard of {step.action} {_IN_DOMAIN}", TYPES, guard.defined, facts, step)
+            yield _goal(
+                f"the guard of {step.action} {_IN_DOMAIN}", TYPES, guard.defined, facts, step
+            )
         for (name, old), fact in zip(self.careful.variables.items(), self._types, strict=True):
             if not step.impossible and step.state[name] is not old:
                 what = f"{step.action} {_IN_DOMAIN}, and gives {name} a value in {fact.clause}"
                 typed = and_(*self.careful.holds(fact.clause, step))
-                yield _goal(what, TYPES, typed, facts, step, guard.term, fact if fact in facts else None)
+                yield _goal(
+                    what, TYPES, typed, facts, step, guard.term, fact if fact in facts else None
+                )
 
     def of_helpers(self, step: Step) -> Iterator[Goal]:
         """A step keeps any clause that mentions nothing which it changes."""
@@ -137,7 +143,9 @@ class Goals:
             if initial or not fact.symbols.isdisjoint(changes):
                 what = f"{step.action} {'establishes' if initial else 'keeps'} {fact.clause}"
                 claim, own = partial(self._after, fact.clause, step), None if initial else fact
-                yield Goal(what, fact.clause.name, f"{key} {fact.name}", claim, facts, step, guard, own)
+                yield Goal(
+                    what, fact.clause.name, f"{key} {fact.name}", claim, facts, step, guard, own
+                )
 
     def _after(self, clause: Clause, step: Step) -> Term:
         return self.plain.holds(clause, step).term

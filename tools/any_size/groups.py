@@ -9,14 +9,15 @@ MODULE = "AnySize"
 @dataclass(frozen=True)
 class Group:
     """`helpers` is proved from itself and from the helpers of the groups that are `assumed`, and
-    `properties` follows from them all, by way of `lemmas`. A group that assumes none also proves Types."""
+    `properties` follows from them all, by way of `lemmas`. A group that assumes none also proves
+    Types."""
 
     claim: str
     helpers: str
     properties: str
     assumed: Sequence[str] = ()
     lemmas: str = ""
-    cost: float = 60
+    cost: float = 45
 
 
 GROUPS = {
@@ -24,7 +25,7 @@ GROUPS = {
         "One claim a buffer; pins balance; no frame is reused under IO; references stay meaningful",
         "OwnershipHelpers",
         "OwnershipProperties",
-        cost=300,
+        cost=160,
     ),
     "wake-ups": Group(
         "No wake-up is lost, and locks balance", "WakeUpHelpers", "WakeUpProperties", ["ownership"]
@@ -40,6 +41,7 @@ GROUPS = {
         "CheckpointHelpers",
         "CheckpointProperties",
         ["ownership", "wake-ups", "pages"],
+        cost=90,
     ),
     "deadlock": Group(
         "No deadlock: each wait leads to a step of the library, the device or a host's duty",
@@ -47,5 +49,6 @@ GROUPS = {
         "DeadlockProperties",
         ["ownership", "wake-ups"],
         lemmas="DeadlockLemmas",
+        cost=130,
     ),
 }

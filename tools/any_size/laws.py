@@ -85,7 +85,9 @@ def chosen(source: Set, test: Callable[[Value], Scalar]) -> tuple[Value, Scalar]
 
 def _has_least(numbers: Set) -> Term:
     def is_least(least: Value) -> Scalar:
-        return every(numbers.members, lambda n: Scalar(at_most(as_number(least).term, as_number(n).term)))
+        return every(
+            numbers.members, lambda n: Scalar(at_most(as_number(least).term, as_number(n).term))
+        )
 
     return implies(some(numbers.members, lambda _: YES).term, some(numbers.members, is_least).term)
 

@@ -93,7 +93,9 @@ class Prover:
                     return found
         return None
 
-    def _refute(self, denial: Term, goal: Goal, first: Sequence[Fact], size: Size | None = None) -> Answer:
+    def _refute(
+        self, denial: Term, goal: Goal, first: Sequence[Fact], size: Size | None = None
+    ) -> Answer:
         if denial is FALSE:
             return Answer([])
         needed = laws.needed([denial, goal.given])

@@ -33,7 +33,8 @@ def bugs() -> list[Bug]:
     for name, entry in tomllib.loads(BUGS_FILE.read_text("utf-8-sig")).items():
         plants = entry.get("plants") or known.get(name)
         if not plants or len(breaks := entry.get("breaks", "").split()) not in (1, 2):
-            raise ToolError(f'{BUGS_FILE.name}: {name} needs plants, and breaks = "Action Helper" or "Property"')
+            needs = 'plants, and breaks = "Action Helper" or "Property"'
+            raise ToolError(f"{BUGS_FILE.name}: {name} needs {needs}")
         overrides = {k: v.removeprefix("<-").strip() for k, v in plants.items()}
         found.append(Bug(name, overrides, *reversed(breaks)))
     return found
@@ -51,7 +52,9 @@ def _home(module: Module, bug: Bug) -> Group:
 def _is_caught(module: Module, bug: Bug) -> bool:
     planted = Goals(replace(module, overrides=bug.plants), _home(module, bug))
     steps = (step for step in planted.plain.steps if step.action == bug.action)
-    goals = chain.from_iterable(map(planted.of_helpers, steps)) if bug.action else planted.of_claims()
+    goals = (
+        chain.from_iterable(map(planted.of_helpers, steps)) if bug.action else planted.of_claims()
+    )
     chosen = (goal for goal in goals if f" {bug.claim} (" in f" {goal.what}")
     return any(prover.small_counterexample(goal) for goal, prover in provers(chosen))
 
@@ -59,5 +62,7 @@ def _is_caught(module: Module, bug: Bug) -> bool:
 def catch_bugs(module: Module) -> str:
     listed = bugs()
     if missed := [bug for bug in listed if not _is_caught(module, bug)]:
-        raise ToolError("\n".join(f"nothing shows that {bug.name} breaks {bug.claim}" for bug in missed))
+        raise ToolError(
+            "\n".join(f"nothing shows that {bug.name} breaks {bug.claim}" for bug in missed)
+        )
     return f"{len(listed)} bugs"

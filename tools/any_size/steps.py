@@ -37,7 +37,9 @@ class Splitter:
     """With `initial`, it is a variable without a prime that can be assigned. With `supply`, that
     makes the choices."""
 
-    def __init__(self, evaluator: Evaluator, *, initial: bool, supply: Supply | None = None) -> None:
+    def __init__(
+        self, evaluator: Evaluator, *, initial: bool, supply: Supply | None = None
+    ) -> None:
         self._evaluator, self._initial, self._supply = evaluator, initial, supply
 
     def steps(self, node: Node, scope: Scope, step: Step) -> Iterator[Step]:
@@ -62,7 +64,9 @@ class Splitter:
             yield from self.steps(*evaluator.enter(node, scope), named)
         elif node.op in ("=", "\\in") and (target := self._target(node.args[0], scope, step)):
             value = evaluator.value(node.args[1], scope)
-            options = [(step, value)] if node.op == "=" else [*self._choose(target, as_set(value), step)]
+            options = (
+                [(step, value)] if node.op == "=" else [*self._choose(target, as_set(value), step)]
+            )
             yield from (replace(way, state={**way.state, target: new}) for way, new in options)
         elif node.primed:
             yield from self._branches(node, scope, step)
@@ -119,7 +123,9 @@ class Splitter:
             yield from self.steps(node.args[0], scope, step)
             return
         name, domain = node.binders[done]
-        for way, value in self._choose(name.text, as_set(self._evaluator.value(domain, scope)), step):
+        for way, value in self._choose(
+            name.text, as_set(self._evaluator.value(domain, scope)), step
+        ):
             yield from self._chosen(node, scope.with_(name, value), way, done + 1)
 
     def _choose(self, name: str, source: Set, step: Step) -> Iterator[tuple[Step, Value]]:

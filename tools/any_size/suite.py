@@ -8,15 +8,16 @@ from pathlib import Path
 from tools import toolchain
 from tools.any_size import bounded
 from tools.any_size.groups import GROUPS, MODULE
+from tools.any_size.hints import HINTS_FILE
 from tools.any_size.seeded import BUGS_FILE
 from tools.checks import Check, row
 from tools.errors import ToolError
 from tools.model import catalog, modules
 from tools.paths import ROOT
 
-_PROVER = [Path(__file__).with_name("__main__.py"), ROOT / "requirements/z3.txt"]
+_PROVER = [Path(__file__).with_name("__main__.py"), ROOT / "requirements/z3.txt", HINTS_FILE]
 
-_row = partial(row, tags=["any-size"], deep=True)
+_row = partial(row, tags=["any-size"])
 
 
 def _run_prover(task: str) -> str:
@@ -52,7 +53,7 @@ def checks() -> list[Check]:
         partial(_run_prover, "bugs"),
         checker="Z3",
         inputs=[*models, *_PROVER, BUGS_FILE],
-        cost=30,
+        cost=70,
     )
     helpers = _row(
         "any-size-helpers",
@@ -62,5 +63,6 @@ def checks() -> list[Check]:
         checker="TLC",
         inputs=models,
         cost=150,
+        deep=True,
     )
     return [*proofs, bugs, helpers]
