@@ -13,7 +13,7 @@ HINTS_FILE = ROOT / "model/any_size/hints.toml"
 
 _HEADING = """\
 # For each claim, the helpers that its proof tries first, and those that some actions need as well.
-# `make any-size-hints` writes this file from the last proofs. It makes them faster, and is not trusted.
+# `make any-size-hints` writes this file. It makes the proofs faster, and is not trusted.
 """
 _USUALLY = "usually"
 _ALWAYS = {CONSTANTS, "ASSUME", TYPES}
