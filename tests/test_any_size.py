@@ -1,14 +1,18 @@
 """The prover for any size proves what is true, and nothing that is false or undefined."""
 
 import re
+import tomllib
+from dataclasses import replace
 
 import pytest
 
-from tools.any_size import proving, syntax
+from tools.any_size import hints, proving, seeded, syntax
 from tools.any_size.goals import Goals
-from tools.any_size.groups import Group
+from tools.any_size.groups import GROUPS, MODULE, Group
 from tools.any_size.prover import Prover, provers
+from tools.any_size.system import clauses
 from tools.errors import ToolError
+from tools.model import catalog, modules
 
 GROUP = Group("", "Helpers", "Properties")
 HEAD = """---- MODULE Toy ----
@@ -21,6 +25,7 @@ Init == pins = [p \\in Backends |-> 0] /\\ line = <<>>
 Total(f) == Cardinality(UNION {{p} \\X (1..f[p]): p \\in Backends})
 Elements(s) == {s[i]: i \\in DOMAIN s}
 IsBig(n) == n > 5
+By(reasons, claim) == claim
 Least(S) == CHOOSE x \\in S: \\A y \\in S: x <= y
 """
 TOY = {
@@ -44,6 +49,9 @@ TRUE_CLAIMS = [
     "[line EXCEPT ![Len(line) + 1] = 3] = line",
     "SubSeq(line, 9, 2) = <<>>",
     "Len(line) \\div 2 <= Len(line)",
+    "Backends # {} => ENABLED Next",
+    "\\A p \\in Backends: pins[p] > 0 => ENABLED Unpin(p)",
+    "\\A some \\in SUBSET Backends: \\A p \\in some: pins[p] >= 0",
 ]
 FALSE_CLAIMS = [
     "Cardinality(Backends) <= 3",
@@ -56,6 +64,12 @@ FALSE_CLAIMS = [
     "\\A p \\in Backends: \\E q \\in Backends: p # q",
     '"" \\notin Backends',
     "\\A x \\in {1} \\cup 3..PoolSize: x = 1",
+    "ENABLED Next",
+    "\\A p \\in Backends: ENABLED Unpin(p)",
+    "ENABLED (\\E n \\in 1..PoolSize: line' = <<n>> /\\ UNCHANGED pins)",
+    "\\A some \\in SUBSET Backends: some = Backends",
+    "\\A some \\in SUBSET Backends: some = {}",
+    "By(Natural, Total(pins) = Len(line))",
 ]
 # Each would be true if its operator were total.
 UNDEFINED_CLAIMS = [
@@ -71,6 +85,7 @@ UNDEFINED_CLAIMS = [
     '[p \\in Backends |-> {}]["A"] = {}',
     '\\A x \\in [p \\in Backends |-> {}]["A"]: FALSE',
     "(IF PoolSize > 0 THEN [n |-> <<>>[1]] ELSE [n |-> 1]).n = 1",
+    "ENABLED (Head(line) = Head(line) /\\ UNCHANGED <<pins, line>>)",
 ]
 
 
@@ -93,9 +108,47 @@ def prove(read, tmp_path):
 def test_claims(read):
     claims = [*TRUE_CLAIMS, *FALSE_CLAIMS, *UNDEFINED_CLAIMS]
     goals = Goals(read(Properties=" /\\ ".join(f"({claim})" for claim in claims)), GROUP)
-    asked = [goal for goal in goals if "follows from" in goal.what]
-    proved = [prover.attempt(g).used is not None for g, prover in provers(asked)]
+    asked = [*goals.of_claims()]
+    done = [prover.attempt(g).used is not None for g, prover in provers(asked)]
+    proved = [defined and true for defined, true in zip(done[::2], done[1::2], strict=True)]
     assert [claim for claim, holds in zip(claims, proved, strict=True) if holds] == TRUE_CLAIMS
+
+
+def test_a_lemma_is_proved_before_it_is_used(read, tmp_path):
+    def prove(lemmas):
+        module = read(Lemma=lemmas, Properties="By(Lemma, Len(line) >= Total(pins))")
+        return proving.prove("toy", module, replace(GROUP, lemmas="Lemma"), tmp_path / "kept.json")
+
+    assert prove("Len(line) + 1 > Total(pins)")
+    with pytest.raises(ToolError, match=r"^not proved: Lemma \S+ follows [^\n]*\n\n"):
+        prove("Len(line) > Total(pins)")
+    with pytest.raises(ToolError, match=r"^not proved: Lemma"):
+        prove("By(Properties, Len(line) + 1 > Total(pins))")
+
+
+@pytest.mark.parametrize("hint", [{}, {"usually": "Counted", "Pin": "Nonsense"}])
+def test_hints_change_no_answer(prove, monkeypatch, hint):
+    monkeypatch.setattr(hints, "_hints", lambda: {"Natural": hint, "Counted": hint})
+    assert prove()
+    with pytest.raises(ToolError, match="not proved: Pin keeps Counted"):
+        prove(Pin_p="pins' = pins /\\ line' = Append(line, 1)")
+
+
+def test_hints_name_what_the_proofs_used(read, prove, monkeypatch, tmp_path):
+    monkeypatch.setattr(hints, "HINTS_FILE", tmp_path / "hints.toml")
+    monkeypatch.setattr(hints, "_hints", dict)
+    prove()
+    hints.write(proving.recalled(read(), GROUP, tmp_path / "kept.json"))
+    assert "Counted" in tomllib.loads(hints.HINTS_FILE.read_text())["Properties"]["usually"]
+
+
+def test_each_known_safety_bug_of_the_protocol_is_put_to_the_proof():
+    groups = syntax.read(modules.find(MODULE))
+    proved = {c.name for group in GROUPS.values() for c in clauses(groups, group.properties)}
+    known = (check for check in catalog.load().tlc if check.violates in proved and check.plants)
+    of_waitref = {check.name.rpartition("+")[2] for check in known if "postgresql" not in check.tags}
+    assert len(of_waitref) >= 40
+    assert of_waitref <= {bug.name for bug in seeded.bugs()}
 
 
 def test_only_the_goals_of_a_changed_action_are_proved_again(prove, monkeypatch):
@@ -118,7 +171,7 @@ def test_a_failure_names_the_action_and_the_invariant_and_shows_both_states(prov
     with pytest.raises(ToolError) as failure:
         prove(Unpin_p="line # <<>> /\\ pins' = [pins EXCEPT ![p] = @ - 1] /\\ line' = Tail(line)")
     report = str(failure.value)
-    assert report.startswith("not proved: Unpin keeps Natural (Toy.tla:16)")
+    assert report.startswith("not proved: Unpin keeps Natural (Toy.tla:17)")
     assert re.search(
         r'pins\["(.)"\] = 0\n.*p = "\1"\nand afterwards:.*pins\["\1"\] = -1', report, re.S
     )
@@ -132,13 +185,15 @@ def test_a_failure_names_the_action_and_the_invariant_and_shows_both_states(prov
         ({"Pin_p": "line' = Tail(line) /\\ UNCHANGED pins"}, "and gives line a value in Types"),
         ({"Pin_p": "pins' = [q \\in {p} |-> 0] /\\ UNCHANGED line"}, "gives pins a value in Types"),
         ({"Pin_p": "pins' = pins /\\ TRUE"}, "Pin does not say what becomes of line"),
-        ({"Natural": "PoolSize % 2 = 0"}, "Toy.tla:16: Z3 cannot be given this: % is unknown"),
-        ({"Natural": "ENABLED Next"}, "Toy.tla:16: Z3 cannot be given this: ENABLED is unknown"),
+        ({"Natural": "PoolSize % 2 = 0"}, "Toy.tla:17: Z3 cannot be given this: % is unknown"),
+        ({"Natural": "ENABLED Next"}, "Toy.tla:17: Z3 cannot be given this: ENABLED is unknown"),
         (
             {"Natural": "Cardinality(Nat) > 0"},
-            "Toy.tla:16: .* a set that may be infinite is counted",
+            "Toy.tla:17: .* a set that may be infinite is counted",
         ),
-        ({"Natural": 'PoolSize = "two"'}, "Toy.tla:16: .* a value is Str where Int is needed"),
+        ({"Properties": "~ENABLED Next"}, "Toy.tla:19: .* ENABLED is denied"),
+        ({"Properties": "(ENABLED Next) = FALSE"}, "Toy.tla:19: .* ENABLED is denied"),
+        ({"Natural": 'PoolSize = "two"'}, "Toy.tla:17: .* a value is Str where Int is needed"),
         ({"Natural": "(line')' = line"}, "SANY rejects Toy.tla(.|\n)*Level error"),
         ({"Natural": "Nonsense"}, "SANY rejects Toy.tla(.|\n)*Nonsense"),
     ],

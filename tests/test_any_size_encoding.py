@@ -10,6 +10,7 @@ import pytest
 
 from tests.any_size.concrete import World, encoded
 from tools.any_size import bounded, laws, syntax, terms, values
+from tools.any_size.claims import Claims
 from tools.any_size.groups import GROUPS, MODULE
 from tools.any_size.solver import Solver
 from tools.any_size.system import System, clauses
@@ -37,16 +38,21 @@ def record_of(names, suffix=""):
     return f"[{', '.join(f'{name} |-> {name}{suffix}' for name in names)}]"
 
 
+def actions_for_which(operator):
+    actions = modules.actions_of_next(bounded.MODULE).items()
+    return " \\cup ".join(f'(IF {operator}({s}) THEN {{"{a}"}} ELSE {{}})' for a, s in actions)
+
+
 def first_steps(system, instance, wanted, folder):
-    """The first step of each wanted action: its two states, and all the actions that it is of."""
-    actions = modules.actions_of_next(instance.module)
-    taken = " \\cup ".join(f'(IF {step} THEN {{"{a}"}} ELSE {{}})' for a, step in actions.items())
+    """The first step of each wanted action: its two states, the actions that were enabled, and
+    those that it is of."""
     states = (record_of(system.state), record_of(system.variables, "'"))
     lines = [
         f"ASSUME TLCSet(1, {format_value(wanted)})",
-        f"TakenActions == {taken}",
+        f"TakenActions == {actions_for_which('')}",
+        f"EnabledActions == {actions_for_which('ENABLED ')}",
         "Note == IF TakenActions \\cap TLCGet(1) = {} THEN TRUE",
-        f"        ELSE PrintT(<<{', '.join(states)}, TakenActions>>)",
+        f"        ELSE PrintT(<<{', '.join(states)}, EnabledActions, TakenActions>>)",
         "             /\\ TLCSet(1, TLCGet(1) \\ TakenActions)",
     ]
     watcher = runs.write_module(folder, "Steps", [instance.module], lines)
@@ -104,7 +110,7 @@ def test_actions(system, solver, steps):
     """Each step is also put to the other actions that serve one of its actors' first tasks."""
     ways = {way: starts_from(way) for way in system.steps if not way.impossible}
     agreed, refused = set(), 0
-    for instance, before, after, taken in steps:
+    for instance, before, after, _, taken in steps:
         world = World(system, before)
         for action in taken:
             own = (way for way in ways if way.action == action)
@@ -117,6 +123,23 @@ def test_actions(system, solver, steps):
                 refused += 1
     assert len(agreed) >= 90
     assert refused >= 60
+
+
+def test_enabled(system, solver, steps, tmp_path):
+    """Where a model narrows an action's choices, TLC may find it disabled when it is not."""
+    actions = modules.actions_of_next(MODULE)
+    lines = [f"May{action} == ENABLED ({step})" for action, step in actions.items()]
+    module = syntax.read(runs.write_module(tmp_path, "Enabled", [MODULE], lines))
+    claims = Claims(System(module, careful=True))
+    enabled = {a: claims.truth(*clauses(module, f"May{a}")).term for a in actions}
+    seen = set()
+    for instance, before, _, by_tlc, _ in steps:
+        world = World(system, before)
+        for action, claim in enabled.items():
+            if not is_overridden(action, tuple(instance.constants)):
+                assert world.allows(solver, claim) == (action in by_tlc), action
+                seen.add((action, action in by_tlc))
+    assert sum((action, False) in seen for action, holds in seen if holds) >= 60
 
 
 def mutated(value, chance, words):
@@ -167,7 +190,8 @@ def test_invariants(system, solver, steps, tmp_path):
     states = states[:2] + [mutant(chance.choice(states), chance) for _ in range(MUTATED_STATES)]
     claims = {}
     for name in (name for g in GROUPS.values() for name in (g.helpers, g.properties)):
-        for clause in clauses(system.module, name):
+        # Those with reasons are the ones about ENABLED.
+        for clause in (each for each in clauses(system.module, name) if each.reasons is None):
             earlier = claims.get(clause.name, values.YES)
             claims[clause.name] = values.conjunction((earlier, system.holds(clause)))
     worlds = [World(system, state) for state in states]

@@ -38,7 +38,7 @@ def checks() -> list[Check]:
         _row(
             f"any-size-{name}",
             group.claim,
-            "any size" + "".join(f", given any-size-{other}" for other in group.assumed),
+            f"any size, given {', '.join(group.assumed)}" if group.assumed else "any size",
             partial(_run_prover, name),
             checker="Z3",
             inputs=[*proved, *_PROVER],
