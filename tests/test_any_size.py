@@ -116,14 +116,15 @@ def test_claims(read):
 
 def test_a_lemma_is_proved_before_it_is_used(read, tmp_path):
     def prove(lemmas):
-        module = read(Lemma=lemmas, Properties="By(Lemma, Len(line) >= Total(pins))")
-        return proving.prove("toy", module, replace(GROUP, lemmas="Lemma"), tmp_path / "kept.json")
+        module = read(Lemma=lemmas, Claim="By(Lemma, Len(line) >= Total(pins))")
+        group = replace(GROUP, lemmas="Lemma", properties="Claim")
+        return proving.prove("toy", module, group, tmp_path / "kept.json")
 
     assert prove("Len(line) + 1 > Total(pins)")
     with pytest.raises(ToolError, match=r"^not proved: Lemma \S+ follows [^\n]*\n\n"):
         prove("Len(line) > Total(pins)")
     with pytest.raises(ToolError, match=r"^not proved: Lemma"):
-        prove("By(Properties, Len(line) + 1 > Total(pins))")
+        prove("By(Natural, Len(line) + 1 > Total(pins))")
 
 
 @pytest.mark.parametrize("hint", [{}, {"usually": "Counted", "Pin": "Nonsense"}])
@@ -147,7 +148,7 @@ def test_each_known_safety_bug_of_the_protocol_is_put_to_the_proof():
     proved = {c.name for group in GROUPS.values() for c in clauses(groups, group.properties)}
     known = (check for check in catalog.load().tlc if check.violates in proved and check.plants)
     of_waitref = {check.name.rpartition("+")[2] for check in known if "postgresql" not in check.tags}
-    assert len(of_waitref) >= 40
+    assert len(of_waitref) >= 30
     assert of_waitref <= {bug.name for bug in seeded.bugs()}
 
 

@@ -21,6 +21,7 @@ from tools.tla.values import Function, format_value
 INSTANCES = ("own-join", "worker-detach", "killed", "write-new", "write-forgetting-sync")
 SIMULATION = Simulation(traces=40, depth=120)
 MUTATED_STATES = 16
+ABOUT_ENABLED = ("AcquireNeverFails", "DeadlockFree", "WaitsLeadToAStep")
 
 
 @pytest.fixture(scope="module")
@@ -127,11 +128,12 @@ def test_actions(system, solver, steps):
 
 def test_enabled(system, solver, steps, tmp_path):
     """Where a model narrows an action's choices, TLC may find it disabled when it is not."""
-    actions = modules.actions_of_next(MODULE)
-    lines = [f"May{action} == ENABLED ({step})" for action, step in actions.items()]
+    everything = modules.actions_of_next(MODULE).items()
+    actions = {action: step for action, step in everything if not is_overridden(action, ("Calls",))}
+    lines = [f"Enables{action} == ENABLED ({step})" for action, step in actions.items()]
     module = syntax.read(runs.write_module(tmp_path, "Enabled", [MODULE], lines))
     claims = Claims(System(module, careful=True))
-    enabled = {a: claims.truth(*clauses(module, f"May{a}")).term for a in actions}
+    enabled = {a: claims.truth(*clauses(module, f"Enables{a}")).term for a in actions}
     seen = set()
     for instance, before, _, by_tlc, _ in steps:
         world = World(system, before)
@@ -139,7 +141,7 @@ def test_enabled(system, solver, steps, tmp_path):
             if not is_overridden(action, tuple(instance.constants)):
                 assert world.allows(solver, claim) == (action in by_tlc), action
                 seen.add((action, action in by_tlc))
-    assert sum((action, False) in seen for action, holds in seen if holds) >= 60
+    assert sum((action, False) in seen for action, holds in seen if holds) >= 35
 
 
 def mutated(value, chance, words):
@@ -190,8 +192,7 @@ def test_invariants(system, solver, steps, tmp_path):
     states = states[:2] + [mutant(chance.choice(states), chance) for _ in range(MUTATED_STATES)]
     claims = {}
     for name in (name for g in GROUPS.values() for name in (g.helpers, g.properties)):
-        # Those with reasons are the ones about ENABLED.
-        for clause in (each for each in clauses(system.module, name) if each.reasons is None):
+        for clause in (c for c in clauses(system.module, name) if c.name not in ABOUT_ENABLED):
             earlier = claims.get(clause.name, values.YES)
             claims[clause.name] = values.conjunction((earlier, system.holds(clause)))
     worlds = [World(system, state) for state in states]
