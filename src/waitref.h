@@ -410,8 +410,9 @@ WR_API wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t 
  * Takes the exclusive lock at a moment when the caller's one pin is the buffer's only pin, so that
  * nobody has a pointer into the page. `mode` is 0 or WR_LOCK_TRY. It waits without the lock for as
  * long as others keep the page pinned, so give it a deadline where they may; an event loop tries,
- * on a timer. It is WR_BUSY if another backend is waiting for the same, and WR_ERR_STATE if this
- * one has a second pin.
+ * on a timer. It is WR_BUSY if another backend already waits in this call for a page that this one
+ * has pinned; drop those pins before calling again. It is WR_ERR_STATE if this one has a second pin
+ * on the page, or holds any content lock and does not merely try.
  */
 WR_API wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mode);
 

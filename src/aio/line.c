@@ -64,6 +64,17 @@ bool wr_line_is_first(const wr_aio *aio, wr_place *place, const void *word)
     return !any_is_ahead(aio, name_of_word(aio, word), place->ticket);
 }
 
+uint64_t wr_line_awaited_earlier(const wr_aio *aio, const wr_place *place, uint32_t slot,
+                                 const void *base)
+{
+    const wr_seat *seat = &aio->pool.seats[slot];
+    const uint64_t name = wr_load64(&seat->awaited, WR_RELAXED);
+
+    return name != 0 && wr_load64(&seat->ticket, WR_RELAXED) < place->ticket
+               ? (name & ~(uint64_t)INSISTS) - name_of_word(aio, base)
+               : UINT64_MAX;
+}
+
 bool wr_line_may_reserve(const wr_aio *aio, wr_place *place, const void *word)
 {
     if (!wr_line_is_first(aio, place, word)) {

@@ -33,8 +33,16 @@ typedef struct wr_place {
 bool wr_line_is_first(const wr_aio *aio, wr_place *place, const void *word);
 
 /*
- * The same for a waiter that has just been turned away, and whether it has now been first for long
- * enough. If each reserved at once, the lock would lie idle for a wake-up between any two holders.
+ * If the backend in `slot` joined a line before this place did, how many bytes past `base` its word
+ * lies. Otherwise UINT64_MAX.
+ */
+uint64_t wr_line_awaited_earlier(const wr_aio *aio, const wr_place *place, uint32_t slot,
+                                 const void *base);
+
+/*
+ * wr_line_is_first for a waiter that has just been turned away, and whether it has now been first
+ * for long enough. If each reserved at once, the lock would lie idle for a wake-up between any two
+ * holders.
  */
 /*@
   requires attached: THE_AIO && attached && OUT(place);

@@ -204,9 +204,24 @@ static bool others_have_pinned(const wr_backend *backend, wr_buffer buffer)
     return word.pins > ((word.flags & WR_FLAG_PUBLISHED) != 0 ? 2U : 1U);
 }
 
+static bool delays_earlier_cleanup(wr_backend *backend, const wr_place *place)
+{
+    const wr_aio *aio = &backend->aio;
+
+    for (uint32_t slot = wr_slots_used(aio->pool.company); slot > 0; slot--) {
+        const uint64_t buffer = wr_line_awaited_earlier(aio, place, slot - 1, backend->headers) /
+                                sizeof *backend->headers;
+
+        if (buffer < backend->blocks && wr_own_pins(&backend->pin_list, (wr_buffer)buffer) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /*
- * It naps and looks again, so that an unpin never has to wake anybody. Two that did so would each
- * wait for the other's pin, so only the first in line does.
+ * It naps and looks again, so that an unpin never has to wake anybody. Those that do so could wait
+ * for one another's pins, so each gives way to an earlier one whose page it has pinned.
  */
 static wr_status await_sole_pin(wr_backend *backend, wr_buffer buffer, wr_spin *spin)
 {
@@ -216,7 +231,8 @@ static wr_status await_sole_pin(wr_backend *backend, wr_buffer buffer, wr_spin *
 
     wr_aio_submit_staged(aio);
     do {
-        if (!wr_line_is_first(aio, &place, &backend->headers[buffer].state)) {
+        if (!wr_line_is_first(aio, &place, &backend->headers[buffer].state) ||
+            delays_earlier_cleanup(backend, &place)) {
             status = WR_BUSY;
         } else if (!wr_aio_spin(aio, wr_hosts_call(backend), spin)) {
             status = abandon_lock(backend, buffer);
@@ -232,6 +248,10 @@ wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mo
     wr_status status = check_may_lock(backend, buffer, mode, WR_LOCK_TRY);
 
     status = status == WR_OK ? check_may_hold(backend, buffer) : status;
+    /* Whoever has the page pinned may be waiting for any lock, whatever the host's order. */
+    if (status == WR_OK && mode != WR_LOCK_TRY) {
+        status = wr_check_holds_nothing(backend, CLEANING_UP);
+    }
     if (status == WR_OK && wr_own_pins(&backend->pin_list, buffer) != 1) {
         return wr_refuse_on_page(backend, buffer, CLEANING_UP,
                                  "the backend, or a stream of its, has a second pin on it");

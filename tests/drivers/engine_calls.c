@@ -368,6 +368,51 @@ SYNC_CASE(a_second_cleanup_is_busy_while_one_waits)
     rig_close_unsaved();
 }
 
+static void clean_up_beside_next_page(wr_backend *backend, uint64_t block)
+{
+    const wr_buffer next = pin_valid(backend, block + 1);
+    clean_up(backend, block);
+    OK(wr_unpin_buffer(backend, next));
+}
+
+SYNC_CASE(a_cleanup_gives_way_to_an_earlier_one_whose_page_it_has_pinned)
+{
+    test_task cleaner;
+    GATED_RIG_OPEN(.blocks = FRAMES);
+    const wr_buffer theirs = pin_valid(rig.backend, PAGE), ours = pin_valid(rig.backend, PAGE + 1);
+    wr_backend *other = rig_attach();
+    EQUAL(pin(other, PAGE), theirs);
+    EQUAL(pin(other, PAGE + 1), ours);
+    task_start(&cleaner, clean_up_beside_next_page, PAGE);
+    wr_set_deadline(rig.backend, WR_NEVER_WAIT);
+    wr_status status = WR_OK;
+    while ((status = wr_lock_for_cleanup(rig.backend, ours, 0)) == WR_ERR_TIMEOUT) {
+        nap();
+    }
+    EQUAL(status, WR_BUSY);
+    OK(wr_unpin_buffer(rig.backend, theirs));
+    FAILS(rig.backend, wr_lock_for_cleanup(rig.backend, ours, 0), WR_ERR_TIMEOUT);
+    OK(wr_release_all(other));
+    OK(wr_backend_detach(other));
+    task_join(&cleaner);
+    OK(wr_lock_for_cleanup(rig.backend, ours, 0));
+    release(rig.backend, ours);
+    rig_close_unsaved();
+}
+
+/* Whoever has the page pinned may be waiting for that lock. */
+SYNC_CASE(a_cleanup_only_tries_under_another_lock)
+{
+    GATED_RIG_OPEN(.blocks = FRAMES);
+    const wr_buffer held = pin_valid(rig.backend, PAGE), buffer = pin_valid(rig.backend, PAGE + 1);
+    OK(wr_lock_buffer(rig.backend, held, WR_LOCK_SHARED));
+    FAILS(rig.backend, wr_lock_for_cleanup(rig.backend, buffer, 0), WR_ERR_STATE);
+    OK(wr_lock_for_cleanup(rig.backend, buffer, WR_LOCK_TRY));
+    release(rig.backend, buffer);
+    release(rig.backend, held);
+    rig_close();
+}
+
 CASE(a_cleanup_completes_a_write_whose_issuer_has_gone_idle)
 {
     test_task cleaner;
