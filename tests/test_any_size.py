@@ -64,6 +64,7 @@ FALSE_CLAIMS = [
     "\\A p \\in Backends: \\E q \\in Backends: p # q",
     '"" \\notin Backends',
     "\\A x \\in {1} \\cup 3..PoolSize: x = 1",
+    "(CHOOSE r \\in [a: 1..2]: TRUE).a = (CHOOSE x \\in 1..2: TRUE)",
     "ENABLED Next",
     "\\A p \\in Backends: ENABLED Unpin(p)",
     "ENABLED (\\E n \\in 1..PoolSize: line' = <<n>> /\\ UNCHANGED pins)",
@@ -143,11 +144,32 @@ def test_hints_name_what_the_proofs_used(read, prove, monkeypatch, tmp_path):
     assert "Counted" in tomllib.loads(hints.HINTS_FILE.read_text())["Properties"]["usually"]
 
 
+def test_no_name_has_a_meaning_of_its_own(tmp_path):
+    (tmp_path / "Names.tla").write_text("""---- MODULE Names ----
+CONSTANT Flag
+VARIABLE enabledFor
+By(reasons, claim) == reasons /\\ claim
+Constants == Flag \\in BOOLEAN
+Types == enabledFor \\in [BOOLEAN -> BOOLEAN]
+Helpers == TRUE
+Properties == enabledFor[TRUE] /\\ By(Flag, TRUE)
+====""")
+    asked = [*Goals(syntax.read(tmp_path / "Names.tla"), GROUP).of_claims()][1::2]
+    assert [prover.attempt(goal).used for goal, prover in provers(asked)] == [None, None]
+
+
+def test_a_group_assumes_only_earlier_ones():
+    names = [*GROUPS]
+    assert all({*GROUPS[name].assumed} <= {*names[:n]} for n, name in enumerate(names))
+
+
 def test_each_known_safety_bug_of_the_protocol_is_put_to_the_proof():
     groups = syntax.read(modules.find(MODULE))
     proved = {c.name for group in GROUPS.values() for c in clauses(groups, group.properties)}
     known = (check for check in catalog.load().tlc if check.violates in proved and check.plants)
-    of_waitref = {check.name.rpartition("+")[2] for check in known if "postgresql" not in check.tags}
+    of_waitref = {
+        check.name.rpartition("+")[2] for check in known if "postgresql" not in check.tags
+    }
     assert len(of_waitref) >= 30
     assert of_waitref <= {bug.name for bug in seeded.bugs()}
 
@@ -194,6 +216,12 @@ def test_a_failure_names_the_action_and_the_invariant_and_shows_both_states(prov
         ),
         ({"Properties": "~ENABLED Next"}, "Toy.tla:19: .* ENABLED is denied"),
         ({"Properties": "(ENABLED Next) = FALSE"}, "Toy.tla:19: .* ENABLED is denied"),
+        (
+            {"Properties": "Cardinality({p \\in Backends: ENABLED Pin(p)}) >= 0"},
+            "ENABLED is denied",
+        ),
+        ({"Properties": "ENABLED (PoolSize' = PoolSize + 1)"}, "Toy.tla:19|not proved: Properties"),
+        ({"Properties": "By(PoolSize > 9, PoolSize >= 0)"}, "which is no helper or earlier lemma"),
         ({"Natural": 'PoolSize = "two"'}, "Toy.tla:17: .* a value is Str where Int is needed"),
         ({"Natural": "(line')' = line"}, "SANY rejects Toy.tla(.|\n)*Level error"),
         ({"Natural": "Nonsense"}, "SANY rejects Toy.tla(.|\n)*Nonsense"),

@@ -1,7 +1,7 @@
 ------------------------------ MODULE LargeBugs -----------------------------
 (***************************************************************************)
-(* Bugs that no bounded check is large enough to meet.  bugs.toml plants   *)
-(* them, and those of Bugs, in the proof for any size.                     *)
+(* Bugs that no bounded check plants, two of which none is large enough to *)
+(* meet.  bugs.toml plants them, and those of Bugs, in the proof.          *)
 (***************************************************************************)
 EXTENDS Bugs, AnySize
 
@@ -16,6 +16,9 @@ WakeTwo(a) ==
                            ELSE IF other \in sleepers \cap {one, two} THEN [actor[other] EXCEPT !.asleep = NoChannel]
                            ELSE actor[other]]
     /\ UNCHANGED sharedVars
+
+\* The host takes its locks in any order.
+InAnyOrder(held, wanted) == TRUE
 
 \* The count of pins is kept in a byte, and wraps.
 PinInAByte(w) ==

@@ -16,8 +16,11 @@
 (*   Readiness  what a task needs for its next step                        *)
 (*   Waits      whom each sleeper waits for                                *)
 (*   Deadlock   the lemmas that lead from those two to deadlock freedom    *)
+(*                                                                         *)
+(* Each extends only what it uses, because the time that Apalache takes to *)
+(* read a module doubles with each level of EXTENDS.                       *)
 (***************************************************************************)
-EXTENDS Deadlock
+EXTENDS Deadlock, Syncs
 
 OwnershipHelpers == StacksAreSound /\ ClaimsAreSound /\ TransfersAreSound
 OwnershipProperties ==

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* Who holds a buffer: its pins, and its one claim.                        *)
 (***************************************************************************)
-EXTENDS Stacks
+EXTENDS Stacks, Properties
 
 Count(condition) == IF condition THEN 1 ELSE 0
 

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* What a task needs for its next step, beyond what ownership gives.       *)
 (***************************************************************************)
-EXTENDS Syncs
+EXTENDS Claims, Transfers
 
 \* The ops, by the module that has their steps.
 SleepingOps == {"Sleep", "Wake"}

@@ -4,7 +4,7 @@
 (* so these invariants write down the call graph, and each call's          *)
 (* arguments.  They hold because no action pushes anything else.           *)
 (***************************************************************************)
-EXTENDS Types
+EXTENDS Types, Supervision
 
 \* @type: Str => Set($task);
 TasksOf(a) == Elements(actor[a].todo)

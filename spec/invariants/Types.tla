@@ -3,7 +3,7 @@
 (* The type of each constant and variable.  No size is fixed, but each set *)
 (* that a constant or a variable holds is finite.                          *)
 (***************************************************************************)
-EXTENDS Dependence
+EXTENDS State
 
 Constants ==
     /\ MaxPins \in Int /\ MaxSharers \in Int /\ PoolSize \in Int /\ Depth \in Int /\ QueueSize \in Int

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* Whom each sleeper waits for, and what that one may be waiting for.      *)
 (***************************************************************************)
-EXTENDS Readiness
+EXTENDS Readiness, Wakers, Dependence
 
 IsLocked(buf) == lock[buf].exclusive \/ lock[buf].sharers > 0
 

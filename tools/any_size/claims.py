@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
 
-from tools.any_size import terms
+from tools.any_size import laws, terms
 from tools.any_size.expressions import Evaluator, Scope, at_line
 from tools.any_size.steps import Splitter, Step
 from tools.any_size.syntax import Node, UnsupportedError
@@ -25,7 +25,7 @@ from tools.any_size.values import (
     sequence,
 )
 
-_MARK = "enabled"
+_MARK = "enabled "  # No name in a specification has a space.
 
 
 def _simplest(shape: Shape) -> tuple[Sequence[Term], Value]:
@@ -38,15 +38,19 @@ def _simplest(shape: Shape) -> tuple[Sequence[Term], Value]:
     return bound(shape)
 
 
+def _is_marked(term: Term) -> bool:
+    return term.op == "symbol" and str(term.label).startswith(_MARK)
+
+
 @cache
 def _unmarked(term: Term, *, positive: bool) -> Term:
     """A marked term only implies its ENABLED, so it may stand only where more truth is harmless."""
-    if term.op == "symbol" and str(term.label).startswith(_MARK) and positive:
-        return term.args[0]
+    if _is_marked(term) and positive:
+        return _unmarked(term.args[0], positive=True)
     if term.op in ("and", "or", "not", *QUANTIFIERS):
         inner = positive != (term.op == "not")
         return terms.rebuilt(term, [_unmarked(arg, positive=inner) for arg in term.args])
-    if any(str(part.label).startswith(_MARK) for part in terms.subterms(term) if part.args):
+    if any(map(_is_marked, terms.subterms(term, *laws.needed([term]).values()))):
         raise UnsupportedError("ENABLED is denied, or used as a value")
     return term
 
@@ -73,7 +77,7 @@ class Claims:
 
     def _enabled(self, node: Node, scope: Scope) -> Scalar:
         ways = or_(*self._ways(node.args[0], scope))
-        return Scalar(terms.symbol(f"{_MARK} {next(self._marks)}", [ways], BOOL))
+        return Scalar(terms.symbol(f"{_MARK}{next(self._marks)}", [ways], BOOL))
 
     def _ways(self, action: Node, scope: Scope) -> Iterator[Term]:
         """It keeps the shape of the action, so a lemma about a part has that part's term."""

@@ -11,6 +11,7 @@ from tools.any_size.steps import Step
 from tools.any_size.syntax import Module
 from tools.any_size.system import CONSTANTS, INIT, TYPES, Clause, System, clauses
 from tools.any_size.terms import TRUE, Term, and_, digest, subterms
+from tools.errors import ToolError
 
 _IN_DOMAIN = "applies each operator within its domain"
 _FOLLOWS = "follows from the helper invariants"
@@ -111,8 +112,12 @@ class Goals:
         goal = _goal(f"{clause} {_FOLLOWS}", clause.name, claim, facts)
         if clause.reasons is None:
             return goal
-        cited = {reason.node.place for reason in clause.reasons}
-        reasons = (fact for fact in facts if fact.clause.node.place in cited)
+        cited = {reason.node for reason in clause.reasons}
+        reasons = [fact for fact in facts if fact.clause.node in cited]
+        known = {fact.clause.node for fact in reasons}
+        for reason in clause.reasons:
+            if reason.node not in known:
+                raise ToolError(f"{clause} cites {reason}, which is no helper or earlier lemma")
         return replace(goal, facts=[*self._constants, *self._types, *reasons], cites=True)
 
     def _before(self, step: Step) -> Sequence[Fact]:

@@ -34,6 +34,7 @@ from tools.any_size.terms import (
 from tools.any_size.values import (
     YES,
     Member,
+    Record,
     Scalar,
     Seq,
     Set,
@@ -66,11 +67,18 @@ def _any_element(source: Set) -> tuple[list[Term], Value]:
     return [each.term for each in scalars(element)], element
 
 
+def _layout(value: Value) -> str:
+    """Tells apart values whose scalars are alike, such as 1 and <<1>>."""
+    if isinstance(value, Record):
+        return f"({','.join(f'{k}:{_layout(value.fields[k]())}' for k in sorted(value.fields))})"
+    return f"<{','.join(map(_layout, value.items or ()))}>" if isinstance(value, Seq) else "_"
+
+
 def chosen(source: Set, test: Callable[[Value], Scalar]) -> tuple[Value, Scalar]:
     """CHOOSE, and whether there is anything to choose."""
     own, element = _any_element(source)
     fits = both(source.has(element), lambda: test(element)).term
-    name, parameters = _named("choose", own, fits)
+    name, parameters = _named(f"choose{_layout(element)}", own, fits)
     numbers = count()
     value = with_scalars(element, lambda sort: symbol(f"{name} {next(numbers)}", parameters, sort))
     it_fits = substitute(fits, {x: part.term for x, part in zip(own, scalars(value), strict=True)})

@@ -62,7 +62,7 @@ class Splitter:
         elif node.name and self._may_assign(node, node.name, scope):
             named = step if step.named else replace(step, action=node.name.text)
             yield from self.steps(*evaluator.enter(node, scope), named)
-        elif node.op in ("=", "\\in") and (target := self._target(node.args[0], scope, step)):
+        elif node.op in ("=", "\\in") and (target := self._target(node.args[0], step)):
             value = evaluator.value(node.args[1], scope)
             options = (
                 [(step, value)] if node.op == "=" else [*self._choose(target, as_set(value), step)]
@@ -77,11 +77,11 @@ class Splitter:
         passed = isinstance(scope.bound.get(name), Operator)
         return passed or (name.body is not None and (node.primed or self._initial))
 
-    def _target(self, node: Node, scope: Scope, step: Step) -> str:
+    def _target(self, node: Node, step: Step) -> str:
         if not self._initial:
             node = node.args[0] if node.op == "'" else Node("", "")
         if node.name and node.name.declared and node.name.text not in step.state:
-            return "" if self._initial and node.name.text in scope.state else node.name.text
+            return "" if node.name.text in self._evaluator.constants else node.name.text
         return ""
 
     def _guarded(self, node: Node, scope: Scope, step: Step) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from tools.any_size import sets, terms
 from tools.any_size.expressions import Evaluator, Scope, at_line
 from tools.any_size.steps import Splitter, Step
-from tools.any_size.syntax import Module, Node
+from tools.any_size.syntax import Module, Node, outline
 from tools.any_size.terms import INT, Term
 from tools.any_size.values import (
     Absent,
@@ -25,7 +25,7 @@ from tools.errors import ToolError
 
 # The module must define these. The first two give each constant and variable its type.
 CONSTANTS, TYPES, INIT, NEXT = "Constants", "Types", "Init", "Next"
-_BY = "By"
+_BY = "#0, #1: #1"  # By(reasons, claim) == claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ def clauses(module: Module, name: str) -> list[Clause]:
         elif node.op in ("$ConjList", "\\land"):
             for part in node.args:
                 yield from split(part, within)
-        elif node.name and node.name.text == _BY:
-            reasons = [*split(node.args[0], within)]
+        elif node.name and node.name.text == "By" and outline(node.name) == _BY:
+            reasons = [each for each in split(node.args[0], within) if each.node.op != "TRUE"]
             yield from (replace(each, reasons=reasons) for each in split(node.args[1], within))
         else:
             yield Clause(within, node)
