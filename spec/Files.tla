@@ -3,7 +3,7 @@
 (* Calls on the file, perhaps under IO: changing it behind the pool and    *)
 (* invalidating it, closing, extending, truncating and forgetting it.      *)
 (***************************************************************************)
-EXTENDS Application
+EXTENDS Application, FileLock
 
 AboutToChange(block) ==
     \E q \in Writers: \E t \in Elements(actor[q].todo):
@@ -179,11 +179,6 @@ AwaitFileIo(p) ==
     /\ Then(p, When(StillInUse(TaskBuffer(p)), WaitOnBuffer(p, TaskBuffer(p), {}) \o <<Task(p)>>))
     /\ UNCHANGED sharedVars
 
-\* IO that no lookup finds is found by its handle: a read of a page that was outdated earlier, or a sync.
-\* @type: Str => Set($ref);
-FileIos(p) ==
-    {RefTo(h): h \in {h \in Handles: /\ handle[h].state \in {"DEFINED", "STAGED", "SUBMITTED", "COMPLETED_IO"}
-                                     /\ io[h].kind = "sync" \/ RefTo(h) \in actor[p].awaited}}
 ToAwaitOfFile(p) == FileIos(p)
 
 \* Staged IO is submitted in any case, before the wait for the file's lock.
@@ -193,11 +188,6 @@ AwaitFileHandle(p) ==
        \/ FileIos(p) = {} /\ actor[p].staged # <<>> /\ Then(p, SubmitFirst(p) \o <<Task(p)>>)
     /\ UNCHANGED sharedVars
 
-\* A checkpoint has the file's lock from StartSync or RetrySync until it has defined that sync, and
-\* the end of forgetting has it too.  So forgetting waits for no other part of a checkpoint.
-HasFileLock(q) == Within(q, {"EndSync"}) /\ Within(q, {"Define"})
-StartingSync == \E q \in Backends: HasFileLock(q)
-AwaitsFileLock(p) == At(p, "EndForget") /\ ~Has(p, "failed") /\ FileIos(p) = {} /\ actor[p].staged = <<>> /\ StartingSync
 MayEndForget(p) == FileIos(p) = {} /\ ~StartingSync
 
 \* @type: Seq($task) => Seq($task);

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* A backend that abandons a call, gives up all that it holds, or exits.   *)
 (***************************************************************************)
-EXTENDS Files, HandleSupply
+EXTENDS Application, HandleSupply, FileLock
 
 \* Defining through submitting, completing, holding a ring and owing a wake-up
 \* are critical sections.  Everywhere else in a read a backend can stop, even asleep.

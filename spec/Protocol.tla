@@ -34,6 +34,7 @@
 (*   Cleaning      lists; dirty victims      GetVictimBuffer               *)
 (*   Checkpoint    checkpoints; syncs        BufferSync                    *)
 (*   Application   the host's calls, duties                                *)
+(*   FileLock      what forgetting awaits                                  *)
 (*   Files         ranges and whole files    DropRelationBuffers           *)
 (*   GivingUp      errors, deadlines, exit   AbortBufferIO                 *)
 (*   Supervision   kills, poison, crashes                                  *)
@@ -44,7 +45,7 @@
 (* "Implied by" the one on whose account a trace takes it, and "Untraced"  *)
 (* says why no trace has it.                                               *)
 (***************************************************************************)
-EXTENDS Submission, Reading, Supervision
+EXTENDS Submission, Reading, Files, Supervision
 
 \* The file as the pool finds it.
 FirstPages == [block \in Blocks |-> Page(block, 1)]

@@ -12,7 +12,7 @@
 (*   survey        the page's lock is taken and dropped: see Checkpoint    *)
 (*   discard       without "output", the page is outdated: see Files       *)
 (***************************************************************************)
-EXTENDS Locking, Pinning
+EXTENDS Completion, Pinning
 
 \* @type: (Seq($entry), Set(Str)) => $task;
 Window(pages, options) == OnPages("Visit", pages, {"output", "window", "fresh", "poll"} \cup options)

@@ -3,7 +3,7 @@
 (* An IO, from the handing out of its handle to its completion.  At each   *)
 (* moment it is in one place, and one actor at most is working on it.      *)
 (***************************************************************************)
-EXTENDS Stacks
+EXTENDS Stacks, Files
 
 StateOf(h) == handle[h].state
 InFlight(h) == StateOf(h) \in {"STAGED", "SUBMITTED"}
