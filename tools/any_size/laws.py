@@ -4,7 +4,7 @@ A symbol is named by what it stands for, so the same expression in the same stat
 docs/soundness.md lists the laws.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, count, product
@@ -209,8 +209,9 @@ def _exceeds_terms(name: str) -> Term:
     return forall([*of.parameters, *x], and_(at_most(wx, whole), pair))
 
 
-def _difference(a: _Sum, b: _Sum) -> Term:
-    """Two sums differ in two terms, or by the one term in which they may."""
+def _difference(a: _Sum, b: _Sum, *, by_how_much: bool) -> Term:
+    """Two sums differ in two terms, or by the one term in which they may. Without `by_how_much`,
+    it says only that they are equal or differ in a term, which has far fewer instances."""
     x, y, z = (a.point() for _ in range(3))
     # Sums of one family are compared for the same parameters, and others for any.
     ours = a.parameters
@@ -223,7 +224,9 @@ def _difference(a: _Sum, b: _Sum) -> Term:
     twice = exists(y, and_(_apart(x, y), not_(equal(gap(x), ZERO)), not_(equal(gap(y), ZERO))))
     elsewhere = forall(z, or_(not_(_apart(x, z)), equal(gap(z), ZERO)))
     once = and_(elsewhere, equal(terms.minus(a.total(ours), b.total(theirs)), gap(x)))
-    return forall(dict.fromkeys([*ours, *theirs]), exists(x, or_(twice, once)))
+    at_all = or_(not_(equal(gap(x), ZERO)), equal(a.total(ours), b.total(theirs)))
+    law = exists(x, or_(twice, once) if by_how_much else at_all)
+    return forall(dict.fromkeys([*ours, *theirs]), law)
 
 
 def _comparable(a: _Sum, b: _Sum) -> bool:
@@ -249,8 +252,12 @@ def needed(claims: Iterable[Term]) -> dict[str, Term]:
     return found
 
 
-def differences(names: Iterable[str], known: Iterable[str]) -> list[Term]:
-    """Relates each of these sums to the others that the same expression gave."""
+def differences(names: Iterable[str], known: Iterable[str], minor: Collection[str]) -> list[Term]:
+    """Relates each of these sums to the others that the same expression gave. Of a `minor` one it
+    says only when it is equal to them."""
     new, old = ([_sums[name] for name in each if name in _sums] for each in (names, known))
-    pairs = [*product(new, old), *combinations(new, 2)]
-    return [_difference(a, b) for a, b in pairs if _comparable(a, b)]
+    return [
+        _difference(a, b, by_how_much=a.name not in minor and b.name not in minor)
+        for a, b in (*product(new, old), *combinations(new, 2))
+        if _comparable(a, b)
+    ]

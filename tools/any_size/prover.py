@@ -61,11 +61,13 @@ class Prover:
 
     def attempt(self, goal: Goal) -> Answer:
         assert goal.given is self._given
-        first = hints.promising(goal)
-        answer = self._attempt(goal, first)
-        if answer == Answer() and len(first) < len(goal.facts):
-            answer = self._attempt(goal, goal.facts)
-        return answer
+        promising = hints.promising(goal)
+        # A search that has gone astray seldom recovers, while a fresh one mostly ends soon.
+        for first in (promising, promising, goal.facts):
+            if (answer := self._attempt(goal, first)) != Answer():
+                return answer
+            self._solver.reseed()
+        return Answer()
 
     def _attempt(self, goal: Goal, first: Sequence[Fact]) -> Answer:
         used: set[str] = set()
@@ -100,12 +102,13 @@ class Prover:
             return Answer([])
         needed = laws.needed([denial, goal.given])
         new = [name for name in needed if name not in self._laws]
-        differences = laws.differences(new, self._laws)
+        claimed = laws.needed([denial])
+        differences = laws.differences(new, self._laws, minor={*new} - {*claimed})
         extra = [*(needed[name] for name in new), *differences]
         known = self._laws | needed
         # A claim that a step keeps about a sum rests on how the sum differs from what it was.
         cited = (fact.laws for fact in first if fact is not goal.own)
-        near = {*(() if goal.own else laws.needed([denial]))}.union(*cited)
+        near = {*(() if goal.own else claimed)}.union(*cited)
         remote = laws.prolific(name for name in known if name not in near)
         parts = (part for law in known.values() for part in _conjuncts(law))
         question = Question(

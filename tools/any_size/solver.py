@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from types import TracebackType
 from typing import Self
 
@@ -35,6 +36,7 @@ class Solver:
             encoding="utf-8",
         )
         self._unsent = [*_SETUP]
+        self._seeds = count(1)
         self._names: dict[Term, str] = {}
         self._symbols: dict[object, str] = {}
 
@@ -91,6 +93,10 @@ class Solver:
         self._unsent.append("(push)")
         yield
         self._unsent.append("(pop)")
+
+    def reseed(self) -> None:
+        """From now on Z3 makes other arbitrary choices, the same ones in each run."""
+        self._unsent.append(f"(set-option :smt.random_seed {next(self._seeds)})")
 
     def assume(self, claims: Iterable[Term]) -> None:
         if names := " ".join(map(self.name, claims)):
