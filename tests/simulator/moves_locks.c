@@ -162,13 +162,14 @@ static void downgrade(sim_host *host, sim_pin *pin)
     sim_expect(status, WR_OK, "wr_downgrade_lock");
 }
 
-/* It only tries, since no host has a duty to unpin. */
+/* It waits only with a deadline, since no host has a duty to unpin. */
 static bool take_cleanup_lock(sim_host *host, sim_pin *pin)
 {
+    const bool waits = host->deadline != WR_NO_DEADLINE;
     wr_status status = WR_OK;
 
-    SIM_CALL(host, SIM_NEVER_SLEEPS, status =, wr_lock_for_cleanup, host->backend, pin->buffer,
-             WR_LOCK_TRY);
+    SIM_CALL(host, waits ? SIM_MAY_SLEEP : SIM_NEVER_SLEEPS, status =, wr_lock_for_cleanup,
+             host->backend, pin->buffer, waits ? 0 : WR_LOCK_TRY);
     if (status == WR_OK) {
         accept_lock(host, pin, SIM_EXCLUSIVE);
     } else if (status != WR_BUSY && status != WR_ERR_STATE && !sim_gave_up(host, status)) {
