@@ -87,6 +87,13 @@ wr_buffer pin_valid(wr_backend *backend, wr_block block)
     return buffer;
 }
 
+wr_buffer pin_locked(wr_backend *backend, wr_block block, uint32_t mode)
+{
+    const wr_buffer buffer = pin_valid(backend, block);
+    OK(wr_lock_buffer(backend, buffer, mode));
+    return buffer;
+}
+
 void await_reservation(wr_block block)
 {
     wr_backend *reader = rig_attach();

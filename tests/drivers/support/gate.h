@@ -29,6 +29,7 @@ shared_word *new_shared_words(size_t count);
 
 /* Pins a block of file 0, and makes it valid. */
 wr_buffer pin_valid(wr_backend *backend, wr_block block);
+wr_buffer pin_locked(wr_backend *backend, wr_block block, uint32_t mode);
 
 /* For a page that is shared and has a writer waiting: returns once new readers are refused. */
 void await_reservation(wr_block block);

@@ -39,6 +39,17 @@ void task_join(test_task *task)
     EQUAL(pthread_join(task->thread, NULL), 0);
 }
 
+void task_run_four(task_body *body)
+{
+    test_task tasks[4];
+    for (uint64_t i = 0; i < COUNT_OF(tasks); i++) {
+        task_start(&tasks[i], body, i);
+    }
+    for (uint64_t i = 0; i < COUNT_OF(tasks); i++) {
+        task_join(&tasks[i]);
+    }
+}
+
 void read_block(wr_backend *backend, uint64_t argument)
 {
     read_and_check(backend, 0, argument);

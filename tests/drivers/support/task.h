@@ -21,6 +21,8 @@ void task_start(test_task *task, task_body *body, uint64_t argument);
 /* Starts it, and checks that it has not finished a while later. A slow machine cannot fail this. */
 void task_start_blocked(test_task *task, task_body *body, uint64_t argument);
 void task_join(test_task *task);
+/* Runs four at once, with the arguments 0 to 3, until all have ended. */
+void task_run_four(task_body *body);
 
 /* A body: read_and_check on that block of file 0. */
 task_body read_block;
