@@ -55,7 +55,7 @@ def _is_caught(module: Module, bug: Bug) -> bool:
     goals = (
         chain.from_iterable(map(planted.of_helpers, steps)) if bug.action else planted.of_claims()
     )
-    chosen = (goal for goal in goals if f" {bug.claim} (" in f" {goal.what}")
+    chosen = (goal for goal in goals if goal.subject == bug.claim)
     return any(prover.small_counterexample(goal) for goal, prover in provers(chosen))
 
 
