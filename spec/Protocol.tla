@@ -40,10 +40,12 @@
 (*   Supervision   kills, poison, crashes                                  *)
 (*                                                                         *)
 (* Properties says what holds of all this, and PageStore what a client may *)
-(* see.  Most actions have a trace point of their own name in the C.  Above*)
-(* each of the others, "Traced at" names the points that stand for it,     *)
-(* "Implied by" the one on whose account a trace takes it, and "Untraced"  *)
-(* says why no trace has it.                                               *)
+(* see.  Peeking adds readers that take no pin or lock.                    *)
+(*                                                                         *)
+(* Most actions have a trace point of their own name in the C.  Above each *)
+(* of the others, "Traced at" names the points that stand for it, "Implied *)
+(* by" the one on whose account a trace takes it, and "Untraced" says why  *)
+(* no trace has it.                                                        *)
 (***************************************************************************)
 EXTENDS Submission, Reading, Files, Supervision
 

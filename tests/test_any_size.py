@@ -3,12 +3,13 @@
 import re
 import tomllib
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
 from tools.any_size import hints, proving, seeded, syntax
 from tools.any_size.goals import Goals
-from tools.any_size.groups import GROUPS, MODULE, Group
+from tools.any_size.groups import GROUPS, Group
 from tools.any_size.prover import Prover, provers
 from tools.any_size.system import clauses
 from tools.errors import ToolError
@@ -164,8 +165,8 @@ def test_a_group_assumes_only_earlier_ones():
 
 
 def test_each_known_safety_bug_of_the_protocol_is_put_to_the_proof():
-    groups = syntax.read(modules.find(MODULE))
-    proved = {c.name for group in GROUPS.values() for c in clauses(groups, group.properties)}
+    read = cache(lambda subject: syntax.read(modules.find(subject.module)))
+    proved = {c.name for g in GROUPS.values() for c in clauses(read(g.subject), g.properties)}
     known = (check for check in catalog.load().tlc if check.violates in proved and check.plants)
     of_waitref = {
         check.name.rpartition("+")[2] for check in known if "postgresql" not in check.tags

@@ -11,7 +11,7 @@ import pytest
 from tests.any_size.concrete import World, encoded
 from tools.any_size import bounded, laws, syntax, terms, values
 from tools.any_size.claims import Claims
-from tools.any_size.groups import GROUPS, MODULE
+from tools.any_size.groups import GROUPS, PROTOCOL
 from tools.any_size.solver import Solver
 from tools.any_size.system import System, clauses
 from tools.model import modules, runs
@@ -26,7 +26,7 @@ ABOUT_ENABLED = ("AcquireNeverFails", "DeadlockFree", "WaitsLeadToAStep")
 
 @pytest.fixture(scope="module")
 def system():
-    return System(syntax.read(modules.find(MODULE)), careful=True)
+    return System(syntax.read(modules.find(PROTOCOL.module)), careful=True)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def record_of(names, suffix=""):
 
 
 def actions_for_which(operator):
-    actions = modules.actions_of_next(bounded.MODULE).items()
+    actions = modules.actions_of_next(PROTOCOL.with_bugs).items()
     return " \\cup ".join(f'(IF {operator}({s}) THEN {{"{a}"}} ELSE {{}})' for a, s in actions)
 
 
@@ -65,8 +65,8 @@ def first_steps(system, instance, wanted, folder):
 
 @pytest.fixture(scope="module")
 def steps(system, tmp_path_factory):
-    known = {check.name.removesuffix("-helpers"): check for check in bounded.instances()}
-    found, wanted = [], {*modules.actions_of_next(bounded.MODULE)}
+    known = {check.name.removesuffix("-helpers"): check for check in bounded.instances(PROTOCOL)}
+    found, wanted = [], {*modules.actions_of_next(PROTOCOL.with_bugs)}
     for name in INSTANCES:
         found += first_steps(system, known[name], wanted, tmp_path_factory.mktemp(name))
         wanted -= {action for *_, taken in found for action in taken}
@@ -75,7 +75,7 @@ def steps(system, tmp_path_factory):
 
 @cache
 def definitions():
-    return modules.definitions(MODULE)
+    return modules.definitions(PROTOCOL.module)
 
 
 @cache
@@ -128,10 +128,10 @@ def test_actions(system, solver, steps):
 
 def test_enabled(system, solver, steps, tmp_path):
     """Where a model narrows an action's choices, TLC may find it disabled when it is not."""
-    everything = modules.actions_of_next(MODULE).items()
+    everything = modules.actions_of_next(PROTOCOL.module).items()
     actions = {action: step for action, step in everything if not is_overridden(action, ("Calls",))}
     lines = [f"Enables{action} == ENABLED ({step})" for action, step in actions.items()]
-    module = syntax.read(runs.write_module(tmp_path, "Enabled", [MODULE], lines))
+    module = syntax.read(runs.write_module(tmp_path, "Enabled", [PROTOCOL.module], lines))
     claims = Claims(System(module, careful=True))
     enabled = {a: claims.truth(*clauses(module, f"Enables{a}")).term for a in actions}
     seen = set()
@@ -191,7 +191,8 @@ def test_invariants(system, solver, steps, tmp_path):
     states = [before for each, before, *_ in steps if each is instance]
     states = states[:2] + [mutant(chance.choice(states), chance) for _ in range(MUTATED_STATES)]
     claims = {}
-    for name in (name for g in GROUPS.values() for name in (g.helpers, g.properties)):
+    of_protocol = [group for group in GROUPS.values() if group.subject == PROTOCOL]
+    for name in (name for g in of_protocol for name in (g.helpers, g.properties)):
         for clause in (c for c in clauses(system.module, name) if c.name not in ABOUT_ENABLED):
             earlier = claims.get(clause.name, values.YES)
             claims[clause.name] = values.conjunction((earlier, system.holds(clause)))

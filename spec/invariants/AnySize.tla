@@ -17,6 +17,8 @@
 (*   Waits      whom each sleeper waits for                                *)
 (*   Deadlock   the lemmas that lead from those two to deadlock freedom    *)
 (*                                                                         *)
+(* Peeks does the same for Peeking, and assumes some of these.             *)
+(*                                                                         *)
 (* Each extends only what it uses, because the time that Apalache takes to *)
 (* read a module doubles with each level of EXTENDS.                       *)
 (***************************************************************************)

@@ -3,10 +3,11 @@ since half of the work is Python's."""
 
 import gc
 import sys
+from functools import cache
 from pathlib import Path
 
-from tools.any_size import bounded, hints, seeded, syntax
-from tools.any_size.groups import GROUPS, MODULE
+from tools.any_size import hints, seeded, syntax
+from tools.any_size.groups import GROUPS
 from tools.any_size.proving import prove, recalled
 from tools.errors import ToolError
 from tools.model import modules
@@ -19,16 +20,24 @@ def _cache(group: str) -> Path:
     return BUILD / "any-size" / f"{group}.json"
 
 
+@cache
+def _module(group: str) -> syntax.Module:
+    return syntax.read(modules.find(GROUPS[group].subject.module))
+
+
+def _prove(group: str) -> str:
+    return prove(f"any-size-{group}", _module(group), GROUPS[group], _cache(group))
+
+
 def _outcome(row: str) -> str:
     if row == "bugs":
-        return seeded.catch_bugs(syntax.read(modules.find(bounded.MODULE)))
-    module = syntax.read(modules.find(MODULE))
+        return seeded.catch_bugs()
     if row == "hints":
-        for name, group in GROUPS.items():
-            prove(f"any-size-{name}", module, group, _cache(name))
-        hints.write(p for name, g in GROUPS.items() for p in recalled(module, g, _cache(name)))
+        for name in GROUPS:
+            _prove(name)
+        hints.write(p for n, g in GROUPS.items() for p in recalled(_module(n), g, _cache(n)))
         return f"wrote {hints.HINTS_FILE.relative_to(ROOT)}"
-    return prove(f"any-size-{row}", module, GROUPS[row], _cache(row))
+    return _prove(row)
 
 
 if __name__ == "__main__":

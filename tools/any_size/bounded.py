@@ -2,37 +2,37 @@
 
 from dataclasses import replace
 
-from tools.any_size.groups import GROUPS
+from tools.any_size.groups import GROUPS, PEEKING, PROTOCOL, Subject
 from tools.any_size.system import CONSTANTS, TYPES
 from tools.errors import ToolError
 from tools.model import catalog, runs
 from tools.model.catalog import ModelCheck
 from tools.model.explain import report
 
-# It has the models' scripts and bugs as well as the invariants.
-MODULE = "LargeBugs"
 
-
-def instances() -> list[ModelCheck]:
-    helpers = [CONSTANTS, TYPES, *(group.helpers for group in GROUPS.values()), "WaitsLeadToAStep"]
+def instances(subject: Subject) -> list[ModelCheck]:
+    """A watcher adds no action to Protocol, so its few instances are all taken."""
+    helpers = [group.helpers for group in GROUPS.values() if group.subject == subject]
+    more = [] if subject.prefix else ["WaitsLeadToAStep"]
     return [
         replace(
             check,
             name=f"{check.name}-helpers",
-            module=MODULE,
-            invariants=helpers,
+            module=subject.with_bugs,
+            invariants=[CONSTANTS, subject.prefix + TYPES, *helpers, *more],
             properties=(),
             reaches=(),
             coverage=False,
         )
         for check in catalog.load().tlc
-        if check.module == "Bugs" and runs.measures_coverage(check)
+        if check.module == subject.model
+        if (not check.plants if subject.prefix else runs.measures_coverage(check))
     ]
 
 
 def check_helpers() -> str:
     states = 0
-    for instance in (found := instances()):
+    for instance in (found := [*instances(PROTOCOL), *instances(PEEKING)]):
         if (run := runs.run(instance)).problem:
             raise ToolError(f"{instance.name}: {run.problem}\n{report(run)}")
         states += run.tlc.distinct

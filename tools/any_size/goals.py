@@ -67,11 +67,17 @@ def _goal(
 
 class Goals:
     def __init__(self, module: Module, group: Group) -> None:
-        self.careful, self.plain = System(module, careful=True), System(module, careful=False)
+        prefix = group.subject.prefix
+        self.careful = System(module, careful=True, prefix=prefix)
+        self.plain = System(module, careful=False, prefix=prefix)
         self._module, self._group = module, group
         assumptions = [Clause("ASSUME", node) for node in module.assumptions]
         self._constants = self._facts_of([*clauses(module, CONSTANTS), *assumptions])
-        self._types = self._facts_of(clauses(module, TYPES))
+        self._types = self._facts_of(clauses(module, prefix + TYPES))
+        # The groups that it assumes have seen to the types of their own subjects' variables.
+        known = {GROUPS[name].subject.prefix + TYPES for name in group.assumed}
+        typed = zip(self.careful.variables, self._types, strict=True)
+        self._untyped = {name: fact for name, fact in typed if fact.clause.name not in known}
         assumed = [c for name in group.assumed for c in clauses(module, GROUPS[name].helpers)]
         self.own = self._facts_of(clauses(module, group.helpers))
         self.facts = [*self._constants, *self._types, *self._facts_of(assumed), *self.own]
@@ -82,7 +88,7 @@ class Goals:
     def __iter__(self) -> Iterator[Goal]:
         yield from self._of_domains()
         yield from self.of_claims()
-        for step in () if self._group.assumed else self.careful.steps:
+        for step in self.careful.steps if self._untyped else ():
             yield from self._of_types(step)
         for step in self.plain.steps:
             yield from self.of_helpers(step)
@@ -126,12 +132,14 @@ class Goals:
     def _of_types(self, step: Step) -> Iterator[Goal]:
         """To be of its type, each part of the new state has to be defined."""
         guard, facts = step.guard, self._before(step)
-        if guard.defined is not TRUE:
+        old = self.careful.variables
+        changed = {name for name, new in step.state.items() if new is not old.get(name, new)}
+        if guard.defined is not TRUE and changed <= self._untyped.keys():
             yield _goal(
                 f"the guard of {step.action} {_IN_DOMAIN}", TYPES, guard.defined, facts, step
             )
-        for (name, old), fact in zip(self.careful.variables.items(), self._types, strict=True):
-            if not step.impossible and step.state[name] is not old:
+        for name, fact in self._untyped.items():
+            if not step.impossible and name in changed:
                 what = f"{step.action} {_IN_DOMAIN}, and gives {name} a value in {fact.clause}"
                 typed = and_(*self.careful.holds(fact.clause, step))
                 yield _goal(

@@ -1,16 +1,29 @@
-"""The groups of properties that spec/invariants/AnySize.tla defines."""
+"""The groups of properties that spec/invariants/ defines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-MODULE = "AnySize"
+
+@dataclass(frozen=True)
+class Subject:
+    """A specification. One with a `prefix` watches Protocol: it has variables of its own, and puts
+    that before the names Types, Init and Next."""
+
+    module: str  # has the specification and the invariants
+    with_bugs: str  # has the scripts and bugs of `model` too
+    model: str
+    prefix: str = ""
+
+
+PROTOCOL = Subject("AnySize", "LargeBugs", "Bugs")
+PEEKING = Subject("AnyPeek", "PeekBugs", "PeekModel", "Peeking")
 
 
 @dataclass(frozen=True)
 class Group:
     """`helpers` is proved from itself and from the helpers of the groups that are `assumed`, and
-    `properties` follows from them all, by way of `lemmas`. A group that assumes none also proves
-    Types."""
+    `properties` follows from them all, by way of `lemmas`. The first group about a subject also
+    proves the types of its variables."""
 
     claim: str
     helpers: str
@@ -18,6 +31,7 @@ class Group:
     assumed: Sequence[str] = ()
     lemmas: str = ""
     cost: float = 45
+    subject: Subject = PROTOCOL
 
 
 GROUPS = {
@@ -50,5 +64,13 @@ GROUPS = {
         ["ownership", "wake-ups"],
         lemmas="DeadlockLemmas",
         cost=130,
+    ),
+    "peeks": Group(
+        "A peek that holds saw one whole version of its block, and the current one",
+        "PeekHelpers",
+        "PeekProperties",
+        ["ownership", "wake-ups", "pages"],
+        cost=30,
+        subject=PEEKING,
     ),
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from tools.any_size.goals import Fact, Goal
+from tools.any_size.groups import GROUPS
 from tools.any_size.system import CONSTANTS, TYPES
 from tools.paths import ROOT
 
@@ -16,7 +17,7 @@ _HEADING = """\
 # `make any-size-hints` writes this file. It makes the proofs faster, and is not trusted.
 """
 _USUALLY = "usually"
-_ALWAYS = {CONSTANTS, "ASSUME", TYPES}
+_ALWAYS = {CONSTANTS, "ASSUME", *(group.subject.prefix + TYPES for group in GROUPS.values())}
 # A helper is usual if one action in so many needs it.
 _RAREST_USE = 12
 

@@ -3,15 +3,16 @@
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 
+from tools.any_size import syntax
 from tools.any_size.goals import Goals
-from tools.any_size.groups import GROUPS, Group
+from tools.any_size.groups import GROUPS, Group, Subject
 from tools.any_size.prover import provers
-from tools.any_size.syntax import Module
 from tools.any_size.system import clauses
 from tools.errors import ToolError
-from tools.model import catalog
+from tools.model import catalog, modules
 from tools.paths import ROOT
 
 BUGS_FILE = ROOT / "model/any_size/bugs.toml"
@@ -40,8 +41,14 @@ def bugs() -> list[Bug]:
     return found
 
 
-def _home(module: Module, bug: Bug) -> Group:
+@cache
+def _module(subject: Subject) -> syntax.Module:
+    return syntax.read(modules.find(subject.with_bugs))
+
+
+def _home(bug: Bug) -> Group:
     for group in GROUPS.values():
+        module = _module(group.subject)
         lists = [group.helpers] if bug.action else filter(None, [group.lemmas, group.properties])
         if any(clause.name == bug.claim for each in lists for clause in clauses(module, each)):
             return group
@@ -49,8 +56,9 @@ def _home(module: Module, bug: Bug) -> Group:
     raise ToolError(f"{BUGS_FILE.name}: {bug.name}: no {kind} is called {bug.claim}")
 
 
-def _is_caught(module: Module, bug: Bug) -> bool:
-    planted = Goals(replace(module, overrides=bug.plants), _home(module, bug))
+def _is_caught(bug: Bug) -> bool:
+    group = _home(bug)
+    planted = Goals(replace(_module(group.subject), overrides=bug.plants), group)
     steps = (step for step in planted.plain.steps if step.action == bug.action)
     goals = (
         chain.from_iterable(map(planted.of_helpers, steps)) if bug.action else planted.of_claims()
@@ -59,9 +67,9 @@ def _is_caught(module: Module, bug: Bug) -> bool:
     return any(prover.small_counterexample(goal) for goal, prover in provers(chosen))
 
 
-def catch_bugs(module: Module) -> str:
+def catch_bugs() -> str:
     listed = bugs()
-    if missed := [bug for bug in listed if not _is_caught(module, bug)]:
+    if missed := [bug for bug in listed if not _is_caught(bug)]:
         raise ToolError(
             "\n".join(f"nothing shows that {bug.name} breaks {bug.claim}" for bug in missed)
         )

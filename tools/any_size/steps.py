@@ -55,9 +55,10 @@ class Splitter:
         if node.op == "LET":
             yield from self.steps(node.args[0], evaluator.within(node, scope), step)
         elif node.op in ("$ConjList", "\\land"):
-            ways = [replace(step, named=True)]
+            ways = [step if _is_group(node.args[0]) else replace(step, named=True)]
             for part in node.args:
-                ways = [later for way in ways for later in self.steps(part, scope, way)]
+                found = (later for way in ways for later in self.steps(part, scope, way))
+                ways = [replace(way, named=True) for way in found]
             yield from ways
         elif node.name and self._may_assign(node, node.name, scope):
             named = step if step.named else replace(step, action=node.name.text)
@@ -137,6 +138,14 @@ class Splitter:
         for m in source.members(self._supply or constants):
             choices, variables = [*step.choices, (name, m.element)], [*step.variables, *m.variables]
             yield replace(step.given(m.guard), choices=choices, variables=variables), m.element
+
+
+def _is_group(node: Node) -> bool:
+    """As in `Next /\\ Watch`, whose steps keep the names of Next's actions."""
+    if node.op == "\\land":
+        return _is_group(node.args[0])
+    body = node.name.body if node.name and node.primed and not node.args else None
+    return body is not None and body.op in ("$DisjList", "\\lor")
 
 
 def _variables(node: Node) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools import toolchain
 from tools.any_size import bounded
-from tools.any_size.groups import GROUPS, MODULE
+from tools.any_size.groups import GROUPS, PROTOCOL
 from tools.any_size.hints import HINTS_FILE
 from tools.any_size.seeded import BUGS_FILE
 from tools.checks import Check, row
@@ -31,9 +31,10 @@ def _run_prover(task: str) -> str:
 
 
 def checks() -> list[Check]:
-    if not (proved := modules.closure(MODULE)):
+    if not modules.closure(PROTOCOL.module):
         return []
-    models = [*modules.closure(bounded.MODULE), catalog.catalog_file()]
+    planted = {path for g in GROUPS.values() for path in modules.closure(g.subject.with_bugs)}
+    models = [*sorted(planted), catalog.catalog_file()]
     proofs = [
         _row(
             f"any-size-{name}",
@@ -41,7 +42,7 @@ def checks() -> list[Check]:
             f"any size, given {', '.join(group.assumed)}" if group.assumed else "any size",
             partial(_run_prover, name),
             checker="Z3",
-            inputs=[*proved, *_PROVER],
+            inputs=[*modules.closure(group.subject.module), *_PROVER],
             cost=group.cost,
         )
         for name, group in GROUPS.items()

@@ -57,11 +57,11 @@ def clauses(module: Module, name: str) -> list[Clause]:
 
 
 class System:
-    def __init__(self, module: Module, *, careful: bool) -> None:
-        self.module = module
+    def __init__(self, module: Module, *, careful: bool, prefix: str = "") -> None:
+        self.module, self._prefix = module, prefix
         self.evaluator = Evaluator(module, careful=careful)
         self.evaluator.constants.update(map(self._declare, clauses(module, CONSTANTS)))
-        self.variables = dict(map(self._declare, clauses(module, TYPES)))
+        self.variables = dict(map(self._declare, clauses(module, prefix + TYPES)))
         self.state = {**self.evaluator.constants, **self.variables}
 
     def _declare(self, clause: Clause) -> tuple[str, Value]:
@@ -84,7 +84,7 @@ class System:
         """Those of Init, which are named so, and then those of Next."""
         found: list[Step] = []
         for name, state in ((INIT, self.evaluator.constants), (NEXT, self.state)):
-            body = self.evaluator.resolve(self.module.definition(name)).body
+            body = self.evaluator.resolve(self.module.definition(self._prefix + name)).body
             assert body is not None
             splitter = Splitter(self.evaluator, initial=name == INIT)
             found += splitter.steps(body, Scope(state, {}, {}), Step(name, named=name == INIT))
