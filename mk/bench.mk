@@ -11,12 +11,22 @@ $(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BENCH_SUP
                                      $(BUILD)/libwaitref.a
 	$(call step,LD) $(LINK) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
-$(BUILD)/bench/btree_insert: $(BTREE_OBJECTS)
+$(BUILD)/bench/btree_insert $(BUILD)/bench/btree_skewed: $(BTREE_OBJECTS)
 
-# Without fio its rows say NOT RUN, and the rest still stand.
-bench: ## time reads and writes against fio, pread, mmap and PEER='command'; ONLY=word, ROUNDS=n
+# The descent has Berkeley DB's pool for a rival if that is installed, and is rebuilt when it comes.
+HAVE_LIBDB = $(shell $(CC) -E -include db.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+$(BUILD)/bench/libdb: FORCE
+	@mkdir -p $(@D)
+	@echo "$(HAVE_LIBDB)" >$@.$$$$; $(replace_if_changed)
+$(BUILD)/obj/bench/programs/descent.o: $(BUILD)/bench/libdb
+$(BUILD)/obj/bench/programs/descent.o: private COMPILE += $(if $(HAVE_LIBDB),-DWITH_BERKELEY_DB)
+$(BUILD)/bench/descent: private LIBS += $(if $(HAVE_LIBDB),-ldb)
+
+# Without fio or Berkeley DB their figures say NOT RUN, and the rest still stand.
+bench: ## time reads and writes against fio, pread, mmap, Berkeley DB and PEER='command'; ONLY=word, ROUNDS=n
 	@$(NEED) compiler liburing
 	@command -v fio >/dev/null || sh tools/apt-install.sh fio >&2 || true
+	@test -n "$(HAVE_LIBDB)" || sh tools/apt-install.sh libdb-dev >&2 || true
 	@$(MAKE) all bench-programs
 	@python3 -m bench.suite --build $(BUILD) --only="$$ONLY" --peer="$$PEER" \
 	    $${ROUNDS:+--rounds="$$ROUNDS"}

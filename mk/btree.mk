@@ -2,7 +2,7 @@
 
 BTREE_OBJECTS := $(filter-out %/main.o,$(call objects,examples/btree/*.c))
 BTREE_WATCHED := wr_upgrade_lock wr_downgrade_lock wr_lock_for_cleanup wr_mark_dirty \
-                 wr_prefetch_blocks
+                 wr_prefetch_blocks wr_peek_holds
 
 all: $(BUILD)/btree
 examples: $(BUILD)/btree $(BUILD)/btree-test

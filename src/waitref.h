@@ -317,6 +317,41 @@ WR_API void *wr_buffer_page(const wr_backend *backend, wr_buffer buffer);
  */
 WR_API uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer);
 
+/* ---- Peeks: reading a page without a pin or a lock ----------------------------------------- */
+
+/* It holds nothing, so it may be copied, and dropped at any time. */
+typedef struct wr_peek {
+    const void *page;
+    uint64_t internal[3];
+} wr_peek;
+
+/*
+ * Finds a block's page, to be read now and checked afterwards with wr_peek_holds. Never blocks. It
+ * is WR_ABSENT if the page is not in the pool and WR_BUSY if it is locked exclusively; after any
+ * result but WR_OK, read the page the ordinary way. It writes no shared memory, except to mark a
+ * page as used that replacement has let cool, and is not counted in the statistics.
+ *
+ * Until the check, the bytes may change as they are read, or be another block's. Read each value
+ * once, as volatile or atomic; keep every offset within the page, and every loop bounded; and do
+ * nothing with what was read that cannot be taken back. As under a shared lock, leave alone the
+ * bytes that before_write stores. The memory stays readable as long as the pool.
+ */
+WR_API wr_status wr_peek_buffer(wr_backend *backend, wr_file file, wr_block block, wr_peek *peek);
+
+/*
+ * Whether all that this thread has read of the page since wr_peek_buffer is one whole version of
+ * that block, and still its current one. It is false for good once the page has been locked
+ * exclusively, evicted, invalidated or truncated, and after a wr_peek_buffer that was not WR_OK.
+ * Never blocks. It may be asked any number of times, through any backend of the same pool.
+ */
+WR_API bool wr_peek_holds(const wr_backend *backend, const wr_peek *peek);
+
+/*
+ * For a function that reads a peeked page, which ThreadSanitizer would report as a race. What the
+ * function calls is still checked, memcpy included.
+ */
+#define WR_READS_PEEKED_PAGE __attribute__((no_sanitize_thread))
+
 /* ---- Read streams -------------------------------------------------------------------------- */
 
 typedef enum wr_next {

@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.suite import __main__ as suite
-from bench.suite import chart, report, workloads
+from bench.suite import chart, huge_pages, report, workloads
 from bench.suite.measure import Entry, Row, RunError, Target, UnavailableError, count_runs, measure
+from tools.process import attempt
 
 PEER = """
 import json, sys
@@ -57,7 +58,7 @@ def test_contenders_take_turns_and_count_at_their_best_median():
         scripted(order, "ours", [1, 90, 2]),
         scripted(order, "rival", [9], "A", rivalry="settings"),
         scripted(order, "rival", [5, 7, 6], "B", rivalry="settings"),
-        scripted(order, "slow", [50], once_in=3),
+        scripted(order, "slow", [50, 49, 51]),
     ]
 
     def ratio(medians):
@@ -66,7 +67,11 @@ def test_contenders_take_turns_and_count_at_their_best_median():
     bounds = [{"at_least": 3}, {"at_least": 3.1}, {"at_most": 3}, {"at_most": 2.9}, {}]
     row = Row("main/row", entries, [Target("ratio", ratio, **bound) for bound in bounds])
     outcome = measure(row, 3, lambda entry: None)
-    assert order == ["ours", "rivalA", "rivalB", "slow", "rivalB", "ours", "ours", "rivalB"]
+    assert order == [
+        *("ours", "rivalA", "rivalB", "slow"),
+        *("slow", "rivalB", "ours"),
+        *("ours", "rivalB", "slow"),
+    ]
     assert count_runs(row, 3) == len(order)
     assert report.times(outcome) == {"ours": 2, "rival": 6, "slow": 50}
     assert outcome.best_settings["rival"] == "B"
@@ -91,8 +96,26 @@ def test_a_target_without_its_contender_is_not_met(error, heading):
     assert getattr(outcome, heading) == {"rival": "why"}
 
 
+@pytest.mark.parametrize(
+    ("with_peer", "reserved", "expected"),
+    [(False, 0, "1 True"), (True, 1 << 30, "1 True"), (True, 1 << 20, "0 False")],
+)
+def test_every_contender_may_have_huge_pages_or_none_may(with_peer, reserved, expected):
+    script = f"""
+import os, subprocess
+from bench.suite import huge_pages
+os.environ.pop("GLIBC_TUNABLES", None)
+huge_pages._reserved_bytes = lambda: {reserved}
+huge_pages.share_out(with_peer={with_peer})
+status = subprocess.check_output(["grep", "THP_enabled", "/proc/self/status"], text=True)
+print(status.split()[1], "GLIBC_TUNABLES" in os.environ)
+"""
+    assert attempt(sys.executable, "-c", script).stdout.strip() == expected
+
+
 @pytest.fixture
-def bench(launcher, disk):
+def bench(launcher, disk, monkeypatch):
+    monkeypatch.setattr(huge_pages, "share_out", lambda **_: "")  # it would outlast the test
     sources = Path(suite.__file__).parents[1].glob("programs/*.c")
     programs = tuple(f"bench/{source.stem}" for source in sources)
     build = Path(launcher("plain", "waitref", others=programs)[0]).parent
@@ -121,6 +144,11 @@ def test_every_row_runs_on_a_small_file(bench, disk, capsys, monkeypatch):
     checkpoint = rows["write/checkpoint"]["medians"]["waitref"]
     assert checkpoint["writes"] == checkpoint["blocks_written"] == 195
     assert rows["write/load-4"]["medians"]["lazy"]["blocks_written"] == 64
+    descent = rows["descent/50000-leaves-on-2"]["medians"]["waitref"]
+    assert descent["peek_ratio"] == pytest.approx(descent["peek"] / descent["memory"], rel=0.01)
+    tree = rows["tree/btree-skewed-on-16"]["medians"]["waitref"]
+    assert tree["pages"] >= 10 * 128
+    assert 0 < tree["hit_rate"] < 1
     for counted in ("pool/shared-scan", "pool/early-stop", "pool/memory", "write/copy"):
         assert rows[counted]["verdicts"][0]["result"] == "met", counted
     assert (disk / "tables.md").read_text() in capsys.readouterr().out
@@ -128,7 +156,7 @@ def test_every_row_runs_on_a_small_file(bench, disk, capsys, monkeypatch):
 
 
 def test_the_rows_of_waits_measure_what_they_say(bench):
-    rows = bench("--only=btree,paced,contended")
+    rows = bench("--only=btree-insert,paced,contended")
     inserts = rows["latency/btree-insert"]["medians"]
     busy, alone = inserts["8 readers"], inserts["no reader"]
     assert (alone["calls"], busy["evictions"], alone["lookups"]) == (781, 0, 0)

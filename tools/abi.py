@@ -39,7 +39,9 @@ def _print_statements(code: str) -> Iterator[str]:
         for member in re.findall(r"\bWR_\w+", body):
             yield f'printf("  {member} = %d\\n", (int){member});'
     yield 'puts("");'
-    for name in re.findall(r"^#define (WR_(?!API|VERSION)\w+) ", code, re.MULTILINE):
+    for name in re.findall(
+        r"^#define (WR_(?!API|VERSION|READS_PEEKED_PAGE)\w+) ", code, re.MULTILINE
+    ):
         yield f'printf("{name} = %llu\\n", (unsigned long long){name});'
 
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.suite import chart, report
+from bench.suite import chart, huge_pages, report
 from bench.suite.measure import Entry, Outcome, Row, RunError, UnavailableError, count_runs, measure
 from bench.suite.progress import Progress
 from bench.suite.rows import all_rows
@@ -52,13 +52,13 @@ def _adopt_heap(stage: Stage) -> None:
         raise RunError(f"the peer named {stage.heap}, not a file of {FEWEST_BLOCKS} blocks or more")
 
 
-def _describe(stage: Stage, rounds: int) -> str:
+def _describe(stage: Stage, rounds: int, paging: str) -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
     return (
         f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores,"
         f" {memory_figure('MemTotal') / 2**30:.0f} GiB, Linux {platform.release()}; waitref under"
-        f" {stage.method}; {stage.blocks:,} blocks of {BLOCK_SIZE} bytes. Medians of {rounds}"
-        f" interleaved round{'s' * (rounds > 1)} (fewer for the slowest contenders), each contender"
+        f" {stage.method}; {stage.blocks:,} blocks of {BLOCK_SIZE} bytes; {paging}. Medians of"
+        f" {rounds} interleaved round{'s' * (rounds > 1)}, each contender"
         f" at its best setting; a stream's run is the median of {PASSES} passes (one, for the"
         " peer's hits and the larger file)."
     )
@@ -84,7 +84,7 @@ def _run(options: argparse.Namespace) -> int:
         _select(all_rows(stage), options.only)  # before the peer, which may take minutes to install
         if stage.peer:
             _adopt_heap(stage)
-        method = _describe(stage, options.rounds)
+        method = _describe(stage, options.rounds, huge_pages.share_out(with_peer=bool(stage.peer)))
         outcomes = _measure_all(_select(all_rows(stage), options.only), options.rounds)
 
     tables = report.markdown(outcomes, method)

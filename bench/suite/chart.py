@@ -1,8 +1,8 @@
 """A bar for each contender's time. Each row has a scale of its own."""
 
-from bench.suite.measure import Outcome
+from bench.suite.measure import OURS, Outcome
 from bench.suite.report import duration, times
-from bench.suite.rows import OURS, VERSIONS
+from bench.suite.rows import VERSIONS
 from tools.model import svg
 
 TITLE = "Median time, shorter is better"

@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+OURS = "waitref"
+
 Sample = dict[str, float]
 """What one run reports: `seconds`, and any counts."""
 
@@ -28,8 +30,6 @@ class Entry:
     setting: str = ""
     rivalry: str = ""
     """Of entries that share this, all run once, and after that only the fastest so far."""
-    once_in: int = 1
-    """A slow entry takes part in one round of so many."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,10 @@ class Outcome:
     verdicts: list[Verdict] = field(default_factory=list)
 
 
+def count(contender: str, key: str) -> Callable[[Medians], float]:
+    return lambda medians: medians[contender][key]
+
+
 def judge(target: Target, medians: Medians) -> Verdict:
     bound = ""
     if target.at_least is not None:
@@ -84,12 +88,6 @@ def judge(target: Target, medians: Medians) -> Verdict:
     too_high = target.at_most is not None and figure > target.at_most
     result = "MISSED" if too_low or too_high else "met"
     return Verdict(target.claim, figure, bound, result if bound else "")
-
-
-def _rounds_of(entry: Entry, rounds: int) -> list[int]:
-    """Spread evenly, so that a single visit falls in the middle of the others' runs."""
-    visits = -(-rounds // entry.once_in)
-    return [(2 * visit + 1) * rounds // (2 * visits) for visit in range(visits)]
 
 
 def _medians(samples: list[Sample]) -> Sample:
@@ -107,7 +105,7 @@ def _schedule(row: Row, rounds: int, samples: dict[Entry, list[Sample]]) -> Iter
         fastest = {entry.rivalry: entry for entry in by_speed if entry.rivalry}
         # Every other round runs backwards, so that nobody always follows the same contender.
         for entry in row.entries[:: -1 if number % 2 else 1]:
-            if number in _rounds_of(entry, rounds) and fastest.get(entry.rivalry, entry) is entry:
+            if fastest.get(entry.rivalry, entry) is entry:
                 yield entry
 
 

@@ -11,6 +11,8 @@ HEADINGS = {
     "buffered": "Reads through a warm page cache",
     "worker": "Reads under the worker method",
     "pool": "The pool",
+    "descent": "Lookups in a warm tree",
+    "tree": "The B+tree at ten times the pool's size",
     "scale": "A pool, file and list ten times larger",
     "write": "Writes with O_DIRECT",
     "latency": "Waits under load",

@@ -7,14 +7,12 @@ from functools import partial
 from itertools import product
 
 from bench.suite import workloads
-from bench.suite.measure import Entry, Medians, Row, Sample, Target
+from bench.suite.measure import OURS, Entry, Medians, Row, Sample, Target, count
 from bench.suite.stage import PASSES, Stage
+from bench.suite.trees import tree_rows
 
-OURS = "waitref"
 VERSIONS = {"PostgreSQL 18": 18, "PostgreSQL 19": 19}
 PEER_SETTINGS = ["--depth 64", "--depth 256 --combine 128"]
-SELDOM = 3
-"""What takes seconds, such as restarting the peer, runs in one round of three."""
 LARGER = 10
 CHECKPOINT_DEPTH = 128
 CHECKPOINT_PAGES = 50_000
@@ -46,24 +44,20 @@ def _speed_up(*rivals: str, of: str = OURS) -> Callable[[Medians], float]:
     return lambda m: min(m[rival]["seconds"] for rival in rivals) / m[of]["seconds"]
 
 
-def _count(contender: str, key: str) -> Callable[[Medians], float]:
-    return lambda m: m[contender][key]
-
-
 def _over_postgres(factor: float) -> Target:
     return Target("speed-up over the faster PostgreSQL", _speed_up(*VERSIONS), at_least=factor)
 
 
-def _postgres(stage: Stage, name: str, kind: str, options: list[str], once_in: int) -> list[Entry]:
+def _postgres(stage: Stage, name: str, kind: str, options: list[str]) -> list[Entry]:
     run = partial(stage.postgres, VERSIONS[name], kind, *options)
-    return [Entry(name, partial(run, *s.split()), s, "peer", once_in) for s in PEER_SETTINGS]
+    return [Entry(name, partial(run, *s.split()), s, "peer") for s in PEER_SETTINGS]
 
 
 def _plain(stage: Stage, kind: str, cache: str) -> list[Entry]:
     def run(call: str) -> Sample:
         return stage.program("plain", call, cache, stage.data(), stage.listing(kind))
 
-    return [Entry(c, partial(run, c), f"{cache} page cache", "", SELDOM) for c in ("pread", "mmap")]
+    return [Entry(c, partial(run, c), f"{cache} page cache") for c in ("pread", "mmap")]
 
 
 def _fio_reads(stage: Stage, kind: str) -> list[Entry]:
@@ -80,7 +74,7 @@ def _main(stage: Stage, kind: str, targets: list[Target], **variants: str) -> Ro
     read = partial(stage.read, kind, "--direct", *hot)
     entries = [Entry(OURS, read)]
     for version in VERSIONS:
-        entries += _postgres(stage, version, kind, hot, once_in=2)
+        entries += _postgres(stage, version, kind, hot)
     entries += _fio_reads(stage, kind) + _plain(stage, kind, "warm" if hot else "cold")
     entries += [Entry(label, partial(read, option), option) for label, option in variants.items()]
     return Row(f"main/{kind}", entries, targets)
@@ -106,10 +100,14 @@ def _against_19(
     rows = []
     for kind, factor in factors.items():
         entries = [Entry(OURS, partial(stage.read, kind, *ours.split()))]
-        entries += _postgres(stage, rival, kind, theirs.split(), SELDOM)
+        entries += _postgres(stage, rival, kind, theirs.split())
         entries += _plain(stage, kind, "warm") if group == "buffered" else []
-        target = Target(f"speed-up over {rival}", _speed_up(rival), at_least=factor)
-        rows.append(Row(f"{group}/{kind}", entries, [target]))
+        targets = [Target(f"speed-up over {rival}", _speed_up(rival), at_least=factor)]
+        if kind in ("descending", "interleaved"):
+            entries.append(Entry("forward", partial(stage.read, "sequential", *ours.split())))
+            slowdown = _speed_up(OURS, of="forward")
+            targets.append(Target("time, over a forward scan's", slowdown, at_most=1.3))
+        rows.append(Row(f"{group}/{kind}", entries, targets))
     return rows
 
 
@@ -153,16 +151,14 @@ def _pool_rows(stage: Stage) -> list[Row]:
         Row(
             "pool/early-stop",
             probe("stop"),
-            [Target("blocks read to deliver one", _count(OURS, "blocks_read"), at_most=32)],
+            [Target("blocks read to deliver one", count(OURS, "blocks_read"), at_most=32)],
         ),
         Row(
             "pool/memory",
             probe("memory"),
             [
-                Target(
-                    "bytes a frame, beyond its page", _count(OURS, "bytes_a_frame"), at_most=128
-                ),
-                Target("bytes a backend, without its ring", _count(OURS, "bytes_a_backend")),
+                Target("bytes a frame, beyond its page", count(OURS, "bytes_a_frame"), at_most=128),
+                Target("bytes a backend, without its ring", count(OURS, "bytes_a_backend")),
             ],
         ),
     ]
@@ -176,7 +172,7 @@ def _scale(stage: Stage, kind: str) -> Row:
     read = partial(stage.read, kind, "--direct", *(["--hot"] if kind == "hits" else []))
     entries = [
         Entry(OURS, read),
-        Entry("ten times", partial(read, scale=LARGER, passes=1), "", "", SELDOM),
+        Entry("ten times", partial(read, scale=LARGER, passes=1)),
     ]
     target = Target("time a block at ten times the size", slowdown, at_most=1.5)
     return Row(f"scale/{kind}", entries, [target])
@@ -200,7 +196,7 @@ def _checkpoint(stage: Stage) -> Row:
 
     single = "one at a time"
     entries = [Entry(OURS, partial(ours, CHECKPOINT_DEPTH, "auto"))]
-    entries += [Entry(single, partial(ours, 1, m), m, single, SELDOM) for m in ("auto", "sync")]
+    entries += [Entry(single, partial(ours, 1, m), m, single) for m in ("auto", "sync")]
     entries += [Entry("fio", partial(fio, setting), setting, "fio") for setting in FIO_WRITES]
     targets = [
         Target("speed-up over one write at a time", _speed_up(single), at_least=3),
@@ -221,13 +217,13 @@ def _bulk_load(stage: Stage, loaders: int) -> Row:
     targets = [Target("speed-up from eager eviction", gain, at_least=1.2 if loaders > 1 else None)]
     counts = {"log_flushes": "calls to flush the log", "log_syncs": "log syncs", "writes": "writes"}
     for key, words in counts.items():
-        targets += [Target(f"{words}, {mode}", _count(mode, key)) for mode in modes]
+        targets += [Target(f"{words}, {mode}", count(mode, key)) for mode in modes]
     return Row(f"write/load-{loaders}", [Entry(m, partial(load, m)) for m in modes], targets)
 
 
 def _waits(what: str, contender: str) -> list[Target]:
     return [
-        Target(f"us for {what}, {contender}: {words}", _count(contender, key))
+        Target(f"us for {what}, {contender}: {words}", count(contender, key))
         for key, words in WAITS.items()
     ]
 
@@ -236,12 +232,10 @@ def _btree_insert(stage: Stage) -> Row:
     run = partial(stage.program, "btree_insert", stage.scratch)
     inserts = workloads.scaled(200_000, stage.blocks)
     readers = {"8 readers": 8, "no reader": 0}
-    entries = [Entry(name, partial(run, inserts, count)) for name, count in readers.items()]
+    entries = [Entry(name, partial(run, inserts, n)) for name, n in readers.items()]
     targets = [target for name in readers for target in _waits("an insert", name)]
     counts = {"calls": "inserts", "splits": "splits", "lookups": "lookups"}
-    targets += [
-        Target(f"{words}, 8 readers", _count("8 readers", k)) for k, words in counts.items()
-    ]
+    targets += [Target(f"{words}, 8 readers", count("8 readers", k)) for k, words in counts.items()]
     return Row("latency/btree-insert", entries, targets)
 
 
@@ -257,7 +251,7 @@ def _paced_checkpoint(stage: Stage) -> Row:
     modes = ("paced", "unpaced", "idle")
     targets = []
     for mode in modes:
-        targets += [*_waits("a read", mode), Target(f"reads, {mode}", _count(mode, "calls"))]
+        targets += [*_waits("a read", mode), Target(f"reads, {mode}", count(mode, "calls"))]
     return Row("latency/paced-checkpoint", [Entry(m, partial(run, m)) for m in modes], targets)
 
 
@@ -269,8 +263,8 @@ def _contended_lock(stage: Stage, threads: int) -> Row:
         run = partial(stage.program, "contended_lock", threads, percent, hold, milliseconds)
         entries.append(Entry(mix, run))
         targets += [
-            Target(f"locks a second, {mix}", _count(mix, "locks_a_second")),
-            Target(f"least thread's share of the mean, {mix}", _count(mix, "least_share")),
+            Target(f"locks a second, {mix}", count(mix, "locks_a_second")),
+            Target(f"least thread's share of the mean, {mix}", count(mix, "least_share")),
         ]
     return Row(f"lock/contended-{threads}", entries, targets)
 
@@ -286,9 +280,10 @@ def all_rows(stage: Stage) -> list[Row]:
     return [
         *_main_rows(stage),
         *_against_19(stage, "pattern", patterns, "--direct", ""),
-        *_against_19(stage, "buffered", no_slower, "", "--buffered"),
+        *_against_19(stage, "buffered", no_slower | {"sequential": 1.1}, "", "--buffered"),
         *_against_19(stage, "worker", no_slower, "--direct --method=worker", "--method worker"),
         *_pool_rows(stage),
+        *tree_rows(stage),
         *(_scale(stage, kind) for kind in ("random", "sequential", "hits")),
         Row("write/copy", [Entry(OURS, stage.copy)], [combining]),
         _checkpoint(stage),

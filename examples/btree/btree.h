@@ -55,6 +55,9 @@ wr_status btree_lookup(btree_user user, uint64_t key, uint64_t *value, bool *fou
 /* A key that is there already keeps its value. */
 wr_status btree_insert(btree_user user, uint64_t key, uint64_t value, bool *inserted);
 
+/* Gives a key that is there a new value. */
+wr_status btree_update(btree_user user, uint64_t key, uint64_t value, bool *updated);
+
 /* Only marks the entry as dead; btree_vacuum frees its room. */
 wr_status btree_delete(btree_user user, uint64_t key, bool *deleted);
 

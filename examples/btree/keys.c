@@ -1,5 +1,4 @@
-/* Creating a tree, and the calls on one key. A leaf is shared until it is known to need a change.
- */
+/* Creating a tree, and changing one key. A leaf is shared until it is known to need a change. */
 #include "node.h"
 
 wr_status btree_create(btree_user user, wr_file file, uint32_t fanout)
@@ -32,20 +31,6 @@ static entry *entry_of(page leaf, uint64_t key)
 static bool is_live(const entry *found)
 {
     return found != NULL && !found->dead;
-}
-
-wr_status btree_lookup(btree_user user, uint64_t key, uint64_t *value, bool *found)
-{
-    page leaf;
-
-    TRY(page_find(user, key, 0, &leaf));
-    const entry *there = entry_of(leaf, key);
-
-    *found = is_live(there);
-    if (*found) {
-        *value = there->value;
-    }
-    return page_close(user, leaf);
 }
 
 /* WR_BUSY if the leaf was split or filled while its lock was let go. */
@@ -89,36 +74,46 @@ wr_status btree_insert(btree_user user, uint64_t key, uint64_t value, bool *inse
 }
 
 /* WR_BUSY if the leaf was split while its lock was let go. */
-static wr_status delete_from(btree_user user, page leaf, uint64_t key, bool *deleted)
+static wr_status replace_in(btree_user user, page leaf, entry replacement, bool *replaced)
 {
-    if (!is_live(entry_of(leaf, key))) {
+    if (!is_live(entry_of(leaf, replacement.key))) {
         return WR_OK;
     }
     TRY(page_make_exclusive(user, leaf));
-    if (key > leaf.node->last) {
+    if (replacement.key > leaf.node->last) {
         return WR_BUSY;
     }
-    entry *there = entry_of(leaf, key);
+    entry *there = entry_of(leaf, replacement.key);
 
     if (is_live(there)) {
         TRY(page_change(user, leaf));
-        there->dead = true;
-        *deleted = true;
+        *there = replacement;
+        *replaced = true;
     }
     return WR_OK;
 }
 
-wr_status btree_delete(btree_user user, uint64_t key, bool *deleted)
+static wr_status replace(btree_user user, entry replacement, bool *replaced)
 {
     wr_status status = WR_BUSY;
 
-    *deleted = false;
+    *replaced = false;
     while (status == WR_BUSY) {
         page leaf;
 
-        TRY(page_find(user, key, 0, &leaf));
-        status = delete_from(user, leaf, key, deleted);
+        TRY(page_find(user, replacement.key, 0, &leaf));
+        status = replace_in(user, leaf, replacement, replaced);
         TRY(status < 0 ? status : page_close(user, leaf));
     }
     return WR_OK;
+}
+
+wr_status btree_update(btree_user user, uint64_t key, uint64_t value, bool *updated)
+{
+    return replace(user, (entry){.key = key, .value = value}, updated);
+}
+
+wr_status btree_delete(btree_user user, uint64_t key, bool *deleted)
+{
+    return replace(user, (entry){.key = key, .dead = true}, deleted);
 }

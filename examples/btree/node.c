@@ -88,12 +88,3 @@ wr_status page_step_down(btree_user user, uint64_t key, page *held)
     TRY(page_open(user, child, WR_LOCK_SHARED, held));
     return page_close(user, parent);
 }
-
-wr_status page_find(btree_user user, uint64_t key, uint32_t level, page *found)
-{
-    TRY(page_open(user, ROOT, WR_LOCK_SHARED, found));
-    while (found->node->level > level) {
-        TRY(page_step_down(user, key, found));
-    }
-    return WR_OK;
-}

@@ -59,7 +59,8 @@ wr_status page_make_exclusive(btree_user user, page held);
 wr_status page_change(btree_user user, page held);
 /* Trades a shared parent for its shared child. */
 wr_status page_step_down(btree_user user, uint64_t key, page *held);
-/* The node at that level where the key belongs, shared. */
+
+/* descent.c: the node at that level where the key belongs, shared. */
 wr_status page_find(btree_user user, uint64_t key, uint32_t level, page *found);
 
 /* split.c: the key's leaf, shared and not full. */

@@ -1,4 +1,4 @@
-/* An insert splits each full node on its way down, so a split never has to climb. */
+/* An insert into a full leaf splits each full node on its way there, so a split never climbs. */
 #include <string.h>
 
 #include "node.h"
@@ -81,6 +81,11 @@ static wr_status open_root_with_room(btree_user user, page *root)
 
 wr_status find_leaf_with_room(btree_user user, uint64_t key, page *found)
 {
+    TRY(page_find(user, key, 0, found));
+    if (!is_full(user, *found)) {
+        return WR_OK;
+    }
+    TRY(page_close(user, *found));
     TRY(open_root_with_room(user, found));
     while (found->node->level > 0) {
         const page parent = *found;

@@ -16,6 +16,7 @@
 #define wr_load32(word, order) model_load32(word, SPELLING(word))
 #define wr_store32(word, value, order) model_store32(word, SPELLING(word), value)
 #define wr_cas32(word, expected, value, success, failure) model_cas32(word, expected, value)
+#define wr_fence(order) ((void)(order))
 #define wr_prefetch(address) ((void)(address))
 
 #endif

@@ -5,6 +5,7 @@
 #define WR_PIN_SLOTS 2U
 #define WR_SPARE_DESCRIPTORS 0U
 #define WR_MOST_LOSSES 1U
+#define WR_MISSES_REMEMBERED 1U
 
 #include "aio/aio.h"
 #include "buffer/page_list.h"

@@ -339,6 +339,15 @@ uint64_t wr_fetch_add64(wr_atomic64 *word, uint64_t amount, const order &how)
     });
 }
 
+void wr_fence(const order &how)
+{
+    const rl::preemption_disabler no_switch(rl::ctx());
+
+    if (in_force(how) != rl::mo_relaxed) {
+        rl::atomic_thread_fence(in_force(how), info_of(how.place));
+    }
+}
+
 void fail_at(const char *message, const source_place &place)
 {
     static char text[400];

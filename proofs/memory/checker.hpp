@@ -4,7 +4,7 @@
 
 #include "os/atomic.h"
 
-constexpr size_t REGION_SIZE = 108 * 1024;
+constexpr size_t REGION_SIZE = 112 * 1024;
 constexpr unsigned MOST_THREADS = 7; /* backends, their workers, and IOs in flight */
 
 /* The memory that is checked. Any plain access to it can be a data race. */

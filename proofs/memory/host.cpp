@@ -13,8 +13,8 @@ wr_wait_ref first_ref;
 namespace
 {
 
-const scenario *const tables[] = {read_scenarios, write_scenarios, method_scenarios, log_scenarios,
-                                  flush_scenarios};
+const scenario *const tables[] = {read_scenarios, write_scenarios, method_scenarios,
+                                  log_scenarios,  flush_scenarios, peek_scenarios};
 const scenario *chosen;
 
 int locate(void * /*context*/, wr_file file, wr_block block, wr_extent *extent)
@@ -91,7 +91,8 @@ void make_atomic_words()
 
     make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
                 &pool->outcomes_taken, &pool->hooks, &pool->segments_used, &pool->company.insisting,
-                &pool->flushes.lock, array_at<wr_atomic64>(layout.epochs)});
+                &pool->flushes.lock, &pool->rereading, pool->recent_misses,
+                array_at<wr_atomic64>(layout.epochs)});
     make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->had_replay,
                       &pool->checkpoints, &pool->frames_ahead, &pool->company.slots_used,
                       &pool->company.tickets, &pool->company.last_roll_call, &pool->unlogged_change,
@@ -133,8 +134,8 @@ void make_atomic_words()
         wr_header &header = array_at<wr_header>(layout.headers)[i];
 
         make_words({&header.state, &header.block, &header.epoch, &header.file, &header.next,
-                    &header.ref, &header.host_claimant, &header.content_lock,
-                    &header.log_position});
+                    &header.ref, &header.host_claimant, &header.content_lock, &header.version});
+        make_word(&array_at<wr_atomic64>(layout.log_positions)[i]);
         make_word(&array_at<wr_atomic64>(layout.dirty_groups)[i]);
     }
     for (uint32_t i = 0; i < pool->config.max_files + WR_SPARE_SEGMENTS; i++) {

@@ -31,6 +31,7 @@ extern const scenario write_scenarios[];
 extern const scenario method_scenarios[];
 extern const scenario log_scenarios[];
 extern const scenario flush_scenarios[];
+extern const scenario peek_scenarios[];
 
 extern wr_pool *pool;
 extern wr_backend *backends[MOST_HOSTS];

@@ -19,7 +19,7 @@ struct page {
 };
 
 struct region_contents {
-    unsigned char pool[19 * WR_REGION_ALIGNMENT];
+    unsigned char pool[20 * WR_REGION_ALIGNMENT];
     unsigned char logs[2][2 * WR_REGION_ALIGNMENT];
     unsigned char first_backend[BACKEND_SIZE]; /* if other threads complete its IO */
     page transferred;

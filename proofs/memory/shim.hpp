@@ -46,6 +46,7 @@ uint32_t wr_load32(const wr_atomic32 *word, const order &how);
 void wr_store32(wr_atomic32 *word, uint32_t value, const order &how);
 uint32_t wr_cas32(wr_atomic32 *word, uint32_t expected, uint32_t value, const order &success,
                   const order &failure);
+void wr_fence(const order &how);
 
 inline void wr_prefetch(const void * /*address*/)
 {

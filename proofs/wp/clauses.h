@@ -131,6 +131,29 @@
     ensures if_it_can_be_spared: buffer == watched ==> \
         (\result == WR_OK <==> buffer < BLOCKS && \old(SPARE_PIN))
 
+/* ---- Peeks ---- */
+
+#define IS_READABLE(word) \
+    (HAS(word, WR_FLAG_VALID) && !HAS(word, WR_FLAG_OUTDATED) && !HAS(word, WR_SPOILT))
+#define PEEKS \
+    requires sound: THE_BACKEND && SOUND && OUT(peek); \
+    assigns STEPPING, *peek, the_backend.error; \
+    ensures holds_nothing: SOUND && undisturbed{Pre, Here}; \
+    ensures reported: \result < WR_OK ==> reports(&the_backend.error, \result); \
+    ensures a_frame_or_none: \result != WR_OK ? peek->page == \null : \
+        peek->internal[PEEKED_BUFFER] < BLOCKS && \
+        peek->page == (void *)FRAME_OF(peek->internal[PEEKED_BUFFER])
+/* PeekTag: the tag, read after the state, is that block's in its file's epoch. */
+#define TAG_IS_WANTED \
+    CALLED(wr_header_tag, CALLED(look_for_peek) && \result.block == OWN(block) && \
+          \result.file == OWN(file) && \result.epoch == ANSWER(wr_load64))
+#define BEGINS_PEEK(buffer) \
+    (GIVEN(look_for_peek, header) == &the_headers[buffer] && !ANSWER(look_for_peek).locked && \
+          IS_READABLE(ANSWER(look_for_peek).word) && TAG_IS_WANTED && \
+          GIVEN(wr_header_tag, header) == &the_headers[buffer] && \
+          peek->internal[PEEKED_BUFFER] == (buffer) && \
+          peek->internal[PEEKED_VERSION] == ANSWER(look_for_peek).version)
+
 /* ---- Reads ---- */
 
 #define IN_READ \
@@ -200,8 +223,8 @@
         EVICTED(victim) && !search->over
 #define MAY_GO_BEYOND_RING(file) \
     (search->failure == WR_OK || (search->may_block && search->failed_file != (file)))
-#define BLOCKS_UNLESS_A_HINT \
-    (mode == WR_PIN_HINT ? !search->may_block && search->call == &WR_HASTY_CALL : \
+#define BLOCKS_UNLESS(hint) \
+    ((hint) ? !search->may_block && search->call == &WR_HASTY_CALL : \
           search->may_block != 0)
 /* Between two tries of a search. */
 #define SEARCHING (CALM && is_search(search) && undisturbed{Pre, Here})

@@ -32,7 +32,8 @@
     ALL(the_first_descriptors, FILES), ALL(the_descriptors, DESCRIPTORS)
 #define PLACING LISTING_DESCRIPTORS, ALL(the_segments, SEGMENTS)
 #define ADMITTED \
-    PLACING, FLUSHES, the_backend.last_awaited, the_backend.last_marked, the_aio.losses_known
+    PLACING, FLUSHES, the_backend.last_awaited, the_backend.last_marked, the_aio.losses_known, \
+        the_aio.cached_fd
 #define LOCATED ADMITTED, the_backend.last_location, the_backend.asked_incarnation
 #define READING ISSUING, LOCATED, the_backend.error
 /* The flush_log hook may flush a log of the library's. */
@@ -40,7 +41,8 @@
     the_backend.flush_hooks, ALL(the_dirty_notes, BLOCKS)
 #define CLOCK the_backend.clock_next, the_backend.clock_left
 #define EVICTING WRITING_PAGES, the_backend.stuck_to_pass, the_backend.stalled
-#define REPLACING EVICTING, CLOCK, the_buffer_ring.next, ALL(the_ring_frames, WR_MAX_RING_FRAMES)
+#define SWEEPING EVICTING, CLOCK, the_backend.hot_spared
+#define REPLACING SWEEPING, the_buffer_ring.next, ALL(the_ring_frames, WR_MAX_RING_FRAMES)
 #define HOLDS ALL(the_locks, WR_MAX_LOCKS)
 #define PIN_LIST the_backend.pins, the_backend.pin_list
 #define PINNING REPLACING, PIN_LIST

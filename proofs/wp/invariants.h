@@ -75,6 +75,9 @@
 
   predicate unlocked = !page_held.shares && !page_held.owns && !page_held.reserves;
 
+  // A lock's holder has a pin, so only one backend at a time can be either of these.
+  predicate may_raise_version = page_held.owns || buffer_may_retag(page_now, page_held);
+
   // Pinned buffers that stand for consecutive blocks.
   predicate is_run(wr_buffer *buffers, integer count, integer file, integer first) =
       (count > 0 ==> 0 <= file < FILES && 0 <= first && first + count - 1 <= WR_NO_BLOCK) &&

@@ -31,6 +31,7 @@ extern wr_atomic64 the_epochs[ANY_SIZE], the_dirty_groups[ANY_SIZE], the_dirty_a
 extern wr_file_state the_files[ANY_SIZE];
 extern wr_atomic32 the_buckets[ANY_SIZE];
 extern wr_header the_headers[ANY_SIZE];
+extern wr_atomic64 the_log_positions[ANY_SIZE];
 extern wr_dirty_note the_dirty_notes[ANY_SIZE];
 extern wr_segment the_segments[ANY_SIZE];
 extern char the_pages[ANY_SIZE];
@@ -158,6 +159,7 @@ int64_t host_perform(void *context, const wr_io *io);
       ARRAY(the_backend.buckets, the_buckets, BUCKETS) &&
       ARRAY(the_backend.epochs, the_epochs, FILES) &&
       ARRAY(the_backend.files, the_files, FILES) &&
+      ARRAY(the_backend.log_positions, the_log_positions, BLOCKS) &&
       ARRAY(the_backend.dirty_notes, the_dirty_notes, BLOCKS) &&
       ARRAY(the_backend.locks, the_locks, WR_MAX_LOCKS) &&
       ARRAY(the_backend.descriptors.first, the_first_descriptors, FILES) &&

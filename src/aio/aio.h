@@ -115,6 +115,7 @@ typedef struct wr_aio {
     uint32_t busy_count;
     uint32_t staged_count;
     bool batch;
+    int cached_fd;         /* the last descriptor to be admitted, if it uses the kernel's cache */
     uint16_t losses_known; /* loss_count's low bits, when a file was last found fit to read */
 } wr_aio;
 

@@ -8,6 +8,9 @@
 #define WR_CACHE_LINE 64
 #define WR_CACHE_ALIGNED __attribute__((aligned(WR_CACHE_LINE)))
 
+/* A shorter read takes less time to copy than to hand to one of the kernel's threads. */
+#define WR_LONG_COPY_BYTES 131072U
+
 /* One for each backend slot, in the region. Only its owner submits; anybody reaps, under `lock`. */
 typedef struct WR_CACHE_ALIGNED wr_ring {
     wr_atomic64 lock;

@@ -1,4 +1,4 @@
-#include "aio/method.h"
+#include "aio/aio.h"
 
 #ifdef WR_HAVE_LIBURING
 
@@ -70,6 +70,13 @@ static void uring_close(wr_ring *ring)
     io_uring_queue_exit(uring);
 }
 
+/* The kernel copies cached data inside the submitting call. A stream has better things to do. */
+static bool is_long_copy(const wr_io_request *request)
+{
+    return request->io.op == WR_OP_READ && request->issuer != NULL &&
+           request->io.fd == request->aio->cached_fd && request->io.length >= WR_LONG_COPY_BYTES;
+}
+
 /*@
   requires a_request: sized && \valid(entry) && BASE(entry) == BASE(&the_entries[0]) &&
       is_request(request) && request_sound(request, number_of(request));
@@ -95,8 +102,8 @@ static void uring_prepare(struct io_uring_sqe *entry, const wr_io_request *reque
     if (io->op == WR_OP_DURABLE_WRITE) {
         entry->rw_flags = RWF_DSYNC;
     }
-    /* XFS does a buffered one inside the submitting call, sync and all. */
-    if (request->flushes) {
+    /* XFS does a buffered flush inside the submitting call, sync and all. */
+    if (request->flushes || is_long_copy(request)) {
         entry->flags |= IOSQE_ASYNC;
     }
     entry->user_data = request->handle;

@@ -136,31 +136,66 @@ wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock
                : contend(aio, call, lock, how);
 }
 
-void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
+WR_OFF_PATH void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
 {
     (void)apply_to_lock(aio, lock, wr_lock_release);
 }
 
+/* A calm lock has only sharers, if any. With its flags known, a step compiles to one addition. */
+static inline bool find_calm(const wr_atomic64 *lock, wr_lock_word *seen)
+{
+    const uint64_t packed = wr_load64_as(lock, lock, WR_RELAXED);
+    const wr_lock_word calm = {wr_unpack_lock(packed).sharers, false, false, false, false};
+
+    *seen = calm;
+    return packed == wr_pack_lock(calm);
+}
+
+bool wr_share_calm_page(wr_backend *backend, wr_buffer buffer)
+{
+    wr_atomic64 *lock = &backend->headers[buffer].content_lock;
+    wr_lock_word seen;
+
+    if (!find_calm(lock, &seen)) {
+        return false;
+    }
+    const wr_lock_step step = wr_lock_acquire(seen, false, false, false);
+
+    return step.outcome == WR_STEP_DONE && commit_lock(&backend->aio, lock, seen, step.word);
+}
+
 void wr_unlock_page(wr_backend *backend, wr_buffer buffer)
 {
-    wr_lock_word_drop(&backend->aio, &backend->headers[buffer].content_lock);
-    WR_TRACE(Unlock, &backend->headers[buffer].content_lock, buffer, 0);
+    wr_atomic64 *lock = &backend->headers[buffer].content_lock;
+    wr_lock_word seen;
+
+    if (!find_calm(lock, &seen) ||
+        !commit_lock(&backend->aio, lock, seen, wr_lock_release(seen).word)) {
+        wr_lock_word_drop(&backend->aio, lock);
+    }
+    WR_TRACE(Unlock, lock, buffer, 0);
 }
 
 /* A write is claimed only under the shared lock, so none can begin while this is held alone. */
 /*@
-  requires sound: THE_BACKEND && SOUND && buffer < BLOCKS;
+  requires locked:
+      THE_BACKEND && SOUND && buffer < BLOCKS && (buffer == watched ==> page_held.owns);
   assigns LOOKING;
   ensures sound: SOUND && looked{Pre, Here};
   ensures under_no_io: buffer == watched ==> (\result <==> !FLAG(IN_PROGRESS));
+  ensures peeks_are_told:
+      \result <==> CALLED(wr_header_raise_version, header == &the_headers[OWN(buffer)]);
 */
 static bool take_page(const wr_backend *backend, wr_buffer buffer)
 {
-    const wr_header *header = &backend->headers[buffer];
+    wr_header *header = &backend->headers[buffer];
     const bool still = (wr_header_load(header).flags & WR_FLAG_IN_PROGRESS) == 0;
 
     WR_TRACE_IF(still, TakePage, &header->state, buffer, 0);
     WR_TRACE_IF(!still, FindBusy, &header->state, buffer, 0);
+    if (still) {
+        wr_header_raise_version(header);
+    }
     return still;
 }
 

@@ -43,6 +43,15 @@ wr_outcome wr_lock_page(wr_backend *backend, const wr_call *call, wr_buffer buff
 */
 void wr_unlock_page(wr_backend *backend, wr_buffer buffer);
 
+/* One try for the shared lock, which fails if anybody holds it alone or waits for it. */
+/*@
+  requires unlocked: THE_BACKEND && SOUND && buffer < BLOCKS && (buffer == watched ==> unlocked);
+  assigns page_now, page_held, WAKING;
+  ensures shared_or_as_before:
+      SOUND && ONLY_ON(buffer, \result ? HOLDS_BUT(Pre, shares, (_Bool)1) : HOLDS_AS(Pre));
+*/
+bool wr_share_calm_page(wr_backend *backend, wr_buffer buffer);
+
 /* False, with the lock still shared, if another shares it or the page is under IO. */
 /*@
   requires locked:

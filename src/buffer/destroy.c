@@ -37,12 +37,14 @@ static wr_status check_failed_syncs(wr_pool *pool, bool *reported, wr_error *err
 static wr_status check_dirty_pages(const wr_pool *pool, wr_error *error)
 {
     const wr_header *headers = (const wr_header *)wr_pool_at(pool, pool->layout.headers);
+    const wr_atomic64 *positions =
+        (const wr_atomic64 *)wr_pool_at(pool, pool->layout.log_positions);
     const wr_log_position durable = wr_load32(&pool->unlogged_change, WR_RELAXED) != 0
                                         ? 0
                                         : wr_load64(&pool->log_durable, WR_RELAXED);
 
     for (wr_buffer buffer = 0; buffer < pool->config.blocks; buffer++) {
-        const wr_log_position position = wr_load64(&headers[buffer].log_position, WR_RELAXED);
+        const wr_log_position position = wr_load64(&positions[buffer], WR_RELAXED);
 
         if ((wr_header_load(&headers[buffer]).flags & WR_FLAG_DIRTY) != 0 &&
             (position == 0 || position > durable)) {

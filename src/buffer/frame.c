@@ -44,9 +44,12 @@ uint32_t wr_buffer_length(const wr_backend *backend, wr_buffer buffer)
 */
 wr_log_position wr_buffer_log_position(const wr_backend *backend, wr_buffer buffer)
 {
-    return buffer < backend->blocks
-               ? wr_load64_as(position, &backend->headers[buffer].log_position, WR_RELAXED)
-               : 0;
+    if (buffer >= backend->blocks) {
+        return 0;
+    }
+    const wr_atomic64 *position = &backend->log_positions[buffer];
+
+    return wr_load64_as(position, position, WR_RELAXED);
 }
 
 wr_status wr_status_of_pin(const wr_backend *backend, wr_outcome outcome, wr_error *error)

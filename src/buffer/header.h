@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "core/usage.h"
 #include "pool/backend.h"
 
 typedef struct wr_tag {
@@ -25,7 +26,7 @@ typedef struct WR_CACHE_ALIGNED wr_header {
     uint16_t missing;          /* bytes of a VALID page that lay past the end of its file */
     uint16_t failures;         /* of reads, ever; written only under a claim */
     wr_atomic64 content_lock;
-    wr_atomic64 log_position; /* raised under the exclusive lock; without a lock, only a hint */
+    wr_atomic64 version; /* for peeks; raised once a nanosecond, it would last 584 years */
 } wr_header;
 
 static_assert(sizeof(wr_header) == WR_CACHE_LINE, "the region has one cache line for a header");
@@ -159,10 +160,42 @@ static inline wr_tag wr_header_tag(const wr_header *header)
     return tag;
 }
 
+/* Comes before the frame's bytes or its tag can change: RaiseVersions, in spec/Peeking.tla. */
+/*@
+  requires a_header: SOUND && is_header(header);
+  requires its_alone: header == WATCHED_HEADER ==> may_raise_version;
+  assigns \nothing;
+  ensures by_one: CALLED(wr_store_version,
+        word == &OWN(header)->version && value == (uint64_t)(ANSWER(wr_load_version) + 1));
+  ensures before_the_change: CALLED(wr_fence, order == WR_RELEASE && CALLED(wr_store_version));
+*/
+static inline void wr_header_raise_version(wr_header *header)
+{
+    const uint64_t version = wr_load64_as(version, &header->version, WR_RELAXED);
+
+    /* Release: a peek that begins with this version finds the lock taken, or the page evicted. */
+    wr_store64_as(version, &header->version, version + 1, WR_RELEASE);
+    /* Release: a peek that reads any of the change finds this version afterwards. */
+    wr_fence(WR_RELEASE);
+}
+
 /* Whether each of these flags is set. */
 static inline bool wr_has_flags(uint32_t flags, uint32_t wanted)
 {
     return (flags & wanted) == wanted;
+}
+
+/* Whether a reader that has just found the page may have it. */
+static inline bool wr_is_readable(uint32_t flags)
+{
+    return (flags & WR_FLAG_VALID) != 0 && (flags & WR_FLAG_OUTDATED) == 0 &&
+           (flags & WR_SPOILT) == 0;
+}
+
+/* And one more use of it would tell replacement nothing. */
+static inline bool wr_is_hot_and_readable(uint32_t flags)
+{
+    return wr_is_readable(flags) && (flags & WR_USAGE_3) != 0 && (flags & WR_PREFETCHED) == 0;
 }
 
 /* Of whichever epoch. */

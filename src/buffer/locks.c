@@ -134,10 +134,26 @@ static wr_status check_may_hold(wr_backend *backend, wr_buffer buffer)
     return WR_OK;
 }
 
+WR_OFF_PATH static wr_status let_go_of_spoilt(wr_backend *backend, wr_buffer buffer)
+{
+    wr_unlock_page(backend, buffer);
+    return wr_fail_spoilt(backend, buffer, LOCKING, &backend->error);
+}
+
+/* Lists a lock that has just been taken, unless its page turns out to be spoilt. */
+static inline wr_status give_lock_to_host(wr_backend *backend, wr_buffer buffer, bool exclusive)
+{
+    const wr_held_lock lock = {0, buffer, exclusive, WR_CHANGE_NONE, WR_UNDO_NONE, 0, false};
+
+    if ((wr_header_load(&backend->headers[buffer]).flags & WR_SPOILT) != 0) {
+        return let_go_of_spoilt(backend, buffer);
+    }
+    backend->locks[backend->lock_count++] = lock;
+    return WR_OK;
+}
+
 wr_status wr_lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
 {
-    const wr_held_lock lock = {
-        0, buffer, (mode & WR_LOCK_EXCLUSIVE) != 0, WR_CHANGE_NONE, WR_UNDO_NONE, 0, false};
     const wr_status status = check_may_hold(backend, buffer);
 
     if (status != WR_OK) {
@@ -149,12 +165,7 @@ wr_status wr_lock_for_host(wr_backend *backend, wr_buffer buffer, uint32_t mode)
         return outcome == WR_STEP_REFUSED ? report_busy(backend, buffer)
                                           : abandon_lock(backend, buffer);
     }
-    if ((wr_header_load(&backend->headers[buffer]).flags & WR_SPOILT) != 0) {
-        wr_unlock_page(backend, buffer);
-        return wr_fail_spoilt(backend, buffer, LOCKING, &backend->error);
-    }
-    backend->locks[backend->lock_count++] = lock;
-    return WR_OK;
+    return give_lock_to_host(backend, buffer, (mode & WR_LOCK_EXCLUSIVE) != 0);
 }
 
 /*@
@@ -189,11 +200,31 @@ static inline wr_status check_may_lock(wr_backend *backend, wr_buffer buffer, ui
   LOCKS_FOR_HOST;
   ensures knows_both_modes: GIVEN(check_may_lock, known_modes) == WR_LOCK_EXCLUSIVE + WR_LOCK_TRY;
 */
-WR_HIT_PATH wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
+WR_HIT_PATH WR_OFF_PATH static wr_status check_and_lock(wr_backend *backend, wr_buffer buffer,
+                                                        uint32_t mode)
 {
     const wr_status status = check_may_lock(backend, buffer, mode, WR_LOCK_EXCLUSIVE | WR_LOCK_TRY);
 
     return status == WR_OK ? wr_lock_for_host(backend, buffer, mode) : status;
+}
+
+/*@
+  requires at_rest: THE_BACKEND && AT_REST;
+  LOCKS_FOR_HOST;
+  ensures no_slip_gets_by: !CALLED(check_and_lock) ==>
+      mode == WR_LOCK_SHARED && marks == 0 && CALLED(wr_buffer_is_valid, \result);
+*/
+WR_HIT_PATH wr_status wr_lock_buffer(wr_backend *backend, wr_buffer buffer, uint32_t mode)
+{
+    if (mode != WR_LOCK_SHARED || backend->host_claims != 0 ||
+        !wr_buffer_is_valid(backend, buffer) || wr_hosts_pins(&backend->pin_list, buffer) == 0 ||
+        backend->lock_count == WR_MAX_LOCKS || wr_held_lock_on(backend, buffer) != NULL ||
+        !wr_share_calm_page(backend, buffer)) {
+        return check_and_lock(backend, buffer, mode);
+    }
+    WR_TRACE(CallLock, &backend->headers[buffer].state, buffer, mode);
+    WR_TRACE(LockShared, &backend->headers[buffer].content_lock, buffer, 0);
+    return give_lock_to_host(backend, buffer, false);
 }
 
 /* A write's pin does not count, since taking the lock ends that write. */
@@ -269,13 +300,26 @@ wr_status wr_lock_for_cleanup(wr_backend *backend, wr_buffer buffer, uint32_t mo
     return status;
 }
 
-WR_HIT_PATH wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer)
+WR_HIT_PATH WR_OFF_PATH static wr_status find_and_unlock(wr_backend *backend, wr_buffer buffer)
 {
     wr_held_lock *held = wr_held_lock_on(backend, buffer);
 
     return held != NULL ? wr_end_hold(backend, held, false)
                         : wr_fail(&backend->error, WR_ERR_STATE, "unlocking",
                                   "the backend has no lock on the buffer");
+}
+
+WR_HIT_PATH wr_status wr_unlock_buffer(wr_backend *backend, wr_buffer buffer)
+{
+    const uint32_t count = backend->lock_count;
+
+    if (count == 0 || backend->locks[count - 1].buffer != buffer ||
+        backend->locks[count - 1].change != WR_CHANGE_NONE) {
+        return find_and_unlock(backend, buffer);
+    }
+    backend->lock_count = count - 1;
+    wr_unlock_page(backend, buffer);
+    return WR_OK;
 }
 
 wr_held_lock *wr_exclusive_hold(wr_backend *backend, wr_buffer buffer, const char *operation)

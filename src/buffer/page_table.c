@@ -38,6 +38,7 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
 {
     wr_header *header = &backend->headers[buffer];
 
+    wr_header_raise_version(header);
     /* Release, twice: pairs with wr_header_holds. */
     wr_store64_as(block, &header->block, tag.block, WR_RELEASE);
     wr_store32_as(file, &header->file, tag.file, WR_RELEASE);

@@ -7,22 +7,46 @@
 #define WR_BUFFER_PAGE_TABLE_H
 
 #include "buffer/header.h"
+#include "core/home.h"
 #include "pool/leaf_lock.h"
+
+/* Fibonacci hashing: in the top bits, a file's consecutive blocks hardly ever collide. */
+/*@
+  assigns \nothing;
+  ensures fibonacci: \let key = (uint64_t)(tag.block +
+        (uint64_t)((uint64_t)((uint64_t)(tag.epoch << 24) ^ tag.file) * 0xD6E8FEB86659FD93));
+      \result == (uint64_t)(key * 0x9E3779B97F4A7C15);
+*/
+static inline uint64_t wr_hash_of(wr_tag tag)
+{
+    const uint64_t key = tag.block + (tag.epoch << 24 ^ tag.file) * 0xD6E8FEB86659FD93ULL;
+
+    return key * 0x9E3779B97F4A7C15ULL;
+}
 
 /*@
   requires attached: THE_BACKEND && attached;
   assigns \nothing;
   ensures in_the_table: is_bucket(\result);
-  ensures fibonacci: \let key = (uint64_t)(tag.block +
-        (uint64_t)((uint64_t)((uint64_t)(tag.epoch << 24) ^ tag.file) * 0xD6E8FEB86659FD93));
-      \result == &the_buckets[(uint64_t)(key * 0x9E3779B97F4A7C15) >> (uint32_t)(64 - BUCKET_BITS)];
+  ensures top_bits: \result == &the_buckets[ANSWER(wr_hash_of) >> (uint32_t)(64 - BUCKET_BITS)];
 */
 static inline wr_atomic32 *wr_bucket_of(const wr_backend *backend, wr_tag tag)
 {
-    /* Fibonacci hashing: a file's consecutive blocks hardly ever collide. */
-    const uint64_t key = tag.block + (tag.epoch << 24 ^ tag.file) * 0xD6E8FEB86659FD93ULL;
+    return &backend->buckets[wr_hash_of(tag) >> (64 - backend->bucket_bits)];
+}
 
-    return &backend->buckets[key * 0x9E3779B97F4A7C15ULL >> (64 - backend->bucket_bits)];
+/* Where the block is likeliest to be: see core/home.h. */
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+  ensures in_the_pool: \result < BLOCKS;
+  ensures of_that_file: CALLED(wr_first_home, file == OWN(file));
+  ensures of_that_block: \result == ANSWER(wr_home_after) &&
+      CALLED(wr_home_after, block == OWN(block) && first == ANSWER(wr_first_home));
+*/
+static inline wr_buffer wr_home_of(const wr_backend *backend, wr_file file, wr_block block)
+{
+    return wr_home_after(backend->blocks, wr_first_home(backend->blocks, file), block);
 }
 
 /* A link is a buffer plus one, so that 0 ends a chain and turns into WR_NO_BUFFER. */
@@ -70,6 +94,9 @@ wr_buffer wr_table_glance(const wr_backend *backend, const wr_atomic32 *bucket, 
   ensures sound: SOUND && leaf_held == \old(leaf_held);
   ensures tagged: buffer == watched ? page_now.tag == tag && !FLAG(TAG_VALID) : looked{Pre, Here};
   ensures first: bucket == watched_leaf ==> link_in(leaf_now) == buffer + 1;
+  ensures peeks_are_told_first: CALLED(wr_header_raise_version,
+        header == &the_headers[OWN(buffer)] && !CALLED(wr_store_block) && !CALLED(wr_store_file) &&
+        !CALLED(wr_store_epoch));
   ensures before_the_rest: GIVEN(wr_store_link, value) == (uint32_t)(ANSWER(wr_chain_first) + 1);
 */
 void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, wr_tag tag);

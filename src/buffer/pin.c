@@ -1,7 +1,7 @@
 #include "buffer/pin.h"
 
+#include "buffer/clock.h"
 #include "buffer/page_table.h"
-#include "core/usage.h"
 #include "pool/files.h"
 #include "pool/guards.h"
 
@@ -210,7 +210,7 @@ WR_OFF_PATH static wr_status pin_slowly(wr_backend *backend, const pin_search *s
             wr_try_first(backend, pinned->buffer);
         }
         wr_note_blocks(backend, search->tag.file, search->tag.block, search->tag.block);
-        status = wr_find_victim(backend, search->tag.file, mode, &victim, error);
+        status = wr_find_victim(backend, search->tag, mode, &victim, error);
     }
     if (victim != WR_NO_BUFFER) {
         status =
@@ -282,6 +282,39 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
     return WR_OK;
 }
 
+/* The buffer was retagged between the look and the pin. */
+WR_OFF_PATH static void drop_stray_pin(wr_backend *backend, wr_buffer buffer)
+{
+    WR_TRACE(PinStray, &backend->headers[buffer].state, buffer, 0);
+    wr_unpin_frame(backend, buffer);
+    WR_TRACE(AbandonCall, NULL, 0, 0);
+}
+
+bool wr_pin_at_home(wr_backend *backend, wr_file file, wr_block block, wr_buffer home)
+{
+    const wr_tag tag = {block, wr_file_epoch(backend, file), file};
+    wr_header *header = &backend->headers[home];
+    const wr_header_word seen = wr_header_load(header);
+
+    if (!wr_is_hot_and_readable(seen.flags) || !wr_header_has_tag(header, tag)) {
+        return false;
+    }
+    const wr_header_step step = wr_header_pin(seen);
+
+    if (step.outcome != WR_STEP_DONE || !wr_header_commit(&backend->aio, header, seen, step.word)) {
+        return false;
+    }
+    WR_TRACE(CallPin, &backend->epochs[file], block, 0);
+    if (!wr_header_has_tag(header, tag)) {
+        drop_stray_pin(backend, home);
+        return false;
+    }
+    WR_TRACE(Pin, &header->state, home, 0);
+    wr_list_pin(&backend->pin_list, home, WR_PIN_OF_HOST);
+    backend->pins++;
+    return true;
+}
+
 void wr_unpin(wr_backend *backend, wr_buffer buffer, wr_pin_owner owner)
 {
     wr_unlist_pin(&backend->pin_list, buffer, owner);
@@ -349,4 +382,19 @@ void wr_prefetch_header(const wr_backend *backend, wr_file file, wr_block block)
             wr_prefetch(&backend->headers[first]);
         }
     }
+}
+
+void wr_prefetch_home(const wr_backend *backend, wr_file file, wr_block block)
+{
+    const wr_buffer home = wr_home_of(backend, file, block);
+
+    wr_prefetch(&backend->headers[home]);
+    wr_prefetch(&backend->log_positions[home]);
+}
+
+void wr_prefetch_eviction(const wr_backend *backend, wr_file file, wr_block block)
+{
+    const wr_header *home = &backend->headers[wr_home_of(backend, file, block)];
+
+    wr_prefetch(wr_bucket_of(backend, wr_header_tag(home)));
 }

@@ -33,6 +33,18 @@ static const wr_pinned WR_NOTHING_PINNED = {WR_NO_BUFFER, 0};
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
                  wr_pin_owner owner, wr_pinned *pinned);
 
+/* The same for the host, but only of a page that is hot, readable and in the frame `home`. */
+/*@
+  requires sound: THE_BACKEND && SOUND && file < FILES && home < BLOCKS;
+  assigns STEPPING, PIN_LIST;
+  ensures sound: SOUND && frozen{Pre, Here} && PINS_COUNTED(\result ? 1 : 0);
+  ensures that_block_or_none: !\result || home != watched ? HOLDS_AS(Pre) :
+      LISTED_SINCE(Pre, 1, 0) && stands_for(file, block) && FLAG(VALID);
+  ensures current: \result && home == watched ==> page_now.tag.epoch == ANSWER(wr_load64);
+  ensures unspoilt: \result ==> CALLED(wr_header_commit, !HAS(seen, WR_SPOILT));
+*/
+bool wr_pin_at_home(wr_backend *backend, wr_file file, wr_block block, wr_buffer home);
+
 /* Drops a pin that wr_pin took, and that no claim or lock needs. */
 /*@
   requires sound: THE_BACKEND && SOUND && buffer < BLOCKS && owner <= WR_PIN_OF_STREAM;
@@ -86,5 +98,9 @@ void wr_prefetch_bucket(const wr_backend *backend, wr_file file, wr_block block)
       file < FILES && ANSWER(wr_chain_first) != WR_NO_BUFFER;
 */
 void wr_prefetch_header(const wr_backend *backend, wr_file file, wr_block block);
+
+/* Two more, for one that is likely to be missed, and to be given its home. */
+void wr_prefetch_home(const wr_backend *backend, wr_file file, wr_block block);
+void wr_prefetch_eviction(const wr_backend *backend, wr_file file, wr_block block);
 
 #endif

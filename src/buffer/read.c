@@ -1,5 +1,6 @@
 /* The public calls that read one block or a range of blocks. */
 #include "buffer/buffer_io.h"
+#include "buffer/page_table.h"
 #include "buffer/pin.h"
 #include "buffer/run.h"
 #include "pool/guards.h"
@@ -9,8 +10,8 @@
   PINS_A_BLOCK;
   ensures valid: \result == WR_OK && *buffer == watched ==> FLAG(VALID);
 */
-WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
-                                     wr_buffer *buffer)
+WR_HIT_PATH WR_OFF_PATH static wr_status pin_and_read(wr_backend *backend, wr_file file,
+                                                      wr_block block, wr_buffer *buffer)
 {
     wr_pinned pinned = WR_NOTHING_PINNED;
     wr_status status = wr_check_no_claims(backend, "reading");
@@ -33,6 +34,33 @@ WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block
         wr_unpin(backend, pinned.buffer, WR_PIN_OF_HOST);
     }
     return status;
+}
+
+/*@
+  PINS_A_BLOCK;
+  ensures valid: \result == WR_OK && *buffer == watched ==> FLAG(VALID);
+  ensures a_hit_at_home: COUNTS_IF(!CALLED(pin_and_read), HITS);
+  ensures no_slip_gets_by: !CALLED(pin_and_read) ==> marks == 0 && !ANSWER(wr_aio_is_poisoned);
+*/
+WR_HIT_PATH wr_status wr_read_buffer(wr_backend *backend, wr_file file, wr_block block,
+                                     wr_buffer *buffer)
+{
+    if (file >= backend->max_files || backend->host_claims != 0 ||
+        wr_aio_is_poisoned(&backend->aio)) {
+        return pin_and_read(backend, file, block, buffer);
+    }
+    const wr_buffer home = wr_home_of(backend, file, block);
+
+    /* No load passes a pin or a lock, so the page's misses would otherwise follow the header's. */
+    wr_prefetch(wr_page_of(backend, home));
+    if (!wr_pin_at_home(backend, file, block, home)) {
+        return pin_and_read(backend, file, block, buffer);
+    }
+    WR_TRACE_RUN(CallWaitRead, &home, 1, 0);
+    WR_TRACE(Deliver, NULL, home, 0);
+    wr_count(backend->aio.counters, WR_COUNT_HITS);
+    *buffer = home;
+    return WR_OK;
 }
 
 /*@

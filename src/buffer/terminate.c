@@ -42,10 +42,11 @@ static void zero_the_rest(const wr_backend *backend, wr_buffer buffer, uint32_t 
 static void end_claim_on_whole_page(const wr_backend *backend, wr_buffer buffer, uint32_t length)
 {
     wr_header *header = &backend->headers[buffer];
+    wr_atomic64 *position = &backend->log_positions[buffer];
 
     if (length != 0) {
         header->missing = (uint16_t)(wr_block_size(backend) - length);
-        wr_store64_as(position, &header->log_position, 0, WR_RELAXED);
+        wr_store64_as(position, position, 0, WR_RELAXED);
     } else {
         header->failures++;
     }

@@ -101,7 +101,7 @@ static bool has_one_log(const wr_backend *backend)
 
 void wr_note_logged(wr_backend *backend, wr_held_lock *held, wr_log_position position)
 {
-    wr_atomic64 *needed = &backend->headers[held->buffer].log_position;
+    wr_atomic64 *needed = &backend->log_positions[held->buffer];
     /* A host may name where its record starts, or an earlier one of the change's. */
     const wr_log_position end =
         held->record_end > position && has_one_log(backend) ? held->record_end : position;

@@ -3,144 +3,10 @@
 #include "aio/roll_call.h"
 #include "buffer/buffer_io.h"
 #include "buffer/buffer_ring.h"
-#include "buffer/evict.h"
+#include "buffer/clock.h"
+#include "buffer/page_table.h"
+#include "buffer/rereads.h"
 #include "core/queue.h"
-#include "core/usage.h"
-#include "pool/files.h"
-
-/*
- * A backend moves the shared hand a stretch at a time. That spares the hand's cache line, and gives
- * a run of blocks neighbouring frames, which one iovec covers.
- */
-enum {
-    LONGEST_STRETCH = 32,
-    FEWEST_STRETCHES = 32
-};
-
-/* A search that may fail gives up after so many frames in a row that it cannot have. */
-enum {
-    MOST_HELD_IN_A_ROW = 256
-};
-
-/* What a tick of the clock does with a frame. */
-typedef enum frame_fate {
-    FRAME_HELD,
-    FRAME_AGED,
-    FRAME_EVICTED
-} frame_fate;
-
-/*@
-  requires THE_BACKEND && attached && the_backend.clock_next < BLOCKS;
-  assigns CLOCK;
-  ensures in_turn:
-      \result < BLOCKS && the_backend.clock_next == (\result + 1 < BLOCKS ? \result + 1 : 0);
-  ensures own_stretch: \old(the_backend.clock_left) > 0 ? \result == \old(the_backend.clock_next) &&
-      the_backend.clock_left == \old(the_backend.clock_left) - 1 :
-      the_backend.clock_left == \min(BLOCKS / FEWEST_STRETCHES, LONGEST_STRETCH - 1);
-*/
-static wr_buffer clock_tick(wr_backend *backend)
-{
-    if (backend->clock_left == 0) {
-        const uint32_t even = backend->blocks / FEWEST_STRETCHES + 1;
-
-        backend->clock_left = (uint32_t)wr_min(even, LONGEST_STRETCH);
-        backend->clock_next =
-            (wr_buffer)(wr_aio_add(&backend->aio, &backend->pool->clock_hand, backend->clock_left) %
-                        backend->blocks);
-    }
-    const wr_buffer buffer = backend->clock_next;
-
-    backend->clock_next = wr_queue_slot(buffer, 1, backend->blocks);
-    backend->clock_left--;
-    return buffer;
-}
-
-static bool is_held_by_write_alone(wr_header_word word)
-{
-    return word.pins == 1 && wr_has_flags(word.flags, WR_FLAG_DIRTY | WR_FLAG_PUBLISHED);
-}
-
-/* A page that is outdated cannot be asked for again, however much it was used. */
-/*@
-  requires sound: THE_BACKEND && SOUND && is_header(header);
-  assigns page_now;
-  ensures sound: SOUND && looked{Pre, Here};
-  ensures used_and_current: \result <==> HAS(word, WR_USAGE_MASK) && !HAS(word, WR_FLAG_OUTDATED) &&
-      ANSWER(wr_header_tag).epoch == ANSWER(wr_load64);
-*/
-static bool worth_keeping(const wr_backend *backend, const wr_header *header, wr_header_word word)
-{
-    if ((word.flags & WR_USAGE_MASK) == 0 || (word.flags & WR_FLAG_OUTDATED) != 0) {
-        return false;
-    }
-    const wr_tag tag = wr_header_tag(header);
-
-    return tag.epoch == wr_file_epoch(backend, tag.file);
-}
-
-/*@
-  requires buffer < BLOCKS;
-  SEARCHES(\result == FRAME_EVICTED ? buffer : WR_NO_BUFFER);
-  assigns EVICTING, SEARCHED;
-  ensures judged: \let available = MAY_BE_HAD(LAST_WORD) && (!FOUND(DIRTY) ||
-        ANSWER(wr_worth_writing)); !available ? \result == FRAME_HELD : ANSWER(worth_keeping) ?
-      \result == FRAME_AGED : \result == (ANSWER(wr_clean_and_evict) ? FRAME_EVICTED : FRAME_HELD);
-*/
-static frame_fate age_or_evict(wr_backend *backend, wr_buffer buffer, wr_victim_search *search)
-{
-    wr_header *header = &backend->headers[buffer];
-    const wr_header_word seen = wr_header_load(header);
-
-    WR_TRACE_MARK(&header->state);
-    if ((seen.pins != 0 && !is_held_by_write_alone(seen)) ||
-        ((seen.flags & WR_FLAG_DIRTY) != 0 && !wr_worth_writing(backend, buffer, seen, search))) {
-        return FRAME_HELD;
-    }
-    if (worth_keeping(backend, header, seen)) {
-        const wr_header_word older = {seen.pins, wr_usage_lower(seen.flags)};
-
-        (void)wr_header_commit(&backend->aio, header, seen, older);
-        return FRAME_AGED;
-    }
-    return wr_clean_and_evict(backend, buffer, seen, NULL,
-                              wr_worth_waiting_for(backend, header, seen), search)
-               ? FRAME_EVICTED
-               : FRAME_HELD;
-}
-
-/*@
-  SEARCHES(\result);
-  assigns EVICTING, CLOCK, SEARCHED;
-  ensures gives_up_late: \result == WR_NO_BUFFER && !search->over ==>
-      CALLS(age_or_evict) == BLOCKS * (WR_MAX_USAGE + 1) || CALLS(age_or_evict,
-        \result == FRAME_HELD) >= (mode == WR_PIN_NOW ? BLOCKS : \min(BLOCKS, MOST_HELD_IN_A_ROW));
-*/
-static wr_buffer run_clock(wr_backend *backend, wr_pin_mode mode, wr_victim_search *search)
-{
-    const uint64_t most_ticks = (uint64_t)backend->blocks * (WR_MAX_USAGE + 1);
-    const uint64_t most_held =
-        mode == WR_PIN_NOW ? backend->blocks : wr_min(backend->blocks, MOST_HELD_IN_A_ROW);
-    uint32_t held_in_a_row = 0;
-
-    /*@
-      loop invariant SEARCHING && i <= most_ticks;
-      loop invariant i == CALLS(age_or_evict) &&
-          held_in_a_row <= \min(most_held, CALLS(age_or_evict, \result == FRAME_HELD));
-      loop invariant held_in_a_row == 0 <==> i == 0 || ANSWER(age_or_evict) != FRAME_HELD;
-      loop assigns i, held_in_a_row, EVICTING, CLOCK, SEARCHED;
-      loop variant most_ticks - i;
-    */
-    for (uint64_t i = 0; i < most_ticks && held_in_a_row < most_held && !search->over; i++) {
-        const wr_buffer buffer = clock_tick(backend);
-        const frame_fate fate = age_or_evict(backend, buffer, search);
-
-        if (fate == FRAME_EVICTED) {
-            return buffer;
-        }
-        held_in_a_row = fate == FRAME_HELD ? held_in_a_row + 1 : 0;
-    }
-    return WR_NO_BUFFER;
-}
 
 /* A frame that somebody else has taken up, or that a ring for reading finds dirty, is left. */
 /*@
@@ -157,7 +23,7 @@ static bool reuse_frame(wr_backend *backend, const wr_buffer_ring *ring, wr_buff
     const wr_header_word seen = wr_header_load(header);
 
     WR_TRACE_MARK(&header->state);
-    if ((seen.flags & WR_USAGE_2) != 0 || (seen.pins != 0 && !is_held_by_write_alone(seen)) ||
+    if ((seen.flags & WR_USAGE_2) != 0 || (seen.pins != 0 && !wr_is_held_by_write_alone(seen)) ||
         ((seen.flags & WR_FLAG_DIRTY) != 0 && (ring->flags & WR_RING_WRITES) == 0)) {
         return false;
     }
@@ -286,9 +152,9 @@ static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search
 
 /*@
   SEARCHES(\result);
-  assigns EVICTING, CLOCK, SEARCHED;
-  ensures last_resort: throughout: CALLS(visit_every_frame) == CALLS(run_clock,
-        \result == WR_NO_BUFFER && mode == WR_PIN_NOW && !search->over);
+  assigns SWEEPING, SEARCHED;
+  ensures last_resort: throughout: CALLS(visit_every_frame) == CALLS(wr_run_clock,
+        \result == WR_NO_BUFFER && thorough && !search->over);
   ensures until_no_io_is_left: \result == WR_NO_BUFFER && mode == WR_PIN_NOW ==>
       !(search->left_io && search->may_block);
 */
@@ -299,10 +165,10 @@ static wr_buffer search_pool(wr_backend *backend, wr_pin_mode mode, wr_victim_se
     /*@
       loop invariant retries: SEARCHING && !search->over;
       loop invariant CALLS(visit_every_frame) == CALLS(visit_every_frame, search->left_io);
-      loop assigns victim, EVICTING, CLOCK, SEARCHED;
+      loop assigns victim, SWEEPING, SEARCHED;
     */
     do {
-        victim = run_clock(backend, mode, search);
+        victim = wr_run_clock(backend, mode == WR_PIN_NOW, search);
         if (victim != WR_NO_BUFFER || mode != WR_PIN_NOW || search->over) {
             WR_TRACE_IF(victim == WR_NO_BUFFER && !search->over, AbandonCall, NULL, 0, 0);
             return victim;
@@ -350,7 +216,7 @@ static wr_buffer search_ring(wr_backend *backend, wr_file file, wr_pin_mode mode
     return victim;
 }
 
-wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr_buffer *victim,
+wr_status wr_find_victim(wr_backend *backend, wr_tag tag, wr_pin_mode mode, wr_buffer *victim,
                          wr_error *error)
 {
     wr_victim_search search = {.call = wr_call_of_pin(backend, mode),
@@ -358,10 +224,18 @@ wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr
                                .failed_file = WR_NO_FILE,
                                .covered = UINT64_MAX,
                                .may_block = mode != WR_PIN_HINT};
+    const wr_buffer home = wr_home_of(backend, tag.file, tag.block);
 
-    *victim = backend->ring != NULL ? search_ring(backend, file, mode, &search)
-                                    : search_pool(backend, mode, &search);
+    if (backend->ring != NULL) {
+        *victim = search_ring(backend, tag.file, mode, &search);
+    } else {
+        wr_note_miss(backend, tag);
+        *victim = wr_take_home(backend, home, &search) ? home
+                  : search.over                        ? WR_NO_BUFFER
+                                                       : search_pool(backend, mode, &search);
+    }
     if (*victim != WR_NO_BUFFER) {
+        wr_note_victim(backend);
         return WR_OK;
     }
     if (search.failure == WR_OK) {
@@ -374,19 +248,4 @@ wr_status wr_find_victim(wr_backend *backend, wr_file file, wr_pin_mode mode, wr
         *error = search.error;
     }
     return search.failure;
-}
-
-void wr_try_first(wr_backend *backend, wr_buffer buffer)
-{
-    backend->clock_next = buffer;
-    backend->clock_left = 1;
-}
-
-void wr_return_victim(wr_backend *backend, wr_buffer victim)
-{
-    wr_unpin_frame(backend, victim);
-    if (backend->clock_next == victim + 1) {
-        backend->clock_next = victim;
-        backend->clock_left++;
-    }
 }

@@ -17,11 +17,11 @@ wr_table_size wr_size_table(uint32_t blocks)
 
     /*@
       loop invariant power_of_two: 1 <= bits < buckets && buckets == two_to(bits);
-      loop invariant least: buckets < 4 * blocks;
+      loop invariant least: buckets < 3 * blocks;
       loop assigns buckets, bits;
-      loop variant 4 * blocks - buckets;
+      loop variant 3 * blocks - buckets;
     */
-    while (buckets < 2 * blocks) {
+    while (buckets < blocks + blocks / 2) {
         buckets *= 2;
         bits++;
     }

@@ -27,7 +27,7 @@ uint64_t wr_array_bytes(uint32_t count, uint32_t size);
 */
 uint64_t wr_array_after(uint64_t start, uint64_t bytes);
 
-/* The buckets of a page table: the least power of two with two for each buffer. */
+/* The buckets of a page table: the least power of two with three for every two buffers. */
 typedef struct wr_table_size {
     uint32_t buckets;
     uint32_t bits;
@@ -41,7 +41,7 @@ typedef struct wr_table_size {
   requires in_range: 1 <= blocks <= 0x40000000;
   assigns \nothing;
   ensures power_of_two: \result.bits >= 1 && \result.buckets == two_to(\result.bits);
-  ensures least_enough: 2 * blocks <= \result.buckets < 4 * blocks;
+  ensures least_enough: blocks + blocks / 2 <= \result.buckets < 3 * blocks;
 */
 wr_table_size wr_size_table(uint32_t blocks);
 

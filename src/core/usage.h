@@ -20,13 +20,13 @@
 /* Evicted, but still in its old chain of the page table, whose lock could not be had in time. */
 #define WR_LINGERS 0x2000U
 
+/* A prefetch has counted its page's first use already. */
 /*@
   assigns \nothing;
-  ensures from_0: (flags & WR_USAGE_1) == 0 ==> \result == (flags | WR_USAGE_1);
-  ensures from_1: (flags & WR_USAGE_1) != 0 && (flags & WR_USAGE_2) == 0 ==>
-      \result == (flags | WR_USAGE_2);
-  ensures from_more: (flags & WR_USAGE_1) != 0 && (flags & WR_USAGE_2) != 0 ==>
-      \result == (flags | WR_USAGE_3);
+  ensures first: (flags & WR_USAGE_1) == 0 || (flags & WR_PREFETCHED) != 0 ==>
+      \result == (flags | WR_USAGE_1);
+  ensures later: (flags & WR_USAGE_1) != 0 && (flags & WR_PREFETCHED) == 0 ==>
+      \result == ((flags & WR_USAGE_2) == 0 ? flags | WR_USAGE_2 : flags | WR_USAGE_3);
 */
 uint32_t wr_usage_raise(uint32_t flags);
 

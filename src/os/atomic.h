@@ -75,6 +75,17 @@ WR_ATOMIC_FUNCTION uint32_t wr_cas32(wr_atomic32 *word, uint32_t expected, uint3
     return expected;
 }
 
+/* ThreadSanitizer ignores fences, and GCC warns of that. These order only the bytes of a peek. */
+#pragma GCC diagnostic push
+#if defined(__SANITIZE_THREAD__) && !defined(__clang__) && __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Wtsan"
+#endif
+WR_ATOMIC_FUNCTION void wr_fence(int order)
+{
+    __atomic_thread_fence(order);
+}
+#pragma GCC diagnostic pop
+
 /* A hint to the cache; it is no access. */
 WR_ATOMIC_FUNCTION void wr_prefetch(const void *address)
 {

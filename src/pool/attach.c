@@ -87,6 +87,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     aio->pool.combine = config->combine;
     aio->pool.block_size = config->block_size;
     aio->slot = slot;
+    aio->cached_fd = WR_NO_FD;
     aio->pool.events = pool->events;
     aio->pool.local = (config->flags & WR_POOL_LOCAL) != 0;
     aio->max_ios = backend->hooks.max_ios;
@@ -99,6 +100,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->epochs = (wr_atomic64 *)wr_pool_at(pool, layout->epochs);
     backend->files = (wr_file_state *)wr_pool_at(pool, layout->files);
     backend->dirty_notes = (wr_dirty_note *)wr_pool_at(pool, layout->dirty_notes);
+    backend->log_positions = (wr_atomic64 *)wr_pool_at(pool, layout->log_positions);
     backend->blocks = config->blocks;
     backend->max_files = config->max_files;
     backend->bucket_bits = layout->table.bits;

@@ -73,6 +73,8 @@ struct wr_backend {
     wr_atomic64 *epochs;
     wr_file_state *files;
     wr_dirty_note *dirty_notes;
+    /* Each page's. It is raised under the exclusive lock; without a lock, it is only a hint. */
+    wr_atomic64 *log_positions;
     uint32_t blocks;
     uint32_t max_files;
     uint32_t bucket_bits;
@@ -96,6 +98,7 @@ struct wr_backend {
     /* The stretch of the clock that this backend has taken for itself. */
     wr_buffer clock_next;
     uint32_t clock_left;
+    uint32_t hot_spared; /* see buffer/clock.c */
     /* Victims that are not worth trying for now: see buffer/evict.c. */
     uint32_t stuck_to_pass;
     wr_buffer stalled; /* plus one, or 0 */

@@ -126,6 +126,7 @@ static wr_layout lay_out(const wr_pool_config *config)
     layout.files = place_array(&layout.size, config->max_files, sizeof(wr_file_state));
     layout.buckets = place_array(&layout.size, layout.table.buckets, sizeof(wr_atomic32));
     layout.headers = place_array(&layout.size, config->blocks, WR_CACHE_LINE);
+    layout.log_positions = place_array(&layout.size, config->blocks, sizeof(wr_atomic64));
     layout.dirty_groups =
         place_array(&layout.size, config->blocks / WR_GROUP_FRAMES + 1, sizeof(wr_atomic64));
     layout.dirty_areas =

@@ -425,6 +425,7 @@ wr_status wr_admit_descriptor(wr_backend *backend, const wr_call *call, wr_io_op
 
         status = op == WR_OP_READ ? admit_for_reading(backend, call, entry, block, error)
                                   : admit_for_writing(backend, call, entry, op, error);
+        backend->aio.cached_fd = entry->facts.cached ? fd : WR_NO_FD;
         if (facts != NULL) {
             *facts = entry->facts;
         }

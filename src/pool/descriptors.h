@@ -29,6 +29,7 @@ void wr_descriptor_table_init(wr_descriptor_table *table, uint32_t max_files, vo
   ensures admitted: \result == WR_OK ==>
       the_first_descriptors[file] != 0 && FRONT(file)->fd == fd && (op != WR_OP_READ ==>
         FRONT(file)->marked && (op != WR_OP_DURABLE_WRITE ==> FRONT(file)->written));
+  ensures cached: \result == WR_OK ==> the_aio.cached_fd == (FRONT(file)->facts.cached ? fd : -1);
   ensures blamed: \result != WR_OK ==> blames(error, file, block);
 */
 wr_status wr_admit_descriptor(wr_backend *backend, const wr_call *call, wr_io_op op, wr_file file,

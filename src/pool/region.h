@@ -9,7 +9,7 @@
 #include "pool/error.h"
 
 /* "waitref" and the version of the region's layout, which changes with any struct in it. */
-#define WR_REGION_STAMP 0x7761697472656603ULL
+#define WR_REGION_STAMP 0x7761697472656604ULL
 
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
@@ -102,6 +102,10 @@ typedef struct wr_flush_registry {
     wr_loss losses[WR_MOST_LOSSES]; /* the last stands for every file that found no room */
 } wr_flush_registry;
 
+#ifndef WR_MISSES_REMEMBERED
+#define WR_MISSES_REMEMBERED 1024U
+#endif
+
 typedef struct wr_layout {
     uint64_t slots;
     uint64_t seats;
@@ -113,6 +117,7 @@ typedef struct wr_layout {
     uint64_t files;
     uint64_t buckets;
     uint64_t headers;
+    uint64_t log_positions;
     uint64_t dirty_groups;
     uint64_t dirty_areas;
     uint64_t checkpoint_list; /* this and what follows are not touched until they are used */
@@ -155,6 +160,9 @@ struct wr_pool {
     wr_company company;
     WR_CACHE_ALIGNED wr_flush_registry flushes;
     WR_CACHE_ALIGNED wr_atomic64 clock_hand; /* ticks so far; on a line of its own */
+    /* These two are buffer/rereads.c's. */
+    WR_CACHE_ALIGNED wr_atomic32 rereading;
+    WR_CACHE_ALIGNED wr_atomic32 recent_misses[WR_MISSES_REMEMBERED];
 };
 
 static inline void *wr_pool_at(const wr_pool *pool, uint64_t offset)

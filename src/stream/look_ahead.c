@@ -5,7 +5,12 @@
 #include "core/io_budget.h"
 #include "pool/grants.h"
 
-static void name_blocks(wr_stream *stream, uint32_t wanted)
+/* Sorting a window pays if so many of its runs become one. */
+enum {
+    FEWEST_RUNS_JOINED = 4
+};
+
+static void name_blocks(wr_stream *stream, uint32_t wanted, bool missing)
 {
     stream->in_callback = true;
     while (stream->source == WR_NEXT_BLOCK && stream->queue.named < wanted &&
@@ -23,6 +28,9 @@ static void name_blocks(wr_stream *stream, uint32_t wanted)
         if (stream->source == WR_NEXT_BLOCK) {
             if ((stream->config.flags & WR_STREAM_NO_BATCH_PROBE) == 0) {
                 wr_prefetch_bucket(stream->backend, entry->file, entry->block);
+                if (missing) {
+                    wr_prefetch_home(stream->backend, entry->file, entry->block);
+                }
             }
             stream->queue = wr_queue_name(stream->queue);
         }
@@ -30,11 +38,36 @@ static void name_blocks(wr_stream *stream, uint32_t wanted)
     stream->in_callback = false;
 }
 
+/* Lists the entry among the window's misses if it needs a read, and says whether it does. */
+static bool note_pinned(wr_stream *stream, uint32_t slot, wr_pinned pinned)
+{
+    wr_stream_entry *entry = &stream->entries[slot];
+    const bool waits = (stream->config.flags & WR_STREAM_WAIT_ON_BUSY) != 0;
+    const wr_page_item miss = {entry->block, entry->file, pinned.buffer, slot};
+
+    entry->buffer = pinned.buffer;
+    stream->origins[slot] = wr_origin_at_pin(pinned.flags);
+    if ((pinned.flags & WR_FLAG_VALID) != 0) {
+        return false;
+    }
+    stream->missed = true;
+    if (!waits && (pinned.flags & WR_FLAG_IN_PROGRESS) != 0) {
+        return false;
+    }
+    stream->window.misses[stream->window.count++] = miss;
+    return true;
+}
+
+static void count_pinned(wr_stream *stream)
+{
+    stream->queue = wr_queue_pin(stream->queue);
+    stream->backend->pins_ahead++;
+}
+
 static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
 {
     const uint32_t slot = wr_stream_slot(stream, stream->queue.pinned);
-    wr_stream_entry *entry = &stream->entries[slot];
-    const bool waits = (stream->config.flags & WR_STREAM_WAIT_ON_BUSY) != 0;
+    const wr_stream_entry *entry = &stream->entries[slot];
     wr_pinned pinned = WR_NOTHING_PINNED;
     const wr_status status =
         wr_pin(stream->backend, entry->file, entry->block,
@@ -43,20 +76,83 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     if (status != WR_OK) {
         return status;
     }
-    entry->buffer = pinned.buffer;
-    stream->origins[slot] = wr_origin_at_pin(pinned.flags);
-    stream->queue = wr_queue_pin(stream->queue);
-    stream->backend->pins_ahead++;
-    if ((pinned.flags & WR_FLAG_VALID) == 0) {
-        stream->missed = true;
-        if (waits || (pinned.flags & WR_FLAG_IN_PROGRESS) == 0) {
-            const wr_page_item miss = {entry->block, entry->file, entry->buffer, slot};
-
-            stream->window.misses[stream->window.count++] = miss;
-            *budget = wr_budget_spend(*budget, entry->file, entry->block);
-        }
+    count_pinned(stream);
+    if (note_pinned(stream, slot, pinned)) {
+        *budget = wr_budget_spend(*budget, entry->file, entry->block);
     }
     return WR_OK;
+}
+
+/* How many ascending runs the pages come in. A block that its run has already ends none. */
+static uint32_t count_runs(const wr_page_item *pages, uint32_t count, uint32_t combine)
+{
+    const wr_page_item *first = pages;
+    uint32_t length = 1;
+    uint32_t runs = 1;
+
+    for (const wr_page_item *page = pages + 1; page < pages + count; page++) {
+        const uint64_t place = page->file == first->file ? page->block - first->block : UINT64_MAX;
+
+        if (place > length || place == combine) {
+            first = page;
+            length = 1;
+            runs++;
+        } else if (place == length) {
+            length++;
+        }
+    }
+    return runs;
+}
+
+/* The next `count` entries in file order, if that joins them into far fewer runs, and few enough.
+ */
+static bool sort_entries(const wr_stream *stream, uint32_t count, uint32_t ios, wr_page_item *pages)
+{
+    const uint32_t combine = stream->backend->aio.pool.combine;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t slot = wr_stream_slot(stream, stream->queue.pinned + i);
+        const wr_page_item page = {stream->entries[slot].block, stream->entries[slot].file,
+                                   WR_NO_BUFFER, slot};
+
+        pages[i] = page;
+    }
+    const uint32_t worthwhile = count_runs(pages, count, combine) / FEWEST_RUNS_JOINED;
+
+    if (worthwhile == 0) {
+        return false;
+    }
+    wr_sort_pages(pages, count);
+    return count_runs(pages, count, combine) <= wr_min(worthwhile, ios);
+}
+
+/*
+ * Frames are handed out in the order of the pins. So a descending scan, or several that take turns,
+ * are pinned in file order, and each read is one piece of memory. It pins all of them, or none.
+ */
+WR_OFF_PATH static void pin_in_file_order(wr_stream *stream, uint32_t count, uint32_t ios)
+{
+    wr_page_item pages[WR_WINDOW_BLOCKS];
+    wr_pinned pinned = WR_NOTHING_PINNED;
+    uint32_t done = 0;
+
+    if (!sort_entries(stream, count, ios, pages)) {
+        return;
+    }
+    while (done < count && wr_pin(stream->backend, pages[done].file, pages[done].block,
+                                  WR_PIN_AHEAD, WR_PIN_OF_STREAM, &pinned) == WR_OK) {
+        (void)note_pinned(stream, pages[done++].note, pinned);
+    }
+    for (uint32_t i = 0; i < done; i++) {
+        if (done == count) {
+            count_pinned(stream);
+        } else {
+            wr_unpin(stream->backend, stream->entries[pages[i].note].buffer, WR_PIN_OF_STREAM);
+        }
+    }
+    if (done < count) {
+        stream->window.count = 0;
+    }
 }
 
 /* The block that the consumer is asking for is pinned even if its read has to wait for a handle. */
@@ -82,13 +178,16 @@ static uint32_t ios_to_spend(const wr_stream *stream)
     return spare < allowed ? spare : allowed;
 }
 
-/* Pins up to `wanted` entries and starts their reads. The cache misses of a window overlap. */
-static wr_status fill_window(wr_stream *stream, uint32_t wanted)
+/*
+ * Pins up to `wanted` entries and starts their reads. The cache misses of a window overlap. A
+ * stream that has been `missing` blocks is likely to miss these too.
+ */
+static wr_status fill_window(wr_stream *stream, uint32_t wanted, bool missing)
 {
     wr_backend *backend = stream->backend;
     wr_status status = WR_OK;
 
-    name_blocks(stream, wanted);
+    name_blocks(stream, wanted, missing);
     if (backend->host_claims != 0 || stream->era != backend->era) {
         return WR_OK; /* wr_stream_next reports what the callback has done */
     }
@@ -107,8 +206,14 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
         const wr_stream_entry *entry = &stream->entries[wr_stream_slot(stream, i)];
 
         wr_prefetch_header(backend, entry->file, entry->block);
+        if (missing) {
+            wr_prefetch_eviction(backend, entry->file, entry->block);
+        }
     }
     backend->ring = stream->config.ring;
+    if (missing && budget.merges && stream->queue.pinned > 0 && end > stream->queue.pinned) {
+        pin_in_file_order(stream, end - stream->queue.pinned, budget.left);
+    }
     while (status == WR_OK && stream->queue.pinned < end && can_afford_next(stream, &budget)) {
         status = pin_next(stream, &budget);
     }
@@ -121,10 +226,11 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted)
 WR_HIT_PATH WR_OFF_PATH wr_status wr_stream_look_ahead(wr_stream *stream)
 {
     wr_backend *backend = stream->backend;
+    const bool missing = stream->missed;
     wr_status status = WR_OK;
 
     stream->distance = wr_distance_after_deliveries(stream->distance, stream->config.max_look_ahead,
-                                                    stream->delivered, stream->missed);
+                                                    stream->delivered, missing);
     stream->delivered = 0;
     stream->missed = false;
     const uint32_t share =
@@ -136,7 +242,7 @@ WR_HIT_PATH WR_OFF_PATH wr_status wr_stream_look_ahead(wr_stream *stream)
         const uint32_t size = room < WR_WINDOW_BLOCKS ? room : WR_WINDOW_BLOCKS;
         const uint32_t wanted = stream->queue.pinned + size;
 
-        status = fill_window(stream, wanted);
+        status = fill_window(stream, wanted, missing);
         room = stream->queue.pinned == wanted ? room - size : 0;
     }
     stream->look_at = wr_next_look_at(stream->queue.pinned);

@@ -110,6 +110,7 @@ static void check_outcome(btree_user user)
     AT_LEAST(rig->downgrades, 1);
     AT_LEAST(rig->cleanups, 1);
     AT_LEAST(rig->prefetched, 1);
+    AT_LEAST(rig->broken_peeks, 1);
     AT_LEAST(stats.prefetches_used, setting.method != WR_METHOD_SYNC);
     rig_end(user);
 }

@@ -131,3 +131,42 @@ CASE(eviction_alone_moves_the_oldest_needed_position)
     EQUAL(oldest, rig->tree.position);
     rig_end(user);
 }
+
+CASE(an_update_changes_only_a_key_that_is_there)
+{
+    const btree_user user = rig_begin();
+    uint64_t value = 0;
+    bool done = false;
+    for (uint64_t key = 0; key < 40; key++) {
+        map_insert(user, 2 * key);
+    }
+    map_delete(user, 10);
+    for (uint64_t key = 0; key < 80; key++) {
+        const bool there = key % 2 == 0 && key != 10;
+        uint64_t old = 0;
+        OK(btree_lookup(user, key, &old, &done));
+        OK(btree_update(user, key, old + 1, &done));
+        EQUAL(done, there);
+        OK(btree_lookup(user, key, &value, &done));
+        CHECK(there ? done && value == old + 1 : !done);
+        OK(btree_update(user, key, old, &done));
+    }
+    rig_end(user);
+}
+
+CASE(a_lookup_in_a_warm_tree_pins_nothing)
+{
+    const btree_user user = rig_begin();
+    wr_stats before = {.size = sizeof before};
+    wr_stats after = before;
+    for (uint64_t key = 0; key < 100; key++) {
+        map_insert(user, key);
+    }
+    wr_pool_stats(rig->pool, &before);
+    for (uint64_t key = 0; key < 110; key++) {
+        map_lookup(user, key);
+    }
+    wr_pool_stats(rig->pool, &after);
+    EQUAL(after.hits + after.reads, before.hits + before.reads);
+    rig_end(user);
+}

@@ -23,7 +23,7 @@ typedef struct {
     _Atomic uint32_t working;
 
     /* Kept by watch.c. */
-    _Atomic uint32_t upgrades, refused_upgrades, downgrades, cleanups, prefetched;
+    _Atomic uint32_t upgrades, refused_upgrades, downgrades, cleanups, prefetched, broken_peeks;
     _Atomic wr_block changed[MOST_CHANGES]; /* by position: the block, plus one */
 } shared_rig;
 

@@ -66,3 +66,18 @@ WATCH(wr_status, wr_mark_dirty, wr_backend *backend, wr_buffer buffer, wr_log_po
     }
     return __real_wr_mark_dirty(backend, buffer, position);
 }
+
+/* Before the check a change breaks the peek, and after it the child that was named may split. */
+WATCH(bool, wr_peek_holds, const wr_backend *backend, const wr_peek *peek)
+{
+    static _Thread_local uint32_t calls;
+    if (++calls % 64 == 0) {
+        dawdle();
+    }
+    const bool holds = __real_wr_peek_holds(backend, peek);
+    if (calls % 64 == 32) {
+        dawdle();
+    }
+    count(&rig->broken_peeks, !holds);
+    return holds;
+}

@@ -47,6 +47,7 @@ static inline uint64_t wr_fetch_add64(wr_atomic64 *word, uint64_t amount, int or
     return found;
 }
 
+#define wr_fence(order) ((void)(order))
 #define wr_prefetch(address) ((void)(address))
 
 #endif

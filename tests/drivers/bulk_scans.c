@@ -56,15 +56,17 @@ static void scan_through(wr_buffer_ring *ring, uint32_t flags)
     script_finish(&script);
 }
 
-CASE(a_scan_pushes_the_hot_set_out_only_without_a_ring)
+CASE(a_scan_pushes_pages_used_once_out_only_without_a_ring)
 {
     for (size_t mode = 0; mode < COUNT_OF(STREAM_MODES); mode++) {
         open_with_a_hot_set(HOT);
         scan_through(begin_ring(RING), STREAM_MODES[mode]);
         AT_MOST(census().valid, HOT + RING);
         EQUAL(pages_left(1, HOT), HOT);
+        rig_close();
+        open_with_a_hot_set(HOT);
         scan_through(NULL, STREAM_MODES[mode]);
-        AT_MOST(pages_left(1, HOT), HOT / 2);
+        EQUAL(pages_left(1, HOT), 0);
         rig_close();
     }
 }
@@ -114,7 +116,7 @@ CASE(hits_through_a_ring_do_not_make_a_page_hot)
             read_and_check(rig.backend, 1, 0);
         }
         wr_use_buffer_ring(rig.backend, NULL);
-        for (wr_block block = 0; block < POOL / 2; block++) {
+        for (wr_block block = 0; block < FILE_BLOCKS; block++) {
             read_and_check(rig.backend, 0, block);
         }
         EQUAL(pages_left(1, 1), !through_ring);

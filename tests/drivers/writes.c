@@ -343,9 +343,9 @@ CASE(the_cleaner_writes_what_eviction_would_meet)
     uint32_t found = 9;
     OK(wr_clean_ahead(backend, 8, &found));
     EQUAL(found, 0);
-    check_latest(backend, 0, 100);
+    check_latest(backend, 0, 96);
     load(backend, 1, 7);
-    check_latest(backend, 0, 101);
+    check_latest(backend, 0, 104);
     EQUAL(census().dirty, 7);
     wr_buffer pinned = pin(backend, 6);
     OK(wr_clean_ahead(backend, 0, &found));
@@ -355,7 +355,7 @@ CASE(the_cleaner_writes_what_eviction_would_meet)
     EQUAL(count_on_disk(1, 3), 3);
     EQUAL(count_on_disk(4, 4), 0);
     EQUAL(stats().writes, 1);
-    for (wr_block block = 102; block < 105; block++) {
+    for (wr_block block = 105; block < 108; block++) {
         check_latest(backend, 0, block);
     }
     EQUAL(stats().writes, 1);

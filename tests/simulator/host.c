@@ -13,6 +13,7 @@ static sim_host hosts[SIM_MAX_BACKENDS];
 
 static struct {
     uint32_t invalidated[SIM_MAX_FILES];
+    uint64_t taken[SIM_MAX_BUFFERS];
     wr_wait_ref board[BOARD_SIZE];
     uint32_t posted;
     sim_wish last_wish;
@@ -65,6 +66,16 @@ void sim_note_invalidated(wr_file file, uint32_t version)
     if (version > common.invalidated[file]) {
         common.invalidated[file] = version;
     }
+}
+
+void sim_note_taken(wr_buffer buffer)
+{
+    common.taken[buffer] = sim.steps;
+}
+
+uint64_t sim_last_taken(wr_buffer buffer)
+{
+    return common.taken[buffer];
 }
 
 void sim_post_ref(wr_wait_ref ref)

@@ -60,6 +60,13 @@ typedef struct sim_stream {
     bool failed;
 } sim_stream;
 
+/* It is not in use while its page is NULL. */
+typedef struct sim_peek {
+    wr_peek peek;
+    sim_wish wish; /* its step is that at which the peek was given */
+    char read[SIM_BLOCK_SIZE];
+} sim_peek;
+
 typedef struct sim_host {
     sim_actor actor;
     wr_backend *backend;
@@ -75,6 +82,7 @@ typedef struct sim_host {
     wr_buffer_ring *ring;
     sim_range ranges[SIM_MAX_RANGES];
     sim_stream streams[SIM_MAX_STREAMS];
+    sim_peek peek;
     wr_write_stream *write_stream; /* or NULL */
     sim_promise added;             /* to it */
     wr_transfer log_write;
@@ -101,6 +109,9 @@ void sim_host_call(sim_host *host, const char *function, sim_patience patience);
 sim_wish sim_wish_for(wr_file file, wr_block block);
 sim_wish sim_any_wish(sim_host *host);
 void sim_note_invalidated(wr_file file, uint32_t version);
+/* The step at which a host was last given the buffer's exclusive lock. */
+void sim_note_taken(wr_buffer buffer);
+uint64_t sim_last_taken(wr_buffer buffer);
 
 /* References go on one board, for any backend to take, however old. */
 void sim_post_ref(wr_wait_ref ref);
@@ -150,6 +161,7 @@ void sim_move_read(sim_host *host);
 void sim_move_pin(sim_host *host);
 void sim_move_unpin(sim_host *host);
 void sim_move_look(sim_host *host);
+void sim_move_peek(sim_host *host);
 void sim_move_range(sim_host *host);
 void sim_move_claim(sim_host *host);
 void sim_move_stream(sim_host *host);

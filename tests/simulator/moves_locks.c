@@ -23,6 +23,9 @@ static void accept_lock(sim_host *host, sim_pin *pin, sim_lock lock)
                 SIM_UNSTABLE_PAGE, "buffer %u is locked exclusively under a write", pin->buffer);
     SIM_REQUIRE(!sim_is_spoilt(pin->buffer), SIM_WRONG_PAGE, "spoilt buffer %u is locked",
                 pin->buffer);
+    if (lock == SIM_EXCLUSIVE) {
+        sim_note_taken(pin->buffer);
+    }
     pin->lock = lock;
     host->locks++;
 }

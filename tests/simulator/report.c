@@ -93,8 +93,8 @@ static const char *header_field(const void *address, const wr_header *header)
     if (address == &header->content_lock) {
         return " lock";
     }
-    if (address == &header->log_position) {
-        return " log position";
+    if (address == &header->version) {
+        return " version";
     }
     return address == &header->host_claimant ? " claimant" : " tag";
 }
@@ -113,6 +113,7 @@ static void describe_address(const void *address, char *text, size_t size)
                   {"ring", layout->rings, sizeof(wr_ring), sim.shape.backends},
                   {"slot", layout->slots, sizeof(wr_slot), sim.shape.backends},
                   {"epoch", layout->epochs, sizeof(wr_atomic64), sim.shape.files},
+                  {"log position", layout->log_positions, sizeof(wr_atomic64), sim.shape.buffers},
                   {"file", layout->files, sizeof(wr_file_state), sim.shape.files},
                   {"bucket", layout->buckets, sizeof(wr_atomic32),
                    (layout->headers - layout->buckets) / sizeof(wr_atomic32)}};

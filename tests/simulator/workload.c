@@ -14,6 +14,7 @@ static const struct {
     {sim_move_pin, 0, 1},
     {sim_move_unpin, 0, 4},
     {sim_move_look, 0, 1},
+    {sim_move_peek, 0, 4},
     {sim_move_range, SIM_RANGES, 16},
     {sim_move_claim, SIM_CLAIMS, 4},
     {sim_move_stream, SIM_STREAMS, 8},

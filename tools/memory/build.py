@@ -16,6 +16,7 @@ UNWATCHED_SOURCES = ("checker.cpp", "plain.cpp")
 SMALL_BACKEND = ("-DWR_PIN_SLOTS=2U", "-DWR_SPARE_DESCRIPTORS=2U")
 # So that three frames are enough for dirty pages to be counted, and one refusal for a reservation.
 SMALL_POOL = ("-DWR_SPARE_SEGMENTS=2U", "-DWR_GROUP_FRAMES=1U", "-DWR_MOST_REFUSALS=1U")
+FEW_MISSES = "-DWR_MISSES_REMEMBERED=1U"
 FLAGS = (
     "-std=c++17",
     "-Isrc",
@@ -23,6 +24,7 @@ FLAGS = (
     '-DWR_ATOMIC_SHIM="shim.hpp"',
     *SMALL_BACKEND,
     *SMALL_POOL,
+    FEW_MISSES,
 )
 # Relacy switches stacks with longjmp, which a fortified build takes for an error.
 UNWATCHED = ("-O3", "-U_FORTIFY_SOURCE")

@@ -30,11 +30,9 @@ void die_of_errno(const char *what)
     die(what, strerror(errno));
 }
 
-void require_ok(const wr_backend *backend, wr_status status)
+void die_of_last_error(const wr_backend *backend)
 {
-    if (status != WR_OK) {
-        die_of(wr_last_error(backend));
-    }
+    die_of(wr_last_error(backend));
 }
 
 void usage(const char *arguments)
@@ -99,7 +97,7 @@ static int locate(void *context, wr_file file, wr_block block, wr_extent *extent
 wr_backend *attach(wr_pool *pool, wr_hooks hooks)
 {
     hooks.size = sizeof hooks;
-    hooks.locate = locate;
+    hooks.locate = hooks.locate != NULL ? hooks.locate : locate;
     wr_error error;
     wr_backend *backend = NULL;
     if (wr_backend_attach(pool, &hooks, &backend, &error) != WR_OK) {

@@ -18,8 +18,15 @@ static inline void require(bool holds, const char *what)
     }
 }
 
-/* Dies with the backend's error unless the status is WR_OK. */
-void require_ok(const wr_backend *backend, wr_status status);
+_Noreturn void die_of_last_error(const wr_backend *backend);
+
+static inline void require_ok(const wr_backend *backend, wr_status status)
+{
+    if (status != WR_OK) {
+        die_of_last_error(backend);
+    }
+}
+
 _Noreturn void usage(const char *arguments);
 
 uint32_t count_argument(const char *text);
@@ -30,7 +37,7 @@ uint64_t next_random(uint64_t *state);
 void *touched_memory(size_t size);
 wr_pool *make_pool(wr_pool_config config);
 
-/* Fills in the size and the locate hook, under which file n is ((int *)context)[n]. */
+/* Fills in the size, and if need be a locate hook under which file n is ((int *)context)[n]. */
 wr_backend *attach(wr_pool *pool, wr_hooks hooks);
 wr_stats stats_of(const wr_pool *pool);
 

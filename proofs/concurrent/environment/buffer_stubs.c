@@ -87,11 +87,11 @@ static wr_status any_error(void)
     return (wr_status)(-1 - any_up_to(-WR_ERR_SYNC - 1));
 }
 
-wr_status stub_wr_find_victim(wr_backend *self, wr_file file, wr_pin_mode mode, wr_buffer *victim,
+wr_status stub_wr_find_victim(wr_backend *self, wr_tag tag, wr_pin_mode mode, wr_buffer *victim,
                               wr_error *error)
 {
     (void)self;
-    CHECK(!table.locked && mode != WR_PIN_PRESENT && file < FILES,
+    CHECK(!table.locked && mode != WR_PIN_PRESENT && tag.file < FILES,
           "a victim is sought with no bucket locked, for a pin that may evict");
     stand_in(PINS(mode));
     *victim = WR_NO_BUFFER;

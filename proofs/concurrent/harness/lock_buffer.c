@@ -7,6 +7,7 @@ static void check_holding(wr_buffer buffer, bool alone)
     others_change_buffer((uint8_t)buffer);
     CHECK(!alone || (FLAGS_OF(shared.state[buffer]) & WR_FLAG_IN_PROGRESS) == 0,
           "no IO is in progress on a page whose exclusive lock is given");
+    CHECK(HAS(me.versions_raised, buffer) == alone, "exactly an exclusive lock ends every peek");
     CHECK(!IS_SPOILT(shared.state[buffer]), "a spoilt page is not given to a host");
     expected_locks |= ONLY(buffer);
     if (alone && reference_waits > 0) {

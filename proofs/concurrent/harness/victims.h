@@ -20,8 +20,8 @@ static void check_pool_is_full(void)
 static wr_status check_find_victim(wr_pin_mode mode, wr_buffer *victim)
 {
     me.may_hurry = true;
-    const wr_status status =
-        wr_find_victim(&backend, any_up_to(FILES - 1), mode, victim, &backend.error);
+    const wr_tag tag = {any_up_to(1), nondet_bool(), any_up_to(FILES - 1)};
+    const wr_status status = wr_find_victim(&backend, tag, mode, victim, &backend.error);
 
     if (status == WR_OK) {
         CHECK(is_victim(*victim), "a victim is evicted, and pinned once");

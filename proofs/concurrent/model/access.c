@@ -6,6 +6,7 @@
 
 typedef enum word_kind {
     HEADER_FIELD,
+    LOG_POSITION,
     CONTENT_LOCK,
     HANDLE_WORD,
     LEAF_LOCK, /* of the workers' queue */
@@ -29,14 +30,16 @@ static word_kind kind_of(const void *word, uint64_t spelling)
     /* clang-format off */
     header_field = IF_SPELT(state) : IF_SPELT(ref) : IF_SPELT(block) : IF_SPELT(epoch) :
                    IF_SPELT(file) : IF_SPELT(next) : IF_SPELT(host_claimant) :
-                   IF_SPELT(log_position) :
-                   spelling == SPELLING(needed) ? offsetof(wr_header, log_position) :
-                   sizeof(wr_header);
+                   IF_SPELT(version) : sizeof(wr_header);
     /* clang-format on */
     if (WITH_HEADERS && header_field < sizeof(wr_header)) {
         CHECK(IS_IN(word, headers) && FIELD_OF(word, headers) == header_field,
               "a shared word is what its name says");
         return HEADER_FIELD;
+    }
+    if (WITH_HEADERS && (spelling == SPELLING(position) || spelling == SPELLING(needed))) {
+        CHECK(IS_IN(word, log_positions), "a shared word is what its name says");
+        return LOG_POSITION;
     }
     if (WITH_LOCKS && spelling == SPELLING(lock)) {
         CHECK(IS_IN(word, headers) && IS_AT(word, content_lock),
@@ -113,6 +116,8 @@ uint64_t model_load64(const wr_atomic64 *word, uint64_t spelling)
     switch (kind_of(word, spelling)) {
     case HEADER_FIELD:
         return header_load(word);
+    case LOG_POSITION:
+        return position_load(INDEX_OF(word, log_positions));
     case CONTENT_LOCK:
         return lock_load(word);
     case HANDLE_WORD:
@@ -128,6 +133,8 @@ void model_store64(wr_atomic64 *word, uint64_t spelling, uint64_t value)
 
     if (kind == HEADER_FIELD) {
         header_store(word, value);
+    } else if ((WITH_LOCKS || WITH_FRAMES) && kind == LOG_POSITION) {
+        position_store(INDEX_OF(word, log_positions), value);
     } else if (WITH_LOCAL && kind == CONTENT_LOCK) {
         lock_store(word, value);
     } else if (WITH_LOCAL && kind == HANDLE_WORD) {

@@ -42,6 +42,18 @@ static bool see_tag(uint8_t buffer, uint8_t part)
     return (shared.tag[buffer] & part) != 0;
 }
 
+uint64_t position_load(uint8_t buffer)
+{
+    if (!WITH_LOCAL) {
+        others_change_buffer(buffer);
+    }
+    if (WITH_LOCKS || (WITH_FRAMES && HAS(me.claims, buffer))) {
+        return shared.position[buffer];
+    }
+    CHECK(WITH_TABLE, "the model knows this load of a log position");
+    return nondet_byte(); /* an evictor's hint */
+}
+
 uint64_t header_load(const wr_atomic64 *word)
 {
     const uint8_t buffer = INDEX_OF(word, headers);
@@ -57,11 +69,8 @@ uint64_t header_load(const wr_atomic64 *word)
     if (IS_FIELD(ref)) {
         return shared.ref[buffer];
     }
-    if ((WITH_LOCKS || (WITH_FRAMES && HAS(me.claims, buffer))) && IS_FIELD(log_position)) {
-        return shared.position[buffer];
-    }
-    if (WITH_TABLE && IS_FIELD(log_position)) {
-        return nondet_byte(); /* an evictor's hint */
+    if (IS_FIELD(version)) {
+        return nondet_word();
     }
     CHECK(is_tag, "the model knows this header load");
     const bool bit = see_tag(buffer, IS_FIELD(block) ? TAG_BLOCK : TAG_EPOCH);
@@ -73,6 +82,7 @@ static void store_tag(uint8_t buffer, uint8_t part, uint64_t value)
 {
     CHECK(buffer_may_retag(buffer_view(buffer, shared.state[buffer])) && !HAS(table.linked, buffer),
           "only its evictor retags a buffer, once it is out of the table");
+    CHECK(HAS(me.versions_raised, buffer), "a buffer's version rises before its tag changes");
     CHECK(value <= 1, "a stored tag is one that was asked for");
     shared.tag[buffer] = (uint8_t)((shared.tag[buffer] & ~part) | FACT(value != 0, part));
 }
@@ -165,8 +175,11 @@ void header_store(const wr_atomic64 *word, uint64_t value)
         (void)see_state(word, buffer);
         return;
     }
-    if ((WITH_LOCKS || WITH_FRAMES) && IS_FIELD(log_position)) {
-        position_store(buffer, value);
+    if (IS_FIELD(version)) {
+        CHECK(HAS(me.sole_locks, buffer) ||
+                  buffer_may_retag(buffer_view(buffer, shared.state[buffer])),
+              "only its evictor, or the holder of its exclusive lock, raises a buffer's version");
+        me.versions_raised |= ONLY(buffer);
         return;
     }
     if (WITH_TABLE && (IS_FIELD(block) || IS_FIELD(epoch))) {

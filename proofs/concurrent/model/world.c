@@ -11,6 +11,7 @@ char copies[BUFFERS * BLOCK_SIZE];
 wr_held_lock held_locks[BUFFERS];
 wr_atomic32 buckets[BUCKETS];
 wr_atomic64 epochs[FILES];
+wr_atomic64 log_positions[BUFFERS];
 wr_dirty_note dirty_notes[BUFFERS];
 wr_file_state files[FILES];
 wr_io_handle handles[HANDLES];
@@ -58,6 +59,7 @@ void build_world(void)
     backend.buckets = buckets;
     backend.epochs = epochs;
     backend.files = files;
+    backend.log_positions = log_positions;
     backend.dirty_notes = dirty_notes;
     backend.blocks = BUFFERS;
     backend.max_files = FILES;

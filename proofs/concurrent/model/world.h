@@ -172,6 +172,7 @@ typedef struct holdings {
     set outdated;
     set discarded;
     set spoilt;
+    set versions_raised;
     set seen_sole_pin;            /* under the exclusive lock */
     const wr_atomic64 *last_word; /* the last one that can be slept on */
     uint64_t last_value;
@@ -188,6 +189,7 @@ extern char copies[BUFFERS * BLOCK_SIZE];
 extern wr_held_lock held_locks[BUFFERS];
 extern wr_atomic32 buckets[BUCKETS];
 extern wr_atomic64 epochs[FILES];
+extern wr_atomic64 log_positions[BUFFERS];
 extern wr_dirty_note dirty_notes[BUFFERS];
 extern wr_file_state files[FILES];
 extern wr_io_handle handles[HANDLES];
@@ -238,6 +240,7 @@ uint32_t lock_view(uint8_t buffer, uint64_t word);
 uint32_t page_view(uint8_t buffer, uint64_t state);
 uint64_t lock_load(const wr_atomic64 *word);
 void lock_store(const wr_atomic64 *word, uint64_t value);
+uint64_t position_load(uint8_t buffer);
 void position_store(uint8_t buffer, uint64_t position);
 
 /* ---- files.c ---- */

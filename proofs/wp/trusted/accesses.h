@@ -10,8 +10,8 @@
 /*@
   predicate is_plain64(wr_atomic64 *word) =
       \valid(word) && BASE(word) != BASE(&the_headers[0]) && BASE(word) != BASE(&the_handles[0]) &&
-      BASE(word) != BASE(&the_rings[0]) && word != &the_pool.checkpoint_lock &&
-      word != &the_pool.company.slots_used;
+      BASE(word) != BASE(&the_rings[0]) && BASE(word) != BASE(&the_log_positions[0]) &&
+      word != &the_pool.checkpoint_lock && word != &the_pool.company.slots_used;
 
   predicate is_plain32(wr_atomic32 *word) =
       \valid(word) && BASE(word) == BASE(&the_pool) && word != &the_pool.flushes.lock;
@@ -45,6 +45,9 @@ void wr_store32(wr_atomic32 *word, uint32_t value, int order);
 
 /*@ assigns \nothing; */
 void wr_prefetch(const void *address);
+
+/*@ assigns \nothing; */
+void wr_fence(int order);
 
 /*@ requires of_its_kind: word == &the_pool.company.slots_used;
     assigns \nothing;
@@ -170,16 +173,31 @@ uint32_t wr_load_file(const wr_atomic32 *word, int order);
     ensures SETS(file, WITH(w, tag, WITH(w.tag, file, value))); */
 void wr_store_file(wr_atomic32 *word, uint32_t value, int order);
 
-/*@ requires of_its_kind: IN_HEADER(log_position);
+#define IS_POSITION (page_legal(page_now, page_held) && \
+    \exists integer n; 0 <= n < BLOCKS && word == &the_log_positions[n])
+#define WATCHED_POSITION (word == &the_log_positions[watched])
+
+/*@ requires of_its_kind: IS_POSITION;
     assigns page_now;
-    ensures looked{Pre, Here} && (WATCHED(log_position) ==> \result == page_now.position); */
+    ensures looked{Pre, Here} && (WATCHED_POSITION ==> \result == page_now.position); */
 uint64_t wr_load_position(const wr_atomic64 *word, int order);
 
-/*@ requires of_its_kind: IN_HEADER(log_position);
-    requires guarantee: WATCHED(log_position) ==> page_may_set_position(page_now, page_held);
+/*@ requires of_its_kind: IS_POSITION;
+    requires guarantee: WATCHED_POSITION ==> page_may_set_position(page_now, page_held);
     assigns page_now;
-    ensures SETS(log_position, WITH(w, position, value)); */
+    ensures \exists wr_page_now w; page_looked(\old(page_now), w, page_held) &&
+        page_now == (WATCHED_POSITION ? WITH(w, position, value) : w); */
 void wr_store_position(wr_atomic64 *word, uint64_t value, int order);
+
+/* Nothing is assumed of a version. What its order means to a peek is proved in spec/. */
+/*@ requires of_its_kind: IN_SOME(the_headers, BLOCKS, version);
+    assigns \nothing; */
+uint64_t wr_load_version(const wr_atomic64 *word, int order);
+
+/*@ requires of_its_kind: IN_SOME(the_headers, BLOCKS, version);
+    requires guarantee: WATCHED(version) ==> may_raise_version;
+    assigns \nothing; */
+void wr_store_version(wr_atomic64 *word, uint64_t value, int order);
 
 /*@ requires of_its_kind: IN_SOME(the_headers, BLOCKS, next);
     assigns \nothing;

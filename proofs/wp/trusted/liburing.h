@@ -21,7 +21,10 @@
   // The kernel will do what the request says, and name its handle in the completion.
   predicate asks_for(struct io_uring_sqe *entry, wr_io_request *request) =
       \let io = &request->io;
-      entry->user_data == request->handle && entry->flags == (request->flushes ? IOSQE_ASYNC : 0) &&
+      \let long_copy = io->op == WR_OP_READ && io->length >= WR_LONG_COPY_BYTES &&
+          request->issuer != \null && io->fd == the_aio.cached_fd;
+      entry->user_data == request->handle &&
+      entry->flags == (request->flushes || long_copy ? IOSQE_ASYNC : 0) &&
       (io->op == WR_OP_SYNC ?
            entry->opcode == IORING_OP_FSYNC && entry->fd == io->fd &&
            entry->rw_flags == IORING_FSYNC_DATASYNC :

@@ -20,6 +20,7 @@
 #define wr_cas32(word, expected, value, order, failure_order)                                      \
     ((uint32_t)wr_cas64(word, (uint32_t)(expected), (uint32_t)(value), order, failure_order))
 
+#define wr_fence(order) ((void)(order))
 #define wr_prefetch(address) ((void)(address))
 
 #endif
