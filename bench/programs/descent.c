@@ -3,6 +3,7 @@
  * the last has ended. The ways of reading a page take turns, and must give the same answers.
  */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,6 +18,7 @@
 enum {
     PAGE = 4096,
     SLOTS = PAGE / sizeof(uint64_t),
+    COUNTS_A_LINE = 64 / sizeof(atomic_uint),
     LEVELS = 3,
     LEAVES_A_PARENT = 200,
     FEWEST_PARENTS = 4,
@@ -30,6 +32,7 @@ typedef struct {
 } seeker;
 
 static uint64_t *memory;
+static atomic_uint *reader_counts;
 static uint32_t lookups;
 static int fd;
 
@@ -62,6 +65,16 @@ static inline uint64_t visit_memory(wr_backend *backend, wr_block block, uint32_
     return memory[(block * SLOTS) + slot];
 }
 
+/* The least that any shared lock can cost: one atomic step to enter, and one to leave. */
+static inline uint64_t visit_counted(wr_backend *backend, wr_block block, uint32_t slot)
+{
+    atomic_uint *readers = &reader_counts[block * COUNTS_A_LINE];
+    atomic_fetch_add_explicit(readers, 1, memory_order_acquire);
+    const uint64_t word = visit_memory(backend, block, slot);
+    atomic_fetch_sub_explicit(readers, 1, memory_order_release);
+    return word;
+}
+
 static inline uint64_t visit_locked(wr_backend *backend, wr_block block, uint32_t slot)
 {
     wr_buffer buffer = WR_NO_BUFFER;
@@ -88,6 +101,11 @@ static inline uint64_t visit_by_peek(wr_backend *backend, wr_block block, uint32
 static void *in_memory(void *self)
 {
     return look_up(self, visit_memory);
+}
+
+static void *by_counts(void *self)
+{
+    return look_up(self, visit_counted);
 }
 
 static void *by_locks(void *self)
@@ -139,9 +157,7 @@ static const struct {
     const char *name;
     void *(*run)(void *);
 } WAYS[] = {
-    {"memory", in_memory},
-    {"peek", by_peeks},
-    {"lock", by_locks},
+    {"memory", in_memory},           {"peek", by_peeks}, {"lock", by_locks}, {"count", by_counts},
 #ifdef WITH_BERKELEY_DB
     {"berkeley_db", in_berkeley_db},
 #endif
@@ -157,6 +173,7 @@ static uint32_t make_tree(uint32_t leaves)
     const uint32_t parents = FEWEST_PARENTS + (leaves / LEAVES_A_PARENT);
     const size_t size = ((size_t)1 + parents + leaves) * PAGE;
     memory = touched_memory(size);
+    reader_counts = touched_memory(size / PAGE * COUNTS_A_LINE * sizeof(atomic_uint));
     for (size_t i = 0; i < size / sizeof *memory; i++) {
         const size_t block = i / SLOTS;
         memory[i] = block == 0         ? 1 + (i % parents)

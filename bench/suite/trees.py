@@ -9,7 +9,13 @@ from bench.suite.stage import Stage
 SMALL_TREE, LARGE_TREES = 32, (10_000, 50_000, 100_000)
 """Leaves. A small tree fits in the processor's cache, and a large one does not."""
 LEAVES = (SMALL_TREE, 1_000, *LARGE_TREES)
-WAYS = {"memory": "plain memory", "peek": "peek", "lock": "lock", "berkeley_db": "Berkeley DB"}
+WAYS = {
+    "memory": "plain memory",
+    "peek": "peek",
+    "lock": "pin and shared lock",
+    "count": "two atomic additions",
+    "berkeley_db": "Berkeley DB",
+}
 
 
 def _most(way: str, leaves: int, threads: int) -> float | None:

@@ -38,10 +38,10 @@ void wr_table_link(wr_backend *backend, wr_atomic32 *bucket, wr_buffer buffer, w
 {
     wr_header *header = &backend->headers[buffer];
 
+    /* Its fence also pairs with wr_header_holds. */
     wr_header_raise_version(header);
-    /* Release, twice: pairs with wr_header_holds. */
-    wr_store64_as(block, &header->block, tag.block, WR_RELEASE);
-    wr_store32_as(file, &header->file, tag.file, WR_RELEASE);
+    wr_store64_as(block, &header->block, tag.block, WR_RELAXED);
+    wr_store32_as(file, &header->file, tag.file, WR_RELAXED);
     wr_store64_as(epoch, &header->epoch, tag.epoch, WR_RELAXED);
     set_chain_next(header, wr_chain_first(bucket));
     set_chain_first(bucket, buffer);
