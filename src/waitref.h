@@ -334,7 +334,8 @@ typedef struct wr_peek {
  * Until the check, the bytes may change as they are read, or be another block's. Read each value
  * once, as volatile or atomic; keep every offset within the page, and every loop bounded; and do
  * nothing with what was read that cannot be taken back. As under a shared lock, leave alone the
- * bytes that before_write stores. The memory stays readable as long as the pool.
+ * bytes that before_write stores. The memory stays readable as long as the pool. A file's partial
+ * last block is filled with zeros, and only wr_buffer_length, under a pin, tells its length.
  */
 WR_API wr_status wr_peek_buffer(wr_backend *backend, wr_file file, wr_block block, wr_peek *peek);
 

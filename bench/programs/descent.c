@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -220,19 +221,33 @@ static int ascending(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
+/* Another file takes every frame, so that the tree's pages get no homes. */
+static void use_up(wr_backend *backend, uint32_t frames)
+{
+    for (wr_block block = 0; block < frames; block++) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        require_ok(backend, wr_pin_buffer(backend, 1, block, &buffer));
+        require_ok(backend, wr_unpin_buffer(backend, buffer));
+    }
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 4 || count_argument(argv[2]) > MOST_THREADS) {
-        usage("LEAVES THREADS (at most 8) LOOKUPS");
+    if (argc != 5 || count_argument(argv[2]) > MOST_THREADS) {
+        usage("LEAVES THREADS (at most 8) LOOKUPS empty|full");
     }
     const uint32_t threads = count_argument(argv[2]);
     const uint32_t pages = make_tree(count_argument(argv[1]));
-    wr_pool *pool = make_pool((wr_pool_config){.blocks = pages + (pages / 8), .block_size = PAGE});
+    const uint32_t frames = pages + (pages / 8);
+    wr_pool *pool = make_pool((wr_pool_config){.blocks = frames, .block_size = PAGE});
     seeker seekers[MOST_THREADS];
     double times[WAY_COUNT][1 + TURNS]; /* the first turn warms the pools */
     lookups = count_argument(argv[3]);
     for (uint32_t i = 0; i < threads; i++) {
         seekers[i].backend = attach(pool, (wr_hooks){.locate = locate});
+    }
+    if (strcmp(argv[4], "full") == 0) {
+        use_up(seekers[0].backend, frames);
     }
     for (int turn = 0; turn <= TURNS; turn++) {
         uint64_t answers[WAY_COUNT];

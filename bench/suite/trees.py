@@ -28,7 +28,8 @@ def _most(way: str, leaves: int, threads: int) -> float | None:
     return None
 
 
-def _descent(stage: Stage, leaves: int, threads: int) -> Row:
+def _descent(stage: Stage, leaves: int, threads: int, pool: str = "empty") -> Row:
+    """The targets are for a tree that is read into an empty pool."""
     sizes = (
         workloads.scaled(leaves, stage.blocks),
         threads,
@@ -39,13 +40,14 @@ def _descent(stage: Stage, leaves: int, threads: int) -> Row:
         Target(
             f"time over plain memory's, {words}",
             count(OURS, f"{way}_ratio"),
-            at_most=_most(way, leaves, threads),
+            at_most=_most(way, leaves, threads) if pool == "empty" else None,
         )
         for way, words in WAYS.items()
         if way != "memory"
     ]
-    entry = Entry(OURS, partial(stage.program, "descent", *sizes))
-    return Row(f"descent/{leaves}-leaves-on-{threads}", [entry], targets)
+    entry = Entry(OURS, partial(stage.program, "descent", *sizes, pool))
+    suffix = "" if pool == "empty" else "-away-from-home"
+    return Row(f"descent/{leaves}-leaves-on-{threads}{suffix}", [entry], targets)
 
 
 def _skewed(stage: Stage, threads: int) -> Row:
@@ -66,5 +68,6 @@ def _skewed(stage: Stage, threads: int) -> Row:
 def tree_rows(stage: Stage) -> list[Row]:
     return [
         *(_descent(stage, leaves, threads) for leaves in LEAVES for threads in (1, 2)),
+        *(_descent(stage, leaves, 1, "full") for leaves in (SMALL_TREE, LARGE_TREES[1])),
         *(_skewed(stage, threads) for threads in (1, 2, 16)),
     ]

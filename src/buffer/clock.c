@@ -29,11 +29,6 @@ enum {
     MOST_TURNS = TURNS_OF_SPARING + WR_MAX_USAGE + 1
 };
 
-/* Until then there may be empty frames, and no page gives way to a newcomer for its home. */
-enum {
-    FULL_AFTER_TURNS = 2
-};
-
 /* What a tick of the clock does with a frame. */
 typedef enum frame_fate {
     FRAME_HELD,
@@ -170,16 +165,9 @@ bool wr_take_home(wr_backend *backend, wr_buffer home, wr_victim_search *search)
     const wr_header *header = &backend->headers[home];
     const wr_header_word seen = wr_header_load(header);
 
-    if (seen.pins != 0 || (seen.flags & WR_FLAG_DIRTY) != 0) {
-        return false;
-    }
-    if (may_be_asked_for(backend, header, seen) &&
-        ((seen.flags & WR_USAGE_MASK) != 0 || (seen.flags & WR_PREFETCHED) != 0 ||
-         wr_load64(&backend->pool->clock_hand, WR_RELAXED) <
-             (uint64_t)FULL_AFTER_TURNS * backend->blocks)) {
-        return false;
-    }
-    return wr_clean_and_evict(backend, home, seen, NULL, false, search);
+    return seen.pins == 0 && (seen.flags & WR_FLAG_DIRTY) == 0 &&
+           !may_be_asked_for(backend, header, seen) &&
+           wr_clean_and_evict(backend, home, seen, NULL, false, search);
 }
 
 void wr_note_victim(wr_backend *backend)

@@ -24,16 +24,13 @@ static inline bool wr_is_held_by_write_alone(wr_header_word word)
 */
 wr_buffer wr_run_clock(wr_backend *backend, bool thorough, wr_victim_search *search);
 
-/* Evicts a block's home, out of its turn, if that costs no write and no page that is in use, or
- * about to be. */
+/* Only if it is empty or outdated: a page that went out of its turn might have to be read again. */
 /*@
   requires home < BLOCKS;
   SEARCHES(IF_SO(home));
   assigns EVICTING, SEARCHED;
   ensures only_if_it_can_be_spared: CALLED(wr_clean_and_evict) <==>
-      LAST_WORD.pins == 0 && !FOUND(DIRTY) && (!ANSWER(may_be_asked_for) ||
-        (!HAS(LAST_WORD, WR_USAGE_MASK) && !HAS(LAST_WORD, WR_PREFETCHED) &&
-          ANSWER(wr_load64) >= FULL_AFTER_TURNS * BLOCKS));
+      LAST_WORD.pins == 0 && !FOUND(DIRTY) && !ANSWER(may_be_asked_for);
 */
 bool wr_take_home(wr_backend *backend, wr_buffer home, wr_victim_search *search);
 

@@ -1,5 +1,6 @@
 /* Reading a page without a pin or a lock. The loads are in the order of spec/Peeking.tla. */
 #include "buffer/page_table.h"
+#include "buffer/rereads.h"
 #include "pool/files.h"
 #include "pool/guards.h"
 
@@ -106,6 +107,10 @@ WR_OFF_PATH static wr_status peek_by_table(wr_backend *backend, wr_file file, wr
         return WR_BUSY;
     }
     count_peek_as_use(backend, buffer, sight.word);
+    if ((sight.word.flags & WR_USAGE_2) == 0 && (sight.word.flags & WR_PREFETCHED) == 0 &&
+        backend->ring == NULL) {
+        wr_note_cold_hit(backend, tag);
+    }
     begin_peek(backend, buffer, sight.version, peek);
     return WR_OK;
 }

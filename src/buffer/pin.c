@@ -2,6 +2,7 @@
 
 #include "buffer/clock.h"
 #include "buffer/page_table.h"
+#include "buffer/rereads.h"
 #include "pool/files.h"
 #include "pool/guards.h"
 
@@ -250,6 +251,13 @@ WR_OFF_PATH static wr_status refuse_pin(const wr_backend *backend, wr_file file,
                : wr_fail_abandoned(&backend->aio, error, "pinning");
 }
 
+/* By the flags that a full use has left. */
+static inline bool was_cold_hit(uint32_t flags)
+{
+    return (flags & WR_USAGE_3) == 0 && (flags & WR_FLAG_VALID) != 0 &&
+           (flags & WR_PREFETCHED) == 0;
+}
+
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
                  wr_pin_owner owner, wr_pinned *pinned)
 {
@@ -276,6 +284,9 @@ wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode 
     if ((pinned->flags & WR_PREFETCHED) != 0 && (pinned->flags & PRESENT_FLAGS) != 0 &&
         mode != WR_PIN_HINT) {
         wr_note_prefetch(backend, pinned->buffer, true);
+    }
+    if (search.weight == FULL_USE && was_cold_hit(pinned->flags)) {
+        wr_note_cold_hit(backend, search.tag);
     }
     wr_list_pin(&backend->pin_list, pinned->buffer, owner);
     backend->pins++;
@@ -386,15 +397,19 @@ void wr_prefetch_header(const wr_backend *backend, wr_file file, wr_block block)
 
 void wr_prefetch_home(const wr_backend *backend, wr_file file, wr_block block)
 {
-    const wr_buffer home = wr_home_of(backend, file, block);
+    if (file < backend->max_files) {
+        const wr_buffer home = wr_home_of(backend, file, block);
 
-    wr_prefetch(&backend->headers[home]);
-    wr_prefetch(&backend->log_positions[home]);
+        wr_prefetch(&backend->headers[home]);
+        wr_prefetch(&backend->log_positions[home]);
+    }
 }
 
 void wr_prefetch_eviction(const wr_backend *backend, wr_file file, wr_block block)
 {
-    const wr_header *home = &backend->headers[wr_home_of(backend, file, block)];
+    if (file < backend->max_files) {
+        const wr_header *home = &backend->headers[wr_home_of(backend, file, block)];
 
-    wr_prefetch(wr_bucket_of(backend, wr_header_tag(home)));
+        wr_prefetch(wr_bucket_of(backend, wr_header_tag(home)));
+    }
 }

@@ -11,10 +11,23 @@
 /*@
   requires attached: THE_BACKEND && attached;
   assigns \nothing;
-  ensures sampled: CALLED(note_sample) <==> (uint64_t)(ANSWER(wr_hash_of) / 0x100000000 *
-        (2 * BLOCKS)) / 0x100000000 < WR_MISSES_REMEMBERED;
+  ensures sampled: CALLED(note_sample) <==> ANSWER(place_of) < WR_MISSES_REMEMBERED;
 */
 void wr_note_miss(wr_backend *backend, wr_tag tag);
+
+/*
+ * A page that was not hot has been used again. While the clock makes room for such pages they are
+ * not missed, so this keeps a pool rereading. It never starts that: it shows no want of room.
+ */
+/*@
+  requires attached: THE_BACKEND && attached;
+  assigns \nothing;
+  ensures only_prolongs: CALLED(wr_store32) <==>
+      0 < ANSWER(wr_load32) < 32 && ANSWER(place_of) < WR_MISSES_REMEMBERED;
+  ensures by_two: CALLED(wr_store32) ==>
+      CALLED(wr_store32, word == &the_pool.rereading && value == ANSWER(wr_load32) + 2);
+*/
+void wr_note_cold_hit(wr_backend *backend, wr_tag tag);
 
 /*@
   requires attached: THE_BACKEND && attached;

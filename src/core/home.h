@@ -1,5 +1,5 @@
 /*
- * A block's home: the frame that it is given if that frame can be spared. It follows from the
+ * A block's home: the frame that it is given if that frame is free. It follows from the
  * block's number alone, so the processor fetches a page that is at home, and its header, without
  * waiting for the page table. Neighbouring blocks have neighbouring homes, so a read of them is one
  * piece of memory, in whatever order they were asked for.

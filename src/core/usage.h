@@ -5,7 +5,7 @@
 #ifndef WR_CORE_USAGE_H
 #define WR_CORE_USAGE_H
 
-#include <stdint.h>
+#include "core/header_step.h"
 
 /* A count of n is n low bits set: WP can reason about masks, but not about adding to a field. */
 #define WR_USAGE_1 0x100U
@@ -20,13 +20,12 @@
 /* Evicted, but still in its old chain of the page table, whose lock could not be had in time. */
 #define WR_LINGERS 0x2000U
 
-/* A prefetch has counted its page's first use already. */
+/* All that happens until a page has been read in and handed over is its first use. */
 /*@
   assigns \nothing;
-  ensures first: (flags & WR_USAGE_1) == 0 || (flags & WR_PREFETCHED) != 0 ==>
-      \result == (flags | WR_USAGE_1);
-  ensures later: (flags & WR_USAGE_1) != 0 && (flags & WR_PREFETCHED) == 0 ==>
-      \result == ((flags & WR_USAGE_2) == 0 ? flags | WR_USAGE_2 : flags | WR_USAGE_3);
+  ensures exact: \result == ((flags & WR_USAGE_1) == 0 || (flags & WR_FLAG_VALID) == 0 ||
+      (flags & WR_PREFETCHED) != 0 ? flags | WR_USAGE_1 :
+      (flags & WR_USAGE_2) == 0 ? flags | WR_USAGE_2 : flags | WR_USAGE_3);
 */
 uint32_t wr_usage_raise(uint32_t flags);
 

@@ -104,6 +104,7 @@ static void init_backend(wr_backend *backend, wr_pool *pool, uint32_t slot, back
     backend->blocks = config->blocks;
     backend->max_files = config->max_files;
     backend->bucket_bits = layout->table.bits;
+    backend->hot_spared = slots_of(pool)[slot].hot_spared;
     backend->last_location.file = WR_NO_FILE;
     backend->watch = WR_NO_EVENTS;
     backend->era = 1; /* so that a forked child, which finds 0, has no streams */
@@ -210,6 +211,7 @@ static void free_backend(wr_backend *backend)
     }
     wr_leave_agreement(pool);
     wr_leave_seat(&backend->aio);
+    slots_of(pool)[backend->aio.slot].hot_spared = backend->hot_spared;
     /* Release, twice: to the slot's next backend, and to wr_pool_destroy. */
     wr_store32(&slots_of(pool)[backend->aio.slot].taken, 0, WR_RELEASE);
     (void)wr_fetch_add64(&pool->attached, UINT64_MAX, WR_RELEASE);

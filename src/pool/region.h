@@ -14,6 +14,7 @@
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
     wr_atomic32 taken;
+    uint32_t hot_spared; /* its last backend's, or each newcomer would sweep the whole pool */
 } wr_slot;
 
 /* The blocks from WR_NO_BLOCK - below_top up to `end`, so that zeros are an empty span. */

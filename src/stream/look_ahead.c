@@ -104,9 +104,8 @@ static uint32_t count_runs(const wr_page_item *pages, uint32_t count, uint32_t c
     return runs;
 }
 
-/* The next `count` entries in file order, if that joins them into far fewer runs, and few enough.
- */
-static bool sort_entries(const wr_stream *stream, uint32_t count, uint32_t ios, wr_page_item *pages)
+/* The next `count` entries in file order, if that joins them into far fewer runs. */
+static bool sort_entries(const wr_stream *stream, uint32_t count, wr_page_item *pages)
 {
     const uint32_t combine = stream->backend->aio.pool.combine;
 
@@ -123,20 +122,39 @@ static bool sort_entries(const wr_stream *stream, uint32_t count, uint32_t ios, 
         return false;
     }
     wr_sort_pages(pages, count);
-    return count_runs(pages, count, combine) <= wr_min(worthwhile, ios);
+    return count_runs(pages, count, combine) <= worthwhile;
+}
+
+/* Whether each can be pinned, and the missing ones read without waiting for a handle. */
+static bool can_afford_all(const wr_backend *backend, const wr_page_item *pages, uint32_t count,
+                           wr_io_budget budget)
+{
+    for (const wr_page_item *page = pages; page < pages + count; page++) {
+        if (page->file >= backend->max_files || page->block == WR_NO_BLOCK) {
+            return false;
+        }
+        if (!wr_seems_present(backend, page->file, page->block)) {
+            if (budget.left == 0 && !wr_budget_fits(budget, page->file, page->block)) {
+                return false;
+            }
+            budget = wr_budget_spend(budget, page->file, page->block);
+        }
+    }
+    return true;
 }
 
 /*
  * Frames are handed out in the order of the pins. So a descending scan, or several that take turns,
  * are pinned in file order, and each read is one piece of memory. It pins all of them, or none.
  */
-WR_OFF_PATH static void pin_in_file_order(wr_stream *stream, uint32_t count, uint32_t ios)
+WR_OFF_PATH static void pin_in_file_order(wr_stream *stream, uint32_t count, wr_io_budget budget)
 {
     wr_page_item pages[WR_WINDOW_BLOCKS];
     wr_pinned pinned = WR_NOTHING_PINNED;
     uint32_t done = 0;
 
-    if (!sort_entries(stream, count, ios, pages)) {
+    if (!sort_entries(stream, count, pages) ||
+        !can_afford_all(stream->backend, pages, count, budget)) {
         return;
     }
     while (done < count && wr_pin(stream->backend, pages[done].file, pages[done].block,
@@ -212,7 +230,7 @@ static wr_status fill_window(wr_stream *stream, uint32_t wanted, bool missing)
     }
     backend->ring = stream->config.ring;
     if (missing && budget.merges && stream->queue.pinned > 0 && end > stream->queue.pinned) {
-        pin_in_file_order(stream, end - stream->queue.pinned, budget.left);
+        pin_in_file_order(stream, end - stream->queue.pinned, budget);
     }
     while (status == WR_OK && stream->queue.pinned < end && can_afford_next(stream, &budget)) {
         status = pin_next(stream, &budget);

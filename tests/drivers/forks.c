@@ -59,12 +59,13 @@ static wr_status make_call(wr_backend *backend, uint64_t number)
     case 28: return wr_buffer_ring_begin(backend, 1, 0, memory, sizeof memory, &ring);
     case 29: return wr_stream_begin(backend, &config, memory, sizeof memory, &stream);
     case 30: return wr_stream_next(parents_script.stream, &buffer, NULL);
+    case 31: return wr_peek_buffer(backend, 0, 0, &(wr_peek){0});
     default: return wr_backend_detach(backend);
     } // clang-format on
 }
 
 enum {
-    CALLS = 32
+    CALLS = 33
 };
 
 static void be_refused(wr_backend *own, uint64_t number)
@@ -114,6 +115,33 @@ CASE(a_parents_backend_and_stream_refuse_every_call_of_its_child)
 CASE(calls_that_cannot_refuse_a_child_do_nothing)
 {
     check_children(tidy_up_after_the_parent, 1);
+}
+
+static pid_t forked = -1;
+
+static void fork_half_way(test_script *script)
+{
+    if (script->asked == script->count / 2 && forked < 0) {
+        forked = fork();
+    }
+}
+
+CASE(a_child_that_is_forked_in_a_streams_callback_is_refused)
+{
+    test_script script = {.count = 200, .max_look_ahead = 16, .on_ask = fork_half_way};
+    wr_status status = WR_OK;
+    RIG_OPEN(.blocks = 256, .workers = 1);
+    script_begin(&script, rig.backend);
+    while (status == WR_OK) {
+        status = script_next(&script, NULL);
+    }
+    EQUAL(status, forked == 0 ? WR_ERR_STATE : WR_END);
+    if (forked == 0) {
+        _exit(0);
+    }
+    process_join(forked);
+    script_end(&script);
+    rig_close();
 }
 
 CASE(a_pool_in_private_memory_is_refused_to_a_child)

@@ -1,4 +1,5 @@
 /* Which frame a block is given, and which pages give way. */
+#include "support/device.h"
 #include "support/script.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 
 static void open_with_large_files(void)
 {
-    RIG_OPEN(.blocks = POOL);
+    RIG_OPEN(.blocks = POOL, .max_files = RIG_FILES);
     file_rewrite(&rig.files[0], (uint64_t)LARGE_FILE * BLOCK, 1);
     file_create(&rig.files[HOT_FILE], (uint64_t)POOL * BLOCK, 2);
 }
@@ -37,6 +38,32 @@ static void scan_by_stream(void)
     script_finish(&script);
 }
 
+static void scan_by_pins_and_reads(void)
+{
+    for (wr_block block = 0; block < LARGE_FILE; block++) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        OK(wr_pin_buffer(rig.backend, 0, block, &buffer));
+        read_and_check(rig.backend, 0, block);
+        OK(wr_unpin_buffer(rig.backend, buffer));
+    }
+}
+
+static void scan_backwards_past_bad_entries(void)
+{
+    static uint64_t entries[LARGE_FILE];
+    test_script script = {.entries = entries, .count = LARGE_FILE, .max_look_ahead = POOL / 8};
+    for (uint32_t i = 0; i < LARGE_FILE; i++) {
+        entries[i] = i % 20 == 19 ? IN_FILE(200, 0) : LARGE_FILE - 1 - i;
+    }
+    script_begin(&script, rig.backend);
+    while (script.position < script.count) {
+        script_take(&script, 19);
+        EQUAL(script_next(&script, NULL), WR_ERR_ARGUMENT);
+        script_skip(&script);
+    }
+    script_finish(&script);
+}
+
 static void scan_by_reads(void)
 {
     EQUAL(read_range(0, LARGE_FILE), LARGE_FILE);
@@ -52,7 +79,9 @@ static void scan_by_prefetches(void)
 
 CASE(one_large_scan_leaves_the_hot_pages_in_the_pool)
 {
-    void (*const scans[])(void) = {scan_by_stream, scan_by_reads, scan_by_prefetches};
+    void (*const scans[])(void) = {scan_by_stream, scan_by_pins_and_reads,
+                                   scan_backwards_past_bad_entries, scan_by_reads,
+                                   scan_by_prefetches};
     const wr_block sizes[] = {1, POOL / 4, 3 * POOL / 4};
     for (size_t i = 0; i < COUNT_OF(scans) * COUNT_OF(sizes); i++) {
         open_with_large_files();
@@ -81,6 +110,34 @@ CASE(a_pool_of_nothing_but_hot_pages_still_makes_room)
     make_hot(POOL);
     scan_by_stream();
     EQUAL(stats().evictions, LARGE_FILE);
+    rig_close();
+}
+
+/* Its pages turn hot and are never used again. The pool misses some, once, and learns from that. */
+CASE(a_scan_that_trails_another_finds_its_pages)
+{
+    for (wr_block lag = POOL / 10; lag < POOL * 2 / 5; lag += POOL / 10) {
+        open_with_large_files();
+        for (wr_block block = 0; block < LARGE_FILE; block++) {
+            read_and_check(rig.backend, 0, block);
+            read_and_check(rig.backend, 0, block < lag ? block : block - lag);
+        }
+        AT_MOST(stats().blocks_read, LARGE_FILE + lag);
+        rig_close();
+    }
+}
+
+/* If all of them stayed, each miss would have passed every one. */
+CASE(backends_that_come_and_go_age_a_pool_of_hot_pages)
+{
+    open_with_large_files();
+    make_hot(POOL - 1);
+    for (wr_block block = 0; block < POOL / 4; block++) {
+        wr_backend *visitor = rig_attach();
+        read_and_check(visitor, 0, block);
+        OK(wr_backend_detach(visitor));
+    }
+    AT_LEAST(read_range(HOT_FILE, POOL - 1), 4);
     rig_close();
 }
 
@@ -175,5 +232,30 @@ CASE(a_descending_scan_gets_through_a_crowded_pool)
     EQUAL(stats().blocks_read, LARGE_FILE);
     EQUAL(census().pinned, POOL - 24);
     OK(wr_release_all(rig.backend));
+    rig_close();
+}
+
+/* Every other block is in the pool, so each read is of one block, however the window is sorted. */
+SYNC_CASE(a_descending_scan_pins_no_further_ahead_than_it_can_read)
+{
+    static uint64_t entries[POOL];
+    test_script script = {.entries = entries, .count = POOL, .max_ios = 2};
+    DEVICE_OPEN(.blocks = 2 * POOL, .max_backends = 1);
+    file_rewrite(&rig.files[0], (uint64_t)POOL * BLOCK, 1);
+    for (wr_block block = 0; block < POOL; block++) {
+        entries[block] = POOL - 1 - block;
+        if (block % 2 == 0) {
+            EQUAL(wr_prefetch_blocks(rig.backend, 0, &block, 1), 1);
+            device_finish_all();
+        }
+    }
+    script_begin(&script, rig.backend);
+    while (script.position < script.count) {
+        if (script_next(&script, NULL) != WR_OK) {
+            device_finish_all();
+        }
+        AT_MOST(census().pinned, 12);
+    }
+    script_finish(&script);
     rig_close();
 }

@@ -237,11 +237,12 @@ static void write_by_call(wr_backend *backend, uint64_t number)
     OK(wr_unpin_buffer(backend, buffer));
 }
 
+/* By a loop, since a scan would never evict a page that is hot. */
 static void write_by_eviction(wr_backend *backend, uint64_t number)
 {
     dirty_segment(backend, number);
     for (wr_block block = 0; census().dirty != 0; block++) {
-        OK(wr_unpin_buffer(backend, pin(backend, block)));
+        OK(wr_unpin_buffer(backend, pin(backend, 2 + block % 12)));
     }
 }
 

@@ -20,7 +20,7 @@ SECONDS_A_FUNCTION = 8
 READ_PATH = (
     "aio",
     *(f"buffer/{name}" for name in ("buffer_io", "content_lock", "header", "host_io")),
-    *(f"buffer/{name}" for name in ("read", "run", "terminate")),
+    *(f"buffer/{name}" for name in ("peek", "read", "run", "terminate")),
 )
 QUICK_BUGS = ("B4", "changed-guarantee")
 
