@@ -136,7 +136,7 @@ wr_outcome wr_lock_word_take(wr_aio *aio, const wr_call *call, wr_atomic64 *lock
                : contend(aio, call, lock, how);
 }
 
-WR_OFF_PATH void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
+WR_HIT_PATH WR_OFF_PATH void wr_lock_word_drop(const wr_aio *aio, wr_atomic64 *lock)
 {
     (void)apply_to_lock(aio, lock, wr_lock_release);
 }

@@ -78,8 +78,8 @@ static void count_peek_as_use(wr_backend *backend, wr_buffer buffer, wr_header_w
       TAG_IS_WANTED ==> \result == (ANSWER(look_for_peek).locked ? WR_BUSY : WR_OK);
   ensures keeps_it_hot: CALLED(count_peek_as_use) <==> \result == WR_OK;
 */
-WR_OFF_PATH static wr_status peek_by_table(wr_backend *backend, wr_file file, wr_block block,
-                                           wr_peek *peek)
+WR_HIT_PATH WR_OFF_PATH static wr_status peek_by_table(wr_backend *backend, wr_file file,
+                                                       wr_block block, wr_peek *peek)
 {
     const wr_status status = wr_check_file(backend, &backend->error, "peeking at a block of", file);
 

@@ -1,6 +1,7 @@
 /* Looking ahead: asking the host for blocks, and pinning them a window at a time. */
 #include "stream/look_ahead.h"
 
+#include "buffer/page_table.h"
 #include "buffer/pin.h"
 #include "core/io_budget.h"
 #include "pool/grants.h"
@@ -104,6 +105,22 @@ static uint32_t count_runs(const wr_page_item *pages, uint32_t count, uint32_t c
     return runs;
 }
 
+/* A guess that spares a sort: most pages are the first in their stretch of 16 blocks. */
+static bool seem_scattered(const wr_page_item *pages, uint32_t count)
+{
+    uint64_t seen[16] = {0};
+    uint32_t stretches = 0;
+
+    for (const wr_page_item *page = pages; page < pages + count; page++) {
+        const wr_tag stretch = {page->block / 16, 0, page->file};
+        const uint64_t bit = wr_hash_of(stretch) >> 54;
+
+        stretches += (seen[bit / 64] >> bit % 64 & 1) == 0;
+        seen[bit / 64] |= 1ULL << bit % 64;
+    }
+    return stretches > count / 2;
+}
+
 /* The next `count` entries in file order, if that joins them into far fewer runs. */
 static bool sort_entries(const wr_stream *stream, uint32_t count, wr_page_item *pages)
 {
@@ -118,7 +135,7 @@ static bool sort_entries(const wr_stream *stream, uint32_t count, wr_page_item *
     }
     const uint32_t worthwhile = count_runs(pages, count, combine) / FEWEST_RUNS_JOINED;
 
-    if (worthwhile == 0) {
+    if (worthwhile == 0 || seem_scattered(pages, count)) {
         return false;
     }
     wr_sort_pages(pages, count);
