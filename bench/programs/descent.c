@@ -240,7 +240,7 @@ int main(int argc, char **argv)
     const uint32_t pages = make_tree(count_argument(argv[1]));
     const uint32_t frames = pages + (pages / 8);
     wr_pool *pool = make_pool((wr_pool_config){.blocks = frames, .block_size = PAGE});
-    seeker seekers[MOST_THREADS];
+    seeker seekers[MOST_THREADS] = {0};
     double times[WAY_COUNT][1 + TURNS]; /* the first turn warms the pools */
     lookups = count_argument(argv[3]);
     for (uint32_t i = 0; i < threads; i++) {

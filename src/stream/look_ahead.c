@@ -1,15 +1,10 @@
 /* Looking ahead: asking the host for blocks, and pinning them a window at a time. */
 #include "stream/look_ahead.h"
 
-#include "buffer/page_table.h"
 #include "buffer/pin.h"
 #include "core/io_budget.h"
 #include "pool/grants.h"
-
-/* Sorting a window pays if so many of its runs become one. */
-enum {
-    FEWEST_RUNS_JOINED = 4
-};
+#include "stream/file_order.h"
 
 static void name_blocks(wr_stream *stream, uint32_t wanted, bool missing)
 {
@@ -84,47 +79,12 @@ static wr_status pin_next(wr_stream *stream, wr_io_budget *budget)
     return WR_OK;
 }
 
-/* How many ascending runs the pages come in. A block that its run has already ends none. */
-static uint32_t count_runs(const wr_page_item *pages, uint32_t count, uint32_t combine)
+/* It pins all of the next `count` entries, or none. */
+WR_OFF_PATH static void pin_in_file_order(wr_stream *stream, uint32_t count, wr_io_budget budget)
 {
-    const wr_page_item *first = pages;
-    uint32_t length = 1;
-    uint32_t runs = 1;
-
-    for (const wr_page_item *page = pages + 1; page < pages + count; page++) {
-        const uint64_t place = page->file == first->file ? page->block - first->block : UINT64_MAX;
-
-        if (place > length || place == combine) {
-            first = page;
-            length = 1;
-            runs++;
-        } else if (place == length) {
-            length++;
-        }
-    }
-    return runs;
-}
-
-/* A guess that spares a sort: most pages are the first in their stretch of 16 blocks. */
-static bool seem_scattered(const wr_page_item *pages, uint32_t count)
-{
-    uint64_t seen[16] = {0};
-    uint32_t stretches = 0;
-
-    for (const wr_page_item *page = pages; page < pages + count; page++) {
-        const wr_tag stretch = {page->block / 16, 0, page->file};
-        const uint64_t bit = wr_hash_of(stretch) >> 54;
-
-        stretches += (seen[bit / 64] >> bit % 64 & 1) == 0;
-        seen[bit / 64] |= 1ULL << bit % 64;
-    }
-    return stretches > count / 2;
-}
-
-/* The next `count` entries in file order, if that joins them into far fewer runs. */
-static bool sort_entries(const wr_stream *stream, uint32_t count, wr_page_item *pages)
-{
-    const uint32_t combine = stream->backend->aio.pool.combine;
+    wr_page_item pages[WR_WINDOW_BLOCKS];
+    wr_pinned pinned = WR_NOTHING_PINNED;
+    uint32_t done = 0;
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t slot = wr_stream_slot(stream, stream->queue.pinned + i);
@@ -133,45 +93,7 @@ static bool sort_entries(const wr_stream *stream, uint32_t count, wr_page_item *
 
         pages[i] = page;
     }
-    const uint32_t worthwhile = count_runs(pages, count, combine) / FEWEST_RUNS_JOINED;
-
-    if (worthwhile == 0 || seem_scattered(pages, count)) {
-        return false;
-    }
-    wr_sort_pages(pages, count);
-    return count_runs(pages, count, combine) <= worthwhile;
-}
-
-/* Whether each can be pinned, and the missing ones read without waiting for a handle. */
-static bool can_afford_all(const wr_backend *backend, const wr_page_item *pages, uint32_t count,
-                           wr_io_budget budget)
-{
-    for (const wr_page_item *page = pages; page < pages + count; page++) {
-        if (page->file >= backend->max_files || page->block == WR_NO_BLOCK) {
-            return false;
-        }
-        if (!wr_seems_present(backend, page->file, page->block)) {
-            if (budget.left == 0 && !wr_budget_fits(budget, page->file, page->block)) {
-                return false;
-            }
-            budget = wr_budget_spend(budget, page->file, page->block);
-        }
-    }
-    return true;
-}
-
-/*
- * Frames are handed out in the order of the pins. So a descending scan, or several that take turns,
- * are pinned in file order, and each read is one piece of memory. It pins all of them, or none.
- */
-WR_OFF_PATH static void pin_in_file_order(wr_stream *stream, uint32_t count, wr_io_budget budget)
-{
-    wr_page_item pages[WR_WINDOW_BLOCKS];
-    wr_pinned pinned = WR_NOTHING_PINNED;
-    uint32_t done = 0;
-
-    if (!sort_entries(stream, count, pages) ||
-        !can_afford_all(stream->backend, pages, count, budget)) {
+    if (!wr_sort_for_pinning(stream->backend, pages, count, budget)) {
         return;
     }
     while (done < count && wr_pin(stream->backend, pages[done].file, pages[done].block,
