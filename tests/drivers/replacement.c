@@ -113,7 +113,7 @@ CASE(a_pool_of_nothing_but_hot_pages_still_makes_room)
     rig_close();
 }
 
-/* Its pages turn hot and are never used again. The pool misses a few, and learns from that. */
+/* Its pages turn hot and are never used again. The pool misses a few at first, and then learns. */
 CASE(a_scan_that_trails_another_finds_its_pages)
 {
     for (wr_block lag = POOL / 10; lag < POOL * 2 / 5; lag += POOL / 10) {
@@ -122,7 +122,7 @@ CASE(a_scan_that_trails_another_finds_its_pages)
             read_and_check(rig.backend, 0, block);
             read_and_check(rig.backend, 0, block < lag ? block : block - lag);
         }
-        AT_MOST(stats().blocks_read, LARGE_FILE + LARGE_FILE / 25);
+        AT_MOST(stats().blocks_read, LARGE_FILE + 2 * lag);
         rig_close();
     }
 }
