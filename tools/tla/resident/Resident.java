@@ -39,8 +39,7 @@ public final class Resident
             Thread run = new Thread(() -> status[0] = check(request));
             run.start();
             run.join();
-            fresh.restore();
-            unregisterBeans();
+            restoreAfterFinalizers(fresh);
             System.out.println("@!@!@EXIT " + status[0]);
         }
         System.exit(0);
@@ -59,6 +58,21 @@ public final class Resident
             }
         }
         return classes;
+    }
+
+    /**
+     * A run's set of fingerprints has a finalizer, which returns its files' buffers to a static
+     * pool. If that came during a restore, the pool would count buffers that it does not hold. The
+     * first restore makes the run's objects garbage, and the second undoes what their finalizers
+     * do.
+     */
+    private static void restoreAfterFinalizers(Snapshot fresh) throws Exception
+    {
+        fresh.restore();
+        unregisterBeans();
+        System.gc();
+        System.runFinalization();
+        fresh.restore();
     }
 
     /** A run that ends early leaves them, and the next would complain. */
