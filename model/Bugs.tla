@@ -2,9 +2,9 @@
 (***************************************************************************)
 (* Known ways to get the protocol wrong.  Each takes the place of one      *)
 (* operator, and checks.toml names the property that must then fail.       *)
-(* B1 and B15 are in PostgreSQL, and B16 in PostgreSQLLocal.               *)
+(* B1 and B15 are in PostgreSQL itself, and B16 is in PostgreSQLLocal.     *)
 (***************************************************************************)
-EXTENDS PostgreSQL
+EXTENDS PgScripts
 
 \* B1 breaks this too, so DeadlockFree alone would miss it in a busy pool.
 WaitsLeadToAStepBesideWork == WaitsLeadToAStep \/ ~ENABLED Duty("C")

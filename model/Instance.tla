@@ -66,6 +66,10 @@ StepsTaken ==
            IN {StepOf(who, k): k \in 1..(IF n = Len(Script[who]) /\ ~InCall(p) THEN n + 1 ELSE n)}:
            p \in {p \in Backends: ScriptOf(p) # <<>>}}
 
+NextStepIsRefused(p) ==
+    /\ Free(p) /\ actor[p].calls < Len(ScriptOf(p))
+    /\ ~ENABLED (ApplicationStep(p) /\ actor'[p].calls = actor[p].calls + 1)
+
 ScriptedInterruptions(p) ==
     IF p \in Interrupted /\ actor[p].status = "running" THEN Interruption ELSE {}
 
@@ -202,6 +206,9 @@ Situation(a) ==
       [] At(a, "WaitInKernel") -> a \o " waits in the kernel for " \o DescribeHandle(TaskHandle(a))
       [] InCall(a) -> a \o " is at " \o Task(a).op
       [] actor[a].status = "exited" -> a \o " has exited"
+      [] NextStepIsRefused(a) ->
+             LET step == ScriptOf(a)[actor[a].calls + 1]
+             IN a \o " cannot take step " \o ToString(actor[a].calls + 1) \o " of its script: " \o step.name \o " " \o ToString(step.blocks)
       [] OTHER -> a \o " is outside the library, and need never call again"
 
 DescribePage(page) ==

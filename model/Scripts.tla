@@ -39,7 +39,7 @@ Patient ==
     [A |-> TakeTwo \o StartOrWait(<<0, 1>>) \o Finish(<<0, 1>>),
      B |-> Take(1) \o StartOrWait(<<1>>) \o Finish(<<1>>)]
 PatientPair == [p \in {"A", "B"} |-> Take(0) \o StartOrWait(<<0>>) \o Finish(<<0>>)]
-\* PostgreSQL's sync method starts nothing until the wait.
+\* Nothing is started until the wait.
 Late == [A |-> TakeTwo \o Finish(<<0, 1>>), B |-> Take(1) \o Finish(<<1>>)]
 
 \* Each stages one block, and then waits for the other's.
@@ -53,8 +53,6 @@ TwoIos ==
      B |-> Take(0) \o StartOrWait(<<0>>) \o Just("WaitRef")]
 
 TwoIosAlone == [A |-> TwoIos.A]
-
-BehindAFullQueue == [A |-> TakeTwo \o Batch \o Start(<<0>>) \o Start(<<1>>), B |-> Take(2) \o Start(<<2>>)]
 
 OwnJoin ==
     [A |-> Take(0) \o Batch \o Start(<<0>>) \o StartOrWait(<<0>>) \o Just("WaitRef") \o Just("Reclaim"),

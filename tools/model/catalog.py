@@ -40,6 +40,7 @@ class ModelCheck:
     planted: Sequence["ModelCheck"] = ()  # The bugs that it catches, each in this instance.
     reaches: Sequence[str] = ()
     coverage: bool = False
+    config: bool = False
     simulate: Simulation | None = None
     deep: bool = False
     cost: float = 10
@@ -118,7 +119,7 @@ _TLC_KEYS = {
     **_COMMON_KEYS,
     **dict.fromkeys(("specification", "view", "symmetry", "violates"), _NAME),
     **dict.fromkeys(("invariants", "properties", "reaches"), _NAMES),
-    **dict.fromkeys(("safety_only", "coverage", "binds"), _FLAG),
+    **dict.fromkeys(("safety_only", "coverage", "config", "binds"), _FLAG),
     **dict.fromkeys(("constants", "plants"), _CONSTANTS),
     **dict.fromkeys(("story", "no_known_bug"), _TEXT),
     "catches": _TEXTS,
@@ -315,6 +316,8 @@ def _model_check(name: str, entry: Table) -> ModelCheck:
             constant: value.strip() if isinstance(value, str) else str(value).upper()
             for constant, value in entry.get(key, {}).items()
         }
+    if entry.get("config") and "simulate" in entry:
+        raise ValueError(f"{where}: a configuration cannot say how to simulate, so drop config")
     entry.setdefault("module", "")
     check = ModelCheck(name=name, **entry)
     if _borrows_instance(check):

@@ -75,9 +75,14 @@ def definitions(name: str) -> dict[str, Definition]:
     }
 
 
-def actions_of_next(name: str) -> dict[str, str]:
-    """Each action of the module's Next, with a formula that takes it for any of its parameters."""
+def actions_of_next(name: str, next_step: str = "Next") -> dict[str, str]:
+    """Each action of the module's Next, with a formula that takes it for any of its parameters.
+
+    `next_step` is the operator that a configuration puts in Next's place.
+    """
     known = definitions(name)
+    if next_step in known:
+        known["Next"] = known[next_step]
     if "Next" not in known or not _members(known["Next"].body, known):
         raise ToolError(
             f"coverage needs the Next of {name} to be a disjunction of named actions or groups"

@@ -12,7 +12,7 @@ from tools.model import modules
 from tools.model.catalog import ApalacheCheck, ModelCheck
 
 # These change nothing that a checker sees or a result shows.
-_NOT_INPUTS = ("cost", "tags", "story")
+_NOT_INPUTS = ("cost", "tags", "story", "config")
 
 
 @dataclass(frozen=True)

@@ -87,14 +87,18 @@ def measures_coverage(check: ModelCheck) -> bool:
     return check.coverage and not check.deep and not check.violates
 
 
+def actions(check: ModelCheck) -> dict[str, str]:
+    next_step = check.constants.get("Next", "Next").removeprefix("<-").strip()
+    return modules.actions_of_next(check.module, next_step)
+
+
 def run(check: ModelCheck) -> Run:
     module = modules.find(check.module)
     sought = {name: name for name in check.reaches}
     if measures_coverage(check):
         # No check constrains the search, so an enabled step is taken. Asking only until it is
         # costs far less than TLC's -coverage, which counts every subexpression.
-        actions = modules.actions_of_next(check.module)
-        sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions.items()}
+        sought |= {name: f"ENABLED (({step}) /\\ Next)" for name, step in actions(check).items()}
     scripted = not check.violates and "ScriptSteps" in modules.definitions(check.module)
     if sought or scripted:
         watched = replace(check, invariants=["NoteSightings", *check.invariants])

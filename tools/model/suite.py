@@ -13,7 +13,7 @@ from tools import toolchain
 from tools.cache import digest
 from tools.checks import Check, select
 from tools.errors import ToolError
-from tools.model import catalog, modules, records, runs, state_diagrams
+from tools.model import catalog, configs, records, runs, state_diagrams
 from tools.model.catalog import ModelCheck
 from tools.model.explain import report
 from tools.model.records import Record
@@ -102,8 +102,7 @@ def _coverage(jobs: Sequence[_Job], others: Sequence[Check]) -> Result:
     found = {job.model.name: job.record(may_run=job.model.name in chosen) for job in jobs}
     start = time.monotonic()
     # Two models may each have an action of the same name.
-    names = {job.model.module for job in jobs}
-    actions = {(name, action) for name in names for action in modules.actions_of_next(name)}
+    actions = {(job.model.module, action) for job in jobs for action in runs.actions(job.model)}
     taken = {
         (job.model.module, action)
         for job in jobs
@@ -138,4 +137,4 @@ def checks() -> list[Check]:
         shallow = [check for check in found if not check.deep]
         # The lowest cost starts it last, when it has least to wait for.
         found.append(Check(COVERAGE, (), inputs, partial(_coverage, covering, shallow), cost=-1))
-    return found + state_diagrams.checks()
+    return found + state_diagrams.checks() + configs.checks()

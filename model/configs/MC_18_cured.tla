@@ -1,0 +1,3 @@
+---- MODULE MC_18_cured ----
+EXTENDS Bugs
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_18_worker ----
+EXTENDS Bugs
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_19_worker ----
+EXTENDS Bugs
+====

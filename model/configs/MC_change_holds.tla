@@ -1,0 +1,3 @@
+---- MODULE MC_change_holds ----
+EXTENDS PageChangeModel
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_deep_18_crossed ----
+EXTENDS Bugs
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_deep_19_crossed ----
+EXTENDS Bugs
+====

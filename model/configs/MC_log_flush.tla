@@ -1,0 +1,3 @@
+---- MODULE MC_log_flush ----
+EXTENDS LogFlushModel
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_log_replay ----
+EXTENDS ReplayModel
+====

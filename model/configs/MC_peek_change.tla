@@ -1,0 +1,3 @@
+---- MODULE MC_peek_change ----
+EXTENDS PeekModel
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_race ----
+EXTENDS Bugs
+====

@@ -1,0 +1,3 @@
+---- MODULE MC_sync_holds ----
+EXTENDS DurabilityModel
+====

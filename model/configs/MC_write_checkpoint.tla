@@ -1,0 +1,3 @@
+---- MODULE MC_write_checkpoint ----
+EXTENDS Bugs
+====
