@@ -3,7 +3,7 @@
 VERSION := $(shell sed -n 's/.*define WR_VERSION "\(.*\)"/\1/p' src/waitref.h)
 
 .PHONY: all help clean verify verify-deep model proofs conformance apalache explain diagrams \
-        any-size-hints check-pglog test demo lint format
+        replay configs any-size-hints check-pglog test demo lint format
 .DELETE_ON_ERROR:
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
@@ -19,7 +19,7 @@ define pass_as_typed
 override $1 := $$(value $1)
 export $1
 endef
-$(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR,$(eval $(call pass_as_typed,$(name))))
+$(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR PG_CONFIG POSTGRES_SOURCE,$(eval $(call pass_as_typed,$(name))))
 
 NEED := sh tools/bootstrap.sh python
 
@@ -36,14 +36,16 @@ proofs: ## prove the C against the specification with Frama-C and CBMC
 conformance: ## validate traces against the specification
 verify-deep: ## run the long checks that verify leaves out
 explain: ## show a known bug's counterexample: BUG=B1
+replay: ## force a counterexample on a real PostgreSQL: BUG=B1, and PG_CONFIG=path for your own
+configs: ## regenerate model/configs/, the configurations for plain TLC
 check-pglog: ## validate a PostgreSQL log: LOG=file, and LOG_PREFIX='%m [%p] ' if it asks
 any-size-hints: ## note which helpers each goal of the proof for any size has used, to speed it up
 diagrams: ## regenerate the figures and the tables in docs/
 
-proofs: EXTRA_NEEDS := compiler
+proofs replay: EXTRA_NEEDS := compiler
 verify conformance: EXTRA_NEEDS := compiler liburing
 verify-deep: EXTRA_NEEDS := compiler liburing sqlite
-verify verify-deep model apalache proofs conformance explain check-pglog format:
+verify verify-deep model apalache proofs conformance explain replay configs check-pglog format:
 	@$(NEED) $(EXTRA_NEEDS)
 	@python3 -m tools $@
 

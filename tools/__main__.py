@@ -34,7 +34,13 @@ SUITES = {
         "tools.pglog.suite",
     ],
 }
-DEEP_ONLY = ["tools.mutation.suite", "tests.postgres.suite", "tests.soak", "tests.ledger.suite"]
+DEEP_ONLY = [
+    "tools.mutation.suite",
+    "tests.postgres.suite",
+    "tests.postgres.replays",
+    "tests.soak",
+    "tests.ledger.suite",
+]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]
 # With this tag in ONLY, the command also runs the tag's checks that `make verify` has no time for.
 WHOLE_ON_REQUEST = {"proofs": "wp", "model": "any-size"}
@@ -83,6 +89,8 @@ COMMANDS: dict[str, Callable[[], int]] = {
     "verify-deep": partial(check, "verify-deep", [*ALL_SUITES, *DEEP_ONLY], deep=True),
     **{name: partial(check, name, suites) for name, suites in SUITES.items()},
     "explain": explain,
+    "replay": partial(_call, "tools.postgres.replay", "main"),
+    "configs": partial(_call, "tools.model.configs", "main"),
     "diagrams": partial(_call, "tools.model.diagrams", "main"),
     "coverage-tables": partial(_call, "tools.conformance.pages", "main"),
     "check-pglog": check_pglog,

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.errors import ToolError
+from tools.postgres.install import programs
 from tools.postgres.server import Server, running_server
 
 SESSIONS = 4
@@ -59,7 +60,7 @@ def _round(server: Server) -> None:
 
 def record(method: str, destination: Path) -> None:
     """Logs rounds of concurrent sessions, with a crash and then a restart between them."""
-    with running_server({**_SETTINGS, "io_method": method}) as server:
+    with programs() as bindir, running_server(bindir, {**_SETTINGS, "io_method": method}) as server:
         server.sql(_LOAD)
         server.stop()
         server.configure({"log_min_messages": "debug5"})

@@ -1,1 +1,1 @@
-"""A stock PostgreSQL 18, installed into .tools/ and run on a private socket."""
+"""Runs PostgreSQL 18, stock or patched, on a private socket, and replays TLC's schedules on it."""

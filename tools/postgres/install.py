@@ -1,23 +1,17 @@
 """Installs conda-forge's PostgreSQL, which is built with io_uring."""
 
-import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tools.errors import Unavailable
-from tools.paths import TOOLS_DIR
-from tools.toolchain.install import announce, exclusive, once, output_of
+from tools.postgres.scratch import scratch_folder, server_user
+from tools.process import run
+from tools.toolchain.install import announce, exclusive, installed_in_place, once, output_of
 
 MAJOR_VERSION = 18
-
-
-def server_user() -> str | None:
-    """Whom to run the server as, since it refuses to run as root. None is the caller."""
-    return "nobody" if os.geteuid() == 0 else None
 
 
 def _install(home: Path) -> None:
@@ -33,15 +27,7 @@ def _install(home: Path) -> None:
 
 @once
 def installation() -> Path:
-    home = TOOLS_DIR / f"postgres-{MAJOR_VERSION}"
-    stamp = home / "installed.txt"
-    # An environment holds absolute paths, so it is made again when the checkout has moved.
-    with exclusive("postgres"):
-        if not stamp.exists() or stamp.read_text() != str(home):
-            shutil.rmtree(home, ignore_errors=True)
-            _install(home)
-            stamp.write_text(str(home))
-    return home
+    return installed_in_place(f"postgres-{MAJOR_VERSION}", _install)
 
 
 @contextmanager
@@ -52,9 +38,16 @@ def programs() -> Iterator[Path]:
     if subprocess.run(probe, user=server_user(), check=False).returncode == 0:
         yield home / "bin"
         return
-    with tempfile.TemporaryDirectory(prefix="postgres-") as scratch:
-        Path(scratch).chmod(0o755)
-        home = Path(scratch) / home.name
+    with scratch_folder() as scratch:
+        home = scratch / home.name
         with exclusive("postgres"):
             _install(home)
         yield home / "bin"
+
+
+def module_flags(bindir: Path, scratch: Path) -> list[str]:
+    """What a compiler needs to build a module for this server."""
+    # conda-forge's headers ask for one that glibc has dropped.
+    (scratch / "xlocale.h").touch()
+    headers = run(bindir / "pg_config", "--includedir-server").strip()
+    return ["-D_GNU_SOURCE", "-isystem", headers, "-idirafter", str(scratch)]

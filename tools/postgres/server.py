@@ -1,22 +1,21 @@
 """A throw-away cluster. It listens only on a socket in its own private folder."""
 
 import os
-import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from tools.errors import ToolError, Unavailable
-from tools.postgres.install import programs, server_user
+from tools.postgres.scratch import scratch_folder, server_user
+from tools.postgres.session import Session
 
 METHODS = ("sync", "worker", "io_uring")
 TIMEOUT_SECONDS = 120
 # No PG* variable may redirect a client, and at debug levels the server logs its environment.
-_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
+ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 _NO_IO_URING = "could not setup io_uring queue"
 
 
@@ -29,6 +28,7 @@ def require_io_uring(server_output: str) -> None:
 class Server:
     def __init__(self, bindir: Path, home: Path) -> None:
         self._bindir, self._home = bindir, home
+        self._psql_options = ("-XqAt", "-vON_ERROR_STOP=1", f"-h{home}", "-Upostgres")
         self.data, self.log = home / "data", home / "server.log"
 
     def _run(self, program: str, *words: str, script: str = "") -> subprocess.CompletedProcess[str]:
@@ -37,7 +37,7 @@ class Server:
                 [self._bindir / program, *words],
                 cwd=self._home,
                 user=server_user(),
-                env=_ENVIRONMENT,
+                env=ENVIRONMENT,
                 input=script,
                 capture_output=True,
                 encoding="utf-8",
@@ -49,8 +49,17 @@ class Server:
             raise ToolError(f"{program} did not finish in {TIMEOUT_SECONDS} s") from error
 
     def _psql(self, script: str) -> subprocess.CompletedProcess[str]:
-        options = ("-XqAt", "-vON_ERROR_STOP=1", f"-h{self._home}", "-Upostgres")
-        return self._run("psql", *options, script=script)
+        return self._run("psql", *self._psql_options, script=script)
+
+    def session(self) -> Session:
+        return Session([self._bindir / "psql", *self._psql_options], ENVIRONMENT)
+
+    def pgbench(self, *options: str, script: str) -> str:
+        connection = (f"--host={self._home}", "--username=postgres")
+        done = self._run("pgbench", *connection, "-n", "--file=-", *options, script=script)
+        if done.returncode:
+            raise ToolError(f"pgbench failed\n{done.stderr}")
+        return done.stdout
 
     def create(self, settings: Mapping[str, object]) -> None:
         done = self._run("initdb", "-Ddata", "--username=postgres", "--auth=trust", "--no-sync")
@@ -99,15 +108,10 @@ class Server:
 
 
 @contextmanager
-def running_server(settings: Mapping[str, object]) -> Iterator[Server]:
-    """A new cluster, removed afterwards together with its log."""
-    with programs() as bindir, tempfile.TemporaryDirectory(prefix="pg-") as home:
-        if user := server_user():
-            shutil.chown(home, user)
-        server = Server(bindir, Path(home))
+def running_server(bindir: Path, settings: Mapping[str, object]) -> Iterator[Server]:
+    """A new cluster, stopped and removed afterwards together with its log."""
+    with scratch_folder(private=True) as home:
+        server = Server(bindir, home)
         server.create(settings)
-        try:
-            server.start()
-            yield server
-        finally:
-            server.stop("immediate")
+        server.start()
+        yield server

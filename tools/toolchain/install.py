@@ -63,6 +63,18 @@ def installed(name: str, make: Callable[[Path], Path]) -> Path:
     return target
 
 
+def installed_in_place(name: str, make: Callable[[Path], None]) -> Path:
+    """`.tools/name`, for what holds its own absolute path. It is made again if that has changed."""
+    home = TOOLS_DIR / name
+    stamp = home / "installed.txt"
+    with exclusive(name):
+        if not stamp.exists() or stamp.read_text() != str(home):
+            shutil.rmtree(home, ignore_errors=True)
+            make(home)
+            stamp.write_text(str(home))
+    return home
+
+
 def output_of(purpose: str, *command: str | Path, cwd: Path = ROOT) -> str:
     try:
         done = attempt(*command, cwd=cwd)
@@ -98,6 +110,20 @@ def private_apt(scratch: Path, kind: str, source: str) -> list[str]:
     apt = ["apt-get", *(f"-oDir::{option}={scratch / name}" for option, name in places.items())]
     output_of(f"list what {source} has", *apt, "--error-on=any", "update")
     return apt
+
+
+def debian_source(scratch: Path, package: str, release: str = "") -> None:
+    """Downloads a source package into `scratch`, from this system's release or another."""
+    if not shutil.which("apt-get"):
+        raise Unavailable(
+            f"the source of {package} is fetched with apt-get, and there is none here"
+        )
+    query = ("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian")
+    if not (sources := output_of("list apt's sources", *query).splitlines()):
+        raise Unavailable("apt knows no Debian mirror: run `apt-get update`")
+    mirror, own_release = sources[0].split()
+    apt = private_apt(scratch, "deb-src", f"{mirror} {release or own_release}")
+    output_of(f"download {package}", *apt, "source", "--download-only", package, cwd=scratch)
 
 
 def require(packages: Mapping[str, str]) -> None:

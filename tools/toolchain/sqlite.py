@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from tools.errors import Unavailable
-from tools.toolchain.install import announce, installed, once, output_of, private_apt
+from tools.toolchain.install import announce, debian_source, installed, once, output_of
 
 PACKAGE = "sqlite>=3.48"  # the first with SQLITE_FCNTL_NULL_IO
 
@@ -39,15 +39,9 @@ def environment() -> dict[str, str]:
 
 
 def _download(scratch: Path) -> Path:
-    if not shutil.which("apt-get"):
-        raise Unavailable("SQLite's test programs are fetched with apt-get, and there is none here")
-    query = ("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian")
-    if not (sources := output_of("list apt's sources", *query).splitlines()):
-        raise Unavailable("apt knows no Debian mirror: run `apt-get update`")
     announce("unpacking SQLite's test programs from Debian's source package into .tools/")
-    apt = private_apt(scratch, "deb-src", sources[0])
+    debian_source(scratch, "sqlite3")
     (scratch / "root").mkdir()
-    output_of("download SQLite", *apt, "source", "--download-only", "sqlite3", cwd=scratch)
     members = ("--strip-components=1", "--wildcards", "*/mptest/*", "*/test/speedtest1.c")
     tarball = next(scratch.glob("sqlite3_*.orig.tar.*z"))
     output_of("unpack SQLite", "tar", "-xf", tarball, *members, cwd=scratch / "root")

@@ -1,0 +1,114 @@
+"""Builds PostgreSQL from its source, as it is and with a patch."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from tools.errors import Unavailable
+from tools.postgres.scratch import scratch_folder
+from tools.process import attempt, run
+from tools.toolchain.install import (
+    announce,
+    check_hash,
+    debian_source,
+    install_packages,
+    installed,
+    installed_in_place,
+    named_file,
+    once,
+    output_of,
+    require,
+)
+
+VERSION = "18.6"
+SHA256 = "555610c24d53e4316da5b7d3fc25c279d96856d5e0e23ee308c328c5fa881d9f"
+_TARBALL = f"postgresql-18_{VERSION}.orig.tar.bz2"
+_CONFIGURATION = (
+    *("--with-liburing", "--without-icu", "--without-readline", "--without-zlib", "CFLAGS=-O2"),
+    *("--enable-tap-tests", "--enable-injection-points", "--enable-depend"),
+)
+# The installation is copied to where the server's user can reach it, and must work from there.
+_MAKE = ("make", "--silent", "rpathdir=$$ORIGIN/../lib")
+_PROGRAMS = ("bison", "bzip2", "flex", "patch", "perl", "pkg-config")
+
+
+def _download(scratch: Path) -> Path:
+    debian_source(scratch, "postgresql-18", "sid")
+    if not (scratch / _TARBALL).exists():
+        raise Unavailable(
+            f"Debian no longer has PostgreSQL {VERSION}'s source;"
+            f" set POSTGRES_SOURCE to a copy of postgresql-{VERSION}.tar.bz2"
+        )
+    return scratch / _TARBALL
+
+
+def _build(home: Path) -> None:
+    tarball = named_file("POSTGRES_SOURCE") or installed(_TARBALL, _download)
+    check_hash(tarball, SHA256)
+    require({program: program for program in _PROGRAMS})
+    if attempt("perl", "-MIPC::Run", "-e1").returncode:
+        install_packages("libipc-run-perl")
+    announce(f"building PostgreSQL {VERSION} in {home}, which takes some minutes")
+    tree = home / "tree"
+    tree.mkdir(parents=True)
+    step = partial(output_of, "build PostgreSQL", cwd=tree)
+    step("tar", "--extract", "--strip-components=1", f"--file={tarball}")
+    step("./configure", "--prefix=/postgres", *_CONFIGURATION)
+    jobs, place = f"--jobs={len(os.sched_getaffinity(0))}", f"DESTDIR={home}"
+    for folder in (".", "contrib/pg_buffercache"):
+        step(*_MAKE, jobs, f"--directory={folder}")
+        step(*_MAKE, place, f"--directory={folder}", "install")
+
+
+@once
+def _stock() -> Path:
+    """Holds the built `tree`, and its installation, `postgres`."""
+    return installed_in_place(f"postgres-{VERSION}-source", _build)
+
+
+def tree() -> Path:
+    return _stock() / "tree"
+
+
+def _build_patched(patch: str, scratch: Path) -> Path:
+    copy, kept = scratch / "tree", scratch / "kept"
+    run("cp", "--archive", tree(), copy)
+    failure = f"the patch does not apply to PostgreSQL {VERSION}"
+    run("patch", "--strip=1", "--batch", cwd=copy, stdin=patch, failure=failure)
+    failure = "PostgreSQL does not build with the patch"
+    run(*_MAKE, "--directory=src/backend", "postgres", cwd=copy, seconds=None, failure=failure)
+    kept.mkdir()
+    (copy / "src/backend/postgres").rename(kept / "postgres")
+    ordinary = patch.partition("--- a/")[0]
+    for file in dict.fromkeys(re.findall(r"^\+\+\+ b/(\S+)", patch, re.MULTILINE)):
+        labels = (f"--label=a/{file}", f"--label=b/{file}")
+        ordinary += attempt("diff", "-up", *labels, tree() / file, copy / file).stdout
+    (kept / "ordinary.patch").write_text(ordinary, encoding="utf-8")
+    return kept
+
+
+def _patched(patch: str) -> Path:
+    name = f"postgres-{VERSION}-{hashlib.sha256(patch.encode()).hexdigest()[:16]}"
+    return installed(name, partial(_build_patched, patch))
+
+
+def with_context(patch: str) -> str:
+    """The same change with context lines, taken from the patched tree."""
+    return (_patched(patch) / "ordinary.patch").read_text(encoding="utf-8")
+
+
+@contextmanager
+def programs(patch: str = "") -> Iterator[Path]:
+    """The bin folder of a temporary installation. The patch may change the server alone."""
+    stock, patched = _stock(), patch and _patched(patch)
+    with scratch_folder() as scratch:
+        home = scratch / "postgres"
+        shutil.copytree(stock / "postgres", home, symlinks=True)
+        if patched:
+            shutil.copyfile(patched / "postgres", home / "bin/postgres")
+        yield home / "bin"
