@@ -4,7 +4,7 @@ BENCH_PROGRAMS := $(patsubst bench/programs/%.c,$(BUILD)/bench/%,$(wildcard benc
 BENCH_SUPPORT := $(call objects,bench/programs/support/*.c)
 $(foreach name,PEER ROUNDS,$(eval $(call pass_as_typed,$(name))))
 
-.PHONY: bench bench-programs
+.PHONY: bench bench-programs bench-cure
 bench-programs: $(BENCH_PROGRAMS)
 
 $(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BENCH_SUPPORT) \
@@ -30,3 +30,7 @@ bench: ## time reads and writes against fio, pread, mmap, Berkeley DB and PEER='
 	@$(MAKE) all bench-programs
 	@python3 -m bench.suite --build $(BUILD) --only="$$ONLY" --peer="$$PEER" \
 	    $${ROUNDS:+--rounds="$$ROUNDS"}
+
+bench-cure: ## time PostgreSQL with and without examples/postgres-hang/cure.patch; ROUNDS=n
+	@$(NEED) compiler liburing
+	@python3 -m bench.postgres_cure

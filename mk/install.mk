@@ -20,7 +20,7 @@ install uninstall:
 
 # Named here, not asked of git, so that a tarball can make a tarball.
 DIST_FILES := $(wildcard Makefile LICENSE *.md pyproject.toml .clang-format .clang-tidy .gitignore \
-                .ci .github bench docs examples mk model proofs requirements spec src tests tools)
+                .ci .github .vscode bench docs examples mk model proofs requirements spec src tests tools)
 
 AMALGAMATION := $(BUILD)/amalgamation/waitref.c $(BUILD)/amalgamation/waitref.h
 

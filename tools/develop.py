@@ -2,15 +2,19 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import toolchain
+from tools.errors import Unavailable
 from tools.memory import build as memory
 from tools.paths import BUILD, ROOT
+from tools.postgres import install as postgres
 from tools.process import attempt, own_environment
 
-C_FOLDERS = ("src", "proofs", "tests", "examples", "bench")
+C_FOLDERS = ("src", "proofs", "tests", "examples", "bench", "tools")
+POSTGRES_MODULE_FOLDERS = ("examples/postgres-hang", "tools/postgres")
 TIDY_FLAGS = ("-std=c11", "-Isrc", "-Itests/drivers", "-D_GNU_SOURCE", "-DWR_HAVE_LIBURING")
 
 
@@ -45,6 +49,19 @@ def _depth(file: Path) -> list[str]:
     return [] if shipped else ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
 
 
+def _tidy_flags() -> dict[Path, Sequence[str]]:
+    """For each file. The C++ takes longest, so it must not be left to run alone at the end."""
+    flags: dict[Path, Sequence[str]] = dict.fromkeys(_c_files("*.cpp"), memory.FLAGS)
+    flags |= dict.fromkeys(_c_files("*.c"), TIDY_FLAGS)
+    for file in [file for file in flags if str(file).startswith(POSTGRES_MODULE_FOLDERS)]:
+        try:
+            flags[file] = postgres.module_flags(postgres.installation() / "bin")
+        except Unavailable as error:
+            print(f"lint: clang-tidy NOT RUN on {file}: {error}")
+            del flags[file]
+    return flags
+
+
 def lint() -> int:
     tools = toolchain.python_tools("lint")
     commands: list[list[str | Path]] = [
@@ -58,9 +75,9 @@ def lint() -> int:
     # The wheel's launcher starts Python for each file. Huge pages save the analyser a seventh.
     (program,) = tools.parent.glob("lib/*/site-packages/clang_tidy/data/bin/clang-tidy")
     tidy: list[str | Path] = ["env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", program, "--quiet"]
-    # The C++ takes longest, so it must not be left to run alone at the end.
-    for pattern, flags in (("*.cpp", memory.FLAGS), ("*.c", TIDY_FLAGS)):
-        commands += [[*tidy, file, "--", *flags, *_depth(file)] for file in _c_files(pattern)]
+    commands += [
+        [*tidy, file, "--", *flags, *_depth(file)] for file, flags in _tidy_flags().items()
+    ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(_passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} runs found problems" if failures else "lint: clean")

@@ -5,6 +5,9 @@ In each trial one session reads part of a cold table through a cursor and then i
 second counts the same table. If the second falls asleep on a read that the first has not yet
 submitted, nobody reaps that read's completion until the first ends its transaction.
 
+That race is rare. With --force there are two trials, in which aio_stop/ holds the first session at
+each of the two places where it can happen. This needs a C compiler and the server's headers too.
+
 Needs Python 3.10, initdb, pg_ctl, psql and contrib's pg_buffercache. The cluster is temporary
 and listens on a private socket. Exit status: 0 no stall, 1 a stall, 2 it could not be tried.
 """
@@ -20,7 +23,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -29,6 +32,8 @@ PATIENCE = 3  # seconds; the count takes milliseconds
 GIVE_UP = 60  # seconds, for any one command
 # The owner logs between claiming a buffer and submitting, so these only lengthen the window.
 WIDEN = ["log_min_messages=debug5", "debug_io_direct=data", "io_combine_limit=4"]
+# For --force: the state before which the owner is held, and where the waiter then falls asleep.
+ROUTES = {"DEFINED": "BufferIo", "SUBMITTED": "AioIoCompletion"}
 ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}  # no PG* variable may redirect a client
 
 
@@ -101,12 +106,65 @@ def cluster(bindir: Path, home: Path, settings: list[str]) -> Iterator[list[Sess
         yield sessions
 
 
-def trial(owner: Session, waiter: Session, observer: Session, rows: int) -> str | None:
-    """The evidence, if the waiter stalled."""
+def await_true(test: Callable[[], bool], failure: str) -> None:
+    end = time.monotonic() + GIVE_UP
+    while not test():
+        if time.monotonic() > end:
+            raise RuntimeError(failure)
+        time.sleep(0.005)
+
+
+def begin_cold(owner: Session, observer: Session) -> None:
     observer.run("SELECT pg_buffercache_evict_relation('t')")
     owner.run("BEGIN; DECLARE part CURSOR FOR TABLE t")
-    owner.start(f"MOVE {rows} IN part")
-    waiter.start("SELECT count(*) FROM t")
+
+
+def races(args: argparse.Namespace, home: Path, sessions: list[Session]) -> Iterator[str]:
+    """Starts a trial for each step that the caller takes, with the two sessions at once."""
+    owner, waiter, observer = sessions
+    choose, end = random.Random(0), time.monotonic() + args.seconds
+    while time.monotonic() < end:
+        begin_cold(owner, observer)
+        owner.start(f"MOVE {choose.randrange(1, ROWS // 3)} IN part")
+        waiter.start("SELECT count(*) FROM t")
+        yield ""
+        os.truncate(home / "log", 0)
+
+
+def build_aio_stop(bindir: Path, home: Path) -> Path:
+    source, library = Path(__file__).resolve().parent / "aio_stop/aio_stop.c", home / "aio_stop.so"
+    headers = subprocess.check_output([bindir / "pg_config", "--includedir-server"], text=True)
+    (home / "xlocale.h").touch()  # conda-forge's headers ask for one that glibc has dropped
+    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{headers.strip()}", f"-idirafter{home}"]
+    subprocess.run(["cc", *flags, source, "-o", library], check=True)
+    library.chmod(0o755)
+    return library
+
+
+def forced_races(args: argparse.Namespace, home: Path, sessions: list[Session]) -> Iterator[str]:
+    """The same, but the waiter is asleep before the owner may go on to submit."""
+    owner, waiter, observer = sessions
+    gate = home / "gate"
+    owner.run(f"LOAD '{build_aio_stop(args.bindir, home)}'; SET aio_stop.gate = '{gate}'")
+    owner.run("SET log_min_messages = debug5")
+    # This brings in the catalogs, whose reads would be counted too.
+    owner.run("BEGIN; DECLARE part CURSOR FOR TABLE t; MOVE 1 IN part; COMMIT")
+    # The cursor waits for its first read. The second is look-ahead, which sync does not have.
+    skip = 0 if args.method == "sync" else 1
+    for state, event in ROUTES.items():
+        begin_cold(owner, observer)
+        owner.run(f"SET aio_stop.state = {state!r}; SET aio_stop.skip = {skip}")
+        owner.start("SET aio_stop.stops = 1; MOVE 1 IN part")
+        await_true(gate.is_symlink, f"the owner did not stop before {state}")
+        waiter.start("SELECT count(*) FROM t")
+        query = f"SELECT wait_event = '{event}' FROM pg_stat_activity WHERE pid = {waiter.pid}"
+        await_true(lambda q=query: observer.run(q) == "t", f"the waiter did not sleep in {event}")
+        gate.unlink()
+        yield f", where the waiter came before {state}"
+
+
+def outcome(owner: Session, waiter: Session, observer: Session) -> str | None:
+    """Ends a trial. Returns the evidence, if the waiter stalled."""
     owner.finish()
     try:
         waiter.finish(PATIENCE)
@@ -135,22 +193,23 @@ def trial(owner: Session, waiter: Session, observer: Session, rows: int) -> str 
 
 def hunt(args: argparse.Namespace, home: Path) -> int:
     """Runs trials until the time or the wanted stalls are reached. Returns the stalls."""
-    settings = [f"io_method={args.method}", *([] if args.defaults else WIDEN)]
-    with cluster(args.bindir.resolve(), home, settings) as (owner, waiter, observer):
+    settings = [f"io_method={args.method}", *([] if args.defaults or args.force else WIDEN)]
+    with cluster(args.bindir.resolve(), home, settings) as sessions:
+        observer = sessions[-1]
         print(observer.run("SELECT version()"), f"Linux {os.uname().release}", sep="\n")
         print("settings:", *settings, flush=True)
         observer.run(
             "CREATE EXTENSION pg_buffercache; CREATE TABLE t WITH (autovacuum_enabled = off) AS "
             f"SELECT n, lpad('', 950) AS filler FROM generate_series(1, {ROWS}) n; VACUUM FREEZE t"
         )
-        choose, end = random.Random(0), time.monotonic() + args.seconds
         stalls = trials = 0
-        while stalls < args.stalls and time.monotonic() < end:
+        for how in (forced_races if args.force else races)(args, home, sessions):
             trials += 1
-            if evidence := trial(owner, waiter, observer, choose.randrange(1, ROWS // 3)):
+            if evidence := outcome(*sessions):
                 stalls += 1
-                print(f"stall in trial {trials}\n{evidence}", flush=True)
-            os.truncate(home / "log", 0)
+                print(f"stall in trial {trials}{how}\n{evidence}", flush=True)
+            if stalls == args.stalls and not args.force:
+                break
     print(f"stalls: {stalls}, trials: {trials}")
     return stalls
 
@@ -164,6 +223,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=60, help="start no trial after this (60)")
     parser.add_argument("--stalls", type=int, default=1, help="stop after this many (1)")
     parser.add_argument("--defaults", action="store_true", help="change no setting but io_method")
+    parser.add_argument("--force", action="store_true", help="force each of the two races once")
     args = parser.parse_args()
     if not (args.seconds > 0 and args.stalls > 0):
         parser.error("--seconds and --stalls must be positive")
@@ -171,7 +231,7 @@ def main() -> int:
     try:
         with tempfile.TemporaryDirectory(prefix="pg-hang-") as home:
             return 1 if hunt(args, Path(home)) else 0
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, subprocess.CalledProcessError) as error:
         print(f"error: {error}", file=sys.stderr)
     except queue.Empty:
         print(f"error: a session gave no answer in {GIVE_UP} s", file=sys.stderr)

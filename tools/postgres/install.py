@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tools.errors import Unavailable
+from tools.paths import BUILD
 from tools.postgres.scratch import scratch_folder, server_user
 from tools.process import run
 from tools.toolchain.install import announce, exclusive, installed_in_place, once, output_of
@@ -45,9 +46,11 @@ def programs() -> Iterator[Path]:
         yield home / "bin"
 
 
-def module_flags(bindir: Path, scratch: Path) -> list[str]:
+def module_flags(bindir: Path) -> list[str]:
     """What a compiler needs to build a module for this server."""
     # conda-forge's headers ask for one that glibc has dropped.
-    (scratch / "xlocale.h").touch()
+    stand_ins = BUILD / "postgres" / "include"
+    stand_ins.mkdir(parents=True, exist_ok=True)
+    (stand_ins / "xlocale.h").touch()
     headers = run(bindir / "pg_config", "--includedir-server").strip()
-    return ["-D_GNU_SOURCE", "-isystem", headers, "-idirafter", str(scratch)]
+    return ["-D_GNU_SOURCE", "-isystem", headers, "-idirafter", str(stand_ins)]

@@ -138,7 +138,7 @@ def stage(bindir: Path, method: str, handles_each: int) -> Iterator[Stage]:
     with scratch_folder() as folder, running_server(bindir, settings) as server:
         for source in MODULES:
             library = folder / f"{source.stem}.so"
-            run("cc", "-shared", "-fPIC", *module_flags(bindir, folder), source, "-o", library)
+            run("cc", "-shared", "-fPIC", *module_flags(bindir), source, "-o", library)
             library.chmod(0o755)
         server.sql(
             "CREATE EXTENSION pg_buffercache;"

@@ -13,7 +13,10 @@
 
 PG_MODULE_MAGIC;
 
-enum { MAX_READS = 32, MAX_BLOCKS = 16 };
+enum {
+    MAX_READS = 32,
+    MAX_BLOCKS = 16
+};
 
 static struct read {
     ReadBuffersOperation operation;

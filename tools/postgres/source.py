@@ -84,7 +84,7 @@ def _build_patched(patch: str, scratch: Path) -> Path:
     run(*_MAKE, "--directory=src/backend", "postgres", cwd=copy, seconds=None, failure=failure)
     kept.mkdir()
     (copy / "src/backend/postgres").rename(kept / "postgres")
-    ordinary = patch.partition("--- a/")[0]
+    ordinary = patch.partition("---")[0]  # the description
     for file in dict.fromkeys(re.findall(r"^\+\+\+ b/(\S+)", patch, re.MULTILINE)):
         labels = (f"--label=a/{file}", f"--label=b/{file}")
         ordinary += attempt("diff", "-up", *labels, tree() / file, copy / file).stdout

@@ -6,4 +6,5 @@ TAP_TESTS = 1
 PG_CFLAGS = -Wno-declaration-after-statement
 
 PG_CONFIG ?= pg_config
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
