@@ -25,9 +25,9 @@ Submitting(staged) ==
 
 PgSubmitFirst(p) == Submitting(actor[p].staged)
 
-\* pgaio_io_prepare_submit broadcasts nothing.  The cure's second part does.
+\* pgaio_io_prepare_submit broadcasts nothing.  The cure's second part does, under io_uring.
 PgHandleSubmit(w, inRing) == HandleMove(w, "STAGED", [w EXCEPT !.state = "SUBMITTED", !.inRing = inRing])
-SubmitAndBroadcast(w, inRing) == [PgHandleSubmit(w, inRing) EXCEPT !.word.waiters = FALSE]
+SubmitAndBroadcast(w, inRing) == [PgHandleSubmit(w, inRing) EXCEPT !.word.waiters = @ /\ Method # "io_uring"]
 
 \* An operation's first IO fixes its length.  A synchronous IO runs at once, even in a batch.
 PgStage(p) ==

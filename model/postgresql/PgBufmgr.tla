@@ -79,12 +79,12 @@ PgStartBufferIO(p) ==
              ELSE ThenAs(p, found, When(Version = 18, SubmitFirst(p)) \o ReleaseUnused(p))
     /\ UNCHANGED <<frame, handleVars, otherVars>>
 
-\* buffer_stage_common broadcasts nothing.  The cure's first part does.
+\* buffer_stage_common broadcasts nothing.  The cure's first part does, under io_uring.
 PgHeaderPublish(w) ==
     IF w.inProgress /\ ~w.published
     THEN HeaderStep("DONE", [w EXCEPT !.pins = @ + 1, !.published = TRUE])
     ELSE HeaderStep("REFUSED", w)
-PublishAndBroadcast(w) == [PgHeaderPublish(w) EXCEPT !.word.waiters = FALSE]
+PublishAndBroadcast(w) == [PgHeaderPublish(w) EXCEPT !.word.waiters = @ /\ Method # "io_uring"]
 
 -----------------------------------------------------------------------------
 (* Waiting *)

@@ -11,7 +11,7 @@ PATCH = ROOT / "examples/postgres-hang/cure.patch"
 _HUNKS = {
     "cure-needs-publication": "ConditionVariableBroadcast(BufferDescriptorGetIOCV(buf_hdr));",
     "cure-needs-submission": "ConditionVariableBroadcast(&ioh->cv);",
-    "cure-needs-deciding-afresh": "pgaio_method_ops->wait_one",
+    "cure-needs-deciding-afresh": "state == PGAIO_HS_SUBMITTED",
 }
 _SYNCHRONOUS_TEST = "!(ioh->flags & PGAIO_HF_SYNCHRONOUS)"
 PARTS = (*_HUNKS, "cure-needs-synchronous-test")

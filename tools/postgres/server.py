@@ -56,7 +56,9 @@ class Server:
 
     def pgbench(self, *options: str, script: str) -> str:
         connection = (f"--host={self._home}", "--username=postgres")
-        done = self._run("pgbench", *connection, "-n", "--file=-", *options, script=script)
+        done = self._run(
+            "pgbench", *connection, "-n", "--file=-", *options, "postgres", script=script
+        )
         if done.returncode:
             raise ToolError(f"pgbench failed\n{done.stderr}")
         return done.stdout
