@@ -1,7 +1,10 @@
 #include "sqlite/look_ahead.h"
 
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "sqlite/index_scans.h"
 #include "sqlite/overflow.h"
 #include "sqlite/sweep.h"
 
@@ -12,6 +15,7 @@ struct followers {
     struct scans scans;
     struct overflow overflow;
     struct sweep sweep;
+    struct index_scans *index_scans; /* NULL until an index has been read */
     uint32_t tree_memory[];
 };
 
@@ -23,6 +27,7 @@ static struct followers *make_followers(struct look_ahead *ahead)
         scans_init(&made->scans, &made->tree);
         overflow_init(&made->overflow, &made->scans);
         made->sweep = (struct sweep){0};
+        made->index_scans = NULL;
     }
     return made;
 }
@@ -31,6 +36,7 @@ void look_ahead_free(struct look_ahead *ahead)
 {
     if (ahead->followers) {
         scans_free(&ahead->followers->scans);
+        index_scans_free(ahead->followers->index_scans);
         free(ahead->followers);
         ahead->followers = NULL;
     }
@@ -40,10 +46,14 @@ static void stop_following(struct followers *followers)
 {
     scans_end(&followers->scans);
     overflow_end(&followers->overflow);
+    if (followers->index_scans) {
+        index_scans_end(followers->index_scans);
+    }
 }
 
 void look_ahead_restart(struct look_ahead *ahead)
 {
+    trail_restart(&ahead->trail);
     if (ahead->followers) {
         stop_following(ahead->followers);
         ahead->followers->sweep = (struct sweep){0};
@@ -55,7 +65,7 @@ static void see_header(struct look_ahead *ahead, const uint8_t *header)
     struct geometry geometry = page_geometry(header);
     if (geometry.page_size != ahead->store->geometry.page_size) {
         look_ahead_free(ahead);
-        ahead->sightings.count = 0;
+        memset(&ahead->sightings, 0, offsetof(struct sightings, pages));
     }
     ahead->store->geometry = geometry;
 }
@@ -80,35 +90,74 @@ static enum page_kind kind_of(const struct look_ahead *ahead, const uint8_t *byt
     return amount == ahead->store->geometry.page_size ? page_kind(bytes) : PAGE_OTHER;
 }
 
+static bool follow_leaf(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes, bool cold)
+{
+    struct followers *followers = ahead->followers;
+    bool is_index = page_is_index(bytes);
+    if (scans_advance(&followers->scans, page, cold ? MAX_WINDOW : WARM_REACH)) {
+        return true;
+    }
+    if (!is_index && followers->index_scans &&
+        index_scans_follow(followers->index_scans, page, bytes, cold)) {
+        return true;
+    }
+    if (cold) {
+        scans_detect(&followers->scans, page, is_index, ahead->warm_reads);
+    }
+    return false;
+}
+
 /* Returns whether the page had been asked for. */
 static bool follow(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes,
                    enum page_kind kind, bool cold)
 {
     struct followers *followers = ahead->followers;
-    if (kind != PAGE_INTERIOR && store_trusts_kernel(ahead->store) &&
-        sweep_continues(&followers->sweep, page, kind == PAGE_LEAF)) {
-        stop_following(followers);
-        return false;
-    }
-    if (kind == PAGE_OTHER) {
-        return overflow_follow(&followers->overflow, page, page_link(bytes), ahead->last_leaf,
-                               cold);
-    }
+    bool for_index_scan = followers->index_scans && index_scans_note(followers->index_scans, page);
     if (kind == PAGE_INTERIOR) {
-        if (cold) {
+        if (cold && !for_index_scan) {
             tree_learn(&followers->tree, page, bytes);
         } else {
             tree_forget(&followers->tree, page);
         }
         return false;
     }
-    if (scans_advance(&followers->scans, page, cold ? MAX_WINDOW : WARM_REACH)) {
+    if (store_trusts_kernel(ahead->store) &&
+        sweep_continues(&followers->sweep, page, kind == PAGE_LEAF)) {
+        stop_following(followers);
+        return false;
+    }
+    if (for_index_scan && (kind == PAGE_OTHER || page_is_index(bytes))) {
         return true;
     }
-    if (cold) {
-        scans_detect(&followers->scans, page, ahead->warm_reads);
+    if (kind == PAGE_OTHER) {
+        return overflow_follow(&followers->overflow, page, page_link(bytes), ahead->last_leaf,
+                               cold);
     }
-    return false;
+    return follow_leaf(ahead, page, bytes, cold) || for_index_scan;
+}
+
+static void note(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes, enum page_kind kind)
+{
+    if (kind == PAGE_INTERIOR) {
+        sightings_note(&ahead->sightings, page, page_is_index(bytes));
+    } else if (kind == PAGE_LEAF) {
+        ahead->last_leaf = page;
+        if (page_is_index(bytes)) {
+            trail_note_index_leaf(&ahead->trail, page, ahead->followers ? bytes : NULL,
+                                  ahead->store->geometry);
+        }
+    }
+}
+
+static void prepare_to_follow(struct look_ahead *ahead)
+{
+    if (!ahead->followers) {
+        ahead->followers = make_followers(ahead);
+    }
+    struct followers *followers = ahead->followers;
+    if (followers && !followers->index_scans && ahead->trail.lead_count > 0) {
+        followers->index_scans = index_scans_make(&followers->tree, &ahead->trail);
+    }
 }
 
 void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount,
@@ -122,15 +171,11 @@ void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t am
     if (ahead->followers && overflow_expects(&ahead->followers->overflow, page)) {
         kind = PAGE_OTHER;
     }
-    if (kind == PAGE_INTERIOR) {
-        sightings_note(&ahead->sightings, page);
-    } else if (kind == PAGE_LEAF) {
-        ahead->last_leaf = page;
-    }
+    note(ahead, page, bytes, kind);
     bool cold = source != FROM_KERNEL_CACHE;
     ahead->warm_reads += !cold;
-    if (cold && !ahead->followers) {
-        ahead->followers = make_followers(ahead);
+    if (cold) {
+        prepare_to_follow(ahead);
     }
     if (!ahead->followers) {
         return;
@@ -148,7 +193,7 @@ void look_ahead_wrote(struct look_ahead *ahead, const uint8_t *bytes, uint32_t a
 {
     uint32_t page = page_at(ahead, bytes, amount, offset);
     if (page != 0 && kind_of(ahead, bytes, amount) == PAGE_INTERIOR) {
-        sightings_note(&ahead->sightings, page);
+        sightings_note(&ahead->sightings, page, page_is_index(bytes));
         if (ahead->followers) {
             tree_forget(&ahead->followers->tree, page);
         }

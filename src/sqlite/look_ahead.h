@@ -3,6 +3,7 @@
 #ifndef WAITREF_SQLITE_LOOK_AHEAD_H
 #define WAITREF_SQLITE_LOOK_AHEAD_H
 
+#include "sqlite/trail.h"
 #include "sqlite/tree.h"
 
 enum source {
@@ -19,6 +20,7 @@ struct look_ahead {
     uint32_t warm_reads;
     uint64_t hits;   /* pages that were prefetched, and then read */
     uint64_t misses; /* pages that were not, and that SQLite waited for */
+    struct trail trail;
     struct sightings sightings;
 };
 

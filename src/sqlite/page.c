@@ -1,26 +1,6 @@
 #include "sqlite/page.h"
 
-#define INDEX_INTERIOR 2U
-#define TABLE_INTERIOR 5U
-#define INDEX_LEAF 10U
-#define TABLE_LEAF 13U
-
-#define CELL_COUNT_AT 3U
-#define LAST_CHILD_AT 8U
-#define LEAF_HEADER_SIZE 8U
-#define INTERIOR_HEADER_SIZE 12U
-#define LINK_SIZE 4U
-#define MAX_VARINT_SIZE 9U
-#define MAX_PAYLOAD 0x7fffffffU
-
-/*@ requires \valid_read(bytes + (0 .. 1));
-    assigns \nothing;
-    ensures big_endian: \result == bytes[0] * 0x100 + bytes[1] && \result <= 0xffff;
-*/
-static uint32_t two_bytes(const uint8_t *bytes)
-{
-    return bytes[0] * 0x100U + bytes[1];
-}
+#include "sqlite/cell.h"
 
 uint32_t page_link(const uint8_t *bytes)
 {
@@ -49,6 +29,11 @@ enum page_kind page_kind(const uint8_t *page)
     return type == TABLE_INTERIOR || type == INDEX_INTERIOR ? PAGE_INTERIOR : PAGE_OTHER;
 }
 
+bool page_is_index(const uint8_t *page)
+{
+    return page[0] == INDEX_LEAF || page[0] == INDEX_INTERIOR;
+}
+
 uint32_t page_children(const uint8_t *page, struct geometry geometry, uint32_t *children,
                        uint32_t capacity)
 {
@@ -70,55 +55,6 @@ uint32_t page_children(const uint8_t *page, struct geometry geometry, uint32_t *
     }
     children[cells] = page_link(page + LAST_CHILD_AT);
     return cells + 1;
-}
-
-struct varint {
-    uint32_t value; /* MAX_PAYLOAD stands for anything larger too */
-    uint32_t end;
-};
-
-/* One that runs off the page ends there. */
-/*@ requires at <= usable <= MAX_PAGE_SIZE;
-    requires \valid_read(page + (0 .. usable - 1));
-    assigns \nothing;
-    ensures on_the_page: \result.end <= usable;
-    ensures a_payload: \result.value <= MAX_PAYLOAD;
-*/
-static struct varint varint_at(const uint8_t *page, uint32_t usable, uint32_t at)
-{
-    uint32_t value = 0;
-    uint32_t end = at;
-    /*@ loop invariant at <= end <= usable && value <= MAX_PAYLOAD;
-        loop assigns end, value;
-        loop variant usable - end;
-    */
-    while (end < usable && end - at < MAX_VARINT_SIZE) {
-        uint32_t byte = page[end];
-        uint32_t digit = byte < 0x80 ? byte : byte - 0x80;
-        value = value > MAX_PAYLOAD / 0x80 ? MAX_PAYLOAD : value * 0x80 + digit;
-        end++;
-        if (byte < 0x80) {
-            break;
-        }
-    }
-    const struct varint found = {value, end};
-    return found;
-}
-
-/* How much of a payload stays in its cell. */
-/*@ requires MIN_USABLE_SIZE <= usable <= MAX_PAGE_SIZE;
-    assigns \nothing;
-    ensures a_part: \result <= payload && \result <= MAX_PAGE_SIZE;
-*/
-static uint32_t local_size(uint32_t payload, uint32_t usable, uint8_t type)
-{
-    uint32_t most = type == TABLE_LEAF ? usable - 35 : (usable - 12) * 64 / 255 - 23;
-    if (payload <= most) {
-        return payload;
-    }
-    uint32_t least = (usable - 12) * 32 / 255 - 23;
-    uint32_t filling = least + (payload - least) % (usable - LINK_SIZE);
-    return filling <= most ? filling : least;
 }
 
 /* The chain of the leaf's cell at `at`. Its head is 0 if it has none. */

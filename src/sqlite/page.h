@@ -6,6 +6,7 @@
 #ifndef WAITREF_SQLITE_PAGE_H
 #define WAITREF_SQLITE_PAGE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define FILE_HEADER_SIZE 100U
@@ -50,6 +51,13 @@ struct geometry page_geometry(const uint8_t *header);
     ensures a_kind: \result == PAGE_OTHER || \result == PAGE_INTERIOR || \result == PAGE_LEAF;
 */
 enum page_kind page_kind(const uint8_t *page);
+
+/* The pages of a table WITHOUT ROWID are an index's too. */
+/*@ requires \valid_read(page);
+    assigns \nothing;
+    ensures by_type: \result != 0 <==> page[0] == 2 || page[0] == 10;
+*/
+bool page_is_index(const uint8_t *page);
 
 /* A page number as it is stored. An overflow page starts with its successor's, or 0. */
 /*@ requires \valid_read(bytes + (0 .. 3));

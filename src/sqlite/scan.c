@@ -29,87 +29,6 @@ void scans_end(struct scans *scans)
     }
 }
 
-static bool is_child(const struct node *node, int32_t index)
-{
-    return index >= 0 && index < node->count;
-}
-
-static int32_t first_child(const struct node *node, int32_t direction)
-{
-    return direction > 0 ? 0 : node->count - 1;
-}
-
-/* Adds a level to the top of the path. The longer the scan has been, the more that is worth. */
-static bool climb(struct tree *tree, struct scan *scan)
-{
-    uint32_t tries = 4 + scan->asked / 8;
-    int32_t index;
-    if (scan->levels == MAX_LEVELS) {
-        return false;
-    }
-    const struct node *node = tree_parent(tree, scan->path[scan->levels - 1].page, &tries, &index);
-    if (node) {
-        scan->path[scan->levels++] = (struct level){.page = node->page, .index = index};
-    }
-    return node;
-}
-
-/* So that the walk finds interior pages ready when it gets to them. */
-static void ask_for_siblings(struct store *store, const struct scan *scan, struct level *level,
-                             const struct node *node, int32_t wanted)
-{
-    while (level->asked_beyond < wanted) {
-        int32_t index = level->index + scan->direction * (level->asked_beyond + 1);
-        if (!is_child(node, index)) {
-            return;
-        }
-        store_ask(store, node->children[index]);
-        level->asked_beyond++;
-    }
-}
-
-/* Moves the path on by one leaf, and returns it, or 0. */
-static uint32_t next_leaf(struct tree *tree, struct scan *scan)
-{
-    uint32_t height = 0;
-    const struct node *node = tree_node(tree, scan->path[0].page);
-    int32_t parents_in_window = node ? (int32_t)scan->pace.window / node->count : 0;
-    while (node && !is_child(node, scan->path[height].index + scan->direction)) {
-        if (++height == scan->levels && !climb(tree, scan)) {
-            return 0;
-        }
-        node = tree_node(tree, scan->path[height].page);
-    }
-    struct level *level = &scan->path[height];
-    level->index += scan->direction;
-    level->asked_beyond -= level->asked_beyond > 0;
-    for (; node && height > 0; height--) {
-        ask_for_siblings(tree->store, scan, level, node, height == 1 ? parents_in_window + 1 : 1);
-        uint32_t page = node->children[level->index];
-        node = tree_node(tree, page);
-        level--;
-        *level = (struct level){page, node ? first_child(node, scan->direction) : 0, 0};
-    }
-    return node ? node->children[level->index] : 0;
-}
-
-/* As if every node were as full as the one on the path at its level. */
-static uint64_t leaves_to_come(struct tree *tree, struct scan *scan)
-{
-    uint64_t leaves = 0;
-    uint64_t under_a_child = 1;
-    for (uint32_t height = 0; height < scan->levels || climb(tree, scan); height++) {
-        const struct node *node = tree_node(tree, scan->path[height].page);
-        if (!node || under_a_child > UINT32_MAX) {
-            break;
-        }
-        int32_t last = first_child(node, -scan->direction);
-        leaves += under_a_child * (uint64_t)abs(last - scan->path[height].index);
-        under_a_child *= (uint64_t)node->count;
-    }
-    return leaves;
-}
-
 static void refill(struct scans *scans, struct scan *scan)
 {
     struct store *store = scans->tree->store;
@@ -118,13 +37,14 @@ static void refill(struct scans *scans, struct scan *scan)
         return;
     }
     while (!scan->at_end && scan->asked - scan->taken < scan->pace.window) {
-        uint32_t leaf = next_leaf(scans->tree, scan);
+        uint32_t leaf = walk_on(&scan->walk, scans->tree, scan->pace.window).leaf;
         if (leaf == 0) {
             scan->at_end = true;
         } else if (pace_ask(&scan->pace, store, leaf)) {
             scan->leaves[scan->asked++ % MAX_WINDOW] = leaf;
             if (read_around_step(&scan->around, store, leaf)) {
-                read_around_consider(&scan->around, store, leaves_to_come(scans->tree, scan));
+                read_around_consider(&scan->around, store,
+                                     walk_leaves_to_come(&scan->walk, scans->tree));
             }
         } else {
             scan->pace.window = 0;
@@ -173,32 +93,32 @@ static bool kernel_reads_ahead(const struct store *store, const struct node *nod
     return direction > 0 && 8 * adjacent >= 7 * (last - first) && store_trusts_kernel(store);
 }
 
-static void begin(struct scans *scans, struct scan *scan, const struct node *node, int32_t index,
-                  int32_t direction, uint32_t window)
+static void begin(struct scans *scans, struct scan *scan, const struct node *node, struct walk walk,
+                  uint32_t window)
 {
     struct store *store = scans->tree->store;
-    if (kernel_reads_ahead(store, node, index, direction)) {
+    if (kernel_reads_ahead(store, node, walk.path[0].index, walk.direction)) {
         return;
     }
-    scan->direction = direction;
+    scan->direction = walk.direction;
     scan->at_end = false;
-    scan->leaf = node->children[index];
+    scan->leaf = node->children[walk.path[0].index];
     scan->taken = scan->asked = scan->opened = 0;
     scan->pace = pace_start(store, window);
-    scan->path[0] = (struct level){.page = node->page, .index = index};
-    scan->levels = 1;
+    scan->walk = walk;
     scan->around = (struct read_around){0};
     refill(scans, scan);
 }
 
 /* A scan that could not find the next parent goes on when SQLite has found it. */
-static bool resume(struct scans *scans, const struct node *node, int32_t index)
+static bool resume(struct scans *scans, const struct node *node, int32_t index, bool is_index)
 {
     for (uint32_t i = 0; scans->all && i < MAX_SCANS; i++) {
         struct scan *scan = &scans->all[i];
         if (scan->direction && scan->at_end && scan->taken == scan->asked &&
             scan->pace.window > FIRST_WINDOW && index == first_child(node, scan->direction)) {
-            begin(scans, scan, node, index, scan->direction, scan->pace.window / 2 + 1);
+            begin(scans, scan, node, walk_from(node, index, scan->direction, is_index),
+                  scan->pace.window / 2 + 1);
             return true;
         }
     }
@@ -230,20 +150,21 @@ static void extend_run(struct run *run, int32_t index, uint32_t warm_reads)
     *run = (struct run){index, direction, length, warm_reads};
 }
 
-void scans_detect(struct scans *scans, uint32_t leaf, uint32_t warm_reads)
+void scans_detect(struct scans *scans, uint32_t leaf, bool is_index, uint32_t warm_reads)
 {
     scans->credit = smaller(scans->credit + 1, MAX_CREDIT);
     uint32_t tries = scans->credit / WAITS_PER_TRY;
     int32_t index;
-    struct node *node = tree_parent(scans->tree, leaf, &tries, &index);
+    struct node *node = tree_parent(scans->tree, leaf, is_index, &tries, &index);
     scans->credit = tries * WAITS_PER_TRY + scans->credit % WAITS_PER_TRY;
-    if (!node || resume(scans, node, index)) {
+    if (!node || resume(scans, node, index, is_index)) {
         return;
     }
     extend_run(&node->run, index, warm_reads);
     struct scan *scan = node->run.length >= RUN_TO_START ? least_used(scans) : NULL;
     if (scan) {
         node->run.length = 0;
-        begin(scans, scan, node, index, node->run.direction, FIRST_WINDOW);
+        begin(scans, scan, node, walk_from(node, index, node->run.direction, is_index),
+              FIRST_WINDOW);
     }
 }

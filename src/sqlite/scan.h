@@ -4,16 +4,9 @@
 
 #include "sqlite/pace.h"
 #include "sqlite/read_around.h"
-#include "sqlite/tree.h"
+#include "sqlite/walk.h"
 
 #define MAX_SCANS 4U
-#define MAX_LEVELS 12U
-
-struct level {
-    uint32_t page;
-    int32_t index;
-    int32_t asked_beyond; /* children after that one which have been asked for */
-};
 
 struct scan {
     int32_t direction; /* 1, -1, or 0 if this is no scan */
@@ -22,12 +15,11 @@ struct scan {
     uint32_t taken;    /* leaves that SQLite has read or passed over */
     uint32_t asked;
     uint32_t opened; /* by scan_open_next */
-    uint32_t levels;
     uint64_t last_used;
     struct pace pace;
     struct read_around around;
-    struct level path[MAX_LEVELS]; /* to the last leaf asked for, from its parent upwards */
-    uint32_t leaves[MAX_WINDOW];   /* a ring, from `taken` to `asked` */
+    struct walk walk;            /* at the last leaf asked for */
+    uint32_t leaves[MAX_WINDOW]; /* a ring, from `taken` to `asked` */
 };
 
 struct scans {
@@ -47,7 +39,7 @@ bool scans_advance(struct scans *scans, uint32_t leaf, uint32_t reach);
 
 /* SQLite has waited for `leaf`, which no scan expected. `warm_reads` counts those that did not
  * wait. */
-void scans_detect(struct scans *scans, uint32_t leaf, uint32_t warm_reads);
+void scans_detect(struct scans *scans, uint32_t leaf, bool is_index, uint32_t warm_reads);
 
 /* The leaves that are asked for, one a call, from the one after scan->leaf; then 0. */
 uint32_t scan_open_next(struct scan *scan);

@@ -130,37 +130,44 @@ void store_disable(struct store *store, const char *why)
     store->settings.prefetch = PREFETCH_OFF;
 }
 
-static bool copy_from_block(wr_backend *backend, uint8_t *bytes, uint32_t amount, uint64_t offset)
+/* Anything but the first leaves the bytes as junk. */
+enum copy {
+    COPIED,
+    NOT_IN_POOL,
+    IN_FLIGHT
+};
+
+static enum copy copy_from_block(wr_backend *backend, uint8_t *bytes, uint32_t amount,
+                                 uint64_t offset, bool may_wait)
 {
     uint32_t start = offset % STORE_BLOCK_SIZE;
+    enum copy outcome = NOT_IN_POOL;
     wr_buffer buffer;
     if (wr_pin_if_present(backend, 0, offset / STORE_BLOCK_SIZE, &buffer) != WR_OK) {
-        return false;
+        return outcome;
     }
-    bool whole = wr_wait_buffer(backend, buffer) == WR_OK &&
-                 wr_buffer_length(backend, buffer) >= start + amount;
-    if (whole) {
+    if (!may_wait && !wr_buffer_is_valid(backend, buffer)) {
+        outcome = IN_FLIGHT;
+    } else if (wr_wait_buffer(backend, buffer) == WR_OK &&
+               wr_buffer_length(backend, buffer) >= start + amount) {
         memcpy(bytes, (const uint8_t *)wr_buffer_page(backend, buffer) + start, amount);
+        outcome = COPIED;
     }
     wr_unpin_buffer(backend, buffer);
-    return whole;
+    return outcome;
 }
 
-static bool copy_from_pool(struct store *store, void *bytes, uint32_t amount, uint64_t offset)
+static enum copy copy_from_pool(struct store *store, void *bytes, uint32_t amount, uint64_t offset,
+                                bool may_wait)
 {
     wr_backend *backend = store->in_use && !store->advises ? backend_of(store) : NULL;
-    if (!backend) {
-        return false;
-    }
-    for (uint32_t done = 0; done < amount;) {
+    enum copy outcome = backend ? COPIED : NOT_IN_POOL;
+    for (uint32_t done = 0, part; outcome == COPIED && done < amount; done += part) {
         uint32_t room = STORE_BLOCK_SIZE - (offset + done) % STORE_BLOCK_SIZE;
-        uint32_t part = amount - done < room ? amount - done : room;
-        if (!copy_from_block(backend, (uint8_t *)bytes + done, part, offset + done)) {
-            return false;
-        }
-        done += part;
+        part = amount - done < room ? amount - done : room;
+        outcome = copy_from_block(backend, (uint8_t *)bytes + done, part, offset + done, may_wait);
     }
-    return true;
+    return outcome;
 }
 
 /* A pool that could not forget must not be used again. */
@@ -193,7 +200,7 @@ void store_forget(struct store *store, uint32_t amount, uint64_t offset)
 
 bool store_read(struct store *store, void *bytes, uint32_t amount, uint64_t offset)
 {
-    if (!copy_from_pool(store, bytes, amount, offset)) {
+    if (copy_from_pool(store, bytes, amount, offset, true) != COPIED) {
         return false;
     }
     /* SQLite caches it now. Kept as recently used, it would push out pages that are yet to be read.
@@ -275,8 +282,27 @@ bool store_load(struct store *store, uint32_t page, uint8_t *bytes)
     uint32_t size = store->geometry.page_size;
     uint64_t offset = offset_of(store, page);
     store_submit(store);
-    return copy_from_pool(store, bytes, size, offset) ||
+    return copy_from_pool(store, bytes, size, offset, true) == COPIED ||
            pread(store->kernel.fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+void store_collect(struct store *store)
+{
+    if (store->in_use && backend_of(store)) {
+        wr_reap(backend_of(store));
+    }
+}
+
+bool store_load_now(struct store *store, uint32_t page, uint8_t *bytes)
+{
+    uint32_t size = store->geometry.page_size;
+    uint64_t offset = offset_of(store, page);
+    enum copy outcome = copy_from_pool(store, bytes, size, offset, false);
+    if (outcome != NOT_IN_POOL) {
+        return outcome == COPIED;
+    }
+    return kernel_cache_read(&store->kernel, bytes, size, offset) ||
+           (store->kernel.must_time && store_load(store, page, bytes));
 }
 
 bool store_kernel_holds(struct store *store, uint32_t page)

@@ -69,6 +69,12 @@ void store_submit(struct store *store);
 /* Reads a page for its hints, from wherever it is. */
 bool store_load(struct store *store, uint32_t page, uint8_t *bytes);
 
+/* Completes the pool's reads that have ended, so that store_load_now finds them. */
+void store_collect(struct store *store);
+
+/* Like store_load, but false if that would wait. Asking starts the read of a cold page. */
+bool store_load_now(struct store *store, uint32_t page, uint8_t *bytes);
+
 bool store_kernel_holds(struct store *store, uint32_t page);
 
 /* Has the kernel start reading these bytes into its own cache. */

@@ -90,7 +90,8 @@ static bool has_child(const struct node *node, uint32_t child, int32_t *index)
     return found;
 }
 
-struct node *tree_parent(struct tree *tree, uint32_t child, uint32_t *tries, int32_t *index)
+struct node *tree_parent(struct tree *tree, uint32_t child, bool is_index, uint32_t *tries,
+                         int32_t *index)
 {
     for (struct node *node = tree->nodes; node < tree->nodes + TREE_NODES; node++) {
         if (has_child(node, child, index)) {
@@ -98,10 +99,11 @@ struct node *tree_parent(struct tree *tree, uint32_t child, uint32_t *tries, int
         }
     }
     struct sightings *sightings = tree->sightings;
-    uint32_t known = sightings->count < TREE_SIGHTINGS ? sightings->count : TREE_SIGHTINGS;
+    uint32_t count = sightings->count[is_index];
+    uint32_t known = count < TREE_SIGHTINGS ? count : TREE_SIGHTINGS;
     for (uint32_t looked = 0; looked < known && *tries > 0; looked++) {
-        uint32_t age = sightings->recalled++ % known;
-        uint32_t page = sightings->pages[(sightings->count - 1 - age) % TREE_SIGHTINGS];
+        uint32_t age = sightings->recalled[is_index]++ % known;
+        uint32_t page = sightings->pages[is_index][(count - 1 - age) % TREE_SIGHTINGS];
         if (decoded(tree, page)) {
             if (looked >= TREE_NODES) {
                 break; /* a few pages, sighted over and over */

@@ -10,11 +10,17 @@
 #define TREE_NODES 16U
 #define TREE_SIGHTINGS 512U
 
-/* The interior pages last read or written. Noting one is all that a warm read pays. */
+#define SIGHTING_BITS 4096U
+
+/*
+ * The interior pages last read or written. An index's are kept apart, or the lookups behind its
+ * scan would push them out. Noting one is nearly all that a warm read pays.
+ */
 struct sightings {
-    uint32_t count;
-    uint32_t recalled; /* how many have been searched since the last was noted */
-    uint32_t pages[TREE_SIGHTINGS];
+    uint32_t count[2];
+    uint32_t recalled[2];              /* how many have been searched since the last was noted */
+    uint64_t ever[SIGHTING_BITS / 64]; /* a bit for each page number, modulo their count */
+    uint32_t pages[2][TREE_SIGHTINGS];
 };
 
 /* The latest children of one node that were read in order. */
@@ -42,10 +48,17 @@ struct tree {
     struct node nodes[TREE_NODES];
 };
 
-static inline void sightings_note(struct sightings *sightings, uint32_t page)
+static inline void sightings_note(struct sightings *sightings, uint32_t page, bool is_index)
 {
-    sightings->pages[sightings->count++ % TREE_SIGHTINGS] = page;
-    sightings->recalled = 0;
+    sightings->pages[is_index][sightings->count[is_index]++ % TREE_SIGHTINGS] = page;
+    sightings->recalled[is_index] = 0;
+    sightings->ever[page % SIGHTING_BITS / 64] |= UINT64_C(1) << page % 64;
+}
+
+/* False only if this connection has never met the page as an interior one. */
+static inline bool sightings_may_have(const struct sightings *sightings, uint32_t page)
+{
+    return sightings->ever[page % SIGHTING_BITS / 64] >> page % 64 & 1;
 }
 
 /* `memory` has tree_memory_size bytes, aligned for a uint32_t. */
@@ -65,6 +78,7 @@ void tree_forget(struct tree *tree, uint32_t page);
  * *tries pages that were sighted, newest first and going on from the last search, and counts them
  * off.
  */
-struct node *tree_parent(struct tree *tree, uint32_t child, uint32_t *tries, int32_t *index);
+struct node *tree_parent(struct tree *tree, uint32_t child, bool is_index, uint32_t *tries,
+                         int32_t *index);
 
 #endif

@@ -1,0 +1,59 @@
+#include "sqlite/marks.h"
+
+#include <string.h>
+
+#define LOADS_FOR_A_READ 2048U
+
+bool marks_note_read(struct marks *marks, uint32_t page)
+{
+    marks->loads_left = LOADS_FOR_A_READ;
+    marks->read_count += !marks_was_read(marks, page);
+    /* In a large file a full set would say that every page has been read. */
+    if (marks->read_count > READ_BITS / 4) {
+        memset(marks->read, 0, sizeof marks->read);
+        marks->read_count = 1;
+    }
+    marks->read[page % READ_BITS / 64] |= UINT64_C(1) << page % 64;
+    if (!marks->has_asked || !marks_is_asked(marks, page)) {
+        return false;
+    }
+    marks->asked[page % ASKED_SLOTS] = 0;
+    return true;
+}
+
+bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page)
+{
+    if (!pace_ask(pace, marks->tree->store, page)) {
+        return false;
+    }
+    marks->asked[page % ASKED_SLOTS] = page;
+    marks->has_asked = true;
+    return true;
+}
+
+void marks_forget_asked(struct marks *marks)
+{
+    if (marks->has_asked) {
+        memset(marks->asked, 0, sizeof marks->asked);
+        marks->has_asked = false;
+    }
+}
+
+bool marks_load(struct marks *marks, uint32_t page, uint8_t *bytes)
+{
+    bool is_marked = marks_was_read(marks, page) || marks_is_asked(marks, page) ||
+                     sightings_may_have(marks->tree->sightings, page);
+    if (page == 0 || !is_marked || marks->loads_left == 0) {
+        return false;
+    }
+    marks->loads_left--;
+    return store_load_now(marks->tree->store, page, bytes);
+}
+
+void marks_complete(struct marks *marks, struct entry *entry)
+{
+    struct tree *tree = marks->tree;
+    while (marks_load(marks, entry->next, tree->scratch)) {
+        *entry = entry_continued(*entry, tree->scratch, tree->store->geometry);
+    }
+}

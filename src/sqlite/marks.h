@@ -1,0 +1,50 @@
+/*
+ * Which pages SQLite has read, and which have been asked for on behalf of its index scans. Only
+ * those may be loaded for hints: even a look at any other would start a read that nobody may want.
+ */
+#ifndef WAITREF_SQLITE_MARKS_H
+#define WAITREF_SQLITE_MARKS_H
+
+#include "sqlite/pace.h"
+#include "sqlite/rowid.h"
+#include "sqlite/tree.h"
+
+/* Each is indexed by the page's number, modulo its size. */
+#define READ_BITS (1U << 18)
+#define ASKED_SLOTS 4096U
+
+/* Zero it, and set the tree. */
+struct marks {
+    struct tree *tree;
+    uint32_t loads_left; /* for this read of SQLite's, since damaged pages can form cycles */
+    uint32_t read_count;
+    bool has_asked;
+    uint64_t read[READ_BITS / 64];
+    uint32_t asked[ASKED_SLOTS]; /* and not yet read */
+};
+
+static inline bool marks_was_read(const struct marks *marks, uint32_t page)
+{
+    return marks->read[page % READ_BITS / 64] >> page % 64 & 1;
+}
+
+static inline bool marks_is_asked(const struct marks *marks, uint32_t page)
+{
+    return marks->asked[page % ASKED_SLOTS] == page;
+}
+
+/* Returns whether the page had been asked for. */
+bool marks_note_read(struct marks *marks, uint32_t page);
+
+/* As pace_ask. */
+bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page);
+
+void marks_forget_asked(struct marks *marks);
+
+/* Loads a page that has been read or asked for, unless that would wait. */
+bool marks_load(struct marks *marks, uint32_t page, uint8_t *bytes);
+
+/* Follows an entry's overflow pages for as long as marks_load has them. */
+void marks_complete(struct marks *marks, struct entry *entry);
+
+#endif
