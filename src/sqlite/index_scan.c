@@ -6,26 +6,26 @@
 /* How many unread leaves a visit may pass over, and still be this scan's. */
 #define REACH 8U
 
-static struct store *store_of(const struct marks *marks)
+static struct store *store_of(const struct index_scan *scan)
 {
-    return marks->tree->store;
+    return scan->marks->tree->store;
 }
 
 /* Leaves take half of the pace's limit, and the pages that lead to later ones the other half. */
-static uint32_t widest_window(const struct marks *marks)
+static uint32_t widest_window(const struct index_scan *scan)
 {
-    return (pace_limit(store_of(marks)) + 1) / 2;
+    return (pace_limit(store_of(scan)) + 1) / 2;
 }
 
 /* NULL if it cannot be listed yet. Those before it have been. */
-static struct row *row_at(struct index_scan *scan, struct marks *marks, uint32_t distance)
+static struct row *row_at(struct index_scan *scan, uint32_t distance)
 {
     struct row *row = &scan->rows[(scan->taken + distance) % COMING_ROWS];
     struct entry entry;
     if (distance < scan->listed - scan->taken) {
         return row;
     }
-    if (distance == COMING_ROWS || !entries_next(&scan->entries, marks, &entry)) {
+    if (distance == COMING_ROWS || !entries_next(&scan->entries, scan->marks, &entry)) {
         return NULL;
     }
     *row = (struct row){entry, scan->table.root, (uint8_t)scan->table.depth, 0, false, false};
@@ -34,16 +34,16 @@ static struct row *row_at(struct index_scan *scan, struct marks *marks, uint32_t
 }
 
 /* Goes as far as the pages at hand allow. Returns the one that it lacks, or else 0. */
-static uint32_t approach_leaf(struct row *row, struct marks *marks)
+static uint32_t approach_leaf(struct index_scan *scan, struct row *row)
 {
-    uint8_t *bytes = marks->tree->scratch;
-    marks_complete(marks, &row->entry);
+    const uint8_t *bytes;
+    marks_complete(scan->marks, &row->entry);
     if (!row->entry.is_known) {
         row->page = row->entry.next != 0 ? row->page : 0;
         return row->entry.next;
     }
-    while (row->depth > 0 && marks_load(marks, row->page, bytes)) {
-        row->page = table_branch(bytes, store_of(marks)->geometry, 0, row->entry.rowid).child;
+    while (row->depth > 0 && (bytes = shelf_page(scan->shelf, scan->marks, row->page))) {
+        row->page = table_branch(bytes, store_of(scan)->geometry, 0, row->entry.rowid).child;
         row->depth--;
     }
     return row->depth > 0 ? row->page : 0;
@@ -55,50 +55,50 @@ static bool has_found_leaf(const struct row *row)
 }
 
 /* SQLite passes over a leaf that it has cached, and asking for that one has cost no disk read. */
-static bool is_waste_if_passed(const struct row *row, const struct marks *marks)
+static bool is_waste_if_passed(const struct index_scan *scan, const struct row *row)
 {
-    return !has_found_leaf(row) || !marks_was_read(marks, row->page);
+    return !has_found_leaf(row) || !marks_was_read(scan->marks, row->page);
 }
 
 /* False if the kernel turns out to have the pages already. */
-static bool ask_for_row(struct index_scan *scan, struct marks *marks, struct row *row, bool is_near)
+static bool ask_for_row(struct index_scan *scan, struct row *row, bool is_near)
 {
-    uint32_t lacking = approach_leaf(row, marks);
+    uint32_t lacking = approach_leaf(scan, row);
     uint32_t page = lacking != 0 ? lacking : row->page;
-    bool is_needed = page != 0 && !marks_is_asked(marks, page);
+    bool is_needed = page != 0 && !marks_is_asked(scan->marks, page);
     if (lacking == 0 && is_needed && !is_near) {
         return true;
     }
     row->is_done = lacking == 0;
     row->has_asked = row->is_done && is_needed;
     row->cost += is_needed && row->cost < UINT8_MAX;
-    return !is_needed || marks_ask(marks, &scan->pace, page);
+    return !is_needed || marks_ask(scan->marks, &scan->pace, page);
 }
 
 /* Rows that share a leaf count as one. */
-static bool refill(struct index_scan *scan, struct marks *marks)
+static bool refill(struct index_scan *scan)
 {
     uint32_t window = scan->pace.window;
-    uint32_t limit = pace_limit(store_of(marks));
+    uint32_t limit = pace_limit(store_of(scan));
     uint32_t last_leaf = 0;
     struct row *row;
-    store_collect(store_of(marks));
+    store_collect(store_of(scan));
     for (uint32_t distance = 0, leaves = 0, pages = 0;
-         leaves < 2 * window && pages < limit && (row = row_at(scan, marks, distance));
+         leaves < 2 * window && pages < limit && (row = row_at(scan, distance));
          distance++) {
-        if (!row->is_done && !ask_for_row(scan, marks, row, leaves < window)) {
+        if (!row->is_done && !ask_for_row(scan, row, leaves < window)) {
             return false;
         }
         leaves += !has_found_leaf(row) || row->page != last_leaf;
         last_leaf = row->page;
         pages += row->cost;
     }
-    return entries_ask(&scan->entries, marks, &scan->pace, window);
+    return entries_ask(&scan->entries, scan->marks, &scan->pace, window);
 }
 
-static void adjust(struct index_scan *scan, struct marks *marks, uint32_t gained, uint32_t lost)
+static void adjust(struct index_scan *scan, uint32_t gained, uint32_t lost)
 {
-    uint32_t widest = widest_window(marks);
+    uint32_t widest = widest_window(scan);
     uint32_t evidence = smaller(scan->evidence + gained, ROWS_TO_CONVINCE + widest);
     scan->evidence = evidence - smaller(lost, evidence);
     scan->pace.window = 0;
@@ -107,20 +107,20 @@ static void adjust(struct index_scan *scan, struct marks *marks, uint32_t gained
     }
     if (scan->pace.window > 0 && ++scan->unrefilled > scan->pace.window / 8) {
         scan->unrefilled = 0;
-        scan->table.root = refill(scan, marks) ? scan->table.root : 0;
+        scan->table.root = refill(scan) ? scan->table.root : 0;
     }
 }
 
-void index_scan_start(struct index_scan *scan, struct marks *marks, struct table table,
+void index_scan_start(struct index_scan *scan, struct table table,
                       const struct streak *streak, uint32_t evidence)
 {
     scan->table = table;
     scan->evidence = scan->strangers = scan->taken = scan->listed = 0;
     scan->unrefilled = MAX_WINDOW;
-    scan->pace = pace_start(store_of(marks), 0);
-    entries_start(&scan->entries, marks->tree, streak->leaf, scan->leaf, streak->cell,
+    scan->pace = pace_start(store_of(scan), 0);
+    entries_start(&scan->entries, scan->marks->tree, streak->leaf, scan->leaf, streak->cell,
                   streak->direction);
-    adjust(scan, marks, evidence, 0);
+    adjust(scan, evidence, 0);
 }
 
 static bool is_visited(const struct row *row, struct visit visit)
@@ -132,28 +132,28 @@ static bool is_visited(const struct row *row, struct visit visit)
     return row->entry.is_known && visit.span.first <= rowid && rowid <= visit.span.last;
 }
 
-uint32_t index_scan_distance(struct index_scan *scan, struct marks *marks, struct visit visit)
+uint32_t index_scan_distance(struct index_scan *scan, struct visit visit)
 {
     struct row *row;
     for (uint32_t distance = 0, wasted = 0;
-         wasted <= REACH && (row = row_at(scan, marks, distance)); distance++) {
-        approach_leaf(row, marks);
+         wasted <= REACH && (row = row_at(scan, distance)); distance++) {
+        approach_leaf(scan, row);
         if (is_visited(row, visit)) {
             return distance;
         }
-        wasted += is_waste_if_passed(row, marks);
+        wasted += is_waste_if_passed(scan, row);
     }
     return NOT_COMING;
 }
 
-bool index_scan_advance(struct index_scan *scan, struct marks *marks, uint32_t distance, bool cold)
+bool index_scan_advance(struct index_scan *scan, uint32_t distance, bool cold)
 {
     uint32_t wasted = 0;
     for (; distance > 0; distance--) {
-        wasted += is_waste_if_passed(&scan->rows[scan->taken++ % COMING_ROWS], marks);
+        wasted += is_waste_if_passed(scan, &scan->rows[scan->taken++ % COMING_ROWS]);
     }
     bool was_asked = scan->rows[scan->taken++ % COMING_ROWS].has_asked;
     scan->strangers = 0;
-    adjust(scan, marks, cold || was_asked, wasted * ROWS_PER_WASTED);
+    adjust(scan, cold || was_asked, wasted * ROWS_PER_WASTED);
     return was_asked;
 }

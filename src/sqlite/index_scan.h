@@ -8,6 +8,7 @@
 #define WAITREF_SQLITE_INDEX_SCAN_H
 
 #include "sqlite/entries.h"
+#include "sqlite/shelf.h"
 #include "sqlite/tables.h"
 #include "sqlite/trail.h"
 
@@ -24,6 +25,8 @@ struct row {
 };
 
 struct index_scan {
+    struct marks *marks;
+    struct shelf *shelf;
     struct table table; /* whose root is 0 once the scan has ended */
     uint32_t evidence;  /* rises with each row that is read, and falls with each that is not */
     uint32_t unrefilled;
@@ -35,15 +38,15 @@ struct index_scan {
     uint8_t leaf[]; /* one page */
 };
 
-/* `scan->leaf` has the streak's leaf. */
-void index_scan_start(struct index_scan *scan, struct marks *marks, struct table table,
+/* The caller has set the marks and the shelf, and put the streak's leaf in `scan->leaf`. */
+void index_scan_start(struct index_scan *scan, struct table table,
                       const struct streak *streak, uint32_t evidence);
 
 /* How many rows come before the one that this visit is for; or NOT_COMING. */
-uint32_t index_scan_distance(struct index_scan *scan, struct marks *marks, struct visit visit);
+uint32_t index_scan_distance(struct index_scan *scan, struct visit visit);
 
 /* SQLite has got to the row at that distance. Returns whether its leaf had been asked for. */
-bool index_scan_advance(struct index_scan *scan, struct marks *marks, uint32_t distance, bool cold);
+bool index_scan_advance(struct index_scan *scan, uint32_t distance, bool cold);
 
 /* Whether SQLite has read all that it could foresee. */
 static inline bool index_scan_is_spent(const struct index_scan *scan)

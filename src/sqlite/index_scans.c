@@ -13,6 +13,7 @@ struct index_scans {
     struct tables tables;
     struct index_scan *all[MAX_INDEX_SCANS]; /* each NULL until it is needed */
     struct marks marks;
+    struct shelf shelf;
     uint8_t spare[]; /* one page */
 };
 
@@ -28,9 +29,13 @@ struct index_scans *index_scans_make(struct tree *tree, struct trail *trail)
 
 void index_scans_free(struct index_scans *scans)
 {
-    for (uint32_t i = 0; scans && i < MAX_INDEX_SCANS; i++) {
+    if (!scans) {
+        return;
+    }
+    for (uint32_t i = 0; i < MAX_INDEX_SCANS; i++) {
         free(scans->all[i]);
     }
+    free(scans->shelf.copies);
     free(scans);
 }
 
@@ -45,6 +50,7 @@ void index_scans_end(struct index_scans *scans)
         scans->all[i]->table.root = 0;
     }
     marks_forget_asked(&scans->marks);
+    shelf_empty(&scans->shelf);
 }
 
 bool index_scans_note(struct index_scans *scans, uint32_t page)
@@ -92,8 +98,10 @@ static void begin(struct index_scans *scans, const struct streak *streak)
         return;
     }
     (*place)->table.root = 0;
+    (*place)->marks = &scans->marks;
+    (*place)->shelf = &scans->shelf;
     if (store_load(tree->store, streak->leaf, (*place)->leaf)) {
-        index_scan_start(*place, &scans->marks, table, streak, streak->rows + earned);
+        index_scan_start(*place, table, streak, streak->rows + earned);
     }
 }
 
@@ -105,14 +113,14 @@ bool index_scans_follow(struct index_scans *scans, uint32_t page, const uint8_t 
     for (uint32_t i = 0; i < MAX_INDEX_SCANS; i++) {
         struct index_scan *scan = scans->all[i];
         if (is_running(scan)) {
-            uint32_t distance = index_scan_distance(scan, &scans->marks, visit);
+            uint32_t distance = index_scan_distance(scan, visit);
             nearest = distance < least ? scan : nearest;
             least = smaller(distance, least);
             scan->strangers++;
         }
     }
     if (nearest) {
-        return index_scan_advance(nearest, &scans->marks, least, cold);
+        return index_scan_advance(nearest, least, cold);
     }
     struct streak streak = trail_visit(scans->trail, &scans->marks, visit, cold, scans->spare);
     if (streak.rows > 0) {
