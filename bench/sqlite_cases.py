@@ -64,7 +64,8 @@ FILTERED = "SELECT v FROM orders WHERE region = 7 AND k % 3 = 0 LIMIT 2000"
 BY_TITLE = "SELECT v FROM notes WHERE title > '5' ORDER BY title LIMIT 2000"
 COVERED = f"SELECT sum(k) FROM orders WHERE {k_range(100_000)}"
 FIRST_ORDERS = "SELECT v FROM orders WHERE k > 1000000000 ORDER BY k LIMIT 10"
-ORDER_LOOKUPS = f"{series(50)} SELECT (SELECT v FROM orders WHERE k = {KEY}) FROM n"
+ORDER_LOOKUPS = f"""{series(50)}
+    SELECT (SELECT v FROM orders WHERE k >= i * 1327217885 % 2147483647 ORDER BY k) FROM n"""
 
 
 def lookups(count: int) -> str:

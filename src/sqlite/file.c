@@ -65,15 +65,11 @@ static int read_from_anywhere(sqlite3_file *base, void *bytes, uint32_t amount, 
         *source = FROM_POOL;
         return SQLITE_OK;
     }
-    if (!always && kernel_cache_skip(&store->kernel)) {
-        *source = FROM_KERNEL_CACHE;
+    if (always || kernel_cache_skip(&store->kernel)) {
+        *source = always ? FROM_DISK : FROM_KERNEL_CACHE;
         return FORWARD(base, xRead, bytes, (int)amount, (sqlite3_int64)offset);
     }
-    if (!always && kernel_cache_read(&store->kernel, bytes, amount, offset)) {
-        *source = FROM_KERNEL_CACHE;
-        return SQLITE_OK;
-    }
-    uint64_t before = kernel_cache_before(&store->kernel);
+    uint64_t before = kernel_cache_before();
     int code = FORWARD(base, xRead, bytes, (int)amount, (sqlite3_int64)offset);
     *source = kernel_cache_missed(&store->kernel, before, amount) ? FROM_DISK : FROM_KERNEL_CACHE;
     return code;

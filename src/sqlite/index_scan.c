@@ -1,6 +1,11 @@
 #include "sqlite/index_scan.h"
 
-#define FIRST_WINDOW 8U
+/* A query that stops soon after the window opens has paid for it in vain, and many stop at 25. */
+#define ROWS_TO_CONVINCE 26U
+#define FIRST_WINDOW 4U
+#define GENTLE_ROWS 12U
+/* Each batch costs a call to the kernel and a signal to the disk. */
+#define BATCHES_IN_WINDOW 4U
 /* The window closes on a query that leaves more than one leaf in this many unread. */
 #define ROWS_PER_WASTED 10U
 /* How many unread leaves a visit may pass over, and still be this scan's. */
@@ -96,29 +101,36 @@ static bool refill(struct index_scan *scan)
     return entries_ask(&scan->entries, scan->marks, &scan->pace, window);
 }
 
+/* It grows by one for each row at first, and then by two. */
+static uint32_t window_for(uint32_t evidence)
+{
+    if (evidence < ROWS_TO_CONVINCE) {
+        return 0;
+    }
+    uint32_t rows = evidence - ROWS_TO_CONVINCE;
+    return FIRST_WINDOW + 2 * rows - smaller(rows, GENTLE_ROWS);
+}
+
 static void adjust(struct index_scan *scan, uint32_t gained, uint32_t lost)
 {
     uint32_t widest = widest_window(scan);
     uint32_t evidence = smaller(scan->evidence + gained, ROWS_TO_CONVINCE + widest);
     scan->evidence = evidence - smaller(lost, evidence);
-    scan->pace.window = 0;
-    if (scan->evidence >= ROWS_TO_CONVINCE) {
-        scan->pace.window = smaller(scan->evidence - ROWS_TO_CONVINCE + FIRST_WINDOW, widest);
-    }
-    if (scan->pace.window > 0 && ++scan->unrefilled > scan->pace.window / 8) {
+    scan->pace.window = smaller(window_for(scan->evidence), widest);
+    if (scan->pace.window > 0 && ++scan->unrefilled > scan->pace.window / BATCHES_IN_WINDOW) {
         scan->unrefilled = 0;
         scan->table.root = refill(scan) ? scan->table.root : 0;
     }
 }
 
-void index_scan_start(struct index_scan *scan, struct table table,
+void index_scan_start(struct index_scan *scan, struct table table, uint32_t leaf,
                       const struct streak *streak, uint32_t evidence)
 {
     scan->table = table;
     scan->evidence = scan->strangers = scan->taken = scan->listed = 0;
     scan->unrefilled = MAX_WINDOW;
     scan->pace = pace_start(store_of(scan), 0);
-    entries_start(&scan->entries, scan->marks->tree, streak->leaf, scan->leaf, streak->cell,
+    entries_start(&scan->entries, scan->marks->tree, leaf, scan->leaf, streak->cell,
                   streak->direction);
     adjust(scan, evidence, 0);
 }

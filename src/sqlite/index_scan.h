@@ -38,8 +38,8 @@ struct index_scan {
     uint8_t leaf[]; /* one page */
 };
 
-/* The caller has set the marks and the shelf, and put the streak's leaf in `scan->leaf`. */
-void index_scan_start(struct index_scan *scan, struct table table,
+/* The caller has set the marks and the shelf, and put the bytes of the streak's `leaf` in `scan->leaf`. */
+void index_scan_start(struct index_scan *scan, struct table table, uint32_t leaf,
                       const struct streak *streak, uint32_t evidence);
 
 /* How many rows come before the one that this visit is for; or NOT_COMING. */

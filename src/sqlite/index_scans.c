@@ -1,6 +1,7 @@
 #include "sqlite/index_scans.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "sqlite/index_scan.h"
 
@@ -8,35 +9,24 @@
 /* A join's inner loops may read this many leaves for one row of its outer loop. */
 #define MOST_STRANGERS 1024U
 
-struct index_scans {
-    struct trail *trail;
+struct pursuit {
     struct tables tables;
     struct index_scan *all[MAX_INDEX_SCANS]; /* each NULL until it is needed */
     struct marks marks;
     struct shelf shelf;
-    uint8_t spare[]; /* one page */
+    uint8_t spare[]; /* two pages */
 };
-
-struct index_scans *index_scans_make(struct tree *tree, struct trail *trail)
-{
-    struct index_scans *scans = calloc(1, sizeof *scans + tree->store->geometry.page_size);
-    if (scans) {
-        scans->trail = trail;
-        scans->marks.tree = tree;
-    }
-    return scans;
-}
 
 void index_scans_free(struct index_scans *scans)
 {
-    if (!scans) {
-        return;
+    struct pursuit *pursuit = scans->pursuit;
+    if (pursuit) {
+        for (uint32_t i = 0; i < MAX_INDEX_SCANS; i++) {
+            free(pursuit->all[i]);
+        }
+        free(pursuit->shelf.copies);
+        free(pursuit);
     }
-    for (uint32_t i = 0; i < MAX_INDEX_SCANS; i++) {
-        free(scans->all[i]);
-    }
-    free(scans->shelf.copies);
-    free(scans);
 }
 
 static bool is_running(const struct index_scan *scan)
@@ -46,16 +36,19 @@ static bool is_running(const struct index_scan *scan)
 
 void index_scans_end(struct index_scans *scans)
 {
-    for (uint32_t i = 0; i < MAX_INDEX_SCANS && scans->all[i]; i++) {
-        scans->all[i]->table.root = 0;
+    struct pursuit *pursuit = scans->pursuit;
+    if (pursuit) {
+        for (uint32_t i = 0; i < MAX_INDEX_SCANS && pursuit->all[i]; i++) {
+            pursuit->all[i]->table.root = 0;
+        }
+        marks_forget_asked(&pursuit->marks);
+        shelf_empty(&pursuit->shelf);
     }
-    marks_forget_asked(&scans->marks);
-    shelf_empty(&scans->shelf);
 }
 
 bool index_scans_note(struct index_scans *scans, uint32_t page)
 {
-    return marks_note_read(&scans->marks, page);
+    return scans->pursuit && marks_note_read(&scans->pursuit->marks, page);
 }
 
 /* A scan that could not find the next leaf has just been found there, and has earned its window. */
@@ -66,11 +59,11 @@ static bool is_resumed_by(const struct index_scan *scan, struct table table, int
 }
 
 /* The place of the scan that this one resumes; or else a free one; or else the longest idle. */
-static struct index_scan **place_for(struct index_scans *scans, struct table table,
+static struct index_scan **place_for(struct pursuit *pursuit, struct table table,
                                      int32_t direction)
 {
     struct index_scan **chosen = NULL;
-    for (struct index_scan **place = scans->all; place < scans->all + MAX_INDEX_SCANS; place++) {
+    for (struct index_scan **place = pursuit->all; place < pursuit->all + MAX_INDEX_SCANS; place++) {
         if (is_resumed_by(*place, table, direction)) {
             return place;
         }
@@ -82,36 +75,57 @@ static struct index_scan **place_for(struct index_scans *scans, struct table tab
     return chosen;
 }
 
-static void begin(struct index_scans *scans, const struct streak *streak)
+/* `bytes` are those of `leaf`. */
+static void begin(struct pursuit *pursuit, const struct streak *streak, uint32_t leaf,
+                  const uint8_t *bytes)
 {
-    struct tree *tree = scans->marks.tree;
+    struct tree *tree = pursuit->marks.tree;
+    size_t size = tree->store->geometry.page_size;
     const struct visit *visit = &streak->visit;
     struct table table =
-        tables_find(&scans->tables, tree, visit->page, visit->span.first, scans->spare);
+        tables_find(&pursuit->tables, tree, visit->page, visit->span.first, pursuit->spare + size);
     if (table.depth == 0) {
         return;
     }
-    struct index_scan **place = place_for(scans, table, streak->direction);
+    struct index_scan **place = place_for(pursuit, table, streak->direction);
     uint32_t earned = is_resumed_by(*place, table, streak->direction) ? (*place)->evidence : 0;
-    *place = *place ? *place : malloc(sizeof **place + tree->store->geometry.page_size);
-    if (!*place) {
+    struct index_scan *scan = *place ? *place : malloc(sizeof *scan + size);
+    if (scan) {
+        *place = scan;
+        scan->marks = &pursuit->marks;
+        scan->shelf = &pursuit->shelf;
+        memcpy(scan->leaf, bytes, size);
+        index_scan_start(scan, table, leaf, streak, streak->rows + earned);
+    }
+}
+
+static void examine(struct index_scans *scans, uint32_t leaf)
+{
+    struct store *store = scans->tree->store;
+    if (!scans->pursuit) {
+        scans->pursuit = calloc(1, sizeof *scans->pursuit + 2 * (size_t)store->geometry.page_size);
+    }
+    struct pursuit *pursuit = scans->pursuit;
+    if (!pursuit || !store_load(store, leaf, pursuit->spare)) {
         return;
     }
-    (*place)->table.root = 0;
-    (*place)->marks = &scans->marks;
-    (*place)->shelf = &scans->shelf;
-    if (store_load(tree->store, streak->leaf, (*place)->leaf)) {
-        index_scan_start(*place, table, streak, streak->rows + earned);
+    pursuit->marks.tree = scans->tree;
+    struct streak streak = trail_examine(scans->trail, &pursuit->marks, pursuit->spare);
+    if (streak.rows > 0) {
+        begin(pursuit, &streak, leaf, pursuit->spare);
     }
 }
 
 bool index_scans_follow(struct index_scans *scans, uint32_t page, const uint8_t *bytes, bool cold)
 {
-    const struct visit visit = {leaf_span(bytes, scans->marks.tree->store->geometry), page};
+    if (scans->trail->lead_count == 0) {
+        return false;
+    }
+    const struct visit visit = {.span = leaf_span(bytes, scans->tree->store->geometry), .page = page};
     struct index_scan *nearest = NULL;
     uint32_t least = NOT_COMING;
-    for (uint32_t i = 0; i < MAX_INDEX_SCANS; i++) {
-        struct index_scan *scan = scans->all[i];
+    for (uint32_t i = 0; scans->pursuit && i < MAX_INDEX_SCANS; i++) {
+        struct index_scan *scan = scans->pursuit->all[i];
         if (is_running(scan)) {
             uint32_t distance = index_scan_distance(scan, visit);
             nearest = distance < least ? scan : nearest;
@@ -122,9 +136,9 @@ bool index_scans_follow(struct index_scans *scans, uint32_t page, const uint8_t 
     if (nearest) {
         return index_scan_advance(nearest, least, cold);
     }
-    struct streak streak = trail_visit(scans->trail, &scans->marks, visit, cold, scans->spare);
-    if (streak.rows > 0) {
-        begin(scans, &streak);
+    uint32_t lead = trail_visit(scans->trail, visit, cold);
+    if (lead != 0) {
+        examine(scans, lead);
     }
     return false;
 }

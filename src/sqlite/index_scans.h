@@ -5,10 +5,13 @@
 
 #include "sqlite/trail.h"
 
-struct index_scans;
+/* Zero it, and set the first two. It allocates nothing until an index leaf is worth examining. */
+struct index_scans {
+    struct tree *tree;
+    struct trail *trail;
+    struct pursuit *pursuit; /* or NULL */
+};
 
-/* NULL if memory has run out. */
-struct index_scans *index_scans_make(struct tree *tree, struct trail *trail);
 void index_scans_free(struct index_scans *scans);
 void index_scans_end(struct index_scans *scans);
 

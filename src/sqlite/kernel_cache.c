@@ -1,49 +1,65 @@
 #include "sqlite/kernel_cache.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Well above a copy from the cache, and below most disks. A faster disk needs no prefetching. */
-#define SLOW_READ_NS 15000U
+#define SLOW_READ_NS 10000U
+#define WAITS_TO_TRUST 2U
+#define LONGEST_LULL 8U
 
-bool kernel_cache_read(struct kernel_cache *cache, void *bytes, uint32_t amount, uint64_t offset)
-{
-    if (cache->must_time) {
-        return false;
-    }
-    struct iovec piece = {bytes, amount};
-    ssize_t done = preadv2(cache->fd, &piece, 1, (off_t)offset, RWF_NOWAIT);
-    cache->must_time = done < 0 && errno != EAGAIN && errno != EIO && errno != EINTR;
-    return done == (ssize_t)amount;
-}
-
-uint64_t kernel_cache_before(const struct kernel_cache *cache)
+uint64_t kernel_cache_before(void)
 {
     struct timespec now = {0};
-    if (cache->must_time) {
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    }
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+/* A page fault or a busy machine makes a read slow too, but neither starts IO nor sleeps. */
+static bool has_done_io_or_slept(struct kernel_cache *cache)
+{
+    struct rusage usage;
+    long before = cache->io_and_sleeps;
+    if (getrusage(RUSAGE_THREAD, &usage) == 0) {
+        cache->io_and_sleeps = usage.ru_inblock + usage.ru_nvcsw;
+    }
+    return cache->io_and_sleeps != before;
 }
 
 bool kernel_cache_missed(struct kernel_cache *cache, uint64_t before, uint32_t amount)
 {
-    if (cache->must_time && kernel_cache_before(cache) - before <= SLOW_READ_NS + amount / 2) {
+    if (kernel_cache_before() - before <= SLOW_READ_NS + amount / 2) {
         return false;
     }
+    /* Making sure costs 2% of a wait, so it is not done among other waits. */
+    bool is_among_waits = cache->waits >= WAITS_TO_TRUST && cache->warm_streak <= LONGEST_LULL;
+    if (!is_among_waits && !has_done_io_or_slept(cache)) {
+        return false;
+    }
+    cache->waits = cache->warm_streak <= LONGEST_LULL ? cache->waits + 1 : 1;
     cache->warm_streak = 0;
     return true;
+}
+
+bool kernel_cache_read(struct kernel_cache *cache, void *bytes, uint32_t amount, uint64_t offset)
+{
+    if (!cache->lacks_nowait) {
+        struct iovec piece = {bytes, amount};
+        ssize_t done = preadv2(cache->fd, &piece, 1, (off_t)offset, RWF_NOWAIT);
+        if (done >= 0 || errno == EAGAIN || errno == EIO || errno == EINTR) {
+            return done == (ssize_t)amount;
+        }
+        cache->lacks_nowait = true;
+    }
+    return pread(cache->fd, bytes, amount, (off_t)offset) == (ssize_t)amount;
 }
 
 bool kernel_cache_holds(struct kernel_cache *cache, uint64_t offset)
 {
     char byte;
-    if (kernel_cache_read(cache, &byte, 1, offset)) {
-        return true;
-    }
-    uint64_t before = kernel_cache_before(cache);
-    return cache->must_time && pread(cache->fd, &byte, 1, (off_t)offset) == 1 &&
-           !kernel_cache_missed(cache, before, 1);
+    uint64_t before = kernel_cache_before();
+    return kernel_cache_read(cache, &byte, 1, offset) && !kernel_cache_missed(cache, before, 1);
 }

@@ -15,7 +15,7 @@ struct followers {
     struct scans scans;
     struct overflow overflow;
     struct sweep sweep;
-    struct index_scans *index_scans; /* NULL until an index has been read */
+    struct index_scans index_scans;
     uint32_t tree_memory[];
 };
 
@@ -27,7 +27,7 @@ static struct followers *make_followers(struct look_ahead *ahead)
         scans_init(&made->scans, &made->tree);
         overflow_init(&made->overflow, &made->scans);
         made->sweep = (struct sweep){0};
-        made->index_scans = NULL;
+        made->index_scans = (struct index_scans){.tree = &made->tree, .trail = &ahead->trail};
     }
     return made;
 }
@@ -36,7 +36,7 @@ void look_ahead_free(struct look_ahead *ahead)
 {
     if (ahead->followers) {
         scans_free(&ahead->followers->scans);
-        index_scans_free(ahead->followers->index_scans);
+        index_scans_free(&ahead->followers->index_scans);
         free(ahead->followers);
         ahead->followers = NULL;
     }
@@ -46,9 +46,7 @@ static void stop_following(struct followers *followers)
 {
     scans_end(&followers->scans);
     overflow_end(&followers->overflow);
-    if (followers->index_scans) {
-        index_scans_end(followers->index_scans);
-    }
+    index_scans_end(&followers->index_scans);
 }
 
 void look_ahead_restart(struct look_ahead *ahead)
@@ -97,8 +95,7 @@ static bool follow_leaf(struct look_ahead *ahead, uint32_t page, const uint8_t *
     if (scans_advance(&followers->scans, page, cold ? MAX_WINDOW : WARM_REACH)) {
         return true;
     }
-    if (!is_index && followers->index_scans &&
-        index_scans_follow(followers->index_scans, page, bytes, cold)) {
+    if (!is_index && index_scans_follow(&followers->index_scans, page, bytes, cold)) {
         return true;
     }
     if (cold) {
@@ -112,7 +109,7 @@ static bool follow(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes
                    enum page_kind kind, bool cold)
 {
     struct followers *followers = ahead->followers;
-    bool for_index_scan = followers->index_scans && index_scans_note(followers->index_scans, page);
+    bool for_index_scan = index_scans_note(&followers->index_scans, page);
     if (kind == PAGE_INTERIOR) {
         if (cold && !for_index_scan) {
             tree_learn(&followers->tree, page, bytes);
@@ -149,17 +146,6 @@ static void note(struct look_ahead *ahead, uint32_t page, const uint8_t *bytes, 
     }
 }
 
-static void prepare_to_follow(struct look_ahead *ahead)
-{
-    if (!ahead->followers) {
-        ahead->followers = make_followers(ahead);
-    }
-    struct followers *followers = ahead->followers;
-    if (followers && !followers->index_scans && ahead->trail.lead_count > 0) {
-        followers->index_scans = index_scans_make(&followers->tree, &ahead->trail);
-    }
-}
-
 void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t amount,
                      uint64_t offset, enum source source)
 {
@@ -174,8 +160,8 @@ void look_ahead_read(struct look_ahead *ahead, const uint8_t *bytes, uint32_t am
     note(ahead, page, bytes, kind);
     bool cold = source != FROM_KERNEL_CACHE;
     ahead->warm_reads += !cold;
-    if (cold) {
-        prepare_to_follow(ahead);
+    if (cold && !ahead->followers) {
+        ahead->followers = make_followers(ahead);
     }
     if (!ahead->followers) {
         return;

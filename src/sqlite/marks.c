@@ -6,7 +6,7 @@
 
 bool marks_note_read(struct marks *marks, uint32_t page)
 {
-    marks->loads_left = LOADS_FOR_A_READ;
+    marks->loads = 0;
     marks->read_count += !marks_was_read(marks, page);
     /* In a large file a full set would say that every page has been read. */
     if (marks->read_count > READ_BITS / 4) {
@@ -43,10 +43,10 @@ bool marks_load(struct marks *marks, uint32_t page, uint8_t *bytes)
 {
     bool is_marked = marks_was_read(marks, page) || marks_is_asked(marks, page) ||
                      sightings_may_have(marks->tree->sightings, page);
-    if (page == 0 || !is_marked || marks->loads_left == 0) {
+    if (page == 0 || !is_marked || marks->loads == LOADS_FOR_A_READ) {
         return false;
     }
-    marks->loads_left--;
+    marks->loads++;
     return store_load_now(marks->tree->store, page, bytes);
 }
 

@@ -16,7 +16,7 @@
 /* Zero it, and set the tree. */
 struct marks {
     struct tree *tree;
-    uint32_t loads_left; /* for this read of SQLite's, since damaged pages can form cycles */
+    uint32_t loads; /* for this read of SQLite's, since damaged pages can form cycles */
     uint32_t read_count;
     bool has_asked;
     uint64_t read[READ_BITS / 64];

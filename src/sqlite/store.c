@@ -11,6 +11,7 @@
 /* Making and ending a pool takes as long as several reads, so the first pages are only advised. */
 #define PAGES_WITHOUT_POOL 256U
 #define WORKERS 16U
+#define HUGE_PAGE ((size_t)2 << 20)
 
 /*
  * This heads the mapping that holds the pool, and a fork leaves the child all of it zeroed. So a
@@ -42,13 +43,19 @@ static int locate(void *context, wr_file file, wr_block block, wr_extent *extent
     return 0;
 }
 
+/*
+ * Faulting the frames in one by one would take a twentieth of a scan of some thousand pages. The
+ * kernel aligns a mapping of whole huge pages, and only those that the pool fills are asked for.
+ */
 static bool map_region(struct store *store, size_t size, wr_error *error)
 {
-    void *region = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t mapped = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *region = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (region != MAP_FAILED) {
         store->running = region;
-        store->running_size = size;
-        if (madvise(region, size, MADV_WIPEONFORK) == 0) {
+        store->running_size = mapped;
+        madvise(region, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        if (madvise(region, mapped, MADV_WIPEONFORK) == 0) {
             return true;
         }
     }
@@ -298,11 +305,8 @@ bool store_load_now(struct store *store, uint32_t page, uint8_t *bytes)
     uint32_t size = store->geometry.page_size;
     uint64_t offset = offset_of(store, page);
     enum copy outcome = copy_from_pool(store, bytes, size, offset, false);
-    if (outcome != NOT_IN_POOL) {
-        return outcome == COPIED;
-    }
-    return kernel_cache_read(&store->kernel, bytes, size, offset) ||
-           (store->kernel.must_time && store_load(store, page, bytes));
+    return outcome == NOT_IN_POOL ? kernel_cache_read(&store->kernel, bytes, size, offset)
+                                  : outcome == COPIED;
 }
 
 bool store_kernel_holds(struct store *store, uint32_t page)

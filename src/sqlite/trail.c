@@ -41,8 +41,7 @@ static uint32_t age_of_visit(const struct trail *trail, struct entry entry)
 }
 
 /* Neighbours whose rows share a table leaf count as one. */
-static struct streak longest_streak(const struct trail *trail, struct marks *marks,
-                                    const uint8_t *bytes)
+struct streak trail_examine(const struct trail *trail, struct marks *marks, const uint8_t *bytes)
 {
     struct geometry geometry = marks->tree->store->geometry;
     struct streak best = {0};
@@ -101,6 +100,13 @@ static struct lead *lead_entered_at_an_end(struct trail *trail)
     return NULL;
 }
 
+/* Each of those reads one index leaf and one table leaf. */
+static bool looks_like_lookups(const struct trail *trail)
+{
+    uint32_t leads = trail->lead_count - visit_of_age(trail, TRAIL_VISITS - 1)->leads_before;
+    return 4 * leads >= 3 * TRAIL_VISITS;
+}
+
 /* By turns the newest, which is a plain scan's, and the oldest, which is a join's outer loop's. */
 static struct lead *lead_in_turn(struct trail *trail)
 {
@@ -120,24 +126,22 @@ static struct lead *lead_in_turn(struct trail *trail)
     return NULL;
 }
 
-struct streak trail_visit(struct trail *trail, struct marks *marks, struct visit visit, bool cold,
-                          uint8_t *spare)
+uint32_t trail_visit(struct trail *trail, struct visit visit, bool cold)
 {
+    visit.leads_before = trail->lead_count;
     trail->visits[trail->visit_count++ % TRAIL_VISITS] = visit;
-    if (!cold || ++trail->waits < ROWS_TO_CONVINCE) {
-        return (struct streak){0};
+    /* A short query is not worth examining. */
+    if (!cold || ++trail->waits < TRAIL_VISITS) {
+        return 0;
     }
     struct lead *lead = lead_entered_at_an_end(trail);
-    lead = lead ? lead : lead_in_turn(trail);
+    if (!lead && !looks_like_lookups(trail)) {
+        lead = lead_in_turn(trail);
+    }
     if (!lead) {
-        return (struct streak){0};
+        return 0;
     }
     lead->due = trail->visit_count + lead->patience;
     lead->patience = smaller(2 * lead->patience, MOST_PATIENCE);
-    if (!store_load(marks->tree->store, lead->page, spare)) {
-        return (struct streak){0};
-    }
-    struct streak streak = longest_streak(trail, marks, spare);
-    streak.leaf = lead->page;
-    return streak;
+    return lead->page;
 }

@@ -10,8 +10,6 @@
 
 #define TRAIL_LEADS 16U
 #define TRAIL_VISITS 16U
-/* Nothing is read ahead on less evidence than this many rows, so a LIMIT 10 never starts it. */
-#define ROWS_TO_CONVINCE 11U
 
 struct lead {
     uint32_t page;
@@ -24,6 +22,7 @@ struct lead {
 struct visit {
     struct span span;
     uint32_t page;
+    uint32_t leads_before;
 };
 
 /* Zero it. */
@@ -39,7 +38,6 @@ struct trail {
 /* Entries of one index leaf whose rows were visited in order. */
 struct streak {
     uint32_t rows; /* 0 if there is none */
-    uint32_t leaf;
     int32_t cell; /* the last of them to be visited */
     int32_t direction;
     struct visit visit; /* of that one */
@@ -55,8 +53,13 @@ static inline void trail_restart(struct trail *trail)
 void trail_note_index_leaf(struct trail *trail, uint32_t page, const uint8_t *bytes,
                            struct geometry geometry);
 
-/* SQLite has read a table's leaf that no known scan accounts for. `spare` has room for a page. */
-struct streak trail_visit(struct trail *trail, struct marks *marks, struct visit visit, bool cold,
-                          uint8_t *spare);
+/*
+ * SQLite has read a table's leaf that no known scan accounts for. Returns an index leaf that is now
+ * worth examining, or 0.
+ */
+uint32_t trail_visit(struct trail *trail, struct visit visit, bool cold);
+
+/* `bytes` are those of the index leaf. */
+struct streak trail_examine(const struct trail *trail, struct marks *marks, const uint8_t *bytes);
 
 #endif
