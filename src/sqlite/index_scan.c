@@ -115,7 +115,11 @@ static void adjust(struct index_scan *scan, uint32_t gained, uint32_t lost)
 {
     uint32_t widest = widest_window(scan);
     uint32_t evidence = smaller(scan->evidence + gained, ROWS_TO_CONVINCE + widest);
-    scan->evidence = evidence - smaller(lost, evidence);
+    if (lost > evidence) {
+        scan->table.root = 0;
+        return;
+    }
+    scan->evidence = evidence - lost;
     scan->pace.window = smaller(window_for(scan->evidence), widest);
     if (scan->pace.window > 0 && ++scan->unrefilled > scan->pace.window / BATCHES_IN_WINDOW) {
         scan->unrefilled = 0;

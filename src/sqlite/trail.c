@@ -80,21 +80,18 @@ static bool is_due(const struct trail *trail, const struct lead *lead)
     return (int32_t)(trail->visit_count - lead->due) >= 0;
 }
 
-/* A scan enters each leaf but its first at one end, and a lookup seldom does. */
+/*
+ * A scan enters each leaf but its first at one end, and a lookup seldom does. An older visit is
+ * looked at, because amid a join's other lookups a streak takes some time to form.
+ */
 static struct lead *lead_entered_at_an_end(struct trail *trail)
 {
+    struct span span = visit_of_age(trail, TRAIL_VISITS / 2)->span;
     for (uint32_t age = 0; age < smaller(trail->lead_count, TRAIL_LEADS); age++) {
         struct lead *lead = lead_of_age(trail, age);
-        if (lead->has_ends && is_due(trail, lead)) {
-            for (uint32_t end = 0; end < 2; end++) {
-                const struct entry entry = {.rowid = lead->ends[end], .is_known = true};
-                uint32_t visit = age_of_visit(trail, entry);
-                /* Amid a join's other lookups, its streak takes more visits to form. */
-                if (visit != NEVER_VISITED && visit >= TRAIL_VISITS / 2) {
-                    lead->has_ends = false;
-                    return lead;
-                }
-            }
+        if (lead->has_ends && (has(span, lead->ends[0]) || has(span, lead->ends[1]))) {
+            lead->has_ends = false;
+            return lead;
         }
     }
     return NULL;
