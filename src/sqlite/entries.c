@@ -76,6 +76,12 @@ bool entries_ask(struct entries *entries, struct marks *marks, struct pace *pace
     uint32_t left =
         (uint32_t)(entries->direction > 0 ? entries->cells - entries->cell : entries->cell + 1);
     uint32_t leaves = left > count ? 0 : (count - left) / ((uint32_t)entries->cells + 1) + 1;
+    /* All else waits for the next leaf, so make sure that its mark has not been pushed out. */
+    uint32_t next = entries->coming[entries->entered % COMING_LEAVES].page;
+    if (entries->asked != entries->entered && !marks_was_read(marks, next) &&
+        !marks_ask(marks, pace, next)) {
+        return false;
+    }
     while (entries->asked - entries->entered < smaller(leaves, COMING_LEAVES)) {
         if (entries->asked == entries->found && !find_leaf(entries, marks->tree, leaves)) {
             break;

@@ -6,6 +6,7 @@
 #define GENTLE_ROWS 12U
 /* Each batch costs a call to the kernel and a signal to the disk. */
 #define BATCHES_IN_WINDOW 4U
+#define BATCHES_WHEN_BEHIND 16U
 /* The window closes on a query that leaves more than one leaf in this many unread. */
 #define ROWS_PER_WASTED 10U
 /* How many unread leaves a visit may pass over, and still be this scan's. */
@@ -80,24 +81,29 @@ static bool ask_for_row(struct index_scan *scan, struct row *row, bool is_near)
     return !is_needed || marks_ask(scan->marks, &scan->pace, page);
 }
 
-/* Rows that share a leaf count as one. */
+/* Rows that share a leaf count as one. False as ask_for_row is. */
 static bool refill(struct index_scan *scan)
 {
     uint32_t window = scan->pace.window;
     uint32_t limit = pace_limit(store_of(scan));
+    uint32_t leaves = 0;
+    uint32_t pages = 0;
     uint32_t last_leaf = 0;
+    bool is_behind = false;
     struct row *row;
     store_collect(store_of(scan));
-    for (uint32_t distance = 0, leaves = 0, pages = 0;
-         leaves < 2 * window && pages < limit && (row = row_at(scan, distance));
-         distance++) {
+    for (uint32_t i = 0; leaves < 2 * window && pages < limit && (row = row_at(scan, i)); i++) {
         if (!row->is_done && !ask_for_row(scan, row, leaves < window)) {
             return false;
         }
+        is_behind = is_behind || (!row->is_done && leaves < window / 2);
         leaves += !has_found_leaf(row) || row->page != last_leaf;
         last_leaf = row->page;
         pages += row->cost;
     }
+    /* A row gets one page further at each refill, so those that lag need them sooner. */
+    is_behind = is_behind || (leaves < window && pages < limit);
+    scan->until_refill = window / (is_behind ? BATCHES_WHEN_BEHIND : BATCHES_IN_WINDOW);
     return entries_ask(&scan->entries, scan->marks, &scan->pace, window);
 }
 
@@ -121,9 +127,10 @@ static void adjust(struct index_scan *scan, uint32_t gained, uint32_t lost)
     }
     scan->evidence = evidence - lost;
     scan->pace.window = smaller(window_for(scan->evidence), widest);
-    if (scan->pace.window > 0 && ++scan->unrefilled > scan->pace.window / BATCHES_IN_WINDOW) {
-        scan->unrefilled = 0;
-        scan->table.root = refill(scan) ? scan->table.root : 0;
+    if (scan->until_refill > 0) {
+        scan->until_refill--;
+    } else if (scan->pace.window > 0 && !refill(scan)) {
+        scan->table.root = 0;
     }
 }
 
@@ -131,8 +138,7 @@ void index_scan_start(struct index_scan *scan, struct table table, uint32_t leaf
                       const struct streak *streak, uint32_t evidence)
 {
     scan->table = table;
-    scan->evidence = scan->strangers = scan->taken = scan->listed = 0;
-    scan->unrefilled = MAX_WINDOW;
+    scan->evidence = scan->until_refill = scan->strangers = scan->taken = scan->listed = 0;
     scan->pace = pace_start(store_of(scan), 0);
     entries_start(&scan->entries, scan->marks->tree, leaf, scan->leaf, streak->cell,
                   streak->direction);
@@ -151,8 +157,8 @@ static bool is_visited(const struct row *row, struct visit visit)
 uint32_t index_scan_distance(struct index_scan *scan, struct visit visit)
 {
     struct row *row;
-    for (uint32_t distance = 0, wasted = 0;
-         wasted <= REACH && (row = row_at(scan, distance)); distance++) {
+    for (uint32_t distance = 0, wasted = 0; wasted <= REACH && (row = row_at(scan, distance));
+         distance++) {
         approach_leaf(scan, row);
         if (is_visited(row, visit)) {
             return distance;

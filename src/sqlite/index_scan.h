@@ -27,9 +27,9 @@ struct row {
 struct index_scan {
     struct marks *marks;
     struct shelf *shelf;
-    struct table table; /* whose root is 0 once the scan has ended */
-    uint32_t evidence;  /* rises with each row that is read, and falls with each that is not */
-    uint32_t unrefilled;
+    struct table table;     /* whose root is 0 once the scan has ended */
+    uint32_t evidence;      /* rises with each row that is read, and falls with each that is not */
+    uint32_t until_refill;  /* rows */
     uint32_t strangers;     /* table leaves of others that have been read since its last */
     uint32_t taken, listed; /* places in the ring */
     struct pace pace;
@@ -38,7 +38,8 @@ struct index_scan {
     uint8_t leaf[]; /* one page */
 };
 
-/* The caller has set the marks and the shelf, and put the bytes of the streak's `leaf` in `scan->leaf`. */
+/* The caller has set the marks and the shelf, and put the bytes of the streak's `leaf` in
+ * `scan->leaf`. */
 void index_scan_start(struct index_scan *scan, struct table table, uint32_t leaf,
                       const struct streak *streak, uint32_t evidence);
 

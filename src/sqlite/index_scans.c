@@ -59,11 +59,11 @@ static bool is_resumed_by(const struct index_scan *scan, struct table table, int
 }
 
 /* The place of the scan that this one resumes; or else a free one; or else the longest idle. */
-static struct index_scan **place_for(struct pursuit *pursuit, struct table table,
-                                     int32_t direction)
+static struct index_scan **place_for(struct pursuit *pursuit, struct table table, int32_t direction)
 {
     struct index_scan **chosen = NULL;
-    for (struct index_scan **place = pursuit->all; place < pursuit->all + MAX_INDEX_SCANS; place++) {
+    for (struct index_scan **place = pursuit->all; place < pursuit->all + MAX_INDEX_SCANS;
+         place++) {
         if (is_resumed_by(*place, table, direction)) {
             return place;
         }
@@ -121,7 +121,8 @@ bool index_scans_follow(struct index_scans *scans, uint32_t page, const uint8_t 
     if (scans->trail->lead_count == 0) {
         return false;
     }
-    const struct visit visit = {.span = leaf_span(bytes, scans->tree->store->geometry), .page = page};
+    const struct visit visit = {.span = leaf_span(bytes, scans->tree->store->geometry),
+                                .page = page};
     struct index_scan *nearest = NULL;
     uint32_t least = NOT_COMING;
     for (uint32_t i = 0; scans->pursuit && i < MAX_INDEX_SCANS; i++) {

@@ -17,16 +17,23 @@ bool marks_note_read(struct marks *marks, uint32_t page)
     if (!marks->has_asked || !marks_is_asked(marks, page)) {
         return false;
     }
-    marks->asked[page % ASKED_SLOTS] = 0;
+    uint32_t *pair = marks->asked[page % ASKED_PAIRS];
+    pair[0] = pair[0] == page ? pair[1] : pair[0];
+    pair[1] = 0;
     return true;
 }
 
 bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page)
 {
+    if (marks_is_asked(marks, page)) {
+        return true;
+    }
     if (!pace_ask(pace, marks->tree->store, page)) {
         return false;
     }
-    marks->asked[page % ASKED_SLOTS] = page;
+    uint32_t *pair = marks->asked[page % ASKED_PAIRS];
+    pair[1] = pair[0];
+    pair[0] = page;
     marks->has_asked = true;
     return true;
 }

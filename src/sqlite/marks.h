@@ -11,7 +11,7 @@
 
 /* Each is indexed by the page's number, modulo its size. */
 #define READ_BITS (1U << 18)
-#define ASKED_SLOTS 4096U
+#define ASKED_PAIRS 2048U
 
 /* Zero it, and set the tree. */
 struct marks {
@@ -20,7 +20,7 @@ struct marks {
     uint32_t read_count;
     bool has_asked;
     uint64_t read[READ_BITS / 64];
-    uint32_t asked[ASKED_SLOTS]; /* and not yet read */
+    uint32_t asked[ASKED_PAIRS][2]; /* and not yet read; a third pushes one out */
 };
 
 static inline bool marks_was_read(const struct marks *marks, uint32_t page)
@@ -30,13 +30,14 @@ static inline bool marks_was_read(const struct marks *marks, uint32_t page)
 
 static inline bool marks_is_asked(const struct marks *marks, uint32_t page)
 {
-    return marks->asked[page % ASKED_SLOTS] == page;
+    const uint32_t *pair = marks->asked[page % ASKED_PAIRS];
+    return pair[0] == page || pair[1] == page;
 }
 
 /* Returns whether the page had been asked for. */
 bool marks_note_read(struct marks *marks, uint32_t page);
 
-/* As pace_ask. */
+/* As pace_ask, unless it has been asked for already. */
 bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page);
 
 void marks_forget_asked(struct marks *marks);

@@ -12,9 +12,9 @@
 /* Zero it. */
 struct shelf {
     uint32_t used, next;
-    uint8_t *copies;               /* pace_limit pages, or NULL until the first is kept */
-    uint32_t pages[MAX_WINDOW];    /* whose they are */
-    uint16_t places[SHELF_SLOTS];  /* where a page may be, by its number modulo the size */
+    uint8_t *copies;              /* pace_limit pages, or NULL until the first is kept */
+    uint32_t pages[MAX_WINDOW];   /* whose they are */
+    uint16_t places[SHELF_SLOTS]; /* where a page may be, by its number modulo the size */
 };
 
 /* The page, if it is kept or marks_load has it; or NULL. It lasts until the next call. */

@@ -38,7 +38,7 @@ struct trail {
 /* Entries of one index leaf whose rows were visited in order. */
 struct streak {
     uint32_t rows; /* 0 if there is none */
-    int32_t cell; /* the last of them to be visited */
+    int32_t cell;  /* the last of them to be visited */
     int32_t direction;
     struct visit visit; /* of that one */
 };
