@@ -9,6 +9,7 @@ from tools.process import attempt
 pytest_plugins = ["tests.sqlite.fixtures"]
 
 FILES = ["tests/test_sqlite_extension.py", "tests/test_sqlite_differential.py"]
+FILES += ["tests/test_sqlite_index_scans.py"]
 # These try the extension's own code or the kernel's cache, not what is assumed of SQLite.
 LEFT_OUT = [
     "without_invalidation",
@@ -21,7 +22,9 @@ LEFT_OUT = [
     "wrong_value",
     "worker",
     "sync",
-    "interleaved and not 4096",
+    "interleaved_with and not 4096",
+    "each_page_size",
+    "large_schema",
 ]
 
 

@@ -36,6 +36,14 @@ def test_racing_a_stock_writer(extension, disk, journal):
     assert compare(disk / "db", journal, steps=5, racing=True)["prefetch_hits"] > 0
 
 
+@pytest.mark.parametrize("journal", JOURNALS)
+@pytest.mark.parametrize("racing", [False, True], ids=["interleaved", "racing"])
+def test_index_scans_beside_a_writer_that_changes_the_schema(extension, disk, journal, racing):
+    """The workload itself fails unless each kind of query has prefetch hits."""
+    totals = compare(disk / "db", journal, page_size=1024, steps=12, racing=racing, by_index=True)
+    assert totals["prefetch_hits"] > 5000
+
+
 def test_every_method(extension, disk, method, caching):
     direct = caching == "direct"
     parameters = {"waitref_method": method, "waitref_direct": direct, "waitref_pool_size": "256K"}
@@ -50,8 +58,11 @@ def test_every_method(extension, disk, method, caching):
 def test_the_comparison_fails_without_invalidation(extension, disk, bug, journal, message):
     with planted(bug.edits) as root:
         mutant = build_from(root, extension.parent / "libwaitref.a", disk / "waitref_vfs.so")
-    done = attempt(sys.executable, "-m", "tests.sqlite.differential", mutant, disk, journal)
-    assert done.stderr.startswith(message), done.stderr
+    for name, options in (("scans", []), ("index", ["--by-index", "--page-size=1024"])):
+        (folder := disk / name).mkdir()
+        script = (sys.executable, "-m", "tests.sqlite.differential")
+        done = attempt(*script, mutant, folder, journal, *options)
+        assert done.stderr.startswith(message), (name, done.stderr)
 
 
 @pytest.mark.parametrize("parameters", [{}, {"mode": "ro"}, {"nolock": 1}])

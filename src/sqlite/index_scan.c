@@ -85,7 +85,8 @@ static bool ask_for_row(struct index_scan *scan, struct row *row, bool is_near)
 static bool refill(struct index_scan *scan)
 {
     uint32_t window = scan->pace.window;
-    uint32_t limit = pace_limit(store_of(scan));
+    /* The rest of the limit is for the index's own pages. */
+    uint32_t limit = pace_limit(store_of(scan)) - pace_limit(store_of(scan)) / 4;
     uint32_t leaves = 0;
     uint32_t pages = 0;
     uint32_t last_leaf = 0;

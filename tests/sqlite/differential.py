@@ -9,12 +9,12 @@ import argparse
 import json
 import random
 import select
-import sys
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from tests.sqlite.host import EAGER, Stock, connect, outcome, run_all, stats
+from tests.sqlite import index_workload
+from tests.sqlite.host import EAGER, Stock, connect, expect, must, outcome, run_all, stats
 from tools.sqlite.extension import load
 
 PAGE_SIZES = [512 << shift for shift in range(8)]
@@ -106,18 +106,6 @@ class Workload:
         return ["BEGIN IMMEDIATE", self.change(table), store, "COMMIT"]
 
 
-def expect(step, sql, found, wanted):
-    if found != wanted or isinstance(found, str):
-        sys.exit(
-            f"mismatch at step {step}: {sql[:200]}\n  {found!s:.200}\n  stock: {wanted!s:.200}"
-        )
-
-
-def must(step, statements, result):
-    if isinstance(result, str):
-        sys.exit(f"mismatch at step {step}: {statements[-1][:200]} gave {result}")
-
-
 def interleave(ours, stock, workload, steps):
     """A scan stops short of prefetched pages that have just changed, or are about to."""
 
@@ -172,17 +160,21 @@ def race(ours, stock, workload, steps):
         must(step, statements, stock.receive())
 
 
-def compare(path, journal, *, page_size=4096, seed=0, steps=10, racing=False, **parameters):
+def compare(
+    path, journal, *, page_size=4096, seed=0, steps=10, racing=False, by_index=False, **parameters
+):
     """Returns the extension's statistics."""
-    workload = Workload(seed, page_size)
+    workload = (index_workload.Workload if by_index else Workload)(seed, page_size)
+    ways = (index_workload.interleave, index_workload.race) if by_index else (interleave, race)
     with Stock(path) as stock:
         must(0, ["the schema"], stock(*workload.schema(journal)))
         with closing(connect(path, **EAGER, **parameters)) as ours:
             ours.executescript("PRAGMA cache_size = 10; PRAGMA synchronous = OFF")
-            (race if racing else interleave)(ours, stock, workload, steps)
+            ways[racing](ours, stock, workload, steps)
+            totals = stats(ours)
             for check in (outcome(ours, "PRAGMA quick_check"), stock("PRAGMA integrity_check")):
                 expect(steps, "the integrity check", check, [("ok",)])
-            return stats(ours)
+            return totals
 
 
 def main():
@@ -194,6 +186,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--racing", action="store_true")
+    parser.add_argument("--by-index", action="store_true", help="fetch rows through indexes")
     parser.add_argument("--parameters", default="", help="as in a URI")
     options = vars(parser.parse_args())
     load(options.pop("extension"))

@@ -2,7 +2,8 @@
  * Feeds damaged databases to the page parser and the look-ahead, under the sanitizers:
  *     fuzz FIRST_SEED SEEDS DATABASE...
  * It stands in for store.c. Each seed damages some pages, and then reads as a cursor would have
- * read the intact file, with jumps, writes and lock calls, while further pages tear.
+ * read the intact file, or as one that fetches the row of each entry of the index. It does so with
+ * jumps, writes and lock calls, while further pages tear.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,16 +16,22 @@
 #include "sqlite/look_ahead.h"
 
 #define STEPS 400U
+#define TABLE_ROOT 2U
+#define INDEX_ROOT 3U
 #define MAX_DAMAGE 4096U
 /* However the pages are linked, one read may cause only so much work. */
 #define MOST_WORK_A_READ 20000U
+
+struct order {
+    uint32_t *pages;
+    uint32_t count;
+};
 
 struct image {
     uint8_t *bytes;
     struct geometry geometry;
     uint32_t pages;
-    uint32_t *order; /* in which cursors read it */
-    uint32_t ordered;
+    struct order by_tree, by_index; /* in which cursors read it */
     uint32_t *interior;
     uint32_t interiors;
 };
@@ -35,7 +42,7 @@ static struct {
     uint8_t was;
 } damage[MAX_DAMAGE];
 static uint32_t damaged, work;
-static uint64_t state, seed, asked, hits;
+static uint64_t state, seed, asked, hits[2]; /* in each order */
 
 static uint32_t below(uint32_t limit)
 {
@@ -81,6 +88,16 @@ bool store_load(struct store *store, uint32_t page, uint8_t *bytes)
     return readable;
 }
 
+void store_collect(struct store *store)
+{
+    (void)store;
+}
+
+bool store_load_now(struct store *store, uint32_t page, uint8_t *bytes)
+{
+    return store_load(store, page, bytes) && below(8) != 0;
+}
+
 bool store_kernel_holds(struct store *store, uint32_t page)
 {
     (void)store, (void)page;
@@ -113,7 +130,7 @@ static void damage_a_page(void)
 {
     static const uint8_t types[] = {0, 2, 5, 10, 13};
     uint32_t size = image->geometry.page_size;
-    uint32_t number = below(2) ? some_interior() : 1 + below(image->pages);
+    uint32_t number = below(2) ? some_interior() : 1 + below(below(20) ? image->pages : 1);
     uint8_t *page = page_bytes(number);
     uint32_t cells = (page[3] * 256U + page[4]) % (size / 4);
     uint32_t pointer = (page_kind(page) == PAGE_INTERIOR ? 12 : 8) + 2 * below(cells + 1);
@@ -163,11 +180,16 @@ static void run_seed(void)
     for (uint32_t count = below(image->interiors + 1); count > 0; count--) {
         show(&ahead, some_interior());
     }
-    uint32_t places[] = {below(image->ordered), below(image->ordered)};
-    uint32_t steps[] = {1, image->ordered - 1};
+    bool by_index = below(2);
+    const struct order *order = by_index ? &image->by_index : &image->by_tree;
+    uint32_t places[] = {below(order->count), below(order->count)};
+    uint32_t steps[] = {1, order->count - 1};
+    if (by_index) {
+        show(&ahead, TABLE_ROOT);
+    }
     for (uint32_t step = 0, cursor = below(2); step < STEPS; step++) {
-        places[cursor] = (places[cursor] + steps[cursor]) % image->ordered;
-        show(&ahead, below(100) ? image->order[places[cursor]] : 1 + below(image->pages));
+        places[cursor] = (places[cursor] + steps[cursor]) % order->count;
+        show(&ahead, below(100) ? order->pages[places[cursor]] : 1 + below(image->pages));
         cursor ^= below(40) == 0;
         if (below(30) == 0) {
             damage_a_page();
@@ -181,10 +203,52 @@ static void run_seed(void)
             show(&ahead, 1);
         }
     }
-    hits += ahead.hits;
+    hits[by_index] += ahead.hits;
     look_ahead_free(&ahead);
     for (; damaged > 0; damaged--) {
         *damage[damaged - 1].at = damage[damaged - 1].was;
+    }
+}
+
+static void append(struct order *order, uint32_t page)
+{
+    if ((order->count & (order->count - 1)) == 0) {
+        order->pages = reallocarray(order->pages, 2 * (size_t)order->count + 1, sizeof page);
+    }
+    order->pages[order->count++] = page;
+}
+
+static void fetch_row(uint32_t index_page, uint32_t cell)
+{
+    struct entry entry = index_entry(page_bytes(index_page), image->geometry, cell);
+    while (entry.next != 0) {
+        append(&image->by_index, entry.next);
+        entry = entry_continued(entry, page_bytes(entry.next), image->geometry);
+    }
+    uint32_t page = TABLE_ROOT;
+    while (page_kind(page_bytes(page)) == PAGE_INTERIOR) {
+        page = table_branch(page_bytes(page), image->geometry, 0, entry.rowid).child;
+        append(&image->by_index, page);
+    }
+    struct span span = leaf_span(page_bytes(page), image->geometry);
+    require(entry.is_known && span.first <= entry.rowid && entry.rowid <= span.last,
+            "an intact entry does not lead to its row");
+}
+
+static void fetch_rows(uint32_t page)
+{
+    uint32_t children[MAX_CHILDREN(MAX_PAGE_SIZE)];
+    const uint8_t *bytes = page_bytes(page);
+    uint32_t count = page_children(bytes, image->geometry, children, MAX_CHILDREN(MAX_PAGE_SIZE));
+    uint32_t cells = cell_count(bytes, image->geometry, 0);
+    append(&image->by_index, page);
+    for (uint32_t cell = 0; cell <= cells; cell++) {
+        if (cell < count) {
+            fetch_rows(children[cell]);
+        }
+        if (cell < cells) {
+            fetch_row(page, cell);
+        }
     }
 }
 
@@ -194,7 +258,7 @@ static void walk(uint32_t page, bool *seen)
     struct chain chains[MAX_LEAF_CHAINS];
     require(page >= 1 && page <= image->pages && !seen[page], "an intact page was misread");
     seen[page] = true;
-    image->order[image->ordered++] = page;
+    append(&image->by_tree, page);
     const uint8_t *bytes = page_bytes(page);
     uint32_t count = page_children(bytes, image->geometry, children, MAX_CHILDREN(MAX_PAGE_SIZE));
     if (count > 0) {
@@ -208,7 +272,7 @@ static void walk(uint32_t page, bool *seen)
         for (uint32_t at = chains[i].head; at != 0; at = page_link(page_bytes(at))) {
             require(at <= image->pages && !seen[at], "an intact chain's head was misread");
             seen[at] = true;
-            image->order[image->ordered++] = at;
+            append(&image->by_tree, at);
             chains[i].pages--;
         }
         require(chains[i].pages == 0, "an intact chain's length was misread");
@@ -226,13 +290,16 @@ static void read_image(const char *path)
     require(image->bytes != MAP_FAILED, "cannot map a database");
     image->geometry = page_geometry(image->bytes);
     image->pages = (uint32_t)(size / image->geometry.page_size);
-    image->order = calloc(image->pages, sizeof *image->order);
     image->interior = calloc(image->pages, sizeof *image->interior);
     bool *seen = calloc(image->pages + 1, sizeof *seen);
     for (uint32_t root = 2; !seen[root] && page_kind(page_bytes(root)) == PAGE_INTERIOR; root++) {
         walk(root, seen);
     }
     free(seen);
+    require(table_root(image->bytes, image->geometry, FILE_HEADER_SIZE, 0) == TABLE_ROOT &&
+                table_root(image->bytes, image->geometry, FILE_HEADER_SIZE, 1) == 0,
+            "an intact schema was misread");
+    fetch_rows(INDEX_ROOT);
     require(image->interiors > 0, "a database has no interior page");
 }
 
@@ -249,7 +316,7 @@ int main(int count, char **arguments)
         image = &images[seed % (uint64_t)(count - 3)];
         run_seed();
     }
-    require(hits > 0, "the look-ahead never got going");
-    printf("%" PRIu64 " pages asked for\n", asked);
+    require(hits[0] > 0 && hits[1] > 0, "the look-ahead never got going");
+    printf("%" PRIu64 " pages asked for, %" PRIu64 " hits by index\n", asked, hits[1]);
     return 0;
 }

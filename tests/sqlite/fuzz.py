@@ -12,7 +12,18 @@ from tools.paths import ROOT
 from tools.process import fixed_addresses, run
 
 HARNESS = ROOT / "tests/sqlite/fuzz.c"
-FUZZED = ("page", "tree", "pace", "scan", "read_around", "overflow", "look_ahead")
+# The rest calls SQLite or the kernel, and the harness stands in for it.
+FUZZED = ("page", "tree", "walk", "pace", "scan", "read_around", "overflow", "look_ahead")
+FUZZED_FOR_INDEXES = (
+    "rowid",
+    "marks",
+    "shelf",
+    "tables",
+    "trail",
+    "entries",
+    "index_scan",
+    "index_scans",
+)
 SANITIZE = ("-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # Page size, rows, and the longest key and value. Long keys make a deep tree.
 SHAPES = ((512, 4000, 90, 60), (512, 300, 200, 3000), (4096, 300, 1200, 9000))
@@ -28,7 +39,8 @@ def _database(path: Path, page_size: int, rows: int, key: int, value: int) -> Pa
         )
         for _ in range(rows):
             blobs = (source.randbytes(source.randint(1, most)) for most in (key, value))
-            db.execute("INSERT INTO t VALUES (?, ?, ?)", (source.getrandbits(62), *blobs))
+            rowid = source.choice([1, -1]) * source.getrandbits(source.randint(1, 63))
+            db.execute("INSERT OR IGNORE INTO t VALUES (?, ?, ?)", (rowid, *blobs))
     return path
 
 
@@ -37,7 +49,7 @@ def fuzz(root: Path, seeds: int, *, large_pages: bool = False) -> str:
     toolchain.gcc()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        sources = [root / f"src/sqlite/{name}.c" for name in FUZZED]
+        sources = [root / f"src/sqlite/{name}.c" for name in (*FUZZED, *FUZZED_FOR_INDEXES)]
         run(*COMPILE, *SANITIZE, f"-I{root}/src", HARNESS, *sources, "-o", folder / "fuzz")
         shapes = (*SHAPES, LARGE_PAGES) if large_pages else SHAPES
         files = [_database(folder / f"{n}.db", *shape) for n, shape in enumerate(shapes)]

@@ -28,6 +28,18 @@ def outcome(connection, sql):
         return error.sqlite_errorname
 
 
+def expect(step, sql, found, wanted):
+    if found != wanted or isinstance(found, str):
+        sys.exit(
+            f"mismatch at step {step}: {sql[:200]}\n  {found!s:.200}\n  stock: {wanted!s:.200}"
+        )
+
+
+def must(step, statements, result):
+    if isinstance(result, str):
+        sys.exit(f"mismatch at step {step}: {statements[-1][:200]} gave {result}")
+
+
 class Stock:
     """A connection in a process that has never loaded the extension."""
 

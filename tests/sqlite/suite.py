@@ -19,7 +19,7 @@ DEEP_SEEDS = 200_000
 STURDY = "SQLite's look-ahead survives damaged and cyclic b-trees"
 
 
-def _differential(seeds: int) -> str:
+def _differential(seeds: int, *workload: str) -> str:
     extension, hits = make(upstream.FOLDER, "waitref_vfs.so"), 0
     for seed, journal, racing in product(range(seeds), ("delete", "wal"), ([], ["--racing"])):
         parameters = (
@@ -28,7 +28,7 @@ def _differential(seeds: int) -> str:
         options = [f"--seed={seed}", f"--page-size={512 << seed % 8}", "--steps=30", *racing]
         with tempfile.TemporaryDirectory(dir=upstream.FOLDER) as folder:
             script = (sys.executable, "-m", "tests.sqlite.differential", extension, folder, journal)
-            totals = json.loads(run(*script, *options, f"--parameters={parameters}"))
+            totals = json.loads(run(*script, *options, *workload, f"--parameters={parameters}"))
         hits += totals["prefetch_hits"]
     if not hits:
         raise ToolError("no page was prefetched, so the run shows nothing")
@@ -48,6 +48,13 @@ def checks() -> list[Check]:
         *seeded.sqlite_rows(partial(asan, deep=True), "fuzz", partial(fuzz, seeds=SEEDS)),
         stock(
             "sqlite-differential", same, "64 runs of 30 steps", partial(_differential, 16), cost=200
+        ),
+        stock(
+            "sqlite-differential-by-index",
+            f"{same} that changes the schema, for index scans",
+            "32 runs of 30 steps",
+            partial(_differential, 8, "--by-index"),
+            cost=200,
         ),
     ]
     for journal in ("delete", "wal"):

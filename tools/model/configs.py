@@ -30,13 +30,13 @@ def _library(checks: Sequence[ModelCheck]) -> list[Path]:
 def _configuration(check: ModelCheck) -> str:
     verdict = f"TLC must find {check.violates} violated." if check.violates else "TLC must pass it."
     about = " ".join(f"{check.claim} ({check.bound}). {verdict}".split())
-    library = ":".join(str(path.relative_to(paths.ROOT)) for path in _library([check]))
-    module = (folder() / module_name(check)).relative_to(paths.ROOT)
+    # Given a path in place of a module's name, TLC ignores the library.
+    library = ":".join(str(p.relative_to(paths.ROOT)) for p in (*_library([check]), folder()))
     comment = [
         f"Generated from [check.{check.name}] by `make configs`.",
         *textwrap.wrap(about, 100),
         "From the top of the checkout:",
-        f"    java -DTLA-Library={library} -cp tla2tools.jar tlc2.TLC {module}.tla",
+        f"    java -DTLA-Library={library} -cp tla2tools.jar tlc2.TLC {module_name(check)}",
     ]
     # DeadlockFree takes the place of TLC's own test, for which a finished script is a deadlock.
     settings = f"{runs.config_text(check)}CHECK_DEADLOCK FALSE\n"

@@ -18,11 +18,13 @@ from tools.proofs import wp
 from tools.proofs.verdict import Problem, Verdict
 
 PARSER = Path("src/sqlite/page.c")
+ROWID_PARSER = Path("src/sqlite/rowid.c")
 HARNESS = Path("tests/sqlite/any_page.c")
 EVA = ("-c11", "-machdep", "gcc_x86_64", "-no-annot", "-eva", "-eva-no-print")
 # The harness's loop is unrolled, so that each page size is analysed by itself.
 PRECISION = ("-eva-slevel-function", "main:10", "-eva-domains", "equality")
 SAFE = "The SQLite page parser has no run-time error, whatever the bytes"
+ROWIDS_SAFE = "The parser of SQLite's rowids has no run-time error, whatever the bytes, and ends"
 _ALARM = re.compile(r"\[eva:alarm\] (\S+:\d+): Warning:\s+([^.]*)\.")
 
 
@@ -41,9 +43,9 @@ def _by_eva(root: Path = ROOT) -> str:
     return Verdict(f"no alarm in {reached and reached[1]} statements", problems).outcome()
 
 
-def _by_wp(root: Path = ROOT, only: str | None = None) -> str:
+def _by_wp(root: Path = ROOT, only: str | None = None, file: Path = PARSER) -> str:
     with tempfile.TemporaryDirectory() as workdir:
-        return wp.prove(root, PARSER, Path(workdir), only).outcome()
+        return wp.prove(root, file, Path(workdir), only).outcome()
 
 
 def checks() -> list[Check]:
@@ -53,9 +55,12 @@ def checks() -> list[Check]:
         partial(check, checker="Frama-C Eva"),
         partial(check, checker="Frama-C WP", deep=True),
     )
+    rowids = partial(_by_wp, file=ROWID_PARSER)
     return [
         eva("sqlite-parser", SAFE, "all bytes, all page sizes", _by_eva),
         *seeded.sqlite_rows(eva, "parser", _by_eva),
         by_wp("sqlite-contracts", f"{SAFE}, and ends", "all inputs", _by_wp, cost=60),
         *seeded.sqlite_rows(by_wp, "contracts", partial(_by_wp, only="page_children")),
+        by_wp("sqlite-rowids", ROWIDS_SAFE, "all inputs", partial(rowids, ROOT), cost=60),
+        *seeded.sqlite_rows(by_wp, "rowids", partial(rowids, only="index_entry")),
     ]
