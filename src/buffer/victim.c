@@ -155,6 +155,8 @@ static wr_buffer visit_every_frame(wr_backend *backend, wr_victim_search *search
   assigns SWEEPING, SEARCHED;
   ensures last_resort: throughout: CALLS(visit_every_frame) == CALLS(wr_run_clock,
         \result == WR_NO_BUFFER && thorough && !search->over);
+  ensures thorough_if_needed_now: throughout:
+      CALLS(wr_run_clock, (thorough != 0) != (OWN(mode) == WR_PIN_NOW)) == 0;
   ensures until_no_io_is_left: \result == WR_NO_BUFFER && mode == WR_PIN_NOW ==>
       !(search->left_io && search->may_block);
 */

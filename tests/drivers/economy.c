@@ -56,6 +56,31 @@ CASE(a_range_in_the_pool_is_started_in_one_call_without_the_hook)
     rig_close();
 }
 
+/* Scattered, so that some share a bucket of the page table. */
+static void pin_scattered(uint64_t seed, uint32_t count, wr_buffer *buffers)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        buffers[i] = pin(rig.backend, next_random(&seed) >> 1);
+        OK(wr_unpin_buffer(rig.backend, buffers[i]));
+    }
+}
+
+/* While the pool fills, pages go to their homes, which lie in no order. */
+CASE(once_the_pool_has_filled_pages_used_once_leave_in_the_order_that_they_came)
+{
+    static wr_buffer buffers[5 * 1500];
+    const uint32_t sizes[] = {2, 16, 100, 1500};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const uint32_t size = sizes[i];
+        RIG_OPEN(.blocks = size);
+        pin_scattered(i, 5 * size, buffers);
+        for (uint32_t later = 3 * size; later < 5 * size; later++) {
+            EQUAL(buffers[later], buffers[later - size]);
+        }
+        rig_close();
+    }
+}
+
 CASE(outdated_pages_leave_before_any_that_can_still_be_used)
 {
     RIG_OPEN(.blocks = 16);
