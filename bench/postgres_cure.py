@@ -47,7 +47,10 @@ def main() -> int:
     rounds = os.environ.get("ROUNDS") or str(ROUNDS)
     if not rounds.isdecimal() or int(rounds) < 1:
         raise ToolError(f"ROUNDS must be a positive number, not {rounds}")
-    with source.programs() as stock, source.programs(cure.whole()) as patched:
+    with (
+        source.programs("", source.FAST) as stock,
+        source.programs(cure.whole(), source.FAST) as patched,
+    ):
         print("| Reads | Backends | Stock, ms | Patched over stock | Stock over stock |")
         print("|---|--:|--:|--:|--:|")
         for name, settings in SETTINGS.items():

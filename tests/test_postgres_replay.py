@@ -53,6 +53,8 @@ def test_a_stock_server_does_what_the_model_says(bindir, route):
 def test_a_server_that_does_otherwise_is_told_apart(bindir, route):
     with replay.stage(bindir, "sync", route.handles_each) as stage:
         seen = stage.replay(route)
+        with pytest.raises(ToolError, match="of PostgreSQL 19, and the server is 18"):
+            stage.replay(replace(route, version=19))
     assert seen.ending == FINISHES
     assert seen.escapes(route) and not seen.matches(route)
     assert "the model hangs, and the server finishes" in seen.beside(route)
@@ -65,6 +67,7 @@ def test_a_server_that_does_otherwise_is_told_apart(bindir, route):
     [
         ("18-wait-ahead-of-kernel", NotReplayableError, "logs nothing: A before SubmitStaged"),
         ("one-result-slot", NotReplayableError, "cannot bring about: a failed"),
+        ("forgotten-pin", NotReplayableError, "before there is anything"),
         ("B11", ToolError, "not a check of PostgreSQL"),
         ("19-repeated-block", ToolError, "has no counterexample"),
         ("B99", ToolError, "no check is called B99"),
@@ -110,4 +113,4 @@ def test_the_cure_only_adds_lines_and_each_part_can_be_left_out():
     assert all(re.match(r"--- a/|\+|@@ -\d+,0 \+\d+,\d+ @@$", line) for line in body.splitlines())
     *hunks, flag_test = (len(added(cure.whole())) - len(added(cure.without(p))) for p in cure.PARTS)
     assert all(hunks) and sum(hunks) == len(added(cure.whole())) and flag_test == 0
-    assert "PGAIO_HF_SYNCHRONOUS" not in cure.without(cure.PARTS[-1])
+    assert "PGAIO_HF_SYNCHRONOUS" not in cure.without(cure.SPIN_PART)

@@ -3,7 +3,7 @@
 
 In each trial one session reads part of a cold table through a cursor and then idles, while a
 second counts the same table. If the second falls asleep on a read that the first has not yet
-submitted, nobody reaps that read's completion until the first ends its transaction.
+submitted, nobody reaps that read's completion until the first commits.
 
 That race is rare. With --force there are two trials, in which aio_stop/ holds the first session at
 each of the two places where it can happen. This needs a C compiler and the server's headers too.
@@ -227,7 +227,8 @@ def main() -> int:
     args = parser.parse_args()
     if not (args.seconds > 0 and args.stalls > 0):
         parser.error("--seconds and --stalls must be positive")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))  # so that the server is stopped
+    for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(ending, lambda *_: sys.exit(2))  # so that the server is stopped
     try:
         with tempfile.TemporaryDirectory(prefix="pg-hang-") as home:
             return 1 if hunt(args, Path(home)) else 0

@@ -12,6 +12,7 @@ ReadBuffer(block) == Take(block) \o Step("Start", <<block>>, {"synchronous"}) \o
 
 LookAhead == TakeTwo \o InBatch(Start(<<0>>) \o Start(<<1>>)) \o Finish(<<0>>) \o Finish(<<1>>)
 
+OneRead == [A |-> Read(0)]
 TwoOutstanding == [A |-> LookAhead]
 LookAheadMet == [A |-> LookAhead, B |-> Read(0)]
 LookAheadBehindAFullQueue == [A |-> LookAhead, B |-> Take(2) \o Start(<<2>>)]
@@ -69,8 +70,5 @@ EveryOperation(p, h) == {i \in DOMAIN actor[p].reads: actor[p].reads[i].ref # No
 
 \* StartBufferIO leaves its staged IO alone.
 NothingFor(p) == <<>>
-
-\* Any worker but the last may exit, and nobody replaces it.
-AnyButTheLast(w) == \E other \in Workers \ {w}: actor[other].status = "running"
 
 =============================================================================

@@ -39,9 +39,9 @@ PgDequeue(w) ==
           /\ io' = [io EXCEPT ![h].place = "actor"]
     /\ UNCHANGED <<bufferVars, handle, lock, ring, fileVars>>
 
-\* The pool shrinks from the top, and never to nothing.
-PgMayRetire(w) ==
-    LET running == {v \in Workers: actor[v].status = "running"} IN Above(w, running) = {} /\ running # {w}
+\* The pool shrinks, but never to nothing.  In 18 any worker may be the one to go: the postmaster
+\* picks by its own numbering, which need not be the workers'.
+PgMayRetire(w) == \E other \in Workers \ {w}: actor[other].status = "running"
 
 \* In 19 a worker that exits wakes all the others.  In 18 it wakes nobody.
 PgRetire(w) ==

@@ -13,11 +13,11 @@ struct level {
 };
 
 struct walk {
-    int32_t direction; /* 1 or -1 */
+    struct level path[MAX_LEVELS]; /* from the leaf's parent upwards, as far as is known */
+    int32_t direction;             /* 1 or -1 */
     bool is_index;
     uint32_t strides;
     uint32_t levels;
-    struct level path[MAX_LEVELS]; /* from the leaf's parent upwards, as far as is known */
 };
 
 /* The next leaf, and the interior cell that lies between it and the last. */

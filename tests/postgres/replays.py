@@ -14,7 +14,7 @@ from tools.errors import ToolError
 from tools.model import catalog, modules
 from tools.paths import BUILD, ROOT, files
 from tools.postgres import cure, install, replay, source
-from tools.postgres.schedule import NotReplayableError, Schedule
+from tools.postgres.schedule import FINISHES, HANGS, PANICS, SPINS, NotReplayableError, Schedule
 from tools.postgres.scratch import scratch_folder, server_user
 from tools.postgres.server import ENVIRONMENT, require_io_uring
 from tools.process import run
@@ -24,7 +24,7 @@ ROUNDS = 5
 REGRESSION_TEST = ROOT / "examples/postgres-hang/aio_stop"
 ORDINARY_PATCH = BUILD / "postgres" / cure.PATCH.name
 _TAP_SECONDS = 900
-_TESTS_THAT_HANG = ("before DEFINED", "before SUBMITTED")
+_TESTS_THAT_HANG = ("before DEFINED", "before SUBMITTED", "rolled back")
 
 Programs = Callable[[], AbstractContextManager[Path]]
 
@@ -39,24 +39,27 @@ def _schedule(name: str) -> Schedule:
 
 
 def _replay(
-    names: Sequence[str], programs: Programs, *, as_modelled: bool, method: str = "", rounds: int
+    names: Sequence[str], programs: Programs, ending: str, method: str = ""
 ) -> tuple[str, str]:
-    """Each round must go just as the model says, or else reach the same race and come to no harm."""
-    endings = []
+    """Each round must end so. If it finishes, it must first have reached the schedule's race, and
+    otherwise have done just what the model says."""
+    rounds = 1 if ending == PANICS else ROUNDS
     with programs() as bindir:
         for name in names:
             schedule = _schedule(name)
             with replay.stage(bindir, method or schedule.method, schedule.handles_each) as stage:
                 for number in range(1, rounds + 1):
                     seen = stage.replay(schedule)
-                    if not (seen.matches if as_modelled else seen.escapes)(schedule):
-                        gist = f"{name}, round {number}: the server {seen.ending}"
-                        raise ToolError(
-                            f"{gist}, which is not as expected\n{seen.beside(schedule)}"
-                        )
-                    endings.append(seen.ending)
-    outcome = ", ".join(f"{e} {endings.count(e)} times in {len(endings)}" for e in set(endings))
-    return outcome, f"PostgreSQL {stage.version}, {len(names)} x {rounds} replays"
+                    conforms = seen.escapes if ending == FINISHES else seen.matches
+                    if seen.ending != ending or not conforms(schedule):
+                        gist = f"{name} did not go as expected in round {number}"
+                        raise ToolError(f"{gist}\n{seen.beside(schedule)}")
+    total = rounds * len(names)
+    return f"{ending} in {total} of {total} replays", f"PostgreSQL {stage.version}"
+
+
+def _replay_patched(names: Sequence[str], patch: Callable[[], str], ending: str) -> tuple[str, str]:
+    return _replay(names, partial(source.programs, patch()), ending)
 
 
 def _unlogged(name: str) -> str:
@@ -78,7 +81,7 @@ def _tap(tests: Path, patch: str) -> tuple[list[str], int]:
         if user := server_user():
             run("chown", "--recursive", user, folder)
         done = subprocess.run(
-            [*make, "installcheck", "PROVE_FLAGS=--verbose"],
+            ["timeout", str(_TAP_SECONDS), *make, "installcheck", "PROVE_FLAGS=--verbose"],
             cwd=folder,
             user=user,
             env={**ENVIRONMENT, "TMPDIR": str(scratch)},
@@ -86,7 +89,6 @@ def _tap(tests: Path, patch: str) -> tuple[list[str], int]:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            timeout=_TAP_SECONDS,
             check=False,
         )
         for log in folder.glob("tmp_check/log/*.log"):
@@ -125,44 +127,34 @@ def checks() -> list[Check]:
             row(f"postgres-replay-{name}", claim, "", find, checker="PostgreSQL", **options)
         )
 
-    follows = partial(_replay, as_modelled=True, rounds=ROUNDS)
-    escapes = partial(_replay, as_modelled=False, rounds=ROUNDS)
     stock = install.programs
     for route in ROUTES:
         when = route.removeprefix("B1-18-")
         claim = f"A stock server hangs as the model says, {when.replace('-', ' ')}"
-        add(when, claim, partial(follows, [route], stock))
+        add(when, claim, partial(_replay, [route], stock, HANGS))
     for method in ("worker", "sync"):
         claim = f"Under the {method} method, the same schedules end"
-        add(method, claim, partial(escapes, ROUTES, stock, method=method))
+        add(method, claim, partial(_replay, ROUTES, stock, FINISHES, method))
     claim = "A stock server panics as the model says, at a wait inside a batch"
-    add("wait-in-batch", claim, partial(follows, ["wait-in-batch"], stock, rounds=1))
+    add("wait-in-batch", claim, partial(_replay, ["wait-in-batch"], stock, PANICS))
     claim = "A schedule that no server can be steered through is reported"
     add("unlogged", claim, partial(_unlogged, "18-wait-ahead-of-kernel"))
 
     claim = "With the cure, both routes end, and so does each schedule that beats a part of it"
-    add(
-        "patched",
-        claim,
-        lambda: escapes([*ROUTES, *cure.PARTS], partial(source.programs, cure.whole())),
-    )
+    add("patched", claim, partial(_replay_patched, [*ROUTES, *cure.PARTS], cure.whole, FINISHES))
     for part in cure.PARTS:
         what = part.removeprefix("cure-needs-")
         claim = f"The cure without its part for {what.replace('-', ' ')} fails as the model says"
-        add(f"without-{what}", claim, partial(_replay_without, part))
+        patch, ending = partial(cure.without, part), SPINS if part == cure.SPIN_PART else HANGS
+        add(f"without-{what}", claim, partial(_replay_patched, [part], patch, ending))
     add("ordinary-patch", "The cure applies in its ordinary form", _write_ordinary_patch)
 
     regression = partial(_fails_just, lambda: REGRESSION_TEST)
-    claim = "The regression test fails on a stock server, by both routes"
+    claim = "The regression test fails on a stock server, by both routes and after a rollback"
     add("test-stock", claim, partial(regression, str, *_TESTS_THAT_HANG))
     add("test-patched", "The regression test passes with the cure", partial(regression, cure.whole))
     claim = "The regression test fails if the cure lets a waiter spin"
-    add("test-spin", claim, partial(regression, partial(cure.without, cure.PARTS[-1]), "spin"))
+    add("test-spin", claim, partial(regression, partial(cure.without, cure.SPIN_PART), "spin"))
     test_aio = partial(_fails_just, lambda: source.tree() / "src/test/modules/test_aio", cure.whole)
     add("test-aio", "PostgreSQL's test_aio passes with the cure", test_aio)
     return found
-
-
-def _replay_without(part: str) -> tuple[str, str]:
-    programs = partial(source.programs, cure.without(part))
-    return _replay([part], programs, as_modelled=True, rounds=ROUNDS)

@@ -14,6 +14,8 @@ from tools.model import catalog, modules, runs
 from tools.model.catalog import ModelCheck
 from tools.tla.tlc import module_folders
 
+_GENERATED = "Generated from [check."
+
 
 def folder() -> Path:
     return paths.ROOT / "model" / "configs"
@@ -33,7 +35,7 @@ def _configuration(check: ModelCheck) -> str:
     # Given a path in place of a module's name, TLC ignores the library.
     library = ":".join(str(p.relative_to(paths.ROOT)) for p in (*_library([check]), folder()))
     comment = [
-        f"Generated from [check.{check.name}] by `make configs`.",
+        f"{_GENERATED}{check.name}] by `make configs`.",
         *textwrap.wrap(about, 100),
         "From the top of the checkout:",
         f"    java -DTLA-Library={library} -cp tla2tools.jar tlc2.TLC {module_name(check)}",
@@ -62,8 +64,9 @@ def expected() -> dict[Path, str]:
 
 
 def _generated() -> set[Path]:
-    """A user's own copies are left alone if they are not called MC_ anything."""
-    return {path for pattern in ("MC_*.tla", "MC_*.cfg") for path in folder().glob(pattern)}
+    """Known by a configuration's first line, so that a user's files and TLC's traces are not."""
+    ours = [p for p in folder().glob("MC_*.cfg") if _GENERATED in p.read_text("utf-8", "replace")]
+    return {p.with_suffix(suffix) for p in ours for suffix in (".cfg", ".tla")}
 
 
 def _compare() -> str:
@@ -86,7 +89,7 @@ def checks() -> list[Check]:
 def main() -> int:
     files = expected()
     for path in _generated() - files.keys():
-        path.unlink()
+        path.unlink(missing_ok=True)
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

@@ -14,7 +14,8 @@ _HUNKS = {
     "cure-needs-deciding-afresh": "state == PGAIO_HS_SUBMITTED",
 }
 _SYNCHRONOUS_TEST = "!(ioh->flags & PGAIO_HF_SYNCHRONOUS)"
-PARTS = (*_HUNKS, "cure-needs-synchronous-test")
+SPIN_PART = "cure-needs-synchronous-test"
+PARTS = (*_HUNKS, SPIN_PART)
 
 
 def whole() -> str:

@@ -76,6 +76,11 @@ class Stage:
         self.version = server.sql("SHOW server_version").split()[0]
 
     def replay(self, schedule: Schedule) -> Observation:
+        if not self.version.startswith(str(schedule.version)):
+            raise ToolError(
+                f"the check is of PostgreSQL {schedule.version}, and the server is {self.version}:"
+                " name another with PG_CONFIG=path"
+            )
         gates = self._folder / "gates"
         gates.mkdir()
         shutil.chown(gates, self._folder.stat().st_uid)
@@ -124,7 +129,7 @@ def _handles(backends: Mapping[str, Backend], model: Handles, observer: Session)
 
 
 def _ending(turns: Sequence[Turn], backends: Mapping[str, Backend]) -> str:
-    if turns and turns[-1].place in (PANIC, SPINNING):
+    if turns[-1].place in (PANIC, SPINNING):
         return PANICS if turns[-1].place == PANIC else SPINS
     for backend in backends.values():
         backend.thaw()
@@ -163,6 +168,8 @@ def main() -> int:
     """`make replay`. The exit status is 0 if the server did what the model said."""
     pg_config = named_file("PG_CONFIG")
     schedule = schedule_named(os.environ.get("BUG", "").strip())
+    if not (schedule.is_of_stock or pg_config):
+        raise ToolError("the check is of a changed server: name such a server with PG_CONFIG=path")
     chosen = nullcontext(Path(run(pg_config, "--bindir").strip())) if pg_config else programs()
     with chosen as bindir, stage(bindir, schedule.method, schedule.handles_each) as ready:
         seen = ready.replay(schedule)

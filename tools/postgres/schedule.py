@@ -48,6 +48,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Schedule:
+    version: int
+    is_of_stock: bool  # Whether the model is of an unchanged server.
     method: str
     handles_each: int
     scripts: Mapping[str, Sequence[Mapping[str, Any]]]
@@ -72,8 +74,17 @@ def of_check(check: ModelCheck) -> Schedule:
         raise NotReplayableError(f"{check.name} {_obstacle(anywhere.trace)}")
     scripts = next(v[1] for v in found.printed if isinstance(v, tuple) and v[:1] == ("script",))
     turns = _turns(found.trace)
-    method, depth = check.constants["Method"].strip('"'), int(check.constants["Depth"])
-    return Schedule(method, depth, scripts, turns, _ending(turns, found.trace.steps[-1].state))
+    if not turns or violated == "NoStepIsRefused":
+        raise NotReplayableError(f"{check.name} fails before there is anything for a server to do")
+    return Schedule(
+        version=int(check.constants["Version"]),
+        is_of_stock=not (check.plants or "cure" in check.tags),
+        method=check.constants["Method"].strip('"'),
+        handles_each=int(check.constants["Depth"]),
+        scripts=scripts,
+        turns=turns,
+        ending=_ending(turns, found.trace.steps[-1].state),
+    )
 
 
 def _search(check: ModelCheck, violated: str, overrides: Mapping[str, str]) -> TlcResult:
@@ -132,7 +143,7 @@ def _handles(state: State) -> Handles:
 
 
 def _ending(turns: Sequence[Turn], last: State) -> str:
-    if turns and turns[-1].place in (SPINNING, PANIC):
+    if turns[-1].place in (SPINNING, PANIC):
         return SPINS if turns[-1].place == SPINNING else PANICS
     backends = last["actor"].values()
     asleep = [me for me in backends if me["asleep"][0]]

@@ -64,7 +64,8 @@ sub stop_issuer
 	my ($query, $state, $skip) = @_;
 
 	# The first run brings in the catalogs, whose reads would be counted too.
-	$issuer->query_safe("BEGIN; DECLARE c CURSOR FOR TABLE t; $query; ROLLBACK");
+	# It commits, so as to leave no read in flight, which could not be evicted.
+	$issuer->query_safe("BEGIN; DECLARE c CURSOR FOR TABLE t; $query; COMMIT");
 	$node->safe_psql('postgres', "SELECT pg_buffercache_evict_relation('t')");
 	$issuer->query_safe(
 		"BEGIN; DECLARE c CURSOR FOR TABLE t; SET aio_stop.state = '$state';
@@ -73,9 +74,12 @@ sub stop_issuer
 	soon(sub { -l $gate }) or die "the issuer did not stop before $state";
 }
 
-for my $route ([ 'DEFINED', 'BufferIo' ], [ 'SUBMITTED', 'AioIoCompletion' ])
+for my $case (
+	[ 'DEFINED', 'BufferIo', 'SELECT 1', 'idles' ],
+	[ 'SUBMITTED', 'AioIoCompletion', 'SELECT 1', 'idles' ],
+	[ 'SUBMITTED', 'AioIoCompletion', 'ROLLBACK', 'has rolled back' ])
 {
-	my ($state, $wait_event) = @$route;
+	my ($state, $wait_event, $last_command, $manner) = @$case;
 
 	# The cursor waits for its first read. The second is look-ahead, and is left in flight.
 	stop_issuer('MOVE 1 IN c', $state, 1);
@@ -83,12 +87,14 @@ for my $route ([ 'DEFINED', 'BufferIo' ], [ 'SUBMITTED', 'AioIoCompletion' ])
 	waiter_soon_has("wait_event = '$wait_event'")
 	  or die "the waiter did not sleep in $wait_event";
 	unlink $gate;
-	$issuer->query_safe('SELECT 1');
+	$issuer->query_safe($last_command);
 
 	ok(waiter_soon_has("state = 'idle'"),
-		"a waiter that arrives before $state finishes while the issuer idles");
+		"a waiter that arrives before $state finishes while the issuer $manner");
 
-	$issuer->query_safe('COMMIT');
+	# If it has hung, a third session's scan frees it.
+	$node->safe_psql('postgres', 'SELECT count(*) FROM t');
+	$issuer->query_safe('COMMIT') if $last_command ne 'ROLLBACK';
 	like($waiter->query_safe('SELECT 1'), qr/^1000$/m, 'it counts every row');
 }
 
