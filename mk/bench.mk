@@ -23,13 +23,14 @@ $(BUILD)/obj/bench/programs/descent.o: private COMPILE += $(if $(HAVE_LIBDB),-DW
 $(BUILD)/bench/descent: private LIBS += $(if $(HAVE_LIBDB),-ldb)
 
 # Without fio or Berkeley DB their figures say NOT RUN, and the rest still stand.
-bench: ## time reads and writes against fio, pread, mmap, Berkeley DB and PEER='command'; ONLY=word, ROUNDS=n
+bench: ## time reads and writes against fio, pread, mmap, Berkeley DB and PEER='command', and then SQLite; ONLY=word, ROUNDS=n
 	@$(NEED) compiler liburing
 	@command -v fio >/dev/null || sh tools/apt-install.sh fio >&2 || true
 	@test -n "$(HAVE_LIBDB)" || sh tools/apt-install.sh libdb-dev >&2 || true
 	@$(MAKE) all bench-programs
-	@python3 -m bench.suite --build $(BUILD) --only="$$ONLY" --peer="$$PEER" \
-	    $${ROUNDS:+--rounds="$$ROUNDS"}
+	@test "$$ONLY" = sqlite || python3 -m bench.suite --build $(BUILD) --only="$$ONLY" \
+	    --peer="$$PEER" $${ROUNDS:+--rounds="$$ROUNDS"}
+	@case "$$ONLY" in "" | sqlite) $(MAKE) bench-sqlite ONLY= ;; esac
 
 bench-cure: ## time PostgreSQL with and without examples/postgres-hang/cure.patch; ROUNDS=n
 	@$(NEED) compiler liburing

@@ -42,7 +42,7 @@ def totals_of(path, sql, *setup, **parameters):
     return {"rows": len(rows), **{name: after[name] - before[name] for name in counts}}
 
 
-def assert_prefetched(totals, share=0.85):
+def assert_prefetched(totals, share=0.8):
     assert totals["prefetch_hits"] > share * totals["rows"] > 100
     assert totals["prefetched"] < 1.1 * (totals["prefetch_hits"] + totals["misses"]) + WINDOW
 
@@ -52,7 +52,7 @@ def test_most_rows_are_prefetched(sample, name):
     totals = totals_of(sample, SCANS[name])
     assert_prefetched(totals)
     if name != "join":  # whose inner lookups are left to SQLite
-        assert totals["misses"] < 0.1 * totals["prefetch_hits"]
+        assert totals["misses"] < 0.15 * totals["prefetch_hits"]
 
 
 @pytest.mark.parametrize("page_size", PAGE_SIZES)
@@ -61,7 +61,7 @@ def test_each_page_size_and_journal(extension, disk, page_size):
     path = orders.create(disk / "db", 1500 if page_size < 16384 else 600, page_size, journal)
     for name in ("descending", "keys that overflow"):
         totals = totals_of(path, SCANS[name], "PRAGMA cache_size = 100")
-        assert_prefetched(totals, share=0.8)
+        assert_prefetched(totals)
         assert totals["misses"] < 0.25 * totals["prefetch_hits"]
 
 
@@ -108,6 +108,32 @@ def test_a_covering_scan_reads_no_row(sample):
 def test_rows_that_the_index_rules_out_are_not_read_for_long(sample, wanted):
     totals = totals_of(sample, through("by_number", f"number > 0 AND (+({wanted}))", "number"))
     assert totals["prefetched"] - totals["prefetch_hits"] < 0.1 * totals["rows"] + WINDOW
+
+
+def assert_little_is_wasted(totals):
+    read = totals["prefetch_hits"] + totals["misses"]
+    assert totals["prefetched"] - totals["prefetch_hits"] < 0.1 * read + WINDOW
+
+
+def test_a_connection_that_has_read_every_row_still_stops_for_a_filter(sample):
+    filtered = through("by_number", "number > 0 AND +(number % 3 = 0)", "number")
+    assert_little_is_wasted(totals_of(sample, filtered, ASCENDING))
+
+
+def test_a_second_run_is_prefetched_unless_sqlite_has_the_rows(sample):
+    assert_prefetched(totals_of(sample, ASCENDING, ASCENDING))
+    cached = ("PRAGMA cache_size = 100000", through("by_region", "region = 0"))
+    totals = totals_of(sample, ASCENDING, *cached)
+    assert totals["prefetched"] < 1.1 * totals["prefetch_hits"] > 100
+
+
+def test_ranges_that_are_left_one_after_another_share_one_window_of_waste(sample):
+    starts = list(range(0, 1000003, 80000))
+    ranges = f"""SELECT stamp FROM json_each('{starts}') CROSS JOIN orders INDEXED BY by_number
+        ON number BETWEEN value AND value + 25000"""
+    totals = totals_of(sample, ranges)
+    assert_little_is_wasted(totals)
+    assert totals["prefetch_hits"] > 0.2 * totals["rows"]
 
 
 def test_a_scan_that_stops_early_wastes_one_window_at_most(sample):

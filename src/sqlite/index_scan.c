@@ -11,6 +11,12 @@
 #define ROWS_PER_WASTED 10U
 /* How many unread leaves a visit may pass over, and still be this scan's. */
 #define REACH 8U
+/* The same for leaves of any kind. */
+#define FARTHEST 64U
+/* Asking again for a leaf that SQLite has cached costs little, and seldom a read of the disk. */
+#define REREADS_PER_CACHED 2U
+#define REREADS_TO_CONVINCE 2U
+#define MOST_REREADS 32U
 
 static struct store *store_of(const struct index_scan *scan)
 {
@@ -60,7 +66,7 @@ static bool has_found_leaf(const struct row *row)
     return row->entry.is_known && row->depth == 0;
 }
 
-/* SQLite passes over a leaf that it has cached, and asking for that one has cost no disk read. */
+/* A leaf that SQLite has read before may be in its cache, and then it is rightly passed over. */
 static bool is_waste_if_passed(const struct index_scan *scan, const struct row *row)
 {
     return !has_found_leaf(row) || !marks_was_read(scan->marks, row->page);
@@ -72,6 +78,9 @@ static bool ask_for_row(struct index_scan *scan, struct row *row, bool is_near)
     uint32_t lacking = approach_leaf(scan, row);
     uint32_t page = lacking != 0 ? lacking : row->page;
     bool is_needed = page != 0 && !marks_is_asked(scan->marks, page);
+    if (lacking == 0 && marks_was_read(scan->marks, page)) {
+        is_needed = is_needed && scan->rereads >= REREADS_TO_CONVINCE;
+    }
     if (lacking == 0 && is_needed && !is_near) {
         return true;
     }
@@ -94,6 +103,10 @@ static bool refill(struct index_scan *scan)
     struct row *row;
     store_collect(store_of(scan));
     for (uint32_t i = 0; leaves < 2 * window && pages < limit && (row = row_at(scan, i)); i++) {
+        if (!row->is_done && !marks_may_ask(scan->marks)) {
+            scan->until_refill = leaves / BATCHES_IN_WINDOW;
+            return true;
+        }
         if (!row->is_done && !ask_for_row(scan, row, leaves < window)) {
             return false;
         }
@@ -139,7 +152,9 @@ void index_scan_start(struct index_scan *scan, struct table table, uint32_t leaf
                       const struct streak *streak, uint32_t evidence)
 {
     scan->table = table;
-    scan->evidence = scan->until_refill = scan->strangers = scan->taken = scan->listed = 0;
+    scan->last_leaf = 0;
+    scan->evidence = scan->rereads = scan->until_refill = scan->strangers = scan->taken =
+        scan->listed = 0;
     scan->pace = pace_start(store_of(scan), 0);
     entries_start(&scan->entries, scan->marks->tree, leaf, scan->leaf, streak->cell,
                   streak->direction);
@@ -157,14 +172,18 @@ static bool is_visited(const struct row *row, struct visit visit)
 
 uint32_t index_scan_distance(struct index_scan *scan, struct visit visit)
 {
+    uint32_t wasted = 0;
+    uint32_t leaves = 0;
+    uint32_t last_leaf = 0;
     struct row *row;
-    for (uint32_t distance = 0, wasted = 0; wasted <= REACH && (row = row_at(scan, distance));
-         distance++) {
+    for (uint32_t i = 0; wasted <= REACH && leaves <= FARTHEST && (row = row_at(scan, i)); i++) {
         approach_leaf(scan, row);
         if (is_visited(row, visit)) {
-            return distance;
+            return i;
         }
         wasted += is_waste_if_passed(scan, row);
+        leaves += row->page != last_leaf;
+        last_leaf = row->page;
     }
     return NOT_COMING;
 }
@@ -173,9 +192,17 @@ bool index_scan_advance(struct index_scan *scan, uint32_t distance, bool cold)
 {
     uint32_t wasted = 0;
     for (; distance > 0; distance--) {
-        wasted += is_waste_if_passed(scan, &scan->rows[scan->taken++ % COMING_ROWS]);
+        const struct row *row = &scan->rows[scan->taken++ % COMING_ROWS];
+        if (is_waste_if_passed(scan, row)) {
+            wasted++;
+        } else if (row->page != scan->last_leaf) {
+            scan->rereads -= smaller(REREADS_PER_CACHED, scan->rereads);
+        }
     }
-    bool was_asked = scan->rows[scan->taken++ % COMING_ROWS].has_asked;
+    const struct row *row = &scan->rows[scan->taken++ % COMING_ROWS];
+    bool was_asked = row->has_asked;
+    scan->last_leaf = row->page;
+    scan->rereads += cold && scan->marks->was_reread && scan->rereads < MOST_REREADS;
     scan->strangers = 0;
     adjust(scan, cold || was_asked, wasted * ROWS_PER_WASTED);
     return was_asked;

@@ -27,8 +27,10 @@ struct row {
 struct index_scan {
     struct marks *marks;
     struct shelf *shelf;
-    struct table table;     /* whose root is 0 once the scan has ended */
-    uint32_t evidence;      /* rises with each row that is read, and falls with each that is not */
+    struct table table; /* whose root is 0 once the scan has ended */
+    uint32_t evidence;  /* rises with each row that is read, and falls with each that is not */
+    uint32_t rereads; /* the same, for leaves that SQLite has read before and now waits for again */
+    uint32_t last_leaf;
     uint32_t until_refill;  /* rows */
     uint32_t strangers;     /* table leaves of others that have been read since its last */
     uint32_t taken, listed; /* places in the ring */

@@ -7,7 +7,9 @@
 bool marks_note_read(struct marks *marks, uint32_t page)
 {
     marks->loads = 0;
-    marks->read_count += !marks_was_read(marks, page);
+    marks->reads++;
+    marks->was_reread = marks_was_read(marks, page);
+    marks->read_count += !marks->was_reread;
     /* In a large file a full set would say that every page has been read. */
     if (marks->read_count > READ_BITS / 4) {
         memset(marks->read, 0, sizeof marks->read);
@@ -20,12 +22,13 @@ bool marks_note_read(struct marks *marks, uint32_t page)
     uint32_t *pair = marks->asked[page % ASKED_PAIRS];
     pair[0] = pair[0] == page ? pair[1] : pair[0];
     pair[1] = 0;
+    marks->unread--;
     return true;
 }
 
 bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page)
 {
-    if (marks_is_asked(marks, page)) {
+    if (page == 0 || marks_is_asked(marks, page)) {
         return true;
     }
     if (!pace_ask(pace, marks->tree->store, page)) {
@@ -35,11 +38,13 @@ bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page)
     pair[1] = pair[0];
     pair[0] = page;
     marks->has_asked = true;
+    marks->unread++;
     return true;
 }
 
 void marks_forget_asked(struct marks *marks)
 {
+    marks->reads = marks->unread = 0;
     if (marks->has_asked) {
         memset(marks->asked, 0, sizeof marks->asked);
         marks->has_asked = false;

@@ -18,7 +18,10 @@ struct marks {
     struct tree *tree;
     uint32_t loads; /* for this read of SQLite's, since damaged pages can form cycles */
     uint32_t read_count;
+    uint64_t reads;  /* since the asked pages were last forgotten, as is the next */
+    uint64_t unread; /* pages that were asked for */
     bool has_asked;
+    bool was_reread; /* the last page that SQLite read */
     uint64_t read[READ_BITS / 64];
     uint32_t asked[ASKED_PAIRS][2]; /* and not yet read; a third pushes one out */
 };
@@ -39,6 +42,13 @@ bool marks_note_read(struct marks *marks, uint32_t page);
 
 /* As pace_ask, unless it has been asked for already. */
 bool marks_ask(struct marks *marks, struct pace *pace, uint32_t page);
+
+/* Whether the pages asked for in vain, by all scans, are under a window and a tenth of the reads.
+ */
+static inline bool marks_may_ask(const struct marks *marks)
+{
+    return marks->unread < pace_limit(marks->tree->store) + marks->reads / 10;
+}
 
 void marks_forget_asked(struct marks *marks);
 

@@ -44,8 +44,9 @@ static int locate(void *context, wr_file file, wr_block block, wr_extent *extent
 }
 
 /*
- * Faulting the frames in one by one would take a twentieth of a scan of some thousand pages. The
- * kernel aligns a mapping of whole huge pages, and only those that the pool fills are asked for.
+ * Faulting the frames in one by one would take a twentieth of a scan of some thousand pages, so a
+ * pool that is made for a long scan gets the huge pages that it fills. The kernel aligns a mapping
+ * of whole ones.
  */
 static bool map_region(struct store *store, size_t size, wr_error *error)
 {
@@ -54,7 +55,9 @@ static bool map_region(struct store *store, size_t size, wr_error *error)
     if (region != MAP_FAILED) {
         store->running = region;
         store->running_size = mapped;
-        madvise(region, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        if (store->prefetched >= PAGES_WITHOUT_POOL) {
+            madvise(region, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        }
         if (madvise(region, mapped, MADV_WIPEONFORK) == 0) {
             return true;
         }

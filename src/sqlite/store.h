@@ -72,7 +72,8 @@ bool store_load(struct store *store, uint32_t page, uint8_t *bytes);
 /* Completes the pool's reads that have ended, so that store_load_now finds them. */
 void store_collect(struct store *store);
 
-/* Like store_load, but false if that would wait. Asking starts the read of a cold page. */
+/* Like store_load, but false if the pool or the kernel says that it would wait. That starts the
+ * read. */
 bool store_load_now(struct store *store, uint32_t page, uint8_t *bytes);
 
 bool store_kernel_holds(struct store *store, uint32_t page);
