@@ -58,7 +58,7 @@ BY_K_BACKWARDS = f"{BY_K} ORDER BY k DESC"
 BY_NAME = "SELECT v FROM orders WHERE name > 'customer 00000000001' ORDER BY name LIMIT 8000"
 JOINED = f"""SELECT v * rate FROM orders CROSS JOIN regions ON regions.id = region
     WHERE {k_range(8000)}"""
-MERGED = f"""SELECT k, v FROM orders WHERE region = 3
+MERGED = """SELECT k, v FROM orders WHERE region = 3
     UNION ALL SELECT k, v FROM orders WHERE region = 7 ORDER BY k LIMIT 8000"""
 FILTERED = "SELECT v FROM orders WHERE region = 7 AND k % 3 = 0 LIMIT 2000"
 BY_TITLE = "SELECT v FROM notes WHERE title > '5' ORDER BY title LIMIT 2000"

@@ -1,4 +1,4 @@
-"""The rows behind an index scan are prefetched, and nothing is for a query that would not use it."""
+"""The rows behind an index scan are prefetched, but not for a query that would not use them."""
 
 import random
 import shutil

@@ -2,7 +2,9 @@
 #ifndef WAITREF_SQLITE_CELL_H
 #define WAITREF_SQLITE_CELL_H
 
-#include "sqlite/page.h"
+#include <stdint.h>
+
+#include "sqlite/format.h"
 
 #define INDEX_INTERIOR 2U
 #define TABLE_INTERIOR 5U

@@ -9,10 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define FILE_HEADER_SIZE 100U
-#define MIN_PAGE_SIZE 512U
-#define MAX_PAGE_SIZE 65536U
-#define MIN_USABLE_SIZE 480U
+#include "sqlite/format.h"
+
 /* A cell and its pointer take at least 7 bytes. */
 #define MAX_CHILDREN(page_size) ((page_size) / 7 + 1)
 /* More than a sound leaf has: a cell that overflows fills about an eighth of its page. */

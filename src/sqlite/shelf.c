@@ -13,7 +13,10 @@ const uint8_t *shelf_page(struct shelf *shelf, struct marks *marks, uint32_t pag
     if (place < shelf->used && shelf->pages[place] == page) {
         return shelf->copies + place * size;
     }
-    if (!shelf->copies && !(shelf->copies = malloc(pace_limit(store) * size))) {
+    if (!shelf->copies) {
+        shelf->copies = malloc(pace_limit(store) * size);
+    }
+    if (!shelf->copies) {
         return NULL;
     }
     place = shelf->next;

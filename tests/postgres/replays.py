@@ -1,4 +1,4 @@
-"""`make verify-deep ONLY=postgres-replay`: TLC's schedules on real servers, and the cure's tests."""
+"""`make verify-deep ONLY=postgres-replay`: TLC's schedules on real servers; the cure's tests."""
 
 import re
 import shutil
@@ -119,13 +119,11 @@ def _write_ordinary_patch() -> str:
 def checks() -> list[Check]:
     inputs = [*replay.MODULES, catalog.catalog_file(), *modules.closure("PgReplay")]
     inputs += [cure.PATCH, *files(REGRESSION_TEST.relative_to(ROOT) / "**/*")]
+    check = partial(row, checker="PostgreSQL", tags=["postgres"], inputs=inputs, cost=30, deep=True)
     found = []
 
     def add(name: str, claim: str, find: Callable[[], str | tuple[str, str]]) -> None:
-        options = {"tags": ("postgres",), "inputs": inputs, "cost": 30, "deep": True}
-        found.append(
-            row(f"postgres-replay-{name}", claim, "", find, checker="PostgreSQL", **options)
-        )
+        found.append(check(f"postgres-replay-{name}", claim, "", find))
 
     stock = install.programs
     for route in ROUTES:

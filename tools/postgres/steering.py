@@ -94,9 +94,11 @@ class Backend:
                 last_awake = now
                 if self._processor_seconds() - spent_before >= _SPIN_SECONDS:
                     return SPINNING
-            elif place not in WAIT_EVENTS or place == expected:
-                return place
-            elif now - last_awake >= PATIENCE_SECONDS:
+            elif (
+                place not in WAIT_EVENTS
+                or place == expected
+                or now - last_awake >= PATIENCE_SECONDS
+            ):
                 return place
             time.sleep(0.002)
         raise ToolError(f"backend {self.pid} came to no stop in {_TURN_SECONDS} s")
