@@ -39,8 +39,9 @@ void read_around_consider(struct read_around *around, const struct store *store,
     uint64_t pages = (uint64_t)around->highest - around->lowest + 1;
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     bool scattered = pages / 8 >= around->leaves;
-    around->started = store_trusts_kernel(store) && scattered && leaves_to_come >= pages / 2 &&
-                      pages * page_size <= memory / 4;
+    bool mostly_wanted = leaves_to_come + around->leaves >= pages - pages / 11;
+    around->started =
+        store_trusts_kernel(store) && scattered && mostly_wanted && pages * page_size <= memory / 4;
     around->start = around->next = (around->lowest - 1) * page_size;
     around->end = around->highest * page_size;
 }

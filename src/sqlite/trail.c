@@ -1,9 +1,9 @@
 #include "sqlite/trail.h"
 
 #define LEAST_STREAK 3U
-/* An examination costs about an eighth of a wait for the disk. */
+/* An examination costs about a third of a wait for the disk. */
 #define FREE_EXAMINATIONS 4U
-#define WAITS_PER_EXAMINATION 16U
+#define WAITS_PER_EXAMINATION 32U
 #define MOST_PATIENCE 64U
 #define NEVER_VISITED UINT32_MAX
 

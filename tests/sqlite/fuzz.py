@@ -24,7 +24,7 @@ FUZZED_FOR_INDEXES = (
     "index_scan",
     "index_scans",
 )
-SANITIZE = ("-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+SANITIZE = ("-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # Page size, rows, and the longest key and value. Long keys make a deep tree.
 SHAPES = ((512, 4000, 90, 60), (512, 300, 200, 3000), (4096, 300, 1200, 9000))
 LARGE_PAGES = (65536, 60, 20000, 200000)
@@ -53,4 +53,6 @@ def fuzz(root: Path, seeds: int, *, large_pages: bool = False) -> str:
         run(*COMPILE, *SANITIZE, f"-I{root}/src", HARNESS, *sources, "-o", folder / "fuzz")
         shapes = (*SHAPES, LARGE_PAGES) if large_pages else SHAPES
         files = [_database(folder / f"{n}.db", *shape) for n, shape in enumerate(shapes)]
-        return run(*fixed_addresses(), folder / "fuzz", "1", str(seeds), *files).strip()
+        return run(
+            *fixed_addresses(), folder / "fuzz", "1", str(seeds), *files, seconds=3600
+        ).strip()
