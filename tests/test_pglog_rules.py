@@ -136,6 +136,6 @@ def test_make_fails_and_names_the_first_offending_line(tmp_path):
 
 def test_a_missing_micromamba_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(install, "TOOLS_DIR", tmp_path)
+    monkeypatch.setattr("tools.toolchain.install.TOOLS_DIR", tmp_path)
     with pytest.raises(Unavailable, match="micromamba is missing"):
         install.installation.__wrapped__()

@@ -316,7 +316,8 @@ int file_open(sqlite3_vfs *unix_vfs, const char *name, sqlite3_file *base, int f
         return code;
     }
     file->ahead.store = &file->store;
-    file->store.pool_fd = file->store.kernel.fd = descriptor_borrow(unix_vfs, inner(base), name);
+    file->store.pool_fd = descriptor_borrow(unix_vfs, inner(base), name);
+    kernel_cache_init(&file->store.kernel, file->store.pool_fd);
     if (file->store.pool_fd < 0 && descriptor_has_moved(inner(base))) {
         store_disable(&file->store, "the file was moved as it was opened");
     }

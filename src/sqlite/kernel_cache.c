@@ -8,6 +8,7 @@
 
 /* Well above a copy from the cache, and below most disks. A faster disk needs no prefetching. */
 #define SLOW_READ_NS 10000U
+#define SLEEPY_READS_TO_TRUST 4U
 #define WAITS_TO_TRUST 2U
 #define LONGEST_LULL 8U
 
@@ -18,25 +19,39 @@ uint64_t kernel_cache_before(void)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-/* A page fault or a busy machine makes a read slow too, but neither starts IO nor sleeps. */
-static bool has_done_io_or_slept(struct kernel_cache *cache)
+/*
+ * A page fault or a busy machine makes a read slow too, but starts no IO. Where IO is not counted,
+ * as under FUSE, only sleeping shows it; and a thread sleeps for many reasons, so that takes
+ * longer.
+ */
+static bool has_signs_of_io(struct kernel_cache *cache)
 {
     struct rusage usage;
-    long before = cache->io_and_sleeps;
-    if (getrusage(RUSAGE_THREAD, &usage) == 0) {
-        cache->io_and_sleeps = usage.ru_inblock + usage.ru_nvcsw;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0) {
+        return false;
     }
-    return cache->io_and_sleeps != before;
+    bool has_read = usage.ru_inblock != cache->blocks_read;
+    cache->sleepy_reads = usage.ru_nvcsw != cache->sleeps ? cache->sleepy_reads + 1 : 0;
+    cache->blocks_read = usage.ru_inblock;
+    cache->sleeps = usage.ru_nvcsw;
+    return has_read || cache->sleepy_reads >= SLEEPY_READS_TO_TRUST;
+}
+
+void kernel_cache_init(struct kernel_cache *cache, int fd)
+{
+    *cache = (struct kernel_cache){.fd = fd};
+    has_signs_of_io(cache);
 }
 
 bool kernel_cache_missed(struct kernel_cache *cache, uint64_t before, uint32_t amount)
 {
     if (kernel_cache_before() - before <= SLOW_READ_NS + amount / 2) {
+        cache->sleepy_reads = 0;
         return false;
     }
     /* Making sure costs 2% of a wait, so it is not done among other waits. */
     bool is_among_waits = cache->waits >= WAITS_TO_TRUST && cache->warm_streak <= LONGEST_LULL;
-    if (!is_among_waits && !has_done_io_or_slept(cache)) {
+    if (!is_among_waits && !has_signs_of_io(cache)) {
         return false;
     }
     cache->waits = cache->warm_streak <= LONGEST_LULL ? cache->waits + 1 : 1;

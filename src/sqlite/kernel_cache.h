@@ -11,11 +11,14 @@
 
 struct kernel_cache {
     int fd;
-    bool lacks_nowait;    /* the file system has no RWF_NOWAIT */
-    uint64_t warm_streak; /* reads since the last that was seen to wait */
-    uint64_t waits;       /* seen lately, with few reads between them */
-    long io_and_sleeps;   /* the thread's count of those, when it was last looked at */
+    bool lacks_nowait;        /* the file system has no RWF_NOWAIT */
+    uint64_t warm_streak;     /* reads since the last that was seen to wait */
+    uint64_t waits;           /* seen lately, with few reads between them */
+    uint64_t sleepy_reads;    /* slow ones in a row, before each of which the thread has slept */
+    long blocks_read, sleeps; /* the thread's counts, when they were last looked at */
 };
+
+void kernel_cache_init(struct kernel_cache *cache, int fd);
 
 /* Telling costs a few percent of a warm read, so in a long streak of those only a sample is told.
  */

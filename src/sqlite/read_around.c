@@ -39,7 +39,7 @@ void read_around_consider(struct read_around *around, const struct store *store,
     uint64_t pages = (uint64_t)around->highest - around->lowest + 1;
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     bool scattered = pages / 8 >= around->leaves;
-    bool mostly_wanted = leaves_to_come + around->leaves >= pages - pages / 11;
+    bool mostly_wanted = leaves_to_come + around->leaves >= pages - pages / 6; /* by estimate */
     around->started =
         store_trusts_kernel(store) && scattered && mostly_wanted && pages * page_size <= memory / 4;
     around->start = around->next = (around->lowest - 1) * page_size;

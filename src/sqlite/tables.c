@@ -29,9 +29,13 @@ static bool is_worth_loading(struct search *search, uint32_t page)
     if (sightings_may_have(search->tree->sightings, page)) {
         return true;
     }
-    bool gambles = search->gambles_left > 0;
-    search->gambles_left -= gambles;
-    return gambles;
+    if (search->gambles_left == 0) {
+        return false;
+    }
+    /* It is warm from now on, so the next search may use it freely. */
+    sightings_remember(search->tree->sightings, page);
+    search->gambles_left--;
+    return true;
 }
 
 static struct table try_root(struct search *search, uint32_t root)
@@ -88,7 +92,7 @@ struct table tables_find(struct tables *tables, struct tree *tree, uint32_t leaf
     }
     /* Doubling keeps the cold reads of all the searches in proportion to their number. */
     bool is_power_of_two = (tables->failures & (tables->failures - 1)) == 0;
-    search.gambles_left = is_power_of_two ? tables->failures : 0;
+    search.gambles_left = is_power_of_two ? 2 * tables->failures : 0;
     uint64_t last = 0;
     while (found.root == 0 && last != UINT64_MAX) {
         found = try_schema_leaf(&search, last + 1, &last, spare);

@@ -48,14 +48,20 @@ struct tree {
     struct node nodes[TREE_NODES];
 };
 
+static inline void sightings_remember(struct sightings *sightings, uint32_t page)
+{
+    sightings->ever[page % SIGHTING_BITS / 64] |= UINT64_C(1) << page % 64;
+}
+
 static inline void sightings_note(struct sightings *sightings, uint32_t page, bool is_index)
 {
     sightings->pages[is_index][sightings->count[is_index]++ % TREE_SIGHTINGS] = page;
     sightings->recalled[is_index] = 0;
-    sightings->ever[page % SIGHTING_BITS / 64] |= UINT64_C(1) << page % 64;
+    sightings_remember(sightings, page);
 }
 
-/* False only if this connection has never met the page as an interior one. */
+/* False only if this connection has never met the page as an interior one, or in a search for a
+ * table. */
 static inline bool sightings_may_have(const struct sightings *sightings, uint32_t page)
 {
     return sightings->ever[page % SIGHTING_BITS / 64] >> page % 64 & 1;

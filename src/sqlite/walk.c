@@ -61,6 +61,10 @@ struct stride walk_on(struct walk *walk, struct tree *tree, uint32_t window)
         level--;
         *level = (struct level){page, node ? first_child(node, direction) : 0, 0};
     }
+    if (node && stride.page != level->page) {
+        walk->parents++;
+        walk->their_leaves += (uint32_t)node->count;
+    }
     stride.leaf = node ? node->children[level->index] : 0;
     walk->strides++;
     return stride;
@@ -77,7 +81,7 @@ uint64_t walk_leaves_to_come(struct walk *walk, struct tree *tree)
         }
         int32_t last = first_child(node, -walk->direction);
         leaves += under_a_child * (uint64_t)abs(last - walk->path[height].index);
-        under_a_child *= (uint64_t)node->count;
+        under_a_child *= height == 0 ? walk->their_leaves / walk->parents : (uint64_t)node->count;
     }
     return leaves;
 }

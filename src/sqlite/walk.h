@@ -17,6 +17,7 @@ struct walk {
     int32_t direction;             /* 1 or -1 */
     bool is_index;
     uint32_t strides;
+    uint32_t parents, their_leaves; /* of all that it has been under */
     uint32_t levels;
 };
 
@@ -37,6 +38,8 @@ static inline struct walk walk_from(const struct node *parent, int32_t index, in
 {
     return (struct walk){.direction = direction,
                          .is_index = is_index,
+                         .parents = 1,
+                         .their_leaves = (uint32_t)parent->count,
                          .levels = 1,
                          .path = {{.page = parent->page, .index = index}}};
 }
@@ -45,7 +48,7 @@ static inline struct walk walk_from(const struct node *parent, int32_t index, in
  */
 struct stride walk_on(struct walk *walk, struct tree *tree, uint32_t window);
 
-/* As if every node were as full as the one on the path at its level. */
+/* As if every parent were as full as those so far, and each higher node as the one on the path. */
 uint64_t walk_leaves_to_come(struct walk *walk, struct tree *tree);
 
 #endif
