@@ -173,7 +173,8 @@ def test_the_table_is_found_while_its_root_is_in_the_wal(extension, disk):
             "PRAGMA wal_autocheckpoint = 0",
             "INSERT INTO orders(pad) SELECT zeroblob(3000) FROM orders LIMIT 400",
         )
-        assert_prefetched(totals_of(path, SCANS["from the middle of a leaf"]))
+        # The index's root is there too, so the scan has to be found again in each leaf.
+        assert_prefetched(totals_of(path, SCANS["from the middle of a leaf"]), share=0.7)
 
 
 @pytest.mark.parametrize("seed", range(6))
