@@ -157,3 +157,10 @@ def test_a_kept_java_gives_the_answers_of_a_new_one(lock, module, monkeypatch):
     monkeypatch.setenv("TLC_JAR", str(toolchain.tlc_classpath()))
     assert java_of(lock("")) != java_of(lock(""))
     assert answers() == kept
+
+
+def test_a_kept_java_survives_the_finalizers_of_earlier_runs(lock, monkeypatch):
+    """One that came amid a restore would fail the next run, so many runs are needed."""
+    monkeypatch.delenv("TLC_JAR", raising=False)
+    outcomes = {lock("PROPERTY AllFinish", wakes="FALSE").outcome for _ in range(200)}
+    assert outcomes == {Outcome.LIVENESS}

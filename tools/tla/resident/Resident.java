@@ -1,5 +1,6 @@
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +14,7 @@ import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import tlc2.TLC;
 import tlc2.output.EC;
+import tlc2.util.BufferedRandomAccessFile;
 import util.SimpleFilenameToStream;
 import util.ToolIO;
 
@@ -39,7 +41,10 @@ public final class Resident
             Thread run = new Thread(() -> status[0] = check(request));
             run.start();
             run.join();
-            restoreAfterFinalizers(fresh);
+            synchronized (lockOfFileBuffers()) {
+                fresh.restore();
+            }
+            unregisterBeans();
             System.out.println("@!@!@EXIT " + status[0]);
         }
         System.exit(0);
@@ -61,18 +66,15 @@ public final class Resident
     }
 
     /**
-     * A run's set of fingerprints has a finalizer, which returns its files' buffers to a static
-     * pool. If that came during a restore, the pool would count buffers that it does not hold. The
-     * first restore makes the run's objects garbage, and the second undoes what their finalizers
-     * do.
+     * A run's set of fingerprints has a finalizer, which may come at any time and returns its
+     * files' buffers to a static pool. Amid a restore that lacked the pool's lock, it would leave
+     * the pool counting buffers that it does not hold.
      */
-    private static void restoreAfterFinalizers(Snapshot fresh) throws Exception
+    private static Object lockOfFileBuffers() throws ReflectiveOperationException
     {
-        fresh.restore();
-        unregisterBeans();
-        System.gc();
-        System.runFinalization();
-        fresh.restore();
+        Field lock = BufferedRandomAccessFile.class.getDeclaredField("mu");
+        lock.setAccessible(true);
+        return lock.get(null);
     }
 
     /** A run that ends early leaves them, and the next would complain. */
