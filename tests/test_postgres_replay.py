@@ -17,9 +17,10 @@ from tools.postgres import cure, install, replay
 from tools.postgres.schedule import FINISHES, HANGS, NotReplayableError
 
 HOLD_A_SERVER = """
-import sys, time
+import signal, sys, time
 from pathlib import Path
 from tools.postgres.server import running_server
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out ignoring it
 with running_server(Path(sys.argv[1]), {}) as server:
     print(server.data, flush=True)
     time.sleep(600)
@@ -87,6 +88,7 @@ def test_a_server_does_not_outlive_the_run_that_started_it(bindir, ending):
         postmaster = Path("/proc", (data / "postmaster.pid").read_text().split()[0], "cwd")
         assert postmaster.exists()
         os.killpg(holder.pid, ending)
+    assert holder.returncode == -ending
     deadline = time.monotonic() + 60
     while data.parent.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
