@@ -68,6 +68,9 @@ EvenUnderLock(p) == \A t \in Elements(actor[p].todo): t.op \in InterruptibleOps 
 \* A backend has one result slot for all of its operations.
 EveryOperation(p, h) == {i \in DOMAIN actor[p].reads: actor[p].reads[i].ref # NoRef}
 
+\* A result reaches its operation only from within WaitReadBuffers.
+OnlyWhileWaiting(p, h) == IF \E t \in Elements(actor[p].todo): t.op = "WaitReadBuffers" THEN Issuers(p, h) ELSE {}
+
 \* StartBufferIO leaves its staged IO alone.
 NothingFor(p) == <<>>
 
