@@ -1,7 +1,5 @@
 """TLC may crash while it prints a cycle. Such a run is repeated, and is never a verdict."""
 
-from dataclasses import replace
-
 import pytest
 
 from tools.errors import ToolError
@@ -10,13 +8,14 @@ from tools.paths import ROOT
 from tools.tla.output import OutputReader
 
 CRASH = ROOT / "tests/fixtures/model/tlc-crash.txt"
+PAST_THE_END = "Read past end of file (increase with setLength)?"
 
 
-def run_after_crashes(monkeypatch, tmp_path, count):
+def run_after_crashes(monkeypatch, tmp_path, count, cause=PAST_THE_END):
     reader = OutputReader(None)
-    for line in CRASH.read_text().splitlines(keepends=True):
+    for line in CRASH.read_text().replace(PAST_THE_END, cause).splitlines(keepends=True):
         reader.feed(line)
-    crashes = [replace(reader.finish(1), log=CRASH)] * count
+    crashes = [reader.finish(1)] * count
     real = runs.run_tlc
     monkeypatch.setattr(runs, "workdir", lambda _: tmp_path)
     monkeypatch.setattr(
@@ -26,8 +25,9 @@ def run_after_crashes(monkeypatch, tmp_path, count):
     return runs.run(next(check for check in planted if check.name == "lock-unfair"))
 
 
-def test_a_crashed_run_is_repeated(monkeypatch, tmp_path):
-    run = run_after_crashes(monkeypatch, tmp_path, 2)
+@pytest.mark.parametrize("cause", [PAST_THE_END, "java.lang.OutOfMemoryError: Java heap space"])
+def test_a_crashed_run_is_repeated(monkeypatch, tmp_path, cause):
+    run = run_after_crashes(monkeypatch, tmp_path, 2, cause)
     assert run.problem == ""
     assert run.tlc.trace.steps
 

@@ -16,7 +16,6 @@ from tools.tla.values import Value, format_value
 
 _PROGRESS_SECONDS = 15
 _ATTEMPTS = 3
-_CRASH = "Read past end of file"
 _STEPS_LEFT = "steps not yet taken"
 
 
@@ -160,7 +159,10 @@ def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResu
 
 
 def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
-    """TLC looks for cycles by the clock, and at some moments cannot print one that it finds."""
+    """The pinned TLC traces a cycle on two threads that share a file's position without a lock.
+
+    Now and then one of them reads junk, and fails in one of many ways. The search is not affected.
+    """
     for _ in range(_ATTEMPTS):
         tlc = run_tlc(
             module,
@@ -169,7 +171,7 @@ def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
             simulation=check.simulate,
             progress=_progress_printer(check.name),
         )
-        if tlc.outcome is not Outcome.LIVENESS or _CRASH not in tlc.log.read_text("utf-8"):
+        if not tlc.crashed_in_cycle:
             return tlc
     raise ToolError(f"TLC crashed while it printed a counterexample; see {tlc.log}")
 

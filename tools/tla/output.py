@@ -48,6 +48,7 @@ class TlcResult:
     trace: Trace = field(default_factory=Trace)
     printed_text: str = ""
     checked_liveness: bool = False
+    crashed_in_cycle: bool = False  # TLC found a cycle, and failed while it printed it.
     log: Path = Path()  # All that TLC printed.
 
     @property
@@ -210,6 +211,8 @@ class OutputReader:
                 re.split("Residual stack trace|Fatal errors", report)[0].strip() or report
             )
             return
+        if result.outcome is Outcome.LIVENESS:
+            result.crashed_in_cycle = any(later != code for later, _ in self._errors)
         if code in _FAILURES and (named := _VIOLATED.search(text)):
             result.violated = named[1]
         if code in _VIOLATED_INITIALLY:

@@ -51,7 +51,6 @@ def run_tlc(
     workdir: Path,
     *,
     library: Sequence[Path] = (),
-    workers: int = 1,
     deadlock: bool = False,
     simulation: Simulation | None = None,
     progress: Callable[[str], None] | None = None,
@@ -71,7 +70,8 @@ def run_tlc(
     search = os.pathsep.join(map(str, folders))
     java = ["java", *_JVM_FLAGS]
     alone = [f"-DTLA-Library={search}", "-cp", str(toolchain.tlc_classpath()), "tlc2.TLC"]
-    options = ["-config", config_file.name, "-workers", str(workers), "-fp", "0"]
+    # With more workers, the pinned TLC can miss the violation of a temporal property.
+    options = ["-config", config_file.name, "-workers", "1", "-fp", "0"]
     options += [] if deadlock else ["-deadlock"]  # The flag turns the check off.
     if simulation:
         options += ["-simulate", f"num={simulation.traces}"]
