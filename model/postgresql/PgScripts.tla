@@ -69,7 +69,7 @@ EvenUnderLock(p) == \A t \in Elements(actor[p].todo): t.op \in InterruptibleOps 
 EveryOperation(p, h) == {i \in DOMAIN actor[p].reads: actor[p].reads[i].ref # NoRef}
 
 \* A result reaches its operation only from within WaitReadBuffers.
-OnlyWhileWaiting(p, h) == IF \E t \in Elements(actor[p].todo): t.op = "WaitReadBuffers" THEN Issuers(p, h) ELSE {}
+OnlyWhileWaiting(p, h) == IF Within(p, {"WaitReadBuffers"}) THEN Issuers(p, h) ELSE {}
 
 \* StartBufferIO leaves its staged IO alone.
 NothingFor(p) == <<>>
