@@ -5,6 +5,7 @@ import pytest
 from tools.errors import ToolError
 from tools.model import catalog, runs
 from tools.paths import ROOT
+from tools.tla import tlc
 from tools.tla.output import OutputReader
 
 CRASH = ROOT / "tests/fixtures/model/tlc-crash.txt"
@@ -16,11 +17,9 @@ def run_after_crashes(monkeypatch, tmp_path, count, cause=PAST_THE_END):
     for line in CRASH.read_text().replace(PAST_THE_END, cause).splitlines(keepends=True):
         reader.feed(line)
     crashes = [reader.finish(1)] * count
-    real = runs.run_tlc
+    real = tlc._run_once
     monkeypatch.setattr(runs, "workdir", lambda _: tmp_path)
-    monkeypatch.setattr(
-        runs, "run_tlc", lambda *given, **named: crashes.pop() if crashes else real(*given, **named)
-    )
+    monkeypatch.setattr(tlc, "_run_once", lambda *args: crashes.pop() if crashes else real(*args))
     planted = catalog.plant_bugs(catalog.load().tlc)
     return runs.run(next(check for check in planted if check.name == "lock-unfair"))
 

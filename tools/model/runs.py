@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from tools.errors import ToolError
 from tools.model import modules
 from tools.model.catalog import ModelCheck
 from tools.model.records import workdir
@@ -15,7 +14,6 @@ from tools.tla.tlc import Outcome, TlcResult, run_tlc
 from tools.tla.values import Value, format_value
 
 _PROGRESS_SECONDS = 15
-_ATTEMPTS = 3
 _STEPS_LEFT = "steps not yet taken"
 
 
@@ -159,21 +157,13 @@ def _name_property(check: ModelCheck, module: Path, found: TlcResult) -> TlcResu
 
 
 def _tlc(check: ModelCheck, module: Path, folder: Path) -> TlcResult:
-    """The pinned TLC traces a cycle on two threads that share a file's position without a lock.
-
-    Now and then one of them reads junk, and fails in one of many ways. The search is not affected.
-    """
-    for _ in range(_ATTEMPTS):
-        tlc = run_tlc(
-            module,
-            config_text(check),
-            folder,
-            simulation=check.simulate,
-            progress=_progress_printer(check.name),
-        )
-        if not tlc.crashed_in_cycle:
-            return tlc
-    raise ToolError(f"TLC crashed while it printed a counterexample; see {tlc.log}")
+    return run_tlc(
+        module,
+        config_text(check),
+        folder,
+        simulation=check.simulate,
+        progress=_progress_printer(check.name),
+    )
 
 
 def _progress_printer(name: str) -> Callable[[str], None]:

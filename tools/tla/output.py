@@ -124,7 +124,6 @@ class OutputReader:
         self._printed: list[str] = []
         self._errors: list[tuple[int, str]] = []
         self._files: dict[str, str] = {}
-        self._traces = 0
 
     def feed(self, line: str) -> None:
         mark = _MARK.search(line)
@@ -168,12 +167,9 @@ class OutputReader:
 
     def _message(self, code: int, severity: int, text: str) -> None:
         result = self._result
-        if code in _TRACE_HEADINGS:
-            self._traces += 1
-        elif code in (*_STATES, _STUTTERING, _BACK_TO_STATE):
-            if self._traces <= 1:  # Several workers may each report one.
-                self._trace_entry(code, text)
-        elif severity in _ERROR_SEVERITIES:
+        if code in (*_STATES, _STUTTERING, _BACK_TO_STATE):
+            self._trace_entry(code, text)
+        elif severity in _ERROR_SEVERITIES and code not in _TRACE_HEADINGS:
             self._errors.append((code, text))
         elif code in (*_PROGRESS, *_TOTALS, _DEPTH):
             self._counts(text)
@@ -211,8 +207,7 @@ class OutputReader:
                 re.split("Residual stack trace|Fatal errors", report)[0].strip() or report
             )
             return
-        if result.outcome is Outcome.LIVENESS:
-            result.crashed_in_cycle = any(later != code for later, _ in self._errors)
+        result.crashed_in_cycle = result.outcome is Outcome.LIVENESS and len(self._errors) > 1
         if code in _FAILURES and (named := _VIOLATED.search(text)):
             result.violated = named[1]
         if code in _VIOLATED_INITIALLY:

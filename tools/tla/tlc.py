@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools import paths, toolchain
-from tools.errors import Unavailable
+from tools.errors import ToolError, Unavailable
 from tools.tla import resident
 from tools.tla.output import Outcome, OutputReader, Step, TlcResult, Trace
 
@@ -19,6 +19,7 @@ __all__ = ["Outcome", "Simulation", "Step", "TlcResult", "Trace", "module_folder
 # operators and long generated expressions.
 _JVM_FLAGS = ("-XX:+UseSerialGC", "-Xss64m", "-Xms256m", "-XX:-UsePerfData")
 _OUTPUT_FLAGS = ("-Duser.language=en", "-Duser.country=US", "-Dtlc2.TLC.progressInterval=10")
+_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,6 @@ def run_tlc(
 
     folders = dict.fromkeys([module.parent, *(f.resolve() for f in library), *module_folders()])
     search = os.pathsep.join(map(str, folders))
-    java = ["java", *_JVM_FLAGS]
-    alone = [f"-DTLA-Library={search}", "-cp", str(toolchain.tlc_classpath()), "tlc2.TLC"]
     # With more workers, the pinned TLC can miss the violation of a temporal property.
     options = ["-config", config_file.name, "-workers", "1", "-fp", "0"]
     options += [] if deadlock else ["-deadlock"]  # The flag turns the check off.
@@ -77,12 +76,29 @@ def run_tlc(
         options += ["-simulate", f"num={simulation.traces}"]
         options += ["-depth", str(simulation.depth), "-seed", str(simulation.seed)]
     options.append(module.stem)  # Given a path, an older TLC seeks the configuration beside it.
-    by_hand = shlex.join([*java, *alone, *options])
+    by_hand = shlex.join(["java", *_JVM_FLAGS, *_launcher(search), *options])
     config_file.with_suffix(".sh").write_text(
         f"cd {shlex.quote(str(workdir))} && {by_hand}\n", encoding="utf-8"
     )
 
-    reader, log_file = OutputReader(progress), config_file.with_suffix(".log")
+    # The pinned TLC traces a cycle on two threads that share a file's position without a lock. Now
+    # and then one of them reads junk, and fails in one of many ways. The search is not affected.
+    for _ in range(_ATTEMPTS):
+        result = _run_once(search, options, config_file.with_suffix(".log"), progress)
+        if not result.crashed_in_cycle:
+            return result
+    raise ToolError(f"TLC crashed while it printed a counterexample; see {result.log}")
+
+
+def _launcher(search: str) -> list[str]:
+    return [f"-DTLA-Library={search}", "-cp", str(toolchain.tlc_classpath()), "tlc2.TLC"]
+
+
+def _run_once(
+    search: str, options: Sequence[str], log_file: Path, progress: Callable[[str], None] | None
+) -> TlcResult:
+    """TLC works in the log's folder."""
+    reader, workdir = OutputReader(progress), log_file.parent
     with (
         # TLC unpacks its standard modules into the temporary folder, where parallel runs collide.
         tempfile.TemporaryDirectory(prefix="tlc-", dir=workdir) as scratch,
@@ -93,12 +109,12 @@ def run_tlc(
             log.write(line)
             reader.feed(line)
 
-        java += _OUTPUT_FLAGS
+        java = ["java", *_JVM_FLAGS, *_OUTPUT_FLAGS]
         options = ["-tool", "-metadir", scratch, "-checkpoint", "0", *options]
         if _stays_resident():
             status = resident.run(java, [str(workdir), search, *options], take_line)
         else:
-            command = [*java, f"-Djava.io.tmpdir={scratch}", *alone, *options]
+            command = [*java, f"-Djava.io.tmpdir={scratch}", *_launcher(search), *options]
             status = _run_alone(command, workdir, take_line)
     return replace(reader.finish(status), log=log_file)
 
