@@ -209,7 +209,7 @@ def test_explain_lists_the_bugs(project, bug):
 def test_diagrams_follow_the_operators(project):
     project.add(ROOT / "spec/IoHandle.tla", "spec")
     project.add(ROOT / "spec/BufferHeader.tla", "spec")
-    page = project.root / "docs/model.md"
+    page = project.root / "docs/model-results.md"
     page.parent.mkdir()
     page.write_text("top\n<!-- begin bounds -->\nold\n<!-- end bounds -->\nbottom\n")
     project.edit("model/checks.toml", "One holder,", "One | holder,")

@@ -1,4 +1,4 @@
-"""The table of bounds and state counts in docs/model.md, from what each check last found."""
+"""The table of bounds and state counts in docs/model-results.md, from what each check last found."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from tools.errors import ToolError
 from tools.model import records
 from tools.model.catalog import ApalacheCheck, Catalog, ModelCheck
 
-PAGE = paths.ROOT / "docs" / "model.md"
+PAGE = paths.ROOT / "docs" / "model-results.md"
 BEGIN, END = "<!-- begin bounds -->", "<!-- end bounds -->"
 
 _MARKED = re.compile(f"({BEGIN}).*?({END})", re.DOTALL)
