@@ -14,7 +14,8 @@ $(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BENCH_SUP
 $(BUILD)/bench/btree_insert $(BUILD)/bench/btree_skewed: $(BTREE_OBJECTS)
 
 # The descent has Berkeley DB's pool for a rival if that is installed, and is rebuilt when it comes.
-HAVE_LIBDB = $(shell $(CC) -E -include db.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+HAVE_LIBDB = $(shell echo 'int main(void) { return !db_create; }' | \
+    $(CC) $(CPPFLAGS) -include db.h -x c - $(LDFLAGS) -ldb -o /dev/null 2>/dev/null && echo yes)
 $(BUILD)/bench/libdb: FORCE
 	@mkdir -p $(@D)
 	@echo "$(HAVE_LIBDB)" >$@.$$$$; $(replace_if_changed)

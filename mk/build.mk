@@ -5,6 +5,13 @@ CFLAGS ?= -O2 -g
 LIBURING ?= auto
 SONAME := libwaitref.so.$(firstword $(subst ., ,$(VERSION)))
 
+# A cross compiler knows where the tools for its target are.
+tool_of_compiler = $(or $(shell $(CC) -print-prog-name=$1 2>/dev/null),$1)
+ifeq ($(origin AR),default)
+AR = $(call tool_of_compiler,ar)
+endif
+OBJCOPY ?= $(call tool_of_compiler,objcopy)
+
 ifeq ($(filter auto off,$(LIBURING)),)
 $(error LIBURING is auto or off, not "$(LIBURING)")
 endif
@@ -14,12 +21,15 @@ HAVE_LIBURING := $(shell echo 'int main(void) { return !io_uring_opcode_supporte
     2>/dev/null && echo yes)
 endif
 
+# Without -Wno-psabi, gcc for i686 notes at each 64-bit _Atomic field that gcc 10 aligned it less.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
-            $(if $(WERROR),-Werror)
+            -Wno-psabi $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                                -fno-omit-frame-pointer)
+# On a 32-bit system, files may be larger than 2 GiB and dated after 2038, whatever CFLAGS say.
+WIDE_TYPES := $(foreach name,_FILE_OFFSET_BITS _TIME_BITS,-U$(name) -D$(name)=64)
 COMPILE := $(CC) -std=c11 -Isrc -D_GNU_SOURCE $(if $(HAVE_LIBURING),-DWR_HAVE_LIBURING) -pthread \
-           $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+           $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) $(WIDE_TYPES) -MMD -MP
 LINK := $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 LIBS := $(if $(HAVE_LIBURING),-luring) $(LDLIBS)
 

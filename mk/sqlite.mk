@@ -3,12 +3,12 @@
 
 .PHONY: sqlite install-sqlite uninstall-sqlite bench-sqlite
 
-OBJCOPY ?= objcopy
+# The header is the same for every target, and the extension links no library of SQLite's.
 HAVE_SQLITE := $(shell $(CC) $(CPPFLAGS) -include sqlite3ext.h -E -x c /dev/null >/dev/null 2>&1 \
     && echo yes)
 VFS_ENTRY := sqlite3_waitrefvfs_init
 VFS_SOURCES := $(sort $(wildcard src/sqlite/*.c))
-VFS_COMPILE := $(COMPILE) -D_FILE_OFFSET_BITS=64 -fPIC -fvisibility=hidden
+VFS_COMPILE := $(COMPILE) -fPIC -fvisibility=hidden
 
 ifeq ($(HAVE_SQLITE),yes)
 all: sqlite
@@ -35,8 +35,10 @@ VFS_LINKED := $(VFS_CALLERS:src/sqlite/%.c=$(BUILD)/obj/vfs-linked/%.o) \
 $(BUILD)/waitref_vfs.so: $(VFS_LOADED) $(BUILD)/libwaitref.a
 	$(call step,LD) $(LINK) -shared -Wl,--exclude-libs,ALL $^ $(LIBS) -o $@
 
+# The linker keeps one copy of each i686 thunk for the whole program, so those must stay global.
 $(BUILD)/obj/waitref_vfs.o: $(VFS_LINKED) $(BUILD)/obj/library.o
-	$(call step,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --keep-global-symbol=$(VFS_ENTRY) $@
+	$(call step,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --wildcard \
+	    --keep-global-symbol=$(VFS_ENTRY) --keep-global-symbol='__x86.get_pc_thunk.*' $@
 
 $(BUILD)/libwaitref_vfs.a: $(BUILD)/obj/waitref_vfs.o
 	$(call step,AR) rm -f $@; $(AR) rcs $@ $<

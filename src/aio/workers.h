@@ -23,7 +23,7 @@ typedef struct wr_workers {
     wr_worker members[WR_MAX_WORKERS];
 } wr_workers;
 
-/* The zeroed memory that wr_workers_start needs, aligned for pointers. */
+/* The zeroed memory that wr_workers_start needs, aligned for any type. */
 size_t wr_workers_size(uint32_t capacity);
 
 /* Sets aio->workers. Returns the errno of the first thread that is refused; the others run. */

@@ -87,7 +87,7 @@ bool destination_open(destination *to, data_file *file, const char *path, const 
         return false;
     }
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | storage_open_flags(path);
-    mode_t mode = source->identity.st_mode & ACCESSPERMS;
+    mode_t mode = source->identity.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
     file->fd = open(path, flags | O_EXCL, mode);
     to->created = file->fd >= 0;
     if (!to->created && errno == EEXIST) {

@@ -1,15 +1,22 @@
 #include "mapped_pool.h"
 
 #include <errno.h>
-#include <linux/mman.h>
 #include <sys/mman.h>
 
 #include "complain.h"
 
+#ifndef MADV_POPULATE_WRITE /* not every C library has these two */
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
 enum {
     FEWEST_DEFAULT_BLOCKS = 1024,
     MOST_DEFAULT_BLOCKS = 16384,
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE_BITS = 21,
+    HUGE_PAGE = 1 << HUGE_PAGE_BITS
 };
 
 bool complain_of_pool(const wr_error *error)
@@ -44,7 +51,7 @@ static void *map_aligned(size_t size, int flags)
 static void *map_region(size_t size, bool shared)
 {
     int flags = MAP_ANONYMOUS | (shared ? MAP_SHARED : MAP_PRIVATE);
-    int reserved = flags | MAP_HUGETLB | (int)MAP_HUGE_2MB;
+    int reserved = flags | MAP_HUGETLB | HUGE_PAGE_BITS << MAP_HUGE_SHIFT;
     void *region = shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, reserved, -1, 0) : MAP_FAILED;
     return region != MAP_FAILED ? region : map_aligned(size, flags);
 }
@@ -56,12 +63,8 @@ static void advise(const mapped_pool *mapped, bool populate)
     if (!populate) {
         return;
     }
-#ifdef MADV_POPULATE_WRITE
     (void)madvise(mapped->region, mapped->region_size, MADV_POPULATE_WRITE);
-#endif
-#ifdef MADV_COLLAPSE
     (void)madvise(mapped->region, mapped->region_size, MADV_COLLAPSE);
-#endif
 }
 
 bool mapped_pool_create(mapped_pool *mapped, const common_options *common, uint64_t file_blocks,

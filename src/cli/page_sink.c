@@ -31,7 +31,7 @@ static bool spares_inputs(const page_sink *sink, const data_file *file, const bl
 
 static bool open_unchanged(page_sink *sink)
 {
-    int fd = open(sink->name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
+    int fd = open(sink->name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     if (fd < 0) {
         return cannot_write(sink, errno);
     }

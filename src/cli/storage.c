@@ -2,16 +2,16 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#ifndef FUSE_SUPER_MAGIC /* before Linux 5.17 */
-#define FUSE_SUPER_MAGIC 0x65735546
-#endif
+/* As statfs(2) lists them; musl comes without the kernel's headers. */
+#define TMPFS_MAGIC 0x01021994U
+#define RAMFS_MAGIC 0x858458F6U
+#define FUSE_SUPER_MAGIC 0x65735546U
 
 enum {
     MOST_NESTED_LOOPS = 8,

@@ -1,6 +1,5 @@
 /* One member's part: its meetings with the others, and its passes. */
 #include <limits.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -8,6 +7,12 @@
 #include "complain.h"
 #include "mapped_pool.h"
 #include "team_state.h"
+
+/* As futex(2) has them; musl comes without the kernel's headers. */
+enum {
+    FUTEX_WAIT = 0,
+    FUTEX_WAKE = 1
+};
 
 static void end_meeting(team_state *team)
 {

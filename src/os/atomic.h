@@ -7,8 +7,11 @@
 
 #include <stdint.h>
 
-/* The wrappers keep a plain access from compiling. */
-typedef struct wr_atomic64 {
+/*
+ * The wrappers keep a plain access from compiling. An i686 aligns 64 bits to only 4 bytes, and a
+ * word that lay across two cache lines would not be loaded whole.
+ */
+typedef struct __attribute__((aligned(8))) wr_atomic64 {
     uint64_t unsafe_value;
 } wr_atomic64;
 

@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+#include "os/kernel.h"
 
 enum {
     ZEROS_SIZE = 65536,
@@ -20,6 +21,17 @@ _Static_assert(sizeof(off_t) == sizeof(uint64_t), "build with -D_FILE_OFFSET_BIT
 static int64_t bytes_or_errno(ssize_t answer)
 {
     return answer < 0 ? -errno : answer;
+}
+
+/* musl has pwritev2 only since 1.2.5. The kernel takes the offset in two halves. */
+static ssize_t write_with_flags(int fd, const struct iovec *pieces, int count, off_t offset,
+                                int flags)
+{
+#ifdef __GLIBC__
+    return pwritev2(fd, pieces, count, offset, flags);
+#else
+    return syscall(SYS_pwritev2, fd, pieces, count, (long)offset, (long)(offset >> 32), flags);
+#endif
 }
 
 /*
@@ -41,7 +53,7 @@ static int append_zeros(int fd, off_t offset, off_t end)
         if (missing <= 0) {
             return 0;
         }
-        const ssize_t written = pwritev2(fd, &piece, 1, 0, RWF_APPEND);
+        const ssize_t written = write_with_flags(fd, &piece, 1, 0, WR_RWF_APPEND);
 
         if (written <= 0) {
             return written == 0 ? -ENOSPC : -errno;
@@ -70,7 +82,7 @@ int64_t wr_os_perform(const wr_io *io)
     case WR_OP_WRITE:
         return bytes_or_errno(pwritev(io->fd, io->pieces, count, offset));
     case WR_OP_DURABLE_WRITE:
-        return bytes_or_errno(pwritev2(io->fd, io->pieces, count, offset, RWF_DSYNC));
+        return bytes_or_errno(write_with_flags(io->fd, io->pieces, count, offset, WR_RWF_DSYNC));
     case WR_OP_SYNC:
         return bytes_or_errno(fdatasync(io->fd));
     case WR_OP_ALLOCATE:
@@ -98,14 +110,14 @@ static uint64_t mix_into(uint64_t hash, uint64_t word)
 }
 
 /* The time of birth tells a new file from a deleted one that had its inode's number. */
-static uint64_t identity_of(const struct statx *status)
+static uint64_t identity_of(const wr_statx *status)
 {
     if (S_ISBLK(status->stx_mode)) {
         return mix_into(mix_into(0, status->stx_rdev_major), status->stx_rdev_minor) | 1;
     }
     uint64_t hash = mix_into(mix_into(1, status->stx_dev_major), status->stx_dev_minor);
 
-    if ((status->stx_mask & STATX_BTIME) != 0) {
+    if ((status->stx_mask & WR_STATX_BTIME) != 0) {
         hash = mix_into(hash, (uint64_t)status->stx_btime.tv_sec);
         hash = mix_into(hash, status->stx_btime.tv_nsec);
     }
@@ -113,25 +125,22 @@ static uint64_t identity_of(const struct statx *status)
 }
 
 /* A seccomp filter may refuse statx. Files that cannot be told apart at all count as one. */
-static struct statx status_of(int fd)
+static wr_statx status_of(int fd)
 {
-    unsigned wanted = STATX_TYPE | STATX_INO | STATX_BTIME;
+    const unsigned wanted = WR_STATX_TYPE | WR_STATX_INO | WR_STATX_BTIME | WR_STATX_DIOALIGN;
     struct stat plain = {.st_mode = S_IFREG};
-    struct statx status;
+    wr_statx status;
 
-#ifdef STATX_DIOALIGN
-    wanted |= STATX_DIOALIGN;
-#endif
-    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, wanted, &status) == 0) {
+    if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | WR_AT_STATX_DONT_SYNC, wanted, &status) == 0) {
         return status;
     }
     (void)fstat(fd, &plain);
-    return (struct statx){.stx_mode = (uint16_t)plain.st_mode,
-                          .stx_ino = plain.st_ino,
-                          .stx_dev_major = major(plain.st_dev),
-                          .stx_dev_minor = minor(plain.st_dev),
-                          .stx_rdev_major = major(plain.st_rdev),
-                          .stx_rdev_minor = minor(plain.st_rdev)};
+    return (wr_statx){.stx_mode = (uint16_t)plain.st_mode,
+                      .stx_ino = plain.st_ino,
+                      .stx_dev_major = major(plain.st_dev),
+                      .stx_dev_minor = minor(plain.st_dev),
+                      .stx_rdev_major = major(plain.st_rdev),
+                      .stx_rdev_minor = minor(plain.st_rdev)};
 }
 
 /* As `mount -o sync` and `chattr +S` have it. */
@@ -141,7 +150,8 @@ static bool file_is_synchronous(int fd)
     int attributes[2] = {0, 0}; /* the request is declared with a long */
 
     return (fstatvfs(fd, &mount) == 0 && (mount.f_flag & ST_SYNCHRONOUS) != 0) ||
-           (ioctl(fd, FS_IOC_GETFLAGS, attributes) == 0 && (attributes[0] & FS_SYNC_FL) != 0);
+           (syscall(SYS_ioctl, fd, WR_FS_IOC_GETFLAGS, attributes) == 0 &&
+            (attributes[0] & WR_FS_SYNC_FL) != 0);
 }
 
 int wr_os_inspect(int fd, wr_file_facts *facts)
@@ -152,7 +162,7 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     if (flags < 0) {
         return errno;
     }
-    const struct statx status = status_of(fd);
+    const wr_statx status = status_of(fd);
     const bool stores = S_ISREG(status.stx_mode) || S_ISBLK(status.stx_mode);
 
     facts->identity = identity_of(&status);
@@ -161,14 +171,12 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     facts->writable = stores && (flags & O_ACCMODE) != O_RDONLY;
     facts->read_only = (flags & O_ACCMODE) == O_RDONLY;
     facts->appends = facts->writable && (flags & O_APPEND) != 0;
-#ifdef STATX_DIOALIGN
     /* A file system that does not say so may take O_DIRECT and use its cache all the same. */
-    if ((flags & O_DIRECT) != 0 && (status.stx_mask & STATX_DIOALIGN) != 0) {
+    if ((flags & O_DIRECT) != 0 && (status.stx_mask & WR_STATX_DIOALIGN) != 0) {
         facts->alignment.memory = status.stx_dio_mem_align;
         facts->alignment.offset = status.stx_dio_offset_align;
         facts->cached = stores && status.stx_dio_offset_align == 0;
     }
-#endif
     facts->syncs =
         facts->cached && facts->writable &&
         ((flags & O_DSYNC) != 0 || (S_ISREG(status.stx_mode) && file_is_synchronous(fd)));

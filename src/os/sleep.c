@@ -1,11 +1,11 @@
 #include "os/sleep.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "os/kernel.h"
 
 enum {
     SPINS_BEFORE_YIELD = 100,
@@ -29,16 +29,16 @@ static void *low_half(wr_atomic64 *word)
 /* Not FUTEX_PRIVATE: the pool may be shared by processes. */
 void wr_os_sleep(wr_atomic64 *word, uint64_t seen, uint64_t longest_ns)
 {
-    const struct timespec limit = {(time_t)(longest_ns / WR_NS_PER_SECOND),
-                                   (long)(longest_ns % WR_NS_PER_SECOND)};
+    const wr_futex_time limit[] = {(wr_futex_time)(longest_ns / WR_NS_PER_SECOND),
+                                   (wr_futex_time)(longest_ns % WR_NS_PER_SECOND)};
 
-    (void)syscall(SYS_futex, low_half(word), FUTEX_WAIT, (uint32_t)seen,
-                  longest_ns == WR_FOR_EVER ? NULL : &limit, NULL, 0);
+    (void)syscall(SYS_futex, low_half(word), WR_FUTEX_WAIT, (uint32_t)seen,
+                  longest_ns == WR_FOR_EVER ? NULL : limit, NULL, 0);
 }
 
 void wr_os_wake_all(wr_atomic64 *word)
 {
-    (void)syscall(SYS_futex, low_half(word), FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    (void)syscall(SYS_futex, low_half(word), WR_FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 void wr_os_back_off(uint32_t attempts)

@@ -46,8 +46,9 @@ static backend_layout lay_out_backend(const wr_pool_config *config, uint32_t max
 {
     backend_layout parts;
 
-    parts.crew = sizeof(wr_backend) + wr_aio_supply_size(max_ios, config->combine);
-    parts.locks = parts.crew + wr_workers_size(config->worker_queue);
+    parts.crew =
+        wr_aligned_for_any(sizeof(wr_backend) + wr_aio_supply_size(max_ios, config->combine));
+    parts.locks = wr_aligned_for_any(parts.crew + wr_workers_size(config->worker_queue));
     parts.pins = parts.locks + WR_MAX_LOCKS * sizeof(wr_held_lock);
     parts.descriptors = parts.pins + wr_pin_list_size(config->blocks);
     parts.copies = parts.descriptors + wr_descriptor_table_size(config->max_files);

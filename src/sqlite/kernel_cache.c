@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,11 +60,22 @@ bool kernel_cache_missed(struct kernel_cache *cache, uint64_t before, uint32_t a
     return true;
 }
 
+/* musl has preadv2 only since 1.2.5. The kernel takes the offset in two halves. */
+static ssize_t read_without_waiting(int fd, const struct iovec *piece, off_t offset)
+{
+#ifdef RWF_NOWAIT
+    return preadv2(fd, piece, 1, offset, RWF_NOWAIT);
+#else
+    const int nowait = 0x8;
+    return syscall(SYS_preadv2, fd, piece, 1, (long)offset, (long)(offset >> 32), nowait);
+#endif
+}
+
 bool kernel_cache_read(struct kernel_cache *cache, void *bytes, uint32_t amount, uint64_t offset)
 {
     if (!cache->lacks_nowait) {
         struct iovec piece = {bytes, amount};
-        ssize_t done = preadv2(cache->fd, &piece, 1, (off_t)offset, RWF_NOWAIT);
+        ssize_t done = read_without_waiting(cache->fd, &piece, (off_t)offset);
         if (done >= 0 || errno == EAGAIN || errno == EIO || errno == EINTR) {
             return done == (ssize_t)amount;
         }
