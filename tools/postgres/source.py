@@ -12,10 +12,10 @@ from pathlib import Path
 from tools.errors import Unavailable
 from tools.postgres.scratch import scratch_folder
 from tools.process import attempt, run
+from tools.toolchain import debian
 from tools.toolchain.install import (
     announce,
     check_hash,
-    debian_source,
     install_packages,
     installed,
     installed_in_place,
@@ -41,7 +41,7 @@ _PROGRAMS = ("bison", "bzip2", "flex", "patch", "perl", "pkg-config")
 
 
 def _download(scratch: Path) -> Path:
-    debian_source(scratch, "postgresql-18", "sid")
+    debian.download_source(scratch, "postgresql-18", "sid")
     if not (scratch / _TARBALL).exists():
         raise Unavailable(
             f"Debian no longer has PostgreSQL {VERSION}'s source;"

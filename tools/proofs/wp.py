@@ -7,7 +7,6 @@ has a contract.
 
 import csv
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -45,6 +44,7 @@ def run_frama_c(root: Path, file: Path, workdir: Path, options: list[str]) -> No
     # Frama-C finds relative paths from PWD, not from its working directory. It splits file names
     # and the preprocessor's options at commas, so neither holds a path that the user chose.
     command = ["env", "PWD=/proc/self/cwd", f"WR_CONTRACTS={workdir / 'contracts.h'}"]
+    command += [f"WHY3CONFIG={toolchain.why3_configuration()}"]
     command += [str(toolchain.frama_c()), *_KERNEL, str(file)]
     command += ['-cpp-extra-args=-Isrc -include "$WR_CONTRACTS"']
     command += [*_FIRST_PASS, *options, "-wp-report-json", str(workdir / GOALS)]
@@ -55,8 +55,7 @@ def run_frama_c(root: Path, file: Path, workdir: Path, options: list[str]) -> No
     done = subprocess.run(
         command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
     )
-    why3 = shlex.quote(os.environ["WHY3CONFIG"])
-    again = f"cd {shlex.quote(str(root))} && WHY3CONFIG={why3} {shlex.join(command)}"
+    again = f"cd {shlex.quote(str(root))} && {shlex.join(command)}"
     (workdir / "frama-c.log").write_text(f"{again}\n\n{done.stdout}", "utf-8")
     if done.returncode:
         raise ToolError("Frama-C gave no answer\n" + "\n".join(done.stdout.splitlines()[-20:]))

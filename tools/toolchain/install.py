@@ -98,34 +98,6 @@ def install_packages(*packages: str) -> None:
         raise Unavailable(done.stdout.strip())
 
 
-def private_apt(scratch: Path, kind: str, source: str) -> list[str]:
-    """An apt-get that knows only `source`, a mirror and a release, and writes only in `scratch`."""
-    for folder in ("lists/partial", "archives/partial", "parts"):
-        (scratch / folder).mkdir(parents=True)
-    (scratch / "status").touch()
-    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (scratch / "sources").write_text(f"{kind} [signed-by={keyring}] {source} main\n")
-    places = {"Cache": "", "Etc::sourcelist": "sources", "Etc::sourceparts": "parts"}
-    places |= {"State::lists": "lists", "State::status": "status"}
-    apt = ["apt-get", *(f"-oDir::{option}={scratch / name}" for option, name in places.items())]
-    output_of(f"list what {source} has", *apt, "--error-on=any", "update")
-    return apt
-
-
-def debian_source(scratch: Path, package: str, release: str = "") -> None:
-    """Downloads a source package into `scratch`, from this system's release or another."""
-    if not shutil.which("apt-get"):
-        raise Unavailable(
-            f"the source of {package} is fetched with apt-get, and there is none here"
-        )
-    query = ("apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)", "Label: Debian")
-    if not (sources := output_of("list apt's sources", *query).splitlines()):
-        raise Unavailable("apt knows no Debian mirror: run `apt-get update`")
-    mirror, own_release = sources[0].split()
-    apt = private_apt(scratch, "deb-src", f"{mirror} {release or own_release}")
-    output_of(f"download {package}", *apt, "source", "--download-only", package, cwd=scratch)
-
-
 def require(packages: Mapping[str, str]) -> None:
     """Installs the Debian package of each program that is not on PATH."""
     if missing := [package for program, package in packages.items() if not shutil.which(program)]:

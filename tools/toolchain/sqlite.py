@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from tools.errors import Unavailable
-from tools.toolchain.install import announce, debian_source, installed, once, output_of
+from tools.toolchain import debian
+from tools.toolchain.install import announce, installed, once, output_of
 
 PACKAGE = "sqlite>=3.48"  # the first with SQLITE_FCNTL_NULL_IO
 
@@ -40,7 +41,7 @@ def environment() -> dict[str, str]:
 
 def _download(scratch: Path) -> Path:
     announce("unpacking SQLite's test programs from Debian's source package into .tools/")
-    debian_source(scratch, "sqlite3")
+    debian.download_source(scratch, "sqlite3", debian.DEBIAN_12)
     (scratch / "root").mkdir()
     members = ("--strip-components=1", "--wildcards", "*/mptest/*", "*/test/speedtest1.c")
     tarball = next(scratch.glob("sqlite3_*.orig.tar.*z"))

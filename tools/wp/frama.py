@@ -51,8 +51,11 @@ class Findings:
 
 
 def _configure_why3(workdir: Path, work: int) -> Path:
+    drivers = workdir / FOLDER / "why3-drivers"  # z3.drv imports one of them
+    drivers.unlink(missing_ok=True)
+    drivers.symlink_to(toolchain.why3_data() / "drivers")
     (workdir / "why3.conf").write_text(
-        "[main]\nmagic = 14\nmemlimit = 4000\n"
+        f"{toolchain.why3_settings(megabytes=4000)}"
         '[prover]\nname = "Z3"\nversion = "5"\nshortcut = "z3"\n'
         f'command = "sh -c \'. \\"$WR_PROOFS/solve.sh\\"\' solve {work} %f"\n'
         f'driver = "./{FOLDER}/z3.drv"\n',
