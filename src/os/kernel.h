@@ -6,8 +6,6 @@
 #define WR_OS_KERNEL_H
 
 #include <stdint.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 enum {
     WR_FUTEX_WAIT = 0,
@@ -22,14 +20,8 @@ enum {
     WR_FS_SYNC_FL = 0x8
 };
 
+/* Its user includes <sys/ioctl.h>. */
 #define WR_FS_IOC_GETFLAGS _IOR('f', 1, long)
-
-/* What SYS_futex takes, however wide time_t is. Only 32-bit systems have a second futex call. */
-#ifdef SYS_futex_time64
-typedef int32_t wr_futex_time;
-#else
-typedef int64_t wr_futex_time;
-#endif
 
 typedef struct wr_statx {
     uint32_t stx_mask;

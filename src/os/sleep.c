@@ -2,10 +2,18 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "os/kernel.h"
+
+/* What SYS_futex takes, however wide time_t is. Only 32-bit systems have a second futex call. */
+#ifdef SYS_futex_time64
+typedef int32_t wr_futex_time;
+#else
+typedef int64_t wr_futex_time;
+#endif
 
 enum {
     SPINS_BEFORE_YIELD = 100,
