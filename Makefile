@@ -19,7 +19,7 @@ define pass_as_typed
 override $1 := $$(value $1)
 export $1
 endef
-$(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR PG_CONFIG POSTGRES_SOURCE,$(eval $(call pass_as_typed,$(name))))
+$(foreach name,ONLY BUG LOG LOG_PREFIX APALACHE TLC_JAR PG_CONFIG POSTGRES_SOURCE DEBIAN_MIRROR,$(eval $(call pass_as_typed,$(name))))
 
 NEED := sh tools/bootstrap.sh python
 
@@ -60,7 +60,7 @@ diagrams:
 
 # These build in a second make, which sees the compiler and the liburing just installed.
 test: ## run the tests, installing what they need; ONLY=word selects
-	@$(NEED) compiler liburing pkg-config git sqlite mkfs
+	@$(NEED) compiler c++ liburing pkg-config git strace sqlite mkfs
 	@$(MAKE) -j$$(nproc) all
 	@python3 -m tools test
 

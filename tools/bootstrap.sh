@@ -21,7 +21,8 @@ for need; do
         [ "$(id -u)" != 0 ] || PATH=$PATH:/usr/sbin command -v mkfs.ext4 >/dev/null || packages="$packages e2fsprogs"
         [ "$(id -u)" != 0 ] || PATH=$PATH:/usr/sbin command -v mkfs.xfs >/dev/null || packages="$packages xfsprogs"
         ;;
-    pkg-config | git) command -v "$need" >/dev/null || packages="$packages $need" ;;
+    c++) command -v c++ >/dev/null || packages="$packages g++" ;;
+    pkg-config | git | strace) command -v "$need" >/dev/null || packages="$packages $need" ;;
     *) echo "bootstrap.sh: unknown need: $need" >&2 && exit 2 ;;
     esac
 done
