@@ -7,6 +7,7 @@ import shutil
 import signal
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from bench.ledger import main
 from tests.ledger.engine import ACCOUNTS_PER_PAGE, BLOCK, Ledger, serials
 from tools.paths import ROOT
+from tools.process import attempt
 
 FIXTURE = ROOT / "tests/ledger/version-1"
 RECORDS_START = 3 * BLOCK
@@ -236,6 +238,41 @@ def test_closed_standard_streams_do_no_harm(ledger):
     command = ["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *ledger.command("run")]
     assert subprocess.run(command, timeout=60, check=False).returncode == 1
     ledger.recover(0)
+
+
+@pytest.mark.parametrize("words", [["run"], ["check", "--json"], ["check", "--help"]])
+def test_output_that_cannot_be_written_is_a_failure(ledger, words):
+    done = attempt("sh", "-c", '"$@" >/dev/full', "sh", *ledger.command(*words), seconds=60)
+    assert done.returncode == 1
+    assert "printing: No space left on device" in done.stderr
+
+
+def test_a_short_write_that_extends_the_log_is_noticed(ledger):
+    command = ledger.command("run", "--log-blocks", 64)
+    done = attempt("sh", "-c", 'trap "" XFSZ; ulimit -f 200; "$@"', "sh", *command, seconds=60)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "extending the log: File too large" in done.stderr
+    ledger.recover(0)
+
+
+def test_the_signal_that_killed_a_committer_is_named(ledger):
+    with ledger.start("run", "--processes", 1) as run:
+        try:
+            last = int(run.stdout.readline())
+            (child,) = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+            os.kill(int(child), signal.SIGTERM)
+            _, message = run.communicate(timeout=60)
+        finally:
+            run.kill()
+    assert run.returncode == 1
+    assert b"a process has died (Terminated)" in message
+    ledger.recover(last)
+
+
+def test_a_refusal_of_direct_io_points_to_the_option(fresh):
+    fresh.folder.mkdir()
+    (fresh.folder / "log").symlink_to("/dev/null")  # which refuses O_DIRECT
+    assert "use --buffered" in complaint(fresh, "check")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 /* The command line. */
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ledger.h"
 
@@ -19,96 +21,183 @@ static const char USAGE[] =
 
 ledger_options options = {.pool_blocks = 65536, .log_blocks = 4096, .seconds = INFINITY};
 
-static const struct {
-    const char *name, *commands;
-    uint64_t *value, least, most; /* a flag has no range; the first two have no `value` */
-} OPTIONS[] = {
-    {"seconds", "run", NULL, 0, 1},
-    {"method", "init run check", NULL, 0, 1},
-    {"accounts", "init", &options.accounts, 2, 1000000000},
-    {"threads", "run", &options.threads, 1, MOST_WORKERS},
-    {"processes", "run", &options.processes, 1, MOST_WORKERS},
-    {"log-blocks", "run", &options.log_blocks, 8, 1 << 24},
-    {"max-flushes", "run", &options.max_flushes, 1, WR_MAX_FLUSHES},
-    {"pool-blocks", "init run check", &options.pool_blocks, 2, WR_MAX_BLOCKS},
-    {"no-checkpoint", "run", &options.no_checkpoint, 0, 0},
-    {"full-page-images", "run", &options.images, 0, 0},
-    {"no-prefetch", "check", &options.no_prefetch, 0, 0},
-    {"json", "check", &options.json, 0, 0},
-    {"buffered", "init run check", &options.buffered, 0, 0},
-};
-
 enum {
-    OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS
+    ACCOUNTS = 1,
+    THREADS,
+    PROCESSES,
+    SECONDS,
+    NO_CHECKPOINT,
+    LOG_BLOCKS,
+    MAX_FLUSHES,
+    FULL_PAGE_IMAGES,
+    NO_PREFETCH,
+    JSON,
+    POOL_BLOCKS,
+    METHOD,
+    BUFFERED
 };
 
-static void take_option(int index, const char *text)
-{
-    uint64_t *value = OPTIONS[index].value;
-    char *end = NULL;
+static const struct option INIT_OPTIONS[] = {
+    {"accounts", required_argument, NULL, ACCOUNTS},
+    {"pool-blocks", required_argument, NULL, POOL_BLOCKS},
+    {"method", required_argument, NULL, METHOD},
+    {"buffered", no_argument, NULL, BUFFERED},
+    {0},
+};
 
-    if (text == NULL) {
-        *value = true;
-    } else if (value != NULL) {
-        *value = strtoull(text, &end, 10);
-        if (!isdigit((unsigned char)*text) || *end != '\0' || *value < OPTIONS[index].least ||
-            *value > OPTIONS[index].most) {
-            fail(2, "--%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                 OPTIONS[index].name, OPTIONS[index].least, OPTIONS[index].most, text);
+static const struct option RUN_OPTIONS[] = {
+    {"threads", required_argument, NULL, THREADS},
+    {"processes", required_argument, NULL, PROCESSES},
+    {"seconds", required_argument, NULL, SECONDS},
+    {"no-checkpoint", no_argument, NULL, NO_CHECKPOINT},
+    {"log-blocks", required_argument, NULL, LOG_BLOCKS},
+    {"max-flushes", required_argument, NULL, MAX_FLUSHES},
+    {"full-page-images", no_argument, NULL, FULL_PAGE_IMAGES},
+    {"pool-blocks", required_argument, NULL, POOL_BLOCKS},
+    {"method", required_argument, NULL, METHOD},
+    {"buffered", no_argument, NULL, BUFFERED},
+    {0},
+};
+
+static const struct option CHECK_OPTIONS[] = {
+    {"no-prefetch", no_argument, NULL, NO_PREFETCH},
+    {"json", no_argument, NULL, JSON},
+    {"pool-blocks", required_argument, NULL, POOL_BLOCKS},
+    {"method", required_argument, NULL, METHOD},
+    {"buffered", no_argument, NULL, BUFFERED},
+    {0},
+};
+
+static uint32_t parse_number(const char *option, const char *text, uint32_t least, uint32_t most)
+{
+    char *end = NULL;
+    const unsigned long long value = strtoull(text, &end, 10);
+
+    /* strtoull would accept a sign or a space. On overflow it returns more than any `most`. */
+    if (!isdigit((unsigned char)text[0]) || *end != '\0' || value < least || value > most) {
+        fail(2, "%s takes a number from %" PRIu32 " to %" PRIu32 ", not '%s'", option, least, most,
+             text);
+    }
+    return (uint32_t)value;
+}
+
+static double parse_seconds(const char *text)
+{
+    char *end = NULL;
+    const double seconds = strtod(text, &end);
+
+    if (end == text || *end != '\0' || isnan(seconds) || seconds < 0) {
+        fail(2, "--seconds takes a number that is not negative, not '%s'", text);
+    }
+    return seconds;
+}
+
+static wr_method parse_method(const char *text)
+{
+    for (wr_method method = WR_METHOD_AUTO; method <= WR_METHOD_WORKER; method++) {
+        if (strcmp(text, wr_method_name(method)) == 0) {
+            return method;
         }
-    } else if (index == 0) {
-        options.seconds = strtod(text, &end);
-        if (end == text || *end != '\0' || !(options.seconds >= 0)) {
-            fail(2, "--seconds takes a number that is not negative, not '%s'", text);
-        }
-    } else {
-        for (options.method = 0; strcmp(text, wr_method_name(options.method)) != 0;) {
-            if (++options.method > WR_METHOD_WORKER) {
-                fail(2, "--method takes auto, io_uring, worker or sync, not '%s'", text);
-            }
-        }
+    }
+    fail(2, "--method takes auto, io_uring, worker or sync, not '%s'", text);
+}
+
+static void set_option(int option, const char *text)
+{
+    switch (option) {
+    case ACCOUNTS:
+        options.accounts = parse_number("--accounts", text, 2, 1000000000);
+        break;
+    case THREADS:
+        options.threads = parse_number("--threads", text, 1, MAX_COMMITTERS);
+        break;
+    case PROCESSES:
+        options.processes = parse_number("--processes", text, 1, MAX_COMMITTERS);
+        break;
+    case SECONDS:
+        options.seconds = parse_seconds(text);
+        break;
+    case NO_CHECKPOINT:
+        options.no_checkpoint = true;
+        break;
+    case LOG_BLOCKS:
+        options.log_blocks = parse_number("--log-blocks", text, 8, 1 << 24);
+        break;
+    case MAX_FLUSHES:
+        options.max_flushes = parse_number("--max-flushes", text, 1, WR_MAX_FLUSHES);
+        break;
+    case FULL_PAGE_IMAGES:
+        options.full_page_images = true;
+        break;
+    case NO_PREFETCH:
+        options.no_prefetch = true;
+        break;
+    case JSON: /* there is no other format */
+        break;
+    case POOL_BLOCKS:
+        options.pool_blocks = parse_number("--pool-blocks", text, 2, WR_MAX_BLOCKS);
+        break;
+    case METHOD:
+        options.method = parse_method(text);
+        break;
+    case BUFFERED:
+        options.buffered = true;
+        break;
+    default: /* getopt_long has said what is wrong */
+        fail(2, "wrong usage\n%s", USAGE);
     }
 }
 
-static void parse(const char *command, int count, char **words)
+static void parse_arguments(int argc, char **argv, const struct option *known)
 {
-    struct option known[OPTION_COUNT + 1] = {{0}};
+    const char *command = argv[1];
+    int option = 0;
 
-    for (int i = 0, used = 0; i < OPTION_COUNT; i++) {
-        if (strstr(OPTIONS[i].commands, command) != NULL) {
-            known[used++] = (struct option){OPTIONS[i].name, OPTIONS[i].most != 0, NULL, i + 1};
-        }
+    while ((option = getopt_long(argc, argv, "", known, NULL)) != -1) {
+        set_option(option, optarg);
     }
-    for (int found = 0; (found = getopt_long(count, words, "", known, NULL)) != -1;) {
-        if (found == '?') {
-            fail(2, "wrong usage\n%s", USAGE);
-        }
-        take_option(found - 1, optarg);
-    }
-    if (optind != count - 2) {
+    /* getopt_long has moved the other words to the end: the command, and then the folder. */
+    if (optind != argc - 2) {
         fail(2, "%s takes one folder\n%s", command, USAGE);
     }
-    options.folder = words[count - 1];
+    options.folder = argv[argc - 1];
 }
 
-int main(int count, char **words)
+/* If a standard stream is closed, a ledger's file would get its number, and then its text. */
+static void reserve_standard_streams(void)
 {
-    const char *command = count > 1 ? words[1] : "";
-    const bool init = strcmp(command, "init") == 0, run = strcmp(command, "run") == 0;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        const bool closed = fcntl(fd, F_GETFD) < 0;
 
-    if (count > 1 && strcmp(words[count - 1], "--help") == 0) {
-        return puts(USAGE) < 0;
+        if (closed && open("/dev/null", O_RDONLY) < 0) {
+            fail(1, "opening /dev/null: %s", strerror(errno));
+        }
     }
-    if (!init && !run && strcmp(command, "check") != 0) {
+}
+
+int main(int argc, char **argv)
+{
+    const char *command = argc > 1 ? argv[1] : "";
+
+    reserve_standard_streams();
+    if (argc > 1 && strcmp(argv[argc - 1], "--help") == 0) {
+        if (puts(USAGE) < 0 || fflush(stdout) != 0) {
+            fail(1, "printing: %s", strerror(errno));
+        }
+    } else if (strcmp(command, "init") == 0) {
+        parse_arguments(argc, argv, INIT_OPTIONS);
+        if (options.accounts == 0) {
+            fail(2, "init needs --accounts");
+        }
+        init_ledger();
+    } else if (strcmp(command, "run") == 0) {
+        parse_arguments(argc, argv, RUN_OPTIONS);
+        run_ledger();
+    } else if (strcmp(command, "check") == 0) {
+        parse_arguments(argc, argv, CHECK_OPTIONS);
+        check_ledger();
+    } else {
         fail(2, "the command is init, run or check\n%s", USAGE);
     }
-    parse(command, count, words);
-    if (init && options.accounts == 0) {
-        fail(2, "init needs --accounts");
-    }
-    /* Otherwise a closed standard stream's number would go to a file, and so would the text. */
-    while (must_work(open("/dev/null", O_RDONLY), "/dev/null") <= 2) {
-    }
-    (init ? create_ledger : run ? run_ledger : check_ledger)();
     return 0;
 }

@@ -4,14 +4,16 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ledger.h"
 
 enum {
+    LABEL_BLOCK = 0,
+    FIRST_CONTROL_BLOCK = 1,
     RECORDS_START = 3 * BLOCK,
     LOCK_ATTEMPTS = 100,
     LOCK_PAUSE_US = 10000
@@ -24,41 +26,87 @@ typedef struct {
 
 static const log_label LABEL = {{'W', 'R', 'L', 'E', 'D', 'G', 'E', 'R'}, FORMAT_VERSION};
 
+_Static_assert(sizeof(log_label) == 16, "the stored format has changed");
+
 ledger_engine engine;
-static uint64_t trusted_copy; /* of the control block: the one that was read */
+static uint64_t trusted_copy; /* 0 or 1: the copy of the control block that was found whole */
 
-uint64_t log_offset(wr_log_position position, uint64_t *contiguous)
+uint64_t file_blocks(wr_file file)
 {
-    const uint64_t circle =
-        engine.control.log_blocks ? engine.control.log_blocks * BLOCK : INT64_MAX;
+    const off_t size = lseek(engine.files[file], 0, SEEK_END);
 
-    *contiguous = circle - position % circle;
-    return RECORDS_START + position % circle;
+    if (size < 0) {
+        fail_errno(file == LOG_FILE ? "finding the size of log" : "finding the size of pages");
+    }
+    return (uint64_t)size / BLOCK;
+}
+
+/* The log wraps around after this many bytes. */
+static uint64_t log_capacity(void)
+{
+    return engine.control.log_blocks != 0 ? engine.control.log_blocks * BLOCK : INT64_MAX;
+}
+
+uint64_t log_offset(wr_log_position position)
+{
+    return RECORDS_START + position % log_capacity();
+}
+
+uint64_t log_bytes_before_wrap(wr_log_position position)
+{
+    return log_capacity() - position % log_capacity();
+}
+
+bool read_log_file(uint64_t offset, void *bytes, size_t size)
+{
+    size_t done = 0;
+
+    while (done < size) {
+        const ssize_t got =
+            pread(engine.log_reader, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+        if (got < 0) {
+            fail_errno("reading the log");
+        }
+        if (got == 0) {
+            return false;
+        }
+        done += (size_t)got;
+    }
+    return true;
 }
 
 static int locate(void *context, wr_file file, wr_block block, wr_extent *extent)
 {
-    uint64_t contiguous = UINT64_MAX;
-
     (void)context;
     extent->fd = engine.files[file];
-    extent->offset = file == LOG_FILE ? log_offset(block * BLOCK, &contiguous) : block * BLOCK;
-    extent->blocks = contiguous / BLOCK;
+    if (file == LOG_FILE) {
+        extent->offset = log_offset(block * BLOCK);
+        extent->blocks = log_bytes_before_wrap(block * BLOCK) / BLOCK;
+    } else {
+        extent->offset = block * BLOCK;
+        extent->blocks = UINT64_MAX / BLOCK; /* saying so saves a call for each later block */
+    }
     return 0;
 }
 
 static int verify(void *context, wr_file file, wr_block block, void *bytes, uint32_t length)
 {
-    const page *read = bytes;
+    const page *stored = bytes;
 
-    (void)context, (void)file, (void)length;
+    (void)context;
+    (void)file;
+    (void)length;
     if (!engine.verifying) {
         return 0;
     }
-    if (read->checksum != checksum(block, read, BLOCK)) {
+    if (stored->checksum != checksum(block, stored, BLOCK)) {
         return EBADMSG;
     }
-    return read->magic == PAGE_MAGIC && read->version == FORMAT_VERSION ? 0 : EPROTO;
+    if (stored->magic != PAGE_MAGIC || stored->version != FORMAT_VERSION) {
+        return EPROTO;
+    }
+    return 0;
 }
 
 static wr_log_position durable_log(void *context)
@@ -72,14 +120,6 @@ static int flush_log(void *context, wr_backend *backend, wr_log_position positio
     return 0;
 }
 
-static void must_set_up(bool worked, const wr_error *error)
-{
-    if (!worked) {
-        report(error);
-        _exit(1);
-    }
-}
-
 wr_backend *attach(void)
 {
     const wr_hooks hooks = {.size = sizeof hooks,
@@ -91,68 +131,125 @@ wr_backend *attach(void)
     wr_backend *backend = NULL;
     wr_error error;
 
-    must_set_up(wr_backend_attach(engine.pool, &hooks, &backend, &error) == WR_OK, &error);
+    if (wr_backend_attach(engine.pool, &hooks, &backend, &error) != WR_OK) {
+        fail_error(&error);
+    }
     return backend;
 }
 
-static void open_files(bool create)
+static int open_in_folder(int folder, const char *name, int flags)
 {
-    const int flags = O_RDWR | (options.buffered ? 0 : O_DIRECT) | (create ? O_CREAT | O_EXCL : 0);
-    const struct flock whole = {.l_type = F_WRLCK};
-    const int folder = (int)must_work(open(options.folder, O_DIRECTORY), "opening the folder");
+    const int fd = openat(folder, name, flags, 0666);
 
-    engine.files[LOG_FILE] = (int)must_work(openat(folder, "log", flags, 0666), "opening log");
-    engine.files[PAGES_FILE] =
-        (int)must_work(openat(folder, "pages", flags, 0666), "opening pages");
-    engine.log_reader = (int)must_work(openat(folder, "log", O_RDONLY), "opening log");
-    /* This lock is the process's own, and ends with it. One that was just killed gets a second. */
-    for (int attempt = 1; fcntl(engine.files[PAGES_FILE], F_SETLK, &whole) != 0; attempt++) {
-        must_work(errno == EAGAIN || errno == EACCES ? 0 : -1, "locking");
+    if (fd < 0) {
+        const bool direct_refused = errno == EINVAL && (flags & O_DIRECT) != 0;
+
+        fail(1, "%s: opening %s: %s%s", options.folder, name, strerror(errno),
+             direct_refused ? "; if the file system refuses O_DIRECT, use --buffered" : "");
+    }
+    return fd;
+}
+
+static void close_or_fail(int fd, const char *doing)
+{
+    if (close(fd) != 0) {
+        fail_errno(doing);
+    }
+}
+
+/* A new file's name is durable only when its folder has been synced, and so is a new folder's. */
+static void sync_new_names(int folder)
+{
+    const int parent = open_in_folder(folder, "..", O_RDONLY | O_DIRECTORY);
+
+    if (fsync(folder) != 0) {
+        fail_errno("syncing the folder");
+    }
+    if (fsync(parent) != 0) {
+        fail_errno("syncing the folder's parent");
+    }
+    close_or_fail(parent, "closing the folder's parent");
+}
+
+/* Keeps a live engine out, and waits until nothing of a dead one can write any more. */
+static void lock_files(void)
+{
+    const struct flock whole_file = {.l_type = F_WRLCK};
+    wr_error error;
+
+    /* This lock ends with its process. Try for a second, in case the holder was just killed. */
+    for (int attempt = 1; fcntl(engine.files[PAGES_FILE], F_SETLK, &whole_file) != 0; attempt++) {
+        if (errno != EAGAIN && errno != EACCES) {
+            fail_errno("locking");
+        }
         if (attempt == LOCK_ATTEMPTS) {
             fail(1, "%s: another engine is using this ledger", options.folder);
         }
         (void)usleep(LOCK_PAUSE_US);
     }
-    /* A dead engine's last child still holds these two. The library waits for its last writes. */
-    must_work(flock(engine.files[LOG_FILE], LOCK_EX), "locking");
-    must_work(flock(engine.files[PAGES_FILE], LOCK_EX), "locking");
-    for (int file = PAGES_FILE; file <= LOG_FILE; file++) {
-        wr_error error;
-
-        must_set_up(wr_check_descriptor(engine.pool, engine.files[file], 0, &error) == WR_OK,
-                    &error);
+    /* Children inherit these two locks, so they last until a dead engine's last child has gone. */
+    if (flock(engine.files[LOG_FILE], LOCK_EX) != 0 ||
+        flock(engine.files[PAGES_FILE], LOCK_EX) != 0) {
+        fail_errno("locking");
     }
-    if (create) {
-        must_work(fsync(folder), "syncing the folder");
-        must_work(fsync((int)must_work(openat(folder, "..", O_DIRECTORY), "..")), "syncing ..");
+    /* This waits for any writes of a dead engine that are still in flight. */
+    for (int file = 0; file < FILE_COUNT; file++) {
+        if (wr_check_descriptor(engine.pool, engine.files[file], 0, &error) != WR_OK) {
+            fail_error(&error);
+        }
     }
 }
 
-static void load_control(void)
+static void open_files(bool create)
 {
-    log_label label = {{0}, 0};
-    control *stored = &engine.control;
+    const int flags = O_RDWR | (options.buffered ? 0 : O_DIRECT) | (create ? O_CREAT | O_EXCL : 0);
+    const int folder = open(options.folder, O_RDONLY | O_DIRECTORY);
 
-    must_work(pread(engine.log_reader, &label, sizeof label, 0), "reading the log");
-    if (memcmp(label.magic, LABEL.magic, sizeof label.magic) != 0) {
+    if (folder < 0) {
+        fail_errno("opening the folder");
+    }
+    engine.files[LOG_FILE] = open_in_folder(folder, "log", flags);
+    engine.files[PAGES_FILE] = open_in_folder(folder, "pages", flags);
+    engine.log_reader = open_in_folder(folder, "log", O_RDONLY);
+    lock_files();
+    if (create) {
+        sync_new_names(folder);
+    }
+    close_or_fail(folder, "closing the folder");
+}
+
+static void check_label(void)
+{
+    log_label label;
+
+    if (!read_log_file(LABEL_BLOCK * BLOCK, &label, sizeof label) ||
+        memcmp(label.magic, LABEL.magic, sizeof label.magic) != 0) {
         fail(1, "%s: the log lacks a ledger's magic number", options.folder);
     }
     if (label.version != FORMAT_VERSION) {
-        fail(1, "%s: the log has format version %llu, and this program knows only version %d",
-             options.folder, (unsigned long long)label.version, FORMAT_VERSION);
+        fail(1,
+             "%s: the log has format version %" PRIu64 ", and this program knows only version %d",
+             options.folder, label.version, FORMAT_VERSION);
     }
-    for (trusted_copy = 0; trusted_copy < 2; trusted_copy++) {
-        must_work(
-            pread(engine.log_reader, stored, sizeof *stored, (off_t)(1 + trusted_copy) * BLOCK),
-            "reading the log");
-        if (stored->checksum == checksum(0, stored, sizeof *stored)) {
-            return;
+}
+
+static control load_control(void)
+{
+    for (uint64_t copy = 0; copy < 2; copy++) {
+        control stored;
+
+        if (read_log_file((FIRST_CONTROL_BLOCK + copy) * BLOCK, &stored, sizeof stored) &&
+            stored.checksum == checksum(0, &stored, sizeof stored)) {
+            trusted_copy = copy;
+            return stored;
         }
     }
     fail(1, "%s: both copies of the log's control block are damaged", options.folder);
 }
 
-static void transfer_to_log(wr_backend *backend, wr_transfer transfer)
+/* IO on the log's file that is not a record. A sync of our own could hide an error from the pool.
+ */
+static void do_log_io(wr_backend *backend, wr_transfer transfer)
 {
     transfer.fd = engine.files[LOG_FILE];
     must(backend, wr_start_transfer(backend, &transfer));
@@ -164,112 +261,134 @@ static void store_log_block(wr_backend *backend, uint64_t block, const void *con
     _Alignas(BLOCK) char bytes[BLOCK] = {0};
 
     memcpy(bytes, contents, size);
-    transfer_to_log(backend, (wr_transfer){.op = WR_OP_DURABLE_WRITE,
-                                           .memory = bytes,
-                                           .offset = block * BLOCK,
-                                           .length = BLOCK});
+    do_log_io(backend, (wr_transfer){.op = WR_OP_DURABLE_WRITE,
+                                     .memory = bytes,
+                                     .offset = block * BLOCK,
+                                     .length = BLOCK});
 }
 
-/* One copy at a time, and last the one that is known to be whole. */
+void store_label(wr_backend *backend)
+{
+    store_log_block(backend, LABEL_BLOCK, &LABEL, sizeof LABEL);
+}
+
+/* The copy that is known to be whole is overwritten last, so a crash always leaves a whole one. */
 void store_control(wr_backend *backend, control stored)
 {
+    const uint64_t other_copy = 1 - trusted_copy;
+
     stored.checksum = checksum(0, &stored, sizeof stored);
-    store_log_block(backend, 2 - trusted_copy, &stored, sizeof stored);
-    store_log_block(backend, 1 + trusted_copy, &stored, sizeof stored);
+    store_log_block(backend, FIRST_CONTROL_BLOCK + other_copy, &stored, sizeof stored);
+    store_log_block(backend, FIRST_CONTROL_BLOCK + trusted_copy, &stored, sizeof stored);
 }
 
-wr_backend *open_ledger(bool create, uint64_t backends)
+static void create_pool(uint32_t backends)
 {
-    const wr_pool_config pool = {.size = sizeof pool,
-                                 .blocks = (uint32_t)options.pool_blocks,
-                                 .block_size = BLOCK,
-                                 .max_backends = (uint32_t)backends,
-                                 .method = options.method};
-    const wr_log_config log = {.size = sizeof log,
-                               .file = LOG_FILE,
-                               .buffer_size = LOG_BUFFER,
-                               .max_flushes = (uint32_t)options.max_flushes};
+    const wr_pool_config config = {.size = sizeof config,
+                                   .blocks = options.pool_blocks,
+                                   .block_size = BLOCK,
+                                   .max_backends = backends,
+                                   .method = options.method};
     wr_error error;
-    size_t size = wr_pool_size(&pool, &error);
+    const size_t size = wr_pool_size(&config, &error);
 
-    must_set_up(size && !wr_pool_create(&pool, shared_memory(size), size, &engine.pool, &error),
-                &error);
-    size = wr_log_size(engine.pool, &log, &error);
-    must_set_up(
-        size && !wr_log_create(engine.pool, &log, shared_memory(size), size, &engine.log, &error),
-        &error);
+    if (size == 0) {
+        fail_error(&error);
+    }
+    if (wr_pool_create(&config, shared_memory(size), size, &engine.pool, &error) != WR_OK) {
+        fail_error(&error);
+    }
+}
+
+static void create_log(void)
+{
+    const wr_log_config config = {.size = sizeof config,
+                                  .file = LOG_FILE,
+                                  .buffer_size = LOG_BUFFER,
+                                  .max_flushes = options.max_flushes};
+    wr_error error;
+    const size_t size = wr_log_size(engine.pool, &config, &error);
+
+    if (size == 0) {
+        fail_error(&error);
+    }
+    void *region = shared_memory(size);
+
+    if (wr_log_create(engine.pool, &config, region, size, &engine.log, &error) != WR_OK) {
+        fail_error(&error);
+    }
+}
+
+wr_backend *open_ledger(bool create, uint32_t backends)
+{
+    create_pool(backends);
+    create_log();
     open_files(create);
-    engine.control.accounts = options.accounts;
-    if (!create) {
-        load_control();
+    if (create) {
+        engine.control.accounts = options.accounts;
+    } else {
+        check_label();
+        engine.control = load_control();
     }
     engine.pages = (engine.control.accounts + ACCOUNTS_PER_PAGE - 1) / ACCOUNTS_PER_PAGE;
     engine.shared = shared_memory(sizeof *engine.shared);
-    engine.shared->serial = engine.control.serial;
+    engine.shared->last_serial = engine.control.serial;
     wr_backend *backend = attach();
 
     /* A killed engine's last records may be in a cache, and must reach the disk before pages. */
-    transfer_to_log(backend, (wr_transfer){.op = WR_OP_SYNC});
+    do_log_io(backend, (wr_transfer){.op = WR_OP_SYNC});
     return backend;
 }
 
+/* Every record has been flushed by now, so the log needs no wr_log_destroy. */
 void close_ledger(wr_backend *backend)
 {
     wr_error error;
 
     must(backend, wr_backend_detach(backend));
-    must_set_up(wr_pool_destroy(engine.pool, &error) == WR_OK, &error);
+    if (wr_pool_destroy(engine.pool, &error) != WR_OK) {
+        fail_error(&error);
+    }
+    close_or_fail(engine.log_reader, "closing log");
+    close_or_fail(engine.files[LOG_FILE], "closing log");
+    close_or_fail(engine.files[PAGES_FILE], "closing pages");
 }
 
-/* Makes what was replayed durable, and drops the old log. From here on every page is verified. */
+/* It writes zeros, since a durable write is much cheaper where the file was written before. */
+static void resize_log_file(uint64_t size)
+{
+    static _Alignas(BLOCK) char zeros[LOG_BUFFER];
+    uint64_t end = file_blocks(LOG_FILE) * BLOCK;
+
+    while (end < size) {
+        const size_t length = size - end < sizeof zeros ? (size_t)(size - end) : sizeof zeros;
+        const ssize_t written = pwrite(engine.files[LOG_FILE], zeros, length, (off_t)end);
+
+        if (written < 0) {
+            fail_errno("extending the log");
+        }
+        end += (uint64_t)written;
+    }
+    if (ftruncate(engine.files[LOG_FILE], (off_t)size) != 0) {
+        fail_errno("shortening the log");
+    }
+}
+
 void begin_run(wr_backend *backend, uint64_t log_blocks)
 {
-    const off_t size = (off_t)(RECORDS_START + log_blocks * BLOCK);
-
     must(backend, wr_checkpoint(backend, NULL));
+    /* The pages in the pool were never verified, so have them read again. */
     must(backend, wr_invalidate_file(backend, PAGES_FILE));
     engine.verifying = true;
     engine.control = (control){.accounts = engine.control.accounts,
                                .run = engine.control.run + 1,
                                .log_blocks = log_blocks,
-                               .serial = engine.shared->serial};
-    engine.shared->next = engine.control;
+                               .serial = engine.shared->last_serial};
+    engine.shared->next_control = engine.control;
     store_control(backend, engine.control);
     if (log_blocks != 0) {
-        /* A durable write is much cheaper where the file has been written before. */
-        const off_t end = must_work(lseek(engine.log_reader, 0, SEEK_END), "log") / BLOCK * BLOCK;
-        void *zeros = shared_memory(LOG_BUFFER);
-
-        for (off_t at = end; at < size; at += LOG_BUFFER) {
-            must_work(pwrite(engine.files[LOG_FILE], zeros, LOG_BUFFER, at), "extending the log");
-        }
-        must_work(ftruncate(engine.files[LOG_FILE], size), "shortening the log");
+        resize_log_file(RECORDS_START + log_blocks * BLOCK);
     }
+    /* The old log need not stay in the kernel's cache. This is only advice, so it may fail. */
     (void)posix_fadvise(engine.log_reader, 0, 0, POSIX_FADV_DONTNEED);
-}
-
-void create_ledger(void)
-{
-    must_work(mkdir(options.folder, 0777) != 0 && errno != EEXIST ? -1 : 0, "making the folder");
-    wr_backend *backend = open_ledger(true, 1);
-
-    must(backend, wr_extend_file(backend, PAGES_FILE, 0, engine.pages));
-    for (wr_block block = 0; block < engine.pages; block++) {
-        wr_buffer buffer = WR_NO_BUFFER;
-
-        must(backend, wr_new_buffer(backend, PAGES_FILE, block, &buffer));
-        page *fresh = wr_buffer_page(backend, buffer);
-
-        *fresh = (page){.magic = PAGE_MAGIC, .version = FORMAT_VERSION};
-        for (uint64_t i = 0; i < ACCOUNTS_PER_PAGE; i++) {
-            fresh->balances[i] =
-                block * ACCOUNTS_PER_PAGE + i < options.accounts ? OPENING_BALANCE : 0;
-        }
-        fresh->checksum = checksum(block, fresh, BLOCK);
-        must(backend, wr_unlock_buffer(backend, buffer));
-        must(backend, wr_unpin_buffer(backend, buffer));
-    }
-    begin_run(backend, 0);
-    store_log_block(backend, 0, &LABEL, sizeof LABEL); /* last, so that half a ledger is none */
-    close_ledger(backend);
 }
