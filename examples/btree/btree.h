@@ -2,9 +2,9 @@
  * A concurrent B+tree of 64-bit keys and values, on waitref.h alone; docs/btree.md is its manual.
  * It has no log, so it does not survive a crash.
  *
- * Every call may block. One that fails leaves the tree sound, but may leave pins and locks held:
- * the details are in wr_last_error, and the caller then calls wr_release_all, which also ends that
- * backend's cursors.
+ * Every call may block. After an error the details are in wr_last_error, and the tree is still
+ * sound. A call that fails while it reads or changes the tree releases every pin and lock that its
+ * backend holds, so that backend's other cursors must not be used again.
  */
 #ifndef BTREE_H
 #define BTREE_H
@@ -20,11 +20,11 @@
 typedef struct {
     wr_file file;
     uint32_t fanout;
-    _Atomic wr_block blocks;          /* in use; none is ever given back */
-    _Atomic wr_log_position position; /* the number of the latest change to a page */
+    _Alignas(8) _Atomic wr_block blocks;          /* in use; none is ever given back */
+    _Alignas(8) _Atomic wr_log_position position; /* the number of the latest change to a page */
 } btree;
 
-/* A thread's or a process's way into a tree. */
+/* A tree, and the backend through which one thread or process uses it. */
 typedef struct {
     btree *tree;
     wr_backend *backend;
@@ -35,13 +35,14 @@ typedef struct {
     btree_user user;
     wr_buffer leaf; /* or WR_NO_BUFFER */
     uint32_t slot;  /* every key before it in the leaf is below `next` */
-    uint64_t next, last;
+    uint64_t next;  /* the lowest key that may still be delivered */
+    uint64_t last;
     bool ended;
 } btree_cursor;
 
 typedef struct {
     uint64_t removed; /* dead entries */
-    uint64_t skipped; /* leaves that had some, but that others kept pinned */
+    uint64_t skipped; /* leaves that had dead entries, but that others kept pinned */
 } btree_vacuumed;
 
 /* The most entries that a page has room for. */
@@ -63,7 +64,8 @@ wr_status btree_delete(btree_user user, uint64_t key, bool *deleted);
 
 /*
  * A scan from `first` to `last`, both included, in ascending order. It delivers every key that is
- * there throughout, and none that never is. Its user may change the tree meanwhile, but not vacuum.
+ * in the tree throughout the scan, and no key that is absent throughout. Its user may change the
+ * tree meanwhile, but may not vacuum it.
  */
 btree_cursor btree_scan(btree_user user, uint64_t first, uint64_t last);
 

@@ -1,7 +1,7 @@
 /*
  * Range scans. A cursor keeps its place as a slot of a pinned leaf. Inserts and splits only move
- * entries to the right, where it will still meet them. A vacuum moves them to the left, so it needs
- * the cleanup lock, which the cursor's pin keeps from it.
+ * entries to the right, where it will still meet them. A vacuum moves them to the left, so it takes
+ * the cleanup lock, which is not granted while the cursor has its pin.
  */
 #include "node.h"
 
@@ -20,22 +20,24 @@ static void prefetch_leaves(const btree_cursor *cursor, const node *parent)
 {
     wr_block blocks[LEAVES_AHEAD];
     uint32_t count = 0;
+    uint32_t slot = node_child_slot(parent, cursor->next) + 1;
 
-    for (uint32_t slot = node_child_slot(parent, cursor->next) + 1;
-         slot < parent->count && count < LEAVES_AHEAD && parent->entries[slot].key <= cursor->last;
-         slot++) {
-        blocks[count++] = parent->entries[slot].value;
+    while (count < LEAVES_AHEAD && slot < parent->count &&
+           parent->entries[slot].key <= cursor->last) {
+        blocks[count++] = parent->entries[slot++].value;
     }
     if (count > 0) {
+        /* Only a hint: a leaf that it does not read is read when the cursor gets there. */
         (void)wr_prefetch_blocks(cursor->user.backend, cursor->user.tree->file, blocks, count);
     }
 }
 
-/* Shares the cursor's leaf, finding it from the root if there is none. */
+/* Takes a shared lock on the cursor's leaf. If it has none, it finds the next from the root. */
 static wr_status lock_leaf(btree_cursor *cursor, page *leaf)
 {
     if (cursor->leaf != WR_NO_BUFFER) {
-        *leaf = (page){cursor->leaf, wr_buffer_page(cursor->user.backend, cursor->leaf)};
+        leaf->buffer = cursor->leaf;
+        leaf->node = wr_buffer_page(cursor->user.backend, cursor->leaf);
         return wr_lock_buffer(cursor->user.backend, cursor->leaf, WR_LOCK_SHARED);
     }
     TRY(page_find(cursor->user, cursor->next, 1, leaf));
@@ -55,19 +57,19 @@ static void go_past(btree_cursor *cursor, uint64_t key)
     }
 }
 
-wr_status btree_next(btree_cursor *cursor, uint64_t *key, uint64_t *value)
+static wr_status next_entry(btree_cursor *cursor, uint64_t *key, uint64_t *value)
 {
     while (!cursor->ended) {
         page leaf;
 
         TRY(lock_leaf(cursor, &leaf));
         while (cursor->slot < leaf.node->count) {
-            const entry met = leaf.node->entries[cursor->slot++];
+            const entry candidate = leaf.node->entries[cursor->slot++];
 
-            if (!met.dead && met.key >= cursor->next && met.key <= cursor->last) {
-                *key = met.key;
-                *value = met.value;
-                go_past(cursor, met.key);
+            if (!candidate.dead && candidate.key >= cursor->next && candidate.key <= cursor->last) {
+                *key = candidate.key;
+                *value = candidate.value;
+                go_past(cursor, candidate.key);
                 return wr_unlock_buffer(cursor->user.backend, leaf.buffer);
             }
         }
@@ -77,6 +79,16 @@ wr_status btree_next(btree_cursor *cursor, uint64_t *key, uint64_t *value)
     }
     TRY(btree_close(cursor));
     return WR_END;
+}
+
+wr_status btree_next(btree_cursor *cursor, uint64_t *key, uint64_t *value)
+{
+    const wr_status status = release_on_error(cursor->user, next_entry(cursor, key, value));
+
+    if (status < 0) {
+        cursor->leaf = WR_NO_BUFFER; /* its pin is gone; another call would find the leaf again */
+    }
+    return status;
 }
 
 wr_status btree_close(btree_cursor *cursor)

@@ -5,22 +5,23 @@
  */
 #include "node.h"
 
-/* What a node says of one key. */
+/* What a node says about one key. */
 typedef struct {
-    entry entry; /* the last whose key is not above it; dead if there is none */
+    entry entry; /* the last one whose key is at most that key; dead if there is none */
     uint32_t level;
-    bool covers;
-} sighting;
+    bool covers; /* the key is within the node's range */
+} node_view;
 
-/* The node may be changing, or be no node at all: each field is read once, and `count` is bounded.
- */
-WR_READS_PEEKED_PAGE static sighting look_at(const volatile node *in, uint32_t fanout, uint64_t key)
+/* The page may be changing, or hold no node at all. So read each field once, and bound `count`. */
+WR_READS_PEEKED_PAGE static node_view view_node(const volatile node *in, uint32_t fanout,
+                                                uint64_t key)
 {
     const uint32_t count = in->count;
-    sighting seen = {.entry.dead = true, .level = in->level, .covers = key <= in->last};
+    node_view view = {.entry.dead = true, .level = in->level, .covers = key <= in->last};
     uint32_t low = 0;
+    uint32_t high = count < fanout ? count : fanout;
 
-    for (uint32_t high = count < fanout ? count : fanout; low < high;) {
+    while (low < high) {
         const uint32_t middle = (low + high) / 2;
 
         if (in->entries[middle].key <= key) {
@@ -30,45 +31,48 @@ WR_READS_PEEKED_PAGE static sighting look_at(const volatile node *in, uint32_t f
         }
     }
     if (low > 0) {
-        const volatile entry *there = &in->entries[low - 1];
+        const volatile entry *found = &in->entries[low - 1];
 
-        /* Not as a bool, which junk would be no value of. */
-        seen.entry = (entry){there->key, there->value, *(const volatile char *)&there->dead != 0};
+        /* Field by field: copying the struct may call memcpy, which a sanitizer would report. */
+        view.entry.key = found->key;
+        view.entry.value = found->value;
+        view.entry.dead = found->dead;
     }
-    return seen;
+    return view;
 }
 
-static bool peek_node(btree_user user, wr_block block, uint64_t key, sighting *seen)
+/* Returns whether the peek held, and the node still covers the key. */
+static bool peek_node(btree_user user, wr_block block, uint64_t key, node_view *view)
 {
     wr_peek peek;
 
     if (wr_peek_buffer(user.backend, user.tree->file, block, &peek) != WR_OK) {
         return false;
     }
-    *seen = look_at(peek.page, user.tree->fanout, key);
-    return wr_peek_holds(user.backend, &peek) && seen->covers;
+    *view = view_node(peek.page, user.tree->fanout, key);
+    return wr_peek_holds(user.backend, &peek) && view->covers;
 }
 
-/* As far towards that level as peeks get. */
+/* Goes towards that level for as long as peeks succeed, and returns the block where it stopped. */
 static wr_block peek_down(btree_user user, uint64_t key, uint32_t level, bool *arrived)
 {
     wr_block block = ROOT;
-    sighting seen;
+    node_view view;
 
     *arrived = false;
-    while (!*arrived && peek_node(user, block, key, &seen) && seen.level > level) {
-        block = seen.entry.value;
-        *arrived = seen.level == level + 1;
+    while (!*arrived && peek_node(user, block, key, &view) && view.level > level) {
+        block = view.entry.value;
+        *arrived = view.level == level + 1;
     }
     return block;
 }
 
-/* The rest of the way, by locks. */
+/* Goes the rest of the way with shared locks. */
 static wr_status page_find_from(btree_user user, wr_block start, uint64_t key, uint32_t level,
                                 page *found)
 {
     TRY(page_open(user, start, WR_LOCK_SHARED, found));
-    if (key > found->node->last) {
+    if (key > found->node->last) { /* it was split after its parent was peeked */
         TRY(page_close(user, *found));
         TRY(page_open(user, ROOT, WR_LOCK_SHARED, found));
     }
@@ -81,26 +85,33 @@ static wr_status page_find_from(btree_user user, wr_block start, uint64_t key, u
 wr_status page_find(btree_user user, uint64_t key, uint32_t level, page *found)
 {
     bool arrived = false;
+    const wr_block start = peek_down(user, key, level, &arrived);
 
-    return page_find_from(user, peek_down(user, key, level, &arrived), key, level, found);
+    return page_find_from(user, start, key, level, found);
+}
+
+static wr_status view_leaf(btree_user user, uint64_t key, node_view *view)
+{
+    bool arrived = false;
+    const wr_block block = peek_down(user, key, 0, &arrived);
+    page leaf;
+
+    if (arrived && peek_node(user, block, key, view)) {
+        return WR_OK;
+    }
+    TRY(page_find_from(user, block, key, 0, &leaf));
+    *view = view_node(leaf.node, user.tree->fanout, key);
+    return page_close(user, leaf);
 }
 
 wr_status btree_lookup(btree_user user, uint64_t key, uint64_t *value, bool *found)
 {
-    bool arrived = false;
-    const wr_block block = peek_down(user, key, 0, &arrived);
-    sighting seen;
+    node_view view;
 
-    if (!arrived || !peek_node(user, block, key, &seen)) {
-        page leaf;
-
-        TRY(page_find_from(user, block, key, 0, &leaf));
-        seen = look_at(leaf.node, user.tree->fanout, key);
-        TRY(page_close(user, leaf));
-    }
-    *found = seen.entry.key == key && !seen.entry.dead;
+    TRY(release_on_error(user, view_leaf(user, key, &view)));
+    *found = view.entry.key == key && !view.entry.dead;
     if (*found) {
-        *value = seen.entry.value;
+        *value = view.entry.value;
     }
     return WR_OK;
 }

@@ -1,7 +1,7 @@
-/* Creating a tree, and changing one key. A leaf is shared until it is known to need a change. */
+/* Creating a tree, and changing one key. A leaf's lock stays shared until a change is needed. */
 #include "node.h"
 
-wr_status btree_create(btree_user user, wr_file file, uint32_t fanout)
+static wr_status create_tree(btree_user user, wr_file file, uint32_t fanout)
 {
     page root;
     page leaf;
@@ -13,13 +13,19 @@ wr_status btree_create(btree_user user, wr_file file, uint32_t fanout)
 
     user.tree->fanout = fanout >= BTREE_MIN_FANOUT && fanout <= most ? fanout : most;
     root.node->level = 1;
-    root.node->last = leaf.node->last = BTREE_LAST_KEY;
+    root.node->last = BTREE_LAST_KEY;
+    leaf.node->last = BTREE_LAST_KEY;
     node_insert(root.node, 0, (entry){.key = 0, .value = leaf.node->block});
     TRY(page_close(user, leaf));
     return page_close(user, root);
 }
 
-/* Dead or alive; NULL if there is none. */
+wr_status btree_create(btree_user user, wr_file file, uint32_t fanout)
+{
+    return release_on_error(user, create_tree(user, file, fanout));
+}
+
+/* The key's entry, even if it is dead, or NULL. */
 static entry *entry_of(page leaf, uint64_t key)
 {
     const uint32_t slot = node_search(leaf.node, key);
@@ -33,7 +39,7 @@ static bool is_live(const entry *found)
     return found != NULL && !found->dead;
 }
 
-/* WR_BUSY if the leaf was split or filled while its lock was let go. */
+/* Returns WR_BUSY if the leaf was split or filled while it was unlocked. */
 static wr_status insert_into(btree_user user, page leaf, entry added, bool *inserted)
 {
     if (is_live(entry_of(leaf, added.key))) {
@@ -48,7 +54,7 @@ static wr_status insert_into(btree_user user, page leaf, entry added, bool *inse
     if (is_live(there)) {
         return WR_OK;
     }
-    TRY(page_change(user, leaf));
+    TRY(page_mark_dirty(user, leaf));
     if (there != NULL) {
         *there = added;
     } else {
@@ -58,7 +64,7 @@ static wr_status insert_into(btree_user user, page leaf, entry added, bool *inse
     return WR_OK;
 }
 
-wr_status btree_insert(btree_user user, uint64_t key, uint64_t value, bool *inserted)
+static wr_status insert(btree_user user, entry added, bool *inserted)
 {
     wr_status status = WR_BUSY;
 
@@ -66,14 +72,17 @@ wr_status btree_insert(btree_user user, uint64_t key, uint64_t value, bool *inse
     while (status == WR_BUSY) {
         page leaf;
 
-        TRY(find_leaf_with_room(user, key, &leaf));
-        status = insert_into(user, leaf, (entry){.key = key, .value = value}, inserted);
-        TRY(status < 0 ? status : page_close(user, leaf));
+        TRY(find_leaf_with_room(user, added.key, &leaf));
+        status = insert_into(user, leaf, added, inserted);
+        if (status < 0) {
+            return status;
+        }
+        TRY(page_close(user, leaf));
     }
     return WR_OK;
 }
 
-/* WR_BUSY if the leaf was split while its lock was let go. */
+/* Returns WR_BUSY if the leaf was split while it was unlocked. */
 static wr_status replace_in(btree_user user, page leaf, entry replacement, bool *replaced)
 {
     if (!is_live(entry_of(leaf, replacement.key))) {
@@ -86,7 +95,7 @@ static wr_status replace_in(btree_user user, page leaf, entry replacement, bool 
     entry *there = entry_of(leaf, replacement.key);
 
     if (is_live(there)) {
-        TRY(page_change(user, leaf));
+        TRY(page_mark_dirty(user, leaf));
         *there = replacement;
         *replaced = true;
     }
@@ -103,17 +112,31 @@ static wr_status replace(btree_user user, entry replacement, bool *replaced)
 
         TRY(page_find(user, replacement.key, 0, &leaf));
         status = replace_in(user, leaf, replacement, replaced);
-        TRY(status < 0 ? status : page_close(user, leaf));
+        if (status < 0) {
+            return status;
+        }
+        TRY(page_close(user, leaf));
     }
     return WR_OK;
 }
 
+wr_status btree_insert(btree_user user, uint64_t key, uint64_t value, bool *inserted)
+{
+    const entry added = {.key = key, .value = value};
+
+    return release_on_error(user, insert(user, added, inserted));
+}
+
 wr_status btree_update(btree_user user, uint64_t key, uint64_t value, bool *updated)
 {
-    return replace(user, (entry){.key = key, .value = value}, updated);
+    const entry replacement = {.key = key, .value = value};
+
+    return release_on_error(user, replace(user, replacement, updated));
 }
 
 wr_status btree_delete(btree_user user, uint64_t key, bool *deleted)
 {
-    return replace(user, (entry){.key = key, .dead = true}, deleted);
+    const entry replacement = {.key = key, .dead = true};
+
+    return release_on_error(user, replace(user, replacement, deleted));
 }

@@ -1,8 +1,11 @@
-/* A tour of the tree: some processes fill it through a small pool, and then their parent tidies. */
+/* Four processes fill a tree through a small pool. Then their parent scans and vacuums it. */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +13,7 @@
 #include "btree.h"
 
 enum {
+    TREE_FILE = 0,
     BLOCK_SIZE = 4096,
     POOL_BLOCKS = 128,
     WRITERS = 4,
@@ -19,15 +23,24 @@ enum {
     BLOCKS_PER_SECOND = 2000
 };
 
-static void check(wr_status status, const wr_error *error)
+_Noreturn static void fail(const wr_error *error)
 {
     char text[256];
 
+    errx(1, "%s", wr_format_error(error, text, sizeof text));
+}
+
+static void check(wr_status status, const wr_error *error)
+{
     if (status < 0) {
-        errx(1, "%s", wr_format_error(error, text, sizeof text));
+        fail(error);
     }
 }
-#define MUST(call) check(call, wr_last_error(user.backend))
+
+static void must(btree_user user, wr_status status)
+{
+    check(status, wr_last_error(user.backend));
+}
 
 static void *shared_memory(size_t size)
 {
@@ -64,50 +77,75 @@ static void write_share(btree_user user, uint64_t writer)
         const uint64_t key = i * SCRAMBLE % KEYS;
         bool done = false;
 
-        MUST(btree_insert(user, key, key * key, &done));
+        must(user, btree_insert(user, key, key * key, &done));
     }
     for (uint64_t i = writer; i < KEYS; i += WRITERS) {
         const uint64_t key = i * SCRAMBLE % KEYS;
         bool done = false;
 
-        MUST(key % 2 == 1 ? btree_delete(user, key, &done) : WR_OK);
+        if (key % 2 == 1) {
+            must(user, btree_delete(user, key, &done));
+        }
+    }
+}
+
+/* A writer that dies may leave locks held. Poisoning the pool ends the others' waits for them. */
+static void wait_for_writers(wr_pool *pool)
+{
+    bool failed = false;
+    int status = 0;
+
+    while (wait(&status) > 0) {
+        if (WIFSIGNALED(status)) {
+            warnx("a writer was ended by a signal: %s", strsignal(WTERMSIG(status)));
+        }
+        if (status != 0) {
+            wr_pool_poison(pool);
+            failed = true;
+        }
+    }
+    if (errno != ECHILD) {
+        err(1, "wait");
+    }
+    if (failed) {
+        errx(1, "a writer failed");
     }
 }
 
 static void fill(wr_pool *pool, btree *tree, int *fd)
 {
+    /* If we were started with SIGCHLD ignored, wait would not report a writer's end. */
+    if (signal(SIGCHLD, SIG_DFL) == SIG_ERR) {
+        err(1, "signal");
+    }
     for (uint64_t writer = 0; writer < WRITERS; writer++) {
         const pid_t child = fork();
 
         if (child < 0) {
+            wr_pool_poison(pool); /* stops the writers that have started */
             err(1, "fork");
         }
         if (child == 0) {
             const btree_user user = attach(pool, tree, fd);
 
             write_share(user, writer);
-            MUST(wr_backend_detach(user.backend));
+            must(user, wr_backend_detach(user.backend));
             _exit(0);
         }
     }
-    for (int status = 0; wait(&status) > 0;) {
-        if (status != 0) {
-            wr_pool_poison(pool);
-            errx(1, "a writer failed");
-        }
-    }
+    wait_for_writers(pool);
 }
 
 static void show_oldest_needed(btree_user user, const char *when)
 {
     wr_log_position oldest = 0;
 
-    MUST(btree_oldest_needed(user, &oldest));
+    must(user, btree_oldest_needed(user, &oldest));
     printf("after %s, a log could be trimmed to change %" PRIu64 " of %" PRIu64 "\n", when, oldest,
            atomic_load(&user.tree->position));
 }
 
-static void tidy(btree_user user)
+static void scan_and_vacuum(btree_user user)
 {
     btree_cursor cursor = btree_scan(user, 10, 15);
     btree_vacuumed vacuumed;
@@ -118,13 +156,28 @@ static void tidy(btree_user user)
     while ((status = btree_next(&cursor, &key, &value)) == WR_OK) {
         printf("%" PRIu64 " -> %" PRIu64 "\n", key, value);
     }
-    MUST(status);
-    MUST(btree_checkpoint(user, BLOCKS_PER_SECOND));
+    must(user, status);
+    must(user, btree_checkpoint(user, BLOCKS_PER_SECOND));
     show_oldest_needed(user, "a checkpoint");
-    MUST(btree_vacuum(user, PATIENCE_NS, &vacuumed));
+    must(user, btree_vacuum(user, PATIENCE_NS, &vacuumed));
     printf("vacuumed %" PRIu64 " entries\n", vacuumed.removed);
     show_oldest_needed(user, "the vacuum"); /* eviction has written most of its changes */
-    MUST(btree_checkpoint(user, 0));
+    must(user, btree_checkpoint(user, 0));
+}
+
+static wr_pool *make_pool(void)
+{
+    const wr_pool_config config = {
+        .size = sizeof config, .blocks = POOL_BLOCKS, .block_size = BLOCK_SIZE};
+    wr_error error;
+    const size_t size = wr_pool_size(&config, &error);
+    wr_pool *pool = NULL;
+
+    if (size == 0) {
+        fail(&error);
+    }
+    check(wr_pool_create(&config, shared_memory(size), size, &pool, &error), &error);
+    return pool;
 }
 
 int main(int argc, char **argv)
@@ -132,25 +185,32 @@ int main(int argc, char **argv)
     if (argc != 2) {
         errx(2, "usage: btree NEW-FILE");
     }
+    /* If standard output is closed, the tree's file would get its number, and then its text. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+        err(1, "standard output");
+    }
     int fd = open(argv[1], O_RDWR | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0) {
         err(1, "%s", argv[1]);
     }
-    const wr_pool_config config = {
-        .size = sizeof config, .blocks = POOL_BLOCKS, .block_size = BLOCK_SIZE};
-    const size_t size = wr_pool_size(&config, NULL);
+    wr_pool *pool = make_pool();
     btree *tree = shared_memory(sizeof *tree);
-    wr_pool *pool = NULL;
     wr_error error;
 
-    check(wr_pool_create(&config, shared_memory(size), size, &pool, &error), &error);
+    check(wr_check_descriptor(pool, fd, 0, &error), &error);
     const btree_user user = attach(pool, tree, &fd);
 
-    MUST(btree_create(user, 0, 0));
+    must(user, btree_create(user, TREE_FILE, btree_max_fanout(BLOCK_SIZE)));
     fill(pool, tree, &fd);
-    tidy(user);
-    MUST(wr_backend_detach(user.backend));
+    scan_and_vacuum(user);
+    must(user, wr_backend_detach(user.backend));
     check(wr_pool_destroy(pool, &error), &error);
+    if (close(fd) != 0) {
+        err(1, "closing %s", argv[1]);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        err(1, "standard output");
+    }
     return 0;
 }

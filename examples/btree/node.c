@@ -11,8 +11,9 @@ uint32_t btree_max_fanout(uint32_t block_size)
 uint32_t node_search(const node *in, uint64_t key)
 {
     uint32_t low = 0;
+    uint32_t high = in->count;
 
-    for (uint32_t high = in->count; low < high;) {
+    while (low < high) {
         const uint32_t middle = (low + high) / 2;
 
         if (in->entries[middle].key < key) {
@@ -26,7 +27,15 @@ uint32_t node_search(const node *in, uint64_t key)
 
 uint32_t node_child_slot(const node *parent, uint64_t key)
 {
-    return (key == BTREE_LAST_KEY ? parent->count : node_search(parent, key + 1)) - 1;
+    const uint32_t first_above =
+        key == BTREE_LAST_KEY ? parent->count : node_search(parent, key + 1);
+
+    return first_above - 1;
+}
+
+wr_block node_child_block(const node *parent, uint64_t key)
+{
+    return parent->entries[node_child_slot(parent, key)].value;
 }
 
 void node_insert(node *into, uint32_t slot, entry added)
@@ -50,7 +59,7 @@ wr_status page_make(btree_user user, page *made)
     TRY(wr_new_buffer(user.backend, user.tree->file, block, &made->buffer));
     made->node = wr_buffer_page(user.backend, made->buffer);
     made->node->block = block;
-    return page_change(user, *made);
+    return page_mark_dirty(user, *made);
 }
 
 wr_status page_close(btree_user user, page held)
@@ -66,12 +75,12 @@ wr_status page_make_exclusive(btree_user user, page held)
     if (status != WR_BUSY) {
         return status;
     }
-    /* Two sharers that each waited for the other to go would wait for ever. */
+    /* Unlock first: two holders of the shared lock would otherwise wait for each other. */
     TRY(wr_unlock_buffer(user.backend, held.buffer));
     return wr_lock_buffer(user.backend, held.buffer, WR_LOCK_EXCLUSIVE);
 }
 
-wr_status page_change(btree_user user, page held)
+wr_status page_mark_dirty(btree_user user, page held)
 {
     TRY(wr_mark_dirty(user.backend, held.buffer, 0));
     /* An engine with a log would append its record here, and use the record's end. */
@@ -82,9 +91,8 @@ wr_status page_change(btree_user user, page held)
 wr_status page_step_down(btree_user user, uint64_t key, page *held)
 {
     const page parent = *held;
-    const wr_block child = parent.node->entries[node_child_slot(parent.node, key)].value;
 
     /* The parent's lock keeps the child from splitting before it is locked. */
-    TRY(page_open(user, child, WR_LOCK_SHARED, held));
+    TRY(page_open(user, node_child_block(parent.node, key), WR_LOCK_SHARED, held));
     return page_close(user, parent);
 }

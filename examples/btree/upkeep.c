@@ -7,7 +7,7 @@ static uint64_t monotonic_ns(void)
 {
     struct timespec time;
 
-    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    (void)clock_gettime(CLOCK_MONOTONIC, &time); /* Linux always has this clock */
     return ((uint64_t)time.tv_sec * 1000000000) + (uint64_t)time.tv_nsec;
 }
 
@@ -35,7 +35,7 @@ static uint32_t compact(node *leaf)
     return before - leaf->count;
 }
 
-/* Closes the shared leaf. *last is the highest key that has been dealt with. */
+/* The leaf comes with a shared lock, and is closed here. *last is the highest key dealt with. */
 static wr_status vacuum_leaf(btree_user user, page leaf, uint64_t patience_ns, uint64_t *last,
                              btree_vacuumed *result)
 {
@@ -54,22 +54,31 @@ static wr_status vacuum_leaf(btree_user user, page leaf, uint64_t patience_ns, u
         return wr_unpin_buffer(user.backend, leaf.buffer);
     }
     TRY(status);
-    TRY(page_change(user, leaf));
+    TRY(page_mark_dirty(user, leaf));
     result->removed += compact(leaf.node);
     *last = leaf.node->last; /* it may have been split meanwhile */
     return page_close(user, leaf);
 }
 
-wr_status btree_vacuum(btree_user user, uint64_t patience_ns, btree_vacuumed *result)
+static wr_status vacuum_leaves(btree_user user, uint64_t patience_ns, btree_vacuumed *result)
 {
-    *result = (btree_vacuumed){0};
-    for (uint64_t key = 0, last = 0; last != BTREE_LAST_KEY; key = last + 1) {
+    uint64_t key = 0;
+    uint64_t last = 0;
+
+    while (last != BTREE_LAST_KEY) {
         page leaf;
 
         TRY(page_find(user, key, 0, &leaf));
         TRY(vacuum_leaf(user, leaf, patience_ns, &last, result));
+        key = last + 1;
     }
     return WR_OK;
+}
+
+wr_status btree_vacuum(btree_user user, uint64_t patience_ns, btree_vacuumed *result)
+{
+    *result = (btree_vacuumed){0};
+    return release_on_error(user, vacuum_leaves(user, patience_ns, result));
 }
 
 wr_status btree_checkpoint(btree_user user, uint64_t blocks_per_second)

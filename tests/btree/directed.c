@@ -83,21 +83,55 @@ CASE(a_fanout_out_of_range_means_the_most)
     rig_end(user);
 }
 
+/* Pins every frame through another backend. Only the tree's first blocks stay in the pool. */
+static btree_user pin_every_frame(wr_block blocks_kept)
+{
+    const btree_user other = rig_attach();
+    wr_buffer buffer = WR_NO_BUFFER;
+    for (wr_block block = 0; block < POOL_BLOCKS; block++) {
+        OK(wr_pin_buffer(other.backend, block < blocks_kept ? 0 : 1, block, &buffer));
+    }
+    return other;
+}
+
+/* Drops those pins, and requires that the failed call has left nothing, and kept its error. */
+static void check_nothing_is_held(btree_user user, btree_user other)
+{
+    wr_census census = {.size = sizeof census};
+    OK(wr_release_all(other.backend));
+    OK(wr_backend_detach(other.backend));
+    wr_pool_census(rig->pool, &census);
+    EQUAL(census.pinned + census.locked, 0);
+    EQUAL(wr_last_error(user.backend)->status, WR_ERR_POOL_FULL);
+}
+
 CASE(an_insert_that_cannot_split_leaves_the_tree_sound)
 {
     const btree_user user = rig_begin();
-    wr_buffer buffer = WR_NO_BUFFER;
     bool inserted = false;
     for (uint64_t key = 0; key < FANOUT; key++) {
         map_insert(user, key);
     }
-    for (wr_block block = 0; block < POOL_BLOCKS; block++) {
-        OK(wr_pin_buffer(user.backend, block < rig->tree.blocks ? 0 : 1, block, &buffer));
-    }
+    const btree_user other = pin_every_frame(rig->tree.blocks);
     EQUAL(btree_insert(user, FANOUT, 0, &inserted), WR_ERR_POOL_FULL);
-    OK(wr_release_all(user.backend));
+    check_nothing_is_held(user, other);
     map_scan(user, 0, FANOUT, NULL, NULL);
     map_insert(user, FANOUT);
+    rig_end(user);
+}
+
+CASE(a_scan_that_cannot_read_a_leaf_releases_its_parent_and_can_go_on)
+{
+    const btree_user user = rig_begin();
+    uint64_t unused = 0;
+    map_insert(user, 7);
+    OK(btree_checkpoint(user, 0));
+    const btree_user other = pin_every_frame(ROOT + 1);
+    btree_cursor cursor = btree_scan(user, 0, BTREE_LAST_KEY);
+    EQUAL(btree_next(&cursor, &unused, &unused), WR_ERR_POOL_FULL);
+    check_nothing_is_held(user, other);
+    EQUAL(next_key(&cursor), 7);
+    OK(btree_close(&cursor));
     rig_end(user);
 }
 

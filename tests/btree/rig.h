@@ -24,7 +24,7 @@ typedef struct {
 
     /* Kept by watch.c. */
     _Atomic uint32_t upgrades, refused_upgrades, downgrades, cleanups, prefetched, broken_peeks;
-    _Atomic wr_block changed[MOST_CHANGES]; /* by position: the block, plus one */
+    _Alignas(8) _Atomic wr_block changed[MOST_CHANGES]; /* by position: the block, plus one */
 } shared_rig;
 
 extern shared_rig *rig;
