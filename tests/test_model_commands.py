@@ -214,7 +214,7 @@ def test_diagrams_follow_the_operators(project):
     page.write_text("top\n<!-- begin bounds -->\nold\n<!-- end bounds -->\nbottom\n")
     project.edit("model/checks.toml", "One holder,", "One | holder,")
     project.run("model", 0, ONLY="safe")
-    assert "older than the model for: forgets-to-wake, never" in project.run("diagrams", 0)
+    assert "not run on the model as it is now: forgets-to-wake, never" in project.run("diagrams", 0)
     lines = page.read_text().splitlines()
     assert (lines[0], lines[-1], "old" in lines) == ("top", "bottom", False)
     assert "One \\| holder, and everybody finishes | TLC | 2 actors | 15 states" in lines[5]
@@ -225,6 +225,27 @@ def test_diagrams_follow_the_operators(project):
     project.run("model", 0, ONLY="diagrams")
     project.edit("spec/IoHandle.tla", 'HandleMove(w, "DEFINED"', 'HandleMove(w, "HANDED_OUT"')
     assert "stale: handle-states.svg" in project.run("model", 1, ONLY="diagrams")
+
+
+def test_a_result_stays_in_the_table_for_as_long_as_its_model_does(project):
+    project.add(ROOT / "spec/IoHandle.tla", "spec")
+    project.add(ROOT / "spec/BufferHeader.tla", "spec")
+    page = project.root / "docs/model-results.md"
+    page.parent.mkdir()
+    page.write_text("<!-- begin bounds -->\n<!-- end bounds -->\n")
+
+    def row():
+        project.run("diagrams", 0)
+        return next(line for line in page.read_text().splitlines() if "`safe`" in line)
+
+    project.run("model", 0, ONLY="safe")
+    assert "15 states" in row()
+    shutil.rmtree(project.root / "build")
+    project.edit("model/checks.toml", "One holder,", "A single holder,")
+    project.edit("spec/Lock.tla", "\nInit ==", "\n\\* A remark.\nInit ==")
+    assert "A single holder, and everybody finishes | TLC | 2 actors | 15 states" in row()
+    project.edit("spec/Lock.tla", "lock.holder>>", '"nobody">>')
+    assert "NOT RUN" in row()
 
 
 @pytest.fixture

@@ -98,10 +98,10 @@ def _run(check: ApalacheCheck) -> Result:
         launcher = toolchain.apalache()
     except Unavailable as reason:
         return row(Status.NOT_RUN, str(reason), 0)
-    start = time.monotonic()
+    start, subject = time.monotonic(), records.subject(check)
     status, outcome, detail = (_typecheck if check.typecheck else _check_invariant)(check, launcher)
     seconds = time.monotonic() - start
-    records.save(check, records.Record(status is Status.PASSED, outcome, seconds))
+    records.save(check, records.Record(status is Status.PASSED, outcome, seconds, subject))
     return row(status, outcome, seconds, detail)
 
 

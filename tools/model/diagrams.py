@@ -25,8 +25,8 @@ def main() -> int:
     picture.write_text(timeline_svg.render(explain.timeline_of(run)), encoding="utf-8")
     print(f"wrote {os.path.relpath(picture)}")
 
-    behind = bounds_table.update(listed)
+    not_run = bounds_table.update(listed)
     print(f"wrote the table in {os.path.relpath(bounds_table.PAGE)}")
-    if behind:
-        print(f"warning: its figures are missing or older than the model for: {', '.join(behind)}")
+    if not_run:
+        print(f"warning: not run on the model as it is now: {', '.join(not_run)}")
     return 0

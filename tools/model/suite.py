@@ -66,7 +66,7 @@ def _misses(model: ModelCheck, jobs: Mapping[str, _Job]) -> dict[str, str]:
 
 
 def _check(model: ModelCheck, jobs: Mapping[str, _Job]) -> tuple[Result, Record]:
-    start, fingerprint = time.monotonic(), _fingerprint(model)
+    start, fingerprint, subject = time.monotonic(), _fingerprint(model), records.subject(model)
     run = runs.run(model)
     if run.problem:
         status, outcome, detail = Status.FAILED, run.problem.partition("\n")[0], report(run)
@@ -82,7 +82,8 @@ def _check(model: ModelCheck, jobs: Mapping[str, _Job]) -> tuple[Result, Record]
         elif count := len(model.planted):
             outcome += f", catches {count} bug{'s' * (count > 1)}"
     seconds = time.monotonic() - start
-    record = Record(status is Status.PASSED, outcome, seconds, fingerprint, sorted(run.reached))
+    passed = status is Status.PASSED
+    record = Record(passed, outcome, seconds, subject, fingerprint, sorted(run.reached))
     records.save(model, record)
     result = Result(model.name, model.claim, CHECKER, model.bound, status, outcome, seconds, detail)
     return result, record
