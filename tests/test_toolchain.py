@@ -17,7 +17,7 @@ from tools.checks import Check, run_checks, select
 from tools.errors import ToolError, Unavailable
 from tools.process import run
 from tools.results import Result, Status, write_junit
-from tools.toolchain import install, tla_checkers
+from tools.toolchain import c_checkers, debian, install, tla_checkers
 
 
 def check(name, status=Status.PASSED, inputs=(), tags=(), checker="TLC", detail=""):
@@ -133,8 +133,42 @@ def test_make_hands_values_over_as_typed(tmp_path):
 def test_without_apt_the_missing_packages_are_named(tmp_path, monkeypatch):
     (tmp_path / "sh").symlink_to(shutil.which("sh"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(Unavailable, match=r"missing: frama-c-base \(Debian's names\); there is no"):
-        install.require({"sh": "dash", "frama-c": "frama-c-base"})
+    with pytest.raises(Unavailable, match=r"missing: maven \(Debian's names\); there is no"):
+        install.require({"sh": "dash", "mvn": "maven"})
+
+
+@pytest.mark.parametrize(
+    ("checker", "missing"),
+    [("frama_c", "Frama-C 25 on PATH, with why3, z3 and cvc4"), ("cbmc", "CBMC 6 on PATH")],
+)
+def test_without_apt_a_checker_of_another_version_is_not_used(
+    tmp_path, monkeypatch, checker, missing
+):
+    for program in ("gcc", "cbmc", *c_checkers.FRAMA_C_PROGRAMS):
+        script(tmp_path / program, "echo 5.1")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(install, "TOOLS_DIR", tmp_path / "tools")
+    with pytest.raises(Unavailable, match=f"missing: {missing}; there is no apt-get"):
+        getattr(c_checkers, checker).__wrapped__()
+
+
+@pytest.mark.parametrize(
+    ("chosen", "own", "used"),
+    [
+        ("file:/chosen", "file:/own", "file:/chosen"),
+        ("", "file:/own", "file:/own"),
+        ("", "", "file:/recorded"),  # as on Ubuntu, none of whose sources is Debian's
+    ],
+)
+def test_which_mirror_debians_packages_come_from(tmp_path, monkeypatch, chosen, own, used):
+    script(tmp_path / "apt-get", f'[ "$1" != indextargets ] || echo {own}')
+    (tmp_path / "record").write_text("Suite: stable\nBaseURI: file:/recorded\nBaseURI: file:/no\n")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("DEBIAN_MIRROR", chosen)
+    monkeypatch.setattr(debian, "ARCHIVE_RECORD", tmp_path / "record")
+    monkeypatch.setattr(debian, "KEYRING", tmp_path / "record")
+    debian.unpack(tmp_path, "bookworm", ["z3"])
+    assert (tmp_path / "sources").read_text().split()[-3:] == [used, "bookworm", "main"]
 
 
 def test_a_failed_installation_is_tried_once():

@@ -17,10 +17,12 @@ KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 # Where a derivative, such as Ubuntu, records the address of Debian's own archive.
 ARCHIVE_RECORD = Path("/usr/share/python-apt/templates/Debian.info")
 
+# Frama-C splits its paths at spaces, and the loader at colons, so the folder gets a plain name.
 _LAUNCHER = """#!/bin/sh
-root=$(dirname "$(readlink -f "$0")")
-{exports}exec "$root/{loader}" --library-path "$root/{libraries}:$root/usr/lib:$root/{old}" \\
-    "$root/usr/bin/{name}" "$@"
+exec 9<"$(dirname "$(readlink -f "$0")")"
+root=/proc/$$/fd/9
+{exports}exec $root/{loader} --library-path $root/{libraries}:$root/usr/lib:$root/{old} \\
+    $root/usr/bin/{name} "$@"
 """
 
 
