@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import resource
 import shutil
 import sqlite3
@@ -15,6 +16,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.sqlite.host import EAGER, Stock, connect, outcome, stats
+from tools.paths import ROOT
 from tools.process import attempt, run
 from tools.sqlite.extension import drop_from_kernel_cache
 
@@ -64,6 +66,26 @@ def test_from_the_shell(extension, database):
     total, name, report = done.stdout.splitlines()
     assert (total, name, done.stderr) == ("0", "waitref/unix", "")
     assert {"method", "prefetched", "prefetch_hits"} <= json.loads(report).keys()
+
+
+def test_the_manuals_program_builds_as_written_and_names_its_errors(launcher, disk):
+    launcher("plain", "libwaitref_vfs.a")
+    page = (ROOT / "docs/sqlite.md").read_text()
+    ((program, command),) = re.findall(r"^```c\n(.*?)^```\s+```sh\n(.*?)^```", page, re.M | re.S)
+    (disk / "app.c").write_text(program)
+    for folder in ("src", "build"):
+        (disk / folder).symlink_to(ROOT / folder)
+    run("sh", "-c", command, cwd=disk)
+    assert "unable to open database file" in attempt("./app", cwd=disk).stderr
+
+    with closing(sqlite3.connect(disk / "app.db")) as db:
+        db.executescript(
+            "CREATE TABLE orders(total, customer);"
+            "INSERT INTO orders VALUES (1, 99), (20, 100), (300, 200)"
+        )
+    total, report = run("./app", cwd=disk).splitlines()
+    assert total == "320"
+    assert "prefetch_hits" in json.loads(report)
 
 
 def test_loading_twice_leaves_the_default_vfs(extension, database):
