@@ -218,7 +218,7 @@ CallWrite(p) ==
     /\ UNCHANGED sharedVars
 
 \* A write stream is given a page, or the cleaner finds one.
-\* Untraced: traces follow what is done to a stream's pages, and not which they are
+\* Untraced: A trace records what is done to a stream's pages, but not how they were chosen.
 CallList(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "List"): \E buf \in Elements(call.buffers):
@@ -230,7 +230,7 @@ CallList(p) ==
 CallWriteList(p) == MayWrite(p) /\ Calls(p, "WriteList") # {} /\ Enter(p, <<Do("WriteList")>>) /\ UNCHANGED sharedVars
 
 \* A stream returns to the host with writes in flight, and may never be called again.
-\* Untraced: only a stream of hundreds of pages pauses, and traced pools are small
+\* Untraced: Only a stream of hundreds of pages pauses, and the traced pools are small.
 PauseList(p) ==
     /\ At(p, "WriteList") /\ HasList(p) /\ CheckpointLock \notin actor[p].locks
     /\ Then(p, <<>>)

@@ -12,7 +12,7 @@ AboutToChange(block) ==
 IsQuiet(block) == ~AboutToChange(block) /\ \A buf \in Current(block): ~header[buf].dirty
 
 \* Behind the pool.  Shortening the file is such a change.
-\* Untraced: the host does it, behind the pool
+\* Untraced: The host changes the file without calling the library.
 ChangeFile(p) ==
     /\ Free(p)
     /\ \E call \in Calls(p, "ChangeFile"):

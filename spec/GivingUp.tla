@@ -66,7 +66,7 @@ ToPin(p) ==
     ELSE IF At(p, "LookUpBlock") THEN UNION {Current(block): block \in Task(p).blocks} ELSE {}
 
 \* The buffer can count no more pins.  A window leaves the page, and anything else fails.
-\* Untraced: no traced run comes near that many pins
+\* Untraced: No traced run comes near the limit on a buffer's pins.
 RefusePin(p) ==
     /\ \E buf \in ToPin(p): HeaderPin(header[buf]).outcome = "PIN_LIMIT"
     /\ IF At(p, "Visit") /\ Has(p, "output")
@@ -88,7 +88,7 @@ Unwind(p, status, last) ==
                               !.hostClaims = @ \cup Elements(actor[p].claims), !.claims = <<>>,
                               !.status = status, !.calls = 0]]
 
-\* Untraced: a host unwinds by itself, with EndBatch, EndClaim and CallUnpin
+\* Untraced: A host that gives up shows in a trace as EndBatch, EndClaim and CallUnpin.
 GiveUp(p) == "give up" \in Interruptions(p) /\ Unwind(p, "gave up", <<>>) /\ UNCHANGED sharedVars
 
 Exit(p) == "exit" \in Interruptions(p) /\ Unwind(p, "exited", <<Do("Drain")>>) /\ UNCHANGED sharedVars
@@ -103,7 +103,7 @@ Attach(p) ==
                       [] OTHER -> actor[a]]
     /\ UNCHANGED sharedVars
 
-\* Untraced: no call of the library fails while it holds a claim for input
+\* Untraced: No call of the library fails while it holds a claim to read a page.
 AbortBufferIO(p) ==
     /\ At(p, "CleanUp")
     /\ \E buf \in actor[p].hostClaims:

@@ -13,7 +13,7 @@ ForEver == <<"for ever", "", 0>>
 ProcessOf(p) == IF Method = "worker" THEN {a \in Actors: QueueOf[a] = QueueOf[p]} ELSE {p}
 
 \* At any point, critical sections included.
-\* Untraced: nothing runs when a process dies; the simulator does kill, untraced
+\* Untraced: A killed process records nothing. The simulator tests kills without traces.
 Kill(p) ==
     /\ "kill" \in Interruptions(p) /\ ~Dead(p)
     /\ actor' = [a \in Actors |->
@@ -21,7 +21,7 @@ Kill(p) ==
                     ELSE actor[a]]
     /\ UNCHANGED sharedVars
 
-\* Untraced: one store, which the simulator's supervisor makes, untraced
+\* Untraced: It is a single store, which the simulator makes in runs that are not traced.
 Poison(p) ==
     /\ actor[p].status = "killed"
     /\ actor' = [actor EXCEPT ![p].status = "missed"]
@@ -64,7 +64,7 @@ Becomes(s) ==
     /\ queue' = s.queue /\ epoch' = s.epoch /\ syncs' = s.syncs /\ file' = s.file /\ actor' = s.actor /\ history' = s.history
 
 \* The kernel may have written any block back by itself.
-\* Untraced: nothing runs then; the simulator works out what one would leave
+\* Untraced: No code runs in a crash. The simulator works out what a crash would leave.
 Crash ==
     /\ "crash" \in Faults
     /\ \E kept \in SUBSET {block \in Blocks: file.cache[block] # file.disk[block]}:
