@@ -130,7 +130,7 @@ static wr_statx status_of(int fd)
 {
     const unsigned wanted = WR_STATX_TYPE | WR_STATX_INO | WR_STATX_BTIME | WR_STATX_DIOALIGN;
     struct stat plain = {.st_mode = S_IFREG};
-    wr_statx status;
+    wr_statx status = {0};
 
     if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | WR_AT_STATX_DONT_SYNC, wanted, &status) == 0) {
         return status;

@@ -82,10 +82,20 @@ static pid_t number_of_process(uint64_t name)
     return (pid_t)(name % (1U << PROCESS_NUMBER_BITS));
 }
 
+/* qemu-user makes up a process's own /proc/PID/stat, with another birth than the others see. */
+static process_status status_of_main_thread(pid_t number)
+{
+    char path[48];
+
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/stat", (int)number, (int)number);
+    return status_of_process(path);
+}
+
 wr_process wr_os_this_process(void)
 {
     wr_process process = {0, 0};
-    const uint64_t name = status_of_process("/proc/self/stat").name;
+    const pid_t number = number_of_process(status_of_process("/proc/self/stat").name);
+    const uint64_t name = status_of_main_thread(number).name;
     struct stat numbering;
     struct stat clocks = {0};
 
@@ -100,10 +110,7 @@ wr_process wr_os_this_process(void)
 
 bool wr_os_process_has_ended(uint64_t name)
 {
-    char path[32];
-
-    (void)snprintf(path, sizeof path, "/proc/%d/stat", (int)number_of_process(name));
-    const process_status status = status_of_process(path);
+    const process_status status = status_of_main_thread(number_of_process(name));
 
     if (status.name == 0) {
         return kill(number_of_process(name), 0) != 0 && errno == ESRCH;
