@@ -70,8 +70,14 @@ step = $(if $(V),,@echo "  $1 $@";) mkdir -p $(@D);
 $(BUILD)/obj/library.o: $(BUILD)/library.c $(BUILD)/flags
 	$(call step,CC) $(COMPILE) -fPIC -fvisibility=hidden -fno-semantic-interposition -c $< -o $@
 
+# The tests use the kernel's headers, for which musl-gcc does not look.
+KERNEL_HEADERS = $(shell $(CC) $(CPPFLAGS) -include linux/futex.h -E -x c /dev/null >/dev/null 2>&1 || \
+    echo -idirafter /usr/include -idirafter /usr/include/$$($(CC) -print-multiarch))
+# Found once, and only if a test is built.
+TEST_INCLUDES = $(eval TEST_INCLUDES := -Itests/drivers $(KERNEL_HEADERS))$(TEST_INCLUDES)
+
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
-	$(call step,CC) $(COMPILE) $(if $(filter tests/%,$<),-Itests/drivers) -c $< -o $@
+	$(call step,CC) $(COMPILE) $(if $(filter tests/%,$<),$(TEST_INCLUDES)) -c $< -o $@
 
 $(BUILD)/libwaitref.a: $(BUILD)/obj/library.o
 	$(call step,AR) rm -f $@; $(AR) rcs $@ $<

@@ -1,4 +1,5 @@
 /* The small costs: one cached pin, a stream that stops at once, and memory beyond the pages. */
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
@@ -60,8 +61,14 @@ static size_t region_size(uint32_t blocks, uint32_t backends)
 
 static size_t heap_size(void)
 {
+#ifdef __GLIBC__
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
+#else
+    errno = ENOSYS;
+    require(false, "measuring the heap needs glibc");
+    return 0;
+#endif
 }
 
 /* A table that doubles is at its worst just past a power of two, so every kind of size is tried. */

@@ -1,5 +1,5 @@
 /* The StartBufferIO decision table, row by row, and IO that the host does itself. */
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

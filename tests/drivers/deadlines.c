@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

@@ -2,8 +2,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "support/futexes.h"
 #include "support/intercept.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 
@@ -158,7 +158,9 @@ static void compare_with_a_visit(wr_backend *backend, uint64_t unused)
 
 SYNC_CASE(invalidating_or_truncating_a_short_file_does_not_visit_the_pool)
 {
-    CHECK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
+    if (prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) != 0) {
+        harness_skip("no PR_SET_THP_DISABLE");
+    }
     RIG_OPEN(.blocks = 1 << 18, .block_size = 512);
     process_join(process_start(compare_with_a_visit, 0));
     rig_close();

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

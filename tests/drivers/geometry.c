@@ -1,10 +1,9 @@
 /* Block sizes, far offsets, and what O_DIRECT asks of them. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/raw_calls.h"
 #include "support/script.h"
 
 /* Found by trying: the library is not asked, since it might be wrong. */
@@ -33,19 +32,6 @@ CASE(a_descriptor_is_accepted_exactly_if_its_blocks_can_be_read)
     }
 }
 
-static const struct statx *pretended_disk;
-
-/* Takes the C library's place in this program, to stand for disks that this machine lacks. */
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-int statx(int fd, const char *path, int flags, unsigned mask, struct statx *status)
-{
-    if (pretended_disk == NULL) {
-        return (int)syscall(SYS_statx, fd, path, flags, mask, status);
-    }
-    *status = *pretended_disk;
-    return 0;
-}
-
 SYNC_CASE(each_demand_of_a_disk_is_named)
 {
     const struct {
@@ -55,9 +41,9 @@ SYNC_CASE(each_demand_of_a_disk_is_named)
         {0, 0, "file system"}, {4096, 512, "block size"}, {512, 2048, "memory"}, {1024, 4, NULL}};
     RIG_OPEN(.blocks = 1, .block_size = 1024);
     for (size_t i = 0; i < COUNT_OF(disks); i++) {
-        const struct statx disk = {.stx_mask = STATX_DIOALIGN,
-                                   .stx_dio_offset_align = disks[i].sector,
-                                   .stx_dio_mem_align = disks[i].memory};
+        const wr_statx disk = {.stx_mask = WR_STATX_DIOALIGN,
+                               .stx_dio_offset_align = disks[i].sector,
+                               .stx_dio_mem_align = disks[i].memory};
         const bool refused = setting.direct && disks[i].cause != NULL;
         wr_error error = {0};
         pretended_disk = &disk;

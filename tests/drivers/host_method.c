@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "support/device.h"
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

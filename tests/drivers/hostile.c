@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "support/futexes.h"
 #include "support/intercept.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 
@@ -82,7 +81,9 @@ static void read_in_every_way(wr_backend *backend)
     }
     (void)wr_prefetch_blocks(backend, 0, (wr_block[]){6, 9}, 2);
     (void)wr_reap(backend);
-    test_script script = {ENTRIES(5, 6, 7, 7, 3, 8, 9, 10, 12)};
+    static max_align_t room[4096]; /* malloc's own system calls would be made to fail too */
+    test_script script = {ENTRIES(5, 6, 7, 7, 3, 8, 9, 10, 12), .room = room,
+                          .room_size = sizeof room};
     script_begin(&script, backend);
     while (script.position < script.count - 2) {
         const wr_block block = script.entries[script.position];
@@ -140,8 +141,6 @@ static void live_a_pools_life(void)
 
 static void fail_each_call_in_turn(void)
 {
-    void *volatile warm = malloc(1 << 16); /* so that the case's own allocations make no call */
-    free(warm);
     const int descriptors = open_descriptors();
     int spared = 0;
     do {

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "support/device.h"
-#include "support/futexes.h"
 #include "support/gate.h"
 #include "support/log_rig.h"
+#include "support/raw_calls.h"
 
 SLEEP_UNTIL_WOKEN
 

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "support/futexes.h"
 #include "support/intercept.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 
@@ -209,12 +209,14 @@ static int64_t hold_workers(void *context, const wr_io *io)
         performed_inline++;
         return wr_perform_io(io);
     }
-    sigset_t blocked;
-    EQUAL(pthread_sigmask(SIG_BLOCK, NULL, &blocked), 0);
+    /* Which can be blocked is found by trying: the C library and qemu each keep a few. */
+    sigset_t all, blocked, blockable;
+    EQUAL(sigfillset(&all), 0);
+    EQUAL(pthread_sigmask(SIG_BLOCK, &all, &blocked), 0);
+    EQUAL(pthread_sigmask(SIG_SETMASK, &blocked, &blockable), 0);
+    EQUAL(sigismember(&blockable, SIGRTMIN), 1);
     for (int number = 1; number <= SIGRTMAX; number++) {
-        bool blockable =
-            number != SIGKILL && number != SIGSTOP && (number <= SIGSYS || number >= SIGRTMIN);
-        CHECK(!blockable || sigismember(&blocked, number) == 1);
+        EQUAL(sigismember(&blocked, number), sigismember(&blockable, number));
     }
     workers_held++;
     NAP_UNTIL(workers_may_go);

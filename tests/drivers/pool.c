@@ -99,7 +99,10 @@ CASE(the_largest_settings_do_not_overflow_the_size)
     wr_pool_config largest = CONFIG(.blocks = WR_MAX_BLOCKS, .block_size = WR_MAX_BLOCK_SIZE,
                                     .max_backends = WR_MAX_BACKENDS, .max_files = WR_MAX_FILES,
                                     .depth = WR_MAX_DEPTH, .combine = WR_MAX_COMBINE);
-    AT_LEAST(size_for(largest), (uint64_t)WR_MAX_BLOCKS * WR_MAX_BLOCK_SIZE);
+    CHECK(is_enough_or_refused(size_for(largest), (uint64_t)WR_MAX_BLOCKS * WR_MAX_BLOCK_SIZE));
+    for (uint32_t blocks = 1U << 18; blocks <= 1U << 20; blocks *= 2) { /* 2, 4 and 8 GiB */
+        CHECK(is_enough_or_refused(size_for(CONFIG(.blocks = blocks)), (uint64_t)blocks * 8192));
+    }
 }
 
 CASE(a_zero_field_takes_its_default)

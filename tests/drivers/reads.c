@@ -1,7 +1,7 @@
 /* Ranges of blocks, batches, handles and wait references. */
 #include <string.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/task.h"
 
 SLEEP_UNTIL_WOKEN

@@ -117,7 +117,7 @@ static void invert(const wr_io *io)
     }
 }
 
-static int64_t encrypt(void *context, const wr_io *io)
+static int64_t perform_encrypted(void *context, const wr_io *io)
 {
     (void)context;
     if (io->op != WR_OP_READ) {
@@ -133,7 +133,7 @@ static void check_that_perform_sees_all(uint32_t flags)
     RIG_OPEN(.blocks = 8, .flags = flags);
     add_file(0);
     OK(wr_backend_detach(rig.backend));
-    rig_hooks.perform = encrypt;
+    rig_hooks.perform = perform_encrypted;
     rig.backend = rig_attach();
     put_page(rig.backend, 0, 1, 'a');
     OK(wr_checkpoint(rig.backend, NULL));

@@ -1,7 +1,7 @@
 /* Threads and processes that share a pool, and finish one another's reads. */
 #include <sched.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "support/device.h"
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support/futexes.h"
 #include "support/gate.h"
 #include "support/log_rig.h"
+#include "support/raw_calls.h"
 
 SLEEP_UNTIL_WOKEN
 

@@ -1,7 +1,7 @@
 /* What each counter counts, and the list of IO in flight. */
 #include <string.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 

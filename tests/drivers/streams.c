@@ -1,7 +1,7 @@
 /* Read streams: what they deliver, how far they look ahead, and how they are steered. */
 #include <stdlib.h>
 
-#include "support/futexes.h"
+#include "support/raw_calls.h"
 #include "support/script.h"
 #include "support/task.h"
 
@@ -464,7 +464,8 @@ CASE(a_streams_settings_and_memory_are_checked)
     EQUAL(wr_stream_size(&other, NULL), size);
     other.max_look_ahead = WR_MAX_LOOK_AHEAD;
     other.data_size = WR_MAX_DATA_SIZE;
-    AT_LEAST(wr_stream_size(&other, NULL), (uint64_t)WR_MAX_LOOK_AHEAD * WR_MAX_DATA_SIZE);
+    CHECK(is_enough_or_refused(wr_stream_size(&other, NULL),
+                               (uint64_t)WR_MAX_LOOK_AHEAD * WR_MAX_DATA_SIZE));
     other.size = offsetof(wr_stream_config, data_size);
     EQUAL(wr_stream_size(&other, NULL), 0);
     file_create(&rig.files[1], 3 * BLOCK, 2);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -204,7 +205,7 @@ IO_URING_CASE(a_process_without_the_pools_descriptors_cannot_attach)
     RIG_OPEN(.blocks = 4);
     const pid_t child = fork();
     if (child == 0) {
-        EQUAL(close_range(3, ~0U, 0), 0);
+        EQUAL(syscall(SYS_close_range, 3, ~0U, 0), 0);
         for (int i = 0; i < 64; i++) {
             CHECK(open("/dev/null", O_RDWR) >= 0);
         }

@@ -12,7 +12,8 @@
 enum {
     MAX_CASES = 128,
     CASE_SECONDS = 120,
-    FIRST_CASE_ARGUMENT = 4
+    FIRST_CASE_ARGUMENT = 4,
+    SKIPPED = 77
 };
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 harness_setting setting;
 static test_case cases[MAX_CASES];
 static size_t case_count;
+static const char *running;
 
 void harness_register(const char *name, void (*run)(void), uint32_t methods)
 {
@@ -36,6 +38,12 @@ void harness_fail(const char *file, int line, const char *claim, int64_t left, i
     (void)fprintf(stderr, "%s:%d: expected %s, found %" PRId64 " and %" PRId64 "\n", file, line,
                   claim, left, right);
     _exit(EXIT_FAILURE);
+}
+
+void harness_skip(const char *missing)
+{
+    (void)fprintf(stderr, "skipped %s: %s\n", running, missing);
+    _exit(SKIPPED);
 }
 
 uint64_t next_random(uint64_t *state)
@@ -59,17 +67,21 @@ void nap(void)
     (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
-static bool passes(const test_case *test)
+static bool passes_or_skips(const test_case *test)
 {
     pid_t child = fork();
     CHECK(child >= 0);
     if (child == 0) {
+        running = test->name;
         alarm(CASE_SECONDS);
         test->run();
         exit(EXIT_SUCCESS); /* not _exit, so that the sanitizers give their verdicts */
     }
     int status = 0;
     EQUAL(waitpid(child, &status, 0), child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED) {
+        return true;
+    }
     if (status == 0) {
         (void)fprintf(stderr, "ok %s\n", test->name);
     } else if (WIFSIGNALED(status)) {
@@ -116,13 +128,13 @@ int main(int argc, char **argv)
         .directory = argv[3],
     };
     size_t ran = 0;
-    size_t passed = 0;
+    size_t failed = 0;
     for (size_t i = 0; i < case_count; i++) {
         if (is_chosen(&cases[i], argc, argv)) {
             ran++;
-            passed += passes(&cases[i]) ? 1 : 0;
+            failed += passes_or_skips(&cases[i]) ? 0 : 1;
         }
     }
-    (void)fprintf(stderr, "%zu of %zu cases passed\n", passed, ran);
-    return ran > 0 && passed == ran ? EXIT_SUCCESS : EXIT_FAILURE;
+    (void)fprintf(stderr, "%zu of %zu cases failed\n", failed, ran);
+    return ran > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -66,6 +66,15 @@ static inline void harness_check(bool holds, const char *file, int line, const c
 #define AT_LEAST(left, right) CHECK_THAT(left, >=, right)
 #define OK(call) EQUAL(call, WR_OK)
 
+/* Ends a case that needs what this system lacks. The tests say where that is allowed. */
+_Noreturn void harness_skip(const char *missing);
+
+/* A size that the library asks for: 0 exactly if so many bytes cannot be addressed. */
+static inline bool is_enough_or_refused(size_t size, uint64_t bytes)
+{
+    return bytes > PTRDIFF_MAX ? size == 0 : size >= bytes;
+}
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 uint64_t monotonic_time(void); /* in nanoseconds */

@@ -57,6 +57,9 @@ static void *run_filtered(void *body)
     EQUAL(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
     long seccomp_listener =
         syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
+    if (seccomp_listener < 0 && errno == ENOSYS) {
+        harness_skip("no seccomp");
+    }
     AT_LEAST(seccomp_listener, 0);
     listener = (int)seccomp_listener;
     (*(void (**)(void))body)();

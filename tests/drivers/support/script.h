@@ -17,6 +17,8 @@ typedef struct test_script {
     wr_buffer_ring *ring;
     uint32_t data_size; /* each block's data is filled with its position, and checked */
     void (*on_ask)(struct test_script *script);
+    void *room; /* or NULL, for the heap */
+    size_t room_size;
 
     wr_backend *backend;
     wr_stream *stream;

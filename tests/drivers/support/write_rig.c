@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "device.h"
+#include "os/kernel.h"
 
 static void replace_descriptor(wr_file file, const char *path, int flags)
 {
@@ -27,9 +28,9 @@ void reopen_file(wr_file file)
 
 bool is_really_direct(wr_file file)
 {
-    struct statx status;
-    EQUAL(statx(rig.files[file].fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status), 0);
-    return setting.direct && (status.stx_mask & STATX_DIOALIGN) != 0 &&
+    wr_statx status;
+    EQUAL(syscall(SYS_statx, rig.files[file].fd, "", AT_EMPTY_PATH, WR_STATX_DIOALIGN, &status), 0);
+    return setting.direct && (status.stx_mask & WR_STATX_DIOALIGN) != 0 &&
            status.stx_dio_offset_align != 0;
 }
 

@@ -1,21 +1,22 @@
-#include "futexes.h"
+#include "raw_calls.h"
 
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/patience.h"
 
 enum {
     SYSCALL_ARGUMENTS = 6,
-    TIME_LIMIT = 3
+    TIME_LIMIT = 3,
+    STATUS = 4
 };
 
 atomic_int futex_calls;
 bool futexes_sleep_until_woken;
+const wr_statx *pretended_disk;
 static long (*real_syscall)(long, ...);
 
 __attribute__((constructor)) static void find_the_real_one(void)
@@ -33,11 +34,15 @@ __attribute__((no_sanitize("address"))) long syscall(long number, ...) // NOLINT
         given[i] = va_arg(rest, void *); // NOLINT(clang-analyzer-valist.Uninitialized)
     }
     va_end(rest);
+    if (number == SYS_statx && pretended_disk != NULL) {
+        *(wr_statx *)given[STATUS] = *pretended_disk;
+        return 0;
+    }
     if (number == SYS_futex) {
         /* Relaxed, or ThreadSanitizer would credit the library with this ordering. */
         atomic_fetch_add_explicit(&futex_calls, 1, memory_order_relaxed);
-        const struct timespec *limit = (int)(long)given[1] == FUTEX_WAIT ? given[TIME_LIMIT] : NULL;
-        if (futexes_sleep_until_woken && limit != NULL && limit->tv_nsec == WR_LONGEST_WAIT_NS) {
+        const long *limit = (int)(long)given[1] == FUTEX_WAIT ? given[TIME_LIMIT] : NULL;
+        if (futexes_sleep_until_woken && limit != NULL && limit[1] == WR_LONGEST_WAIT_NS) {
             given[TIME_LIMIT] = NULL;
         }
     }
