@@ -13,7 +13,7 @@ install uninstall: export WR_BINDIR = $(BINDIR)
 install uninstall: export WR_LIBDIR = $(LIBDIR)
 install uninstall: export WR_INCLUDEDIR = $(INCLUDEDIR)
 
-install: all ## install the header, libraries, waitref.pc and tool: PREFIX=/usr/local, DESTDIR=
+install: all ## install the header, libraries, tool, and files for pkg-config and CMake: PREFIX=/usr/local, DESTDIR=
 uninstall: ## remove what install put there
 install uninstall:
 	@sh mk/install.sh $@ $(BUILD) $(VERSION) $(SONAME) "$(strip -pthread $(LIBS))"

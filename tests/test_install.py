@@ -10,6 +10,7 @@ import pytest
 from tools import process
 from tools.paths import ROOT
 from tools.proofs import sources
+from tools.toolchain.install import require
 
 HEADER = (ROOT / "src/waitref.h").read_text()
 VERSION = re.search(r'WR_VERSION "(.*)"', HEADER)[1]
@@ -22,10 +23,22 @@ INSTALLED = {
     f"lib/{SONAME}",
     f"lib/libwaitref.so.{VERSION}",
     "lib/pkgconfig/waitref.pc",
+    "lib/cmake/waitref/waitref-config.cmake",
+    "lib/cmake/waitref/waitref-config-version.cmake",
+    "lib/cmake/waitref/waitref-installation.cmake",
 }
 if not process.attempt("cc", "-E", "-xc", "-", stdin="#include <sqlite3ext.h>").returncode:
     INSTALLED |= {"include/waitref_vfs.h", "lib/waitref_vfs.so", "lib/libwaitref_vfs.a"}
 BLOCKS = 37
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.13)
+project(scan C)
+find_package(waitref REQUIRED)
+add_executable(scan scan.c)
+target_link_libraries(scan PRIVATE waitref::waitref)
+add_executable(scan-static scan.c)
+target_link_libraries(scan-static PRIVATE waitref::static)
+"""
 ON_A_HIT = ("origin", "packing", "queue", "usage")
 
 
@@ -88,6 +101,81 @@ def test_the_example_builds_with_pkg_config_and_runs(prefix, static):
     assert (f"[{SONAME}]" in run("readelf", "--dynamic", prefix.parent / "scan")) != static
 
 
+def configure(project, text, *options):
+    require({"cmake": "cmake"})
+    project.mkdir()
+    shutil.copy(ROOT / "examples/scan.c", project)
+    (project / "CMakeLists.txt").write_text(text)
+    return process.attempt("cmake", "-S", project, "-B", project / "build", *options)
+
+
+def check_cmake_project(project, search, libraries):
+    """Both of its programs run, and the shared library is the one in that folder."""
+    configured = configure(project, CMAKE_PROJECT, search)
+    assert (configured.returncode, configured.stderr) == (0, "")
+    run("cmake", "--build", project / "build")
+    (project / "data").write_bytes(b"\x01" * 8192 * BLOCKS)
+    for program in ("scan", "scan-static"):
+        assert f"{BLOCKS} blocks" in run(project / "build" / program, project / "data")
+    assert f"{libraries}/{SONAME}" in run("ldd", project / "build/scan")
+    assert SONAME not in run("ldd", project / "build/scan-static")
+
+
+@pytest.fixture
+def moved(prefix, tmp_path):
+    yield prefix.rename(tmp_path / "moved here")
+    (tmp_path / "moved here").rename(prefix)
+
+
+def test_a_cmake_project_builds_and_runs_from_a_moved_prefix(moved, tmp_path):
+    check_cmake_project(tmp_path / "project", f"-DCMAKE_PREFIX_PATH={moved}", moved / "lib")
+
+
+def test_pkg_config_follows_a_moved_prefix_if_asked(moved):
+    flags = pkg_config(moved, "--define-prefix", "--cflags", "--libs")
+    assert flags == [f"-I{moved}/include", f"-L{moved}/lib", "-lwaitref"]
+
+
+def test_cmake_finds_folders_that_were_chosen_staged_and_moved(built, tmp_path):
+    folders = ("PREFIX=/opt/w", "LIBDIR=/opt/w/lib/deep er/", "INCLUDEDIR=/opt/head ers")
+    run("make", "install", f"DESTDIR={tmp_path}/stage", *folders, cwd=built)
+    libraries = (tmp_path / "stage/opt").rename(tmp_path / "moved") / "w/lib/deep er"
+    check_cmake_project(tmp_path / "project", f"-Dwaitref_DIR={libraries}/cmake/waitref", libraries)
+
+
+def test_cmake_finds_the_header_when_a_link_leads_to_the_libraries(built, tmp_path):
+    run("make", "install", f"DESTDIR={tmp_path}", "PREFIX=/usr", cwd=built)
+    (tmp_path / "lib").symlink_to("usr/lib")
+    check_cmake_project(tmp_path / "project", f"-DCMAKE_PREFIX_PATH={tmp_path}", tmp_path / "lib")
+
+
+def test_cmake_accepts_only_an_installation_that_will_do(built, tmp_path):
+    major, minor, _ = map(int, VERSION.split("."))
+    answers = {
+        "": 1,
+        f"{major}": 1,
+        f"{VERSION} EXACT": 1,
+        f"{major}...{VERSION}": 1,
+        f"{major}...<{major + 1}": 1,
+        f"{major}.{minor + 1}": 0,
+        f"{major + 1}": 0,
+        f"0...<{VERSION}": 0,
+    }
+    run("make", "install", f"PREFIX={tmp_path}", cwd=built)
+
+    def find(request):
+        return f'find_package(waitref {request} QUIET)\nmessage("${{waitref_FOUND}}")\n'
+
+    text = "cmake_minimum_required(VERSION 3.19)\nproject(versions NONE)\n"
+    text += "".join(map(find, answers)) + "set(CMAKE_SIZEOF_VOID_P 2)\n" + find("")
+    configured = configure(tmp_path / "project", text, f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    assert configured.stderr.split() == [*map(str, answers.values()), "0"]
+
+    (tmp_path / "include/waitref.h").unlink()
+    configured = configure(tmp_path / "headless", CMAKE_PROJECT, f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    assert "waitref.h is neither in" in configured.stderr
+
+
 def test_the_installation_is_whole(prefix):
     assert files_under(prefix) == INSTALLED
     assert pkg_config(prefix, "--modversion") == [VERSION]
@@ -125,6 +213,7 @@ def test_destdir_stages_an_installation_and_uninstall_removes_it(built, tmp_path
     assert (tmp_path / "usr/lib/pkgconfig/waitref.pc").read_text().startswith("prefix=/usr\n")
     run("make", "uninstall", *variables, cwd=built)
     assert files_under(tmp_path) == set()
+    assert not (tmp_path / "usr/lib/cmake/waitref").exists()
 
 
 @pytest.mark.parametrize("typed", ["~/opt", "../home/opt"])
