@@ -4,26 +4,9 @@ import re
 
 import pytest
 
+from tests.driver_cases import DRIVERS, METHODS_OF, cases_of
 from tools.paths import ROOT
 from tools.process import attempt
-
-DRIVERS = sorted((ROOT / "tests/drivers").glob("*.c"))
-METHODS_OF = {
-    "CASE": ("io_uring", "worker", "sync"),
-    "ASYNC_CASE": ("io_uring", "worker"),
-    "LOCAL_CASE": ("io_uring", "sync"),
-    "RINGLESS_CASE": ("worker", "sync"),
-    "IO_URING_CASE": ("io_uring",),
-    "WORKER_CASE": ("worker",),
-    "SYNC_CASE": ("sync",),
-    "DISK_CASE": (),
-}
-
-
-def cases_of(driver, method):
-    kinds = re.findall(r"^(\w*CASE)\((\w+)\)", driver.read_text(), re.M)
-    return sorted(name for kind, name in kinds if method in METHODS_OF[kind])
-
 
 RUNS = [
     pytest.param(driver, method, id=f"{driver.stem}-{method}")

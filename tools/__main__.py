@@ -39,6 +39,7 @@ DEEP_ONLY = [
     "tests.postgres.suite",
     "tests.postgres.replays",
     "tests.soak",
+    "tests.portability",
     "tests.ledger.suite",
 ]
 ALL_SUITES = [suite for suites in SUITES.values() for suite in suites]

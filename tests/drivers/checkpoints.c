@@ -242,7 +242,7 @@ CASE(it_syncs_more_segments_than_the_host_can_have_open)
     wr_backend *backend = write_outer_segments();
     segments.scarce = true;
     OK(wr_checkpoint(backend, NULL));
-    EQUAL(stats().syncs, setting.direct ? 2 : 4); /* and each before it is closed */
+    EQUAL(stats().syncs, is_really_direct(0) ? 2 : 4); /* and each before it is closed */
     AT_LEAST(segments.closings, 1);
     OK(wr_backend_detach(backend));
     rig_close();

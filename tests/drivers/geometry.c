@@ -5,6 +5,7 @@
 
 #include "support/raw_calls.h"
 #include "support/script.h"
+#include "support/write_rig.h"
 
 /* Found by trying: the library is not asked, since it might be wrong. */
 static bool disk_can_read(uint64_t offset, size_t length)
@@ -18,6 +19,9 @@ CASE(a_descriptor_is_accepted_exactly_if_its_blocks_can_be_read)
     const uint64_t offsets[] = {0, 1, 100, 256, 512, 4096, ((uint64_t)1 << 40) + 256};
     for (uint32_t size = WR_MIN_BLOCK_SIZE; size <= WR_MAX_BLOCK_SIZE; size *= 8) {
         RIG_OPEN(.blocks = 1, .block_size = size);
+        if (!is_really_direct(0) && !disk_can_read(1, size)) {
+            harness_skip("no alignment from statx");
+        }
         for (size_t i = 0; i < COUNT_OF(offsets); i++) {
             wr_error error = {0};
             wr_status status = wr_check_descriptor(rig.pool, rig.files[0].fd, offsets[i], &error);

@@ -24,6 +24,18 @@ __attribute__((constructor)) static void find_the_real_one(void)
     real_syscall = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
 }
 
+/*
+ * qemu-user passes on statx's mask, but zeroes every field from the mount's number on, which says
+ * that no file takes direct IO. Without the bit, the library acts as it does before Linux 6.1.
+ */
+static void disown_lost_fields(wr_statx *status)
+{
+    const uint64_t mount_number = status->unused_before_dio;
+    if (mount_number == 0) {
+        status->stx_mask &= ~(uint32_t)WR_STATX_DIOALIGN;
+    }
+}
+
 /* It reads six arguments, however many there are. */
 __attribute__((no_sanitize("address"))) long syscall(long number, ...) // NOLINT(readability-*)
 {
@@ -46,5 +58,10 @@ __attribute__((no_sanitize("address"))) long syscall(long number, ...) // NOLINT
             given[TIME_LIMIT] = NULL;
         }
     }
-    return real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    const long answer =
+        real_syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    if (number == SYS_statx && answer == 0) {
+        disown_lost_fields(given[STATUS]);
+    }
+    return answer;
 }
