@@ -37,10 +37,10 @@ class Target:
         found = compilers.compiler(self.compiler)
         return os.path.relpath(found, ROOT) if found.is_absolute() else str(found)
 
-    def make(self, *goals: str) -> None:
+    def make(self, *arguments: str) -> None:
         """A warning of the linker's, or a note of the compiler's, is a failure too."""
         variables = (f"CC={self.cc}", f"BUILD={self.folder.relative_to(ROOT)}", *self.options)
-        done = attempt("make", "-j2", "LIBURING=off", "WERROR=1", *variables, *goals, seconds=900)
+        done = attempt("make", "LIBURING=off", "WERROR=1", *variables, *arguments, seconds=900)
         if done.returncode or done.stderr:
             raise ToolError(f"{self.compiler} does not build it cleanly\n{done.stderr}")
 

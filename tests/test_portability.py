@@ -27,7 +27,7 @@ FAR = 5 << 30
 
 @pytest.fixture(scope="module", params=TARGETS, ids=lambda target: target.name)
 def built(request):
-    request.param.make("all", "drivers", "examples")
+    request.param.make("-j2", "all", "drivers", "examples")
     return request.param
 
 

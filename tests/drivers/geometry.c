@@ -45,12 +45,12 @@ SYNC_CASE(each_demand_of_a_disk_is_named)
         {0, 0, "file system"}, {4096, 512, "block size"}, {512, 2048, "memory"}, {1024, 4, NULL}};
     RIG_OPEN(.blocks = 1, .block_size = 1024);
     for (size_t i = 0; i < COUNT_OF(disks); i++) {
-        const wr_statx disk = {.stx_mask = WR_STATX_DIOALIGN,
+        const wr_statx said = {.stx_mask = WR_STATX_DIOALIGN,
                                .stx_dio_offset_align = disks[i].sector,
                                .stx_dio_mem_align = disks[i].memory};
         const bool refused = setting.direct && disks[i].cause != NULL;
         wr_error error = {0};
-        pretended_disk = &disk;
+        pretended_disk = &said;
         EQUAL(wr_check_descriptor(rig.pool, rig.files[0].fd, 0, &error),
               refused ? WR_ERR_ARGUMENT : WR_OK);
         pretended_disk = NULL;
