@@ -17,7 +17,8 @@ wr_table_size wr_size_table(uint32_t blocks)
 
     /*@
       loop invariant power_of_two: 1 <= bits < buckets && buckets == two_to(bits);
-      loop invariant least: buckets < 3 * blocks;
+      loop invariant bounded: buckets < 3 * blocks;
+      loop invariant least: buckets == 2 || buckets < 2 * (blocks + blocks / 2);
       loop assigns buckets, bits;
       loop variant 3 * blocks - buckets;
     */

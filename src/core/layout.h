@@ -41,7 +41,8 @@ typedef struct wr_table_size {
   requires in_range: 1 <= blocks <= 0x40000000;
   assigns \nothing;
   ensures power_of_two: \result.bits >= 1 && \result.buckets == two_to(\result.bits);
-  ensures least_enough: blocks + blocks / 2 <= \result.buckets < 3 * blocks;
+  ensures enough: blocks + blocks / 2 <= \result.buckets < 3 * blocks;
+  ensures least: \result.buckets == 2 || \result.buckets < 2 * (blocks + blocks / 2);
 */
 wr_table_size wr_size_table(uint32_t blocks);
 

@@ -22,6 +22,8 @@ uint64_t wr_replay_find(const wr_replay_entry *entries, uint32_t capacity, uint6
     /*@
       loop invariant number <= newest;
       loop invariant number == newest || !names(entries[newest % capacity], file, block);
+      loop invariant chain_names(entries, capacity, delivered, newest, file, block) ==>
+          chain_names(entries, capacity, delivered, number, file, block);
       loop assigns number;
       loop variant number;
     */

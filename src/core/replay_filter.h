@@ -40,6 +40,13 @@ wr_verdict wr_replay_verdict(bool exists, bool image, bool repeated, bool presen
 /*@
   predicate names(wr_replay_entry entry, integer file, integer block) =
       entry.file == file && entry.block == block;
+
+  predicate chain_names{L}(wr_replay_entry *entries, integer capacity, integer delivered,
+                           integer number, integer file, integer block) =
+      \let entry = entries + number % capacity;
+      number > delivered && (names(*entry, file, block) ||
+          (0 <= entry->earlier < number &&
+           chain_names(entries, capacity, delivered, entry->earlier, file, block)));
 */
 
 /* A record of the chain from `newest` that is in the window and names the block, or 0. */
@@ -48,6 +55,8 @@ wr_verdict wr_replay_verdict(bool exists, bool image, bool repeated, bool presen
   assigns \nothing;
   ensures no_false_repeat: \result == 0 ||
       (delivered < \result <= newest && names(entries[\result % capacity], file, block));
+  ensures no_missed_repeat:
+      chain_names(entries, capacity, delivered, newest, file, block) ==> \result != 0;
   ensures newest_first: newest > delivered && names(entries[newest % capacity], file, block) ==>
       \result == newest;
 */
