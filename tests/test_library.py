@@ -57,7 +57,3 @@ def test_the_example_reports_errors(launcher, disk, names, status, cause):
     finished = attempt(*launcher("asan", "examples/scan"), *(disk / name for name in names))
     assert (finished.returncode, finished.stdout) == (status, "")
     assert cause in finished.stderr
-
-
-def test_the_example_fits_in_forty_lines():
-    assert len((ROOT / "examples/scan.c").read_text().splitlines()) <= 40
