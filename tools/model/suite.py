@@ -35,7 +35,8 @@ class _Job:
         self._record: Record | None = None
         inputs = records.inputs(model)
         cost = model.cost + sum(bug.cost for bug in model.planted)
-        self.check = Check(model.name, model.tags, inputs, self.result, cost, model.deep)
+        tags = (*model.tags, "models")
+        self.check = Check(model.name, tags, inputs, self.result, cost, model.deep)
 
     def result(self) -> Result:
         with self._lock:
