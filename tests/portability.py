@@ -9,8 +9,8 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from tests.driver_cases import DRIVERS, cases_of
 from tools.checks import Check, row
+from tools.driver_cases import DRIVERS, cases_of
 from tools.errors import ToolError
 from tools.paths import BUILD, ROOT, files
 from tools.process import attempt, run

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.driver_cases import DRIVERS, METHODS_OF, cases_of
+from tools.driver_cases import DRIVERS, METHODS_OF, cases_of
 from tools.paths import ROOT
 from tools.process import attempt
 

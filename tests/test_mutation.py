@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tools.errors import ToolError
-from tools.mutation import core, library, mutants, suite, tree
+from tools.mutation import core, drivers, library, mutants, suite, tree
 from tools.mutation.checkers import Checker
 from tools.mutation.verdicts import SURVIVED, Verdicts
 from tools.paths import ROOT
@@ -178,3 +178,8 @@ def test_the_provers_tell_wrong_mutants_from_equivalent_ones(tmp_path):
         found = core.judge(root, chosen, Verdicts(tmp_path))
     for verdict, start in zip(found.values(), expected.values(), strict=True):
         assert verdict.startswith(start) if start else verdict == SURVIVED
+
+
+def test_a_driver_faces_mutants_only_under_methods_for_which_it_has_cases():
+    assert drivers.settings_of("reads") == list(drivers.SETTINGS)
+    assert drivers.settings_of("real_disks") == []

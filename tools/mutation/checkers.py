@@ -111,7 +111,8 @@ def checkers() -> Iterator[Checker]:
         name = source.stem
         inputs = [source, *files("tests/drivers/support/*", "mk/build.mk")]
         run, reached = partial(drivers.verdict, name), partial(drivers.reached, name)
-        yield Checker("drivers", name, inputs, None, run, reached)
+        if settings := drivers.settings_of(name):
+            yield Checker("drivers", name, inputs, settings, run, reached)
 
     traced = files("tests/conformance/*")
     traced += [*simulated, *sorted(modules.closure("Trace"))]

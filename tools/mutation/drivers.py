@@ -7,12 +7,13 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from tools.driver_cases import cases_of
 from tools.errors import ToolError
 from tools.mutation.verdicts import SURVIVED
+from tools.paths import ROOT
 from tools.process import fixed_addresses, make, run
 
 SETTINGS = (("io_uring", "buffered"), ("worker", "buffered"), ("sync", "direct"))
-_NO_CASES = "0 of 0 cases"  # a driver need not have any for a method
 SANITIZED = ("CFLAGS=-O0", "SANITIZE=address,undefined")
 _COUNTED = ("CFLAGS=-O0 --coverage", "SANITIZE=")
 
@@ -32,15 +33,19 @@ def _first_failure(command: Sequence[str | Path]) -> str:
             if line.startswith("FAILED "):
                 os.killpg(driver.pid, signal.SIGKILL)
                 return line.removeprefix("FAILED ").strip()
-            if line.startswith(_NO_CASES):
-                return SURVIVED
     if driver.returncode:
         raise ToolError(f"{' '.join(map(str, command))} ended with status {driver.returncode}")
     return SURVIVED
 
 
+def settings_of(driver: str) -> list[tuple[str, str]]:
+    """Those under which it has cases. One that needs a disk of its own has none."""
+    return [each for each in SETTINGS if cases_of(ROOT / f"tests/drivers/{driver}.c", each[0])]
+
+
 def _run(root: Path, program: Path) -> str:
-    failures = (_first_failure([*fixed_addresses(), program, *each, root]) for each in SETTINGS)
+    commands = ([*fixed_addresses(), program, *each, root] for each in settings_of(program.name))
+    failures = map(_first_failure, commands)
     return next(filter(None, failures), SURVIVED)
 
 
