@@ -14,7 +14,7 @@ from tools.process import run
 
 PAGES = files("*.md", "docs/*.md", "proofs/*/README.md")
 FENCED = re.compile(r"^ *```.*?^ *```", re.M | re.S)
-READERS_OWN_CHECKS = ("word", "name", "NAME", "write-failed")  # a walk-through adds the last
+READERS_OWN_CHECKS = ("word", "name", "NAME", "write-failed", "my-idea")  # walk-throughs add these
 POSTGRES_TARGETS = {"installcheck"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
