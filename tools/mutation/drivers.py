@@ -27,7 +27,12 @@ def _build(root: Path, folder: str, driver: str, options: Sequence[str]) -> Path
 def _first_failure(command: Sequence[str | Path]) -> str:
     """Stops there, because each further case that hangs would take its whole time limit."""
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, errors="replace", process_group=0
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        process_group=0,
     ) as driver:
         for line in driver.stderr or ():
             if line.startswith("FAILED "):
@@ -44,8 +49,8 @@ def settings_of(driver: str) -> list[tuple[str, str]]:
 
 
 def _run(root: Path, program: Path) -> str:
-    commands = ([*fixed_addresses(), program, *each, root] for each in settings_of(program.name))
-    failures = map(_first_failure, commands)
+    settings = settings_of(program.name)
+    failures = (_first_failure([*fixed_addresses(), program, *each, root]) for each in settings)
     return next(filter(None, failures), SURVIVED)
 
 
