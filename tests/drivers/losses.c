@@ -117,6 +117,24 @@ SYNC_CASE(a_flush_waits_for_those_of_its_file_and_no_others)
     rig_close();
 }
 
+/* The kernel has not tried it, so it cannot have taken another flush's error. */
+SYNC_CASE(a_flush_that_is_refused_waits_for_no_other)
+{
+    DEVICE_OPEN(.blocks = 4);
+    add_file(0);
+    wr_transfer refused = sync_of(0);
+    wr_transfer slow = sync_of(0);
+    OK(wr_start_transfer(rig.backend, &refused));
+    OK(wr_start_transfer(rig.backend, &slow));
+    device_finish(0, -EINVAL);
+    wr_set_deadline(rig.backend, WR_NO_DEADLINE);
+    FAILS(rig.backend, wr_wait_transfer(rig.backend, &refused), WR_ERR_SYNC);
+    EQUAL(wr_last_error(rig.backend)->system_error, EINVAL);
+    device_finish_all();
+    OK(wr_wait_transfer(rig.backend, &slow));
+    rig_close();
+}
+
 SYNC_CASE(a_read_that_a_loss_overtakes_is_not_delivered)
 {
     DEVICE_OPEN(.blocks = 4);

@@ -100,16 +100,22 @@ static int64_t count_io(void *context, const wr_io *io)
 }
 
 /* Segments 0 to `width` - 1 exist, and so does FAR. */
-static void open_store(uint32_t frames, uint32_t width)
+static void open_flagged_store(uint32_t frames, uint32_t width, uint32_t flags)
 {
     rig_hooks.locate = locate_segment;
     rig_hooks.perform = count_io;
-    RIG_OPEN(.blocks = frames, .block_size = SMALL_BLOCK, .max_files = 4, .workers = 2);
+    RIG_OPEN(.blocks = frames, .block_size = SMALL_BLOCK, .max_files = 4, .workers = 2,
+             .flags = flags);
     store.spare[0] = new_descriptor(), store.spare[1] = new_descriptor();
     for (uint64_t number = 0; number < width; number++) {
         add_segment(number);
     }
     add_segment(FAR);
+}
+
+static void open_store(uint32_t frames, uint32_t width)
+{
+    open_flagged_store(frames, width, 0);
 }
 
 static void close_store(void)
@@ -495,6 +501,31 @@ SYNC_CASE(segments_that_were_truncated_or_forgotten_are_not_asked_for)
     write_by_call(rig.backend, FAR);
     checkpoint_costs(1, 1);
     close_store();
+}
+
+static void rewrite_a_forgotten_file(uint32_t flags)
+{
+    open_flagged_store(8, 4, flags);
+    write_by_call(rig.backend, 0);
+    write_by_call(rig.backend, 1);
+    checkpoint_costs(2, 2);
+    OK(wr_forget_file(rig.backend, 0));
+    write_by_call(rig.backend, 3);
+    write_by_call(rig.backend, FAR);
+    checkpoint_costs(2, 2);
+    write_by_call(rig.backend, 3);
+    checkpoint_costs(1, 1);
+    close_store();
+}
+
+SYNC_CASE(the_next_segments_of_a_forgotten_file_are_told_apart)
+{
+    rewrite_a_forgotten_file(0);
+}
+
+SYNC_CASE(so_they_are_in_a_local_pool)
+{
+    rewrite_a_forgotten_file(WR_POOL_LOCAL);
 }
 
 /* A sample of them has descriptors of its own, which stays within a small RLIMIT_NOFILE. */

@@ -2,6 +2,7 @@
 
 #include "host.h"
 #include "log_file.h"
+#include "pool/region.h"
 
 static bool is_dirty(wr_buffer buffer)
 {
@@ -44,8 +45,24 @@ static bool has_cause(wr_status status)
     return status == WR_ERR_STATE ? unsaved && !sim.shape.local : status == WR_ERR_SYNC && lost;
 }
 
+/* A count that is off would hide a later waiter's reservation, or slow every lock for good. */
+static void check_lines_are_empty(void)
+{
+    const wr_seat *seats = wr_pool_at(sim.pool, sim.pool->layout.seats);
+
+    SIM_REQUIRE(sim.pool->company.insisting.unsafe_value == 0, SIM_UNBALANCED,
+                "a spin lock counts as reserved, and nobody waits");
+    for (uint64_t slot = 0; slot < sim.pool->company.slots_used.unsafe_value; slot++) {
+        SIM_REQUIRE(seats[slot].awaited.unsafe_value == 0, SIM_UNBALANCED,
+                    "slot %u is left in the line for a lock", (unsigned)slot);
+    }
+}
+
 void sim_destroy_pool(void)
 {
+    if (!sim.poisoned) {
+        check_lines_are_empty();
+    }
     const wr_status status = wr_pool_destroy(sim.pool, NULL);
 
     if (status != WR_OK) {
