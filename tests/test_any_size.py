@@ -7,9 +7,9 @@ from functools import cache
 
 import pytest
 
-from tools.any_size import hints, proving, seeded, syntax
+from tools.any_size import bounded, hints, proving, seeded, syntax
 from tools.any_size.goals import Goals
-from tools.any_size.groups import GROUPS, Group
+from tools.any_size.groups import GROUPS, PROTOCOL, Group
 from tools.any_size.prover import Prover, provers
 from tools.any_size.system import clauses
 from tools.errors import ToolError
@@ -162,6 +162,12 @@ Properties == enabledFor[TRUE] /\\ By(Flag, TRUE)
 def test_a_group_assumes_only_earlier_ones():
     names = [*GROUPS]
     assert all({*GROUPS[name].assumed} <= {*names[:n]} for n, name in enumerate(names))
+
+
+def test_the_helpers_are_checked_only_in_the_protocol_that_is_proved():
+    instances = bounded.instances(PROTOCOL)
+    assert len(instances) >= 35
+    assert [each.name for each in instances if "Next" in each.constants] == []
 
 
 def test_each_known_safety_bug_of_the_protocol_is_put_to_the_proof():

@@ -25,7 +25,8 @@ def instances(subject: Subject) -> list[ModelCheck]:
             coverage=False,
         )
         for check in catalog.load().tlc
-        if check.module == subject.model
+        # PostgreSQL's instances put another protocol in its place, which the proof is not about.
+        if check.module == subject.model and "postgresql" not in check.tags
         if (not check.plants if subject.prefix else runs.measures_coverage(check))
     ]
 
