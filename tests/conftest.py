@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tools.paths import BUILD
-from tools.process import fixed_addresses, make
+from tools.process import fixed_addresses, make, run
 
 SANITIZERS = {"plain": "", "asan": "address,undefined", "tsan": "thread"}
 SYS_IO_URING_SETUP = 425
@@ -158,3 +158,13 @@ def data(disk):
     path = disk / "data"
     path.write_bytes(random.Random(0).randbytes(100 * 8192 + 1000))
     return path
+
+
+@pytest.fixture(scope="session")
+def two_files(tmp_path_factory):
+    """The folder of the amalgamation."""
+    folder = tmp_path_factory.mktemp("dist")
+    run("make", "dist", f"BUILD={folder}")
+    found = folder / "amalgamation"
+    assert sorted(path.name for path in found.iterdir()) == ["waitref.c", "waitref.h"]
+    return found

@@ -91,6 +91,6 @@ def test_every_make_command_names_a_target_and_selects_a_check(page):
 
 def test_the_table_of_results_is_of_the_models_as_they_are():
     listed = catalog.load()
-    table = bounds_table.table(listed, bounds_table.committed(listed))
+    table = bounds_table.table(listed, bounds_table.committed(bounds_table.subjects_of(listed)))
     shown = bounds_table.PAGE.read_text().splitlines()
     assert [row for row in table.splitlines() if row not in shown] == [], "run `make diagrams`"

@@ -39,15 +39,6 @@ def test_the_list_notices_a_change(library, tmp_path, old, new):
     assert abi.describe(library, tmp_path / "waitref.h") != abi.describe(library)
 
 
-@pytest.fixture(scope="module")
-def two_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run("make", "dist", f"BUILD={folder}", cwd=ROOT)
-    found = folder / "amalgamation"
-    assert sorted(path.name for path in found.iterdir()) == ["waitref.c", "waitref.h"]
-    return found
-
-
 @pytest.fixture(scope="module", params=LIBURING)
 def amalgamation(request, two_files, tmp_path_factory):
     """The arguments with which a program is built on it."""

@@ -206,12 +206,18 @@ def test_explain_lists_the_bugs(project, bug):
     assert "safe" not in output
 
 
-def test_diagrams_follow_the_operators(project):
+@pytest.fixture
+def page(project):
+    """The page of results, in a project that has all that `make diagrams` reads."""
     project.add(ROOT / "spec/IoHandle.tla", "spec")
     project.add(ROOT / "spec/BufferHeader.tla", "spec")
     page = project.root / "docs/model-results.md"
     page.parent.mkdir()
     page.write_text("top\n<!-- begin bounds -->\nold\n<!-- end bounds -->\nbottom\n")
+    return page
+
+
+def test_diagrams_follow_the_operators(project, page):
     project.edit("model/checks.toml", "One holder,", "One | holder,")
     project.run("model", 0, ONLY="safe")
     assert "not run on the model as it is now: forgets-to-wake, never" in project.run("diagrams", 0)
@@ -227,13 +233,7 @@ def test_diagrams_follow_the_operators(project):
     assert "stale: handle-states.svg" in project.run("model", 1, ONLY="diagrams")
 
 
-def test_a_result_stays_in_the_table_for_as_long_as_its_model_does(project):
-    project.add(ROOT / "spec/IoHandle.tla", "spec")
-    project.add(ROOT / "spec/BufferHeader.tla", "spec")
-    page = project.root / "docs/model-results.md"
-    page.parent.mkdir()
-    page.write_text("<!-- begin bounds -->\n<!-- end bounds -->\n")
-
+def test_a_result_stays_in_the_table_for_as_long_as_its_model_does(project, page):
     def row():
         project.run("diagrams", 0)
         return next(line for line in page.read_text().splitlines() if "`safe`" in line)

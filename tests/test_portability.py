@@ -41,13 +41,6 @@ def runnable(built):
     return built
 
 
-@pytest.fixture(scope="module")
-def two_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run("make", "dist", f"BUILD={folder}")
-    return folder / "amalgamation"
-
-
 @pytest.mark.parametrize(("method", "caching"), [("worker", "buffered"), ("sync", "direct")])
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_driver(runnable, driver, method, caching):

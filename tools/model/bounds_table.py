@@ -48,20 +48,20 @@ def _checks(catalog: Catalog) -> list[ModelCheck | ApalacheCheck]:
     return sorted(checks, key=lambda check: check.deep)
 
 
-def committed(catalog: Catalog) -> dict[str, Finding]:
+def committed(subjects: Mapping[str, str]) -> dict[str, Finding]:
     """The findings in model/results.json that are about the models as they are now."""
     kept = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
-    return {
-        check.name: kept[check.name]
-        for check in _checks(catalog)
-        if check.name in kept and kept[check.name]["subject"] == records.subject(check)
-    }
+    return {name: found for name, found in kept.items() if found["subject"] == subjects.get(name)}
 
 
-def _found_here(catalog: Catalog) -> dict[str, Finding]:
+def subjects_of(catalog: Catalog) -> dict[str, str]:
+    return {check.name: records.subject(check) for check in _checks(catalog)}
+
+
+def _found_here(catalog: Catalog, subjects: Mapping[str, str]) -> dict[str, Finding]:
     found = {}
     for check in _checks(catalog):
-        if (record := records.last(check)) and record.subject == records.subject(check):
+        if (record := records.last(check)) and record.subject == subjects[check.name]:
             result = record.outcome if record.passed else f"FAILED: {record.outcome}"
             seconds = round(record.seconds)
             found[check.name] = Finding(subject=record.subject, result=result, seconds=seconds)
@@ -78,7 +78,8 @@ def update(catalog: Catalog) -> list[str]:
     page = PAGE.read_text(encoding="utf-8") if PAGE.exists() else ""
     if not _MARKED.search(page):
         raise ToolError(f"{PAGE} needs the lines {BEGIN} and {END}, for the table to go between")
-    findings = committed(catalog) | _found_here(catalog)
+    subjects = subjects_of(catalog)
+    findings = committed(subjects) | _found_here(catalog, subjects)
     lines = (f"{json.dumps(name)}: {json.dumps(findings[name])}" for name in sorted(findings))
     RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     rows = table(catalog, findings)
