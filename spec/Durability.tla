@@ -31,10 +31,11 @@ ASSUME "" \notin Descriptions
 DurabilityAliases == TRUE
 
 VARIABLES
-    \* lost:     a flush of the file has failed
-    \* unsynced: the next checkpoint must sync the file
-    \* synced:   a sync has been believed, so all that an earlier pool wrote is on the disk
-    \* @type: { lost: Bool, unsynced: Bool, synced: Bool };
+    \* lost:      a flush of the file has failed
+    \* undropped: nobody has dropped the kernel's cache since the latest such failure
+    \* unsynced:  the next checkpoint must sync the file
+    \* synced:    a sync has been believed, so all that an earlier pool wrote is on the disk
+    \* @type: { lost: Bool, undropped: Bool, unsynced: Bool, synced: Bool };
     pool,
     \* through: its description, if it has one; used: it must sync that before it lets go
     \* block, page: what it is reading or writing; kind: why it is flushing
@@ -53,7 +54,7 @@ VARIABLES
 vars == <<kernel, pool, backend, applied, promised>>
 
 NoChanges == [block \in Blocks |-> 0]
-NewPool == [lost |-> FALSE, unsynced |-> FALSE, synced |-> FALSE]
+NewPool == [lost |-> FALSE, undropped |-> FALSE, unsynced |-> FALSE, synced |-> FALSE]
 
 \* @type: (Str, Bool) => $fileUser;
 Resting(through, used) ==
@@ -83,7 +84,8 @@ MaySyncFromOutside == \A block \in LostPages: kernel.cache[block] \subseteq 1..a
 
 \* No further description is opened from when an outsider takes an error until the pool has it too.
 MayOpenAnother ==
-    kernel.behind = {} \/ kernel.unseen \/ pool.lost \/ \E b \in Backends: At(b, "failing")
+    \/ kernel.behind = {} \/ kernel.unseen \/ LostPages = {}
+    \/ pool.lost \/ \E b \in Backends: At(b, "failing")
 
 (* ---- Descriptors, reads and writes ------------------------------------ *)
 
@@ -114,8 +116,11 @@ Becomes(b, next) ==
 
 IsBusy(block) == \E b \in Backends: (At(b, "reading") \/ At(b, "writing")) /\ backend[b].block = block
 
+\* A drop that came after new writes could expose a second loss, which no flush has reported yet.
+MayUseAgain == ~pool.undropped
+
 StartRead(b, block) ==
-    /\ IsReady(b) /\ ~pool.lost /\ ~IsBusy(block) /\ applied[block] + 1 \in Changes
+    /\ IsReady(b) /\ ~pool.lost /\ MayUseAgain /\ ~IsBusy(block) /\ applied[block] + 1 \in Changes
     /\ Becomes(b, [backend[b] EXCEPT !.at = "reading", !.block = block])
 
 FailRead(b) == At(b, "reading") /\ Becomes(b, Resting(backend[b].through, backend[b].used))
@@ -197,16 +202,20 @@ EndFlush(b) ==
 \* Nothing else can follow a failure.  In particular the flush cannot be started again.
 RecordLoss(b) ==
     /\ At(b, "failing")
-    /\ pool' = [pool EXCEPT !.lost = TRUE]
+    /\ pool' = [pool EXCEPT !.lost = TRUE, !.undropped = TRUE]
     /\ backend' = Leaving(b, [backend[b] EXCEPT !.at = "dropping"])
     /\ UNCHANGED <<kernel, applied, promised>>
 
+DropIsOwed == pool.undropped
+
 \* After every failure, and not only the first: a page that was dirty then may have been lost since.
+\* Its flush does so before it reports the failure, unless another backend has been quicker.
 DropCache(b) ==
-    /\ At(b, "dropping")
-    /\ kernel' = AfterDontNeed
+    /\ At(b, "dropping") \/ (IsReady(b) /\ pool.undropped)
+    /\ kernel' = IF DropIsOwed THEN AfterDontNeed ELSE kernel
+    /\ pool' = [pool EXCEPT !.undropped = FALSE]
     /\ backend' = [backend EXCEPT ![b].at = "idle"]
-    /\ UNCHANGED <<pool, applied, promised>>
+    /\ UNCHANGED <<applied, promised>>
 
 \* @type: (Int -> Int) => Bool;
 Promise(owed) ==
@@ -233,6 +242,15 @@ Release(b) ==
        /\ kernel' = IF \E other \in Backends \ {b}: backend[other].through = d THEN kernel
                     ELSE AfterClose(d)
        /\ UNCHANGED <<pool, applied, promised>>
+
+\* The pool forgets the file and its loss, and the host empties it and begins again with change 1.
+\* That waits for IO, but not for a drop: the backend that owes one may be idle.
+Forget ==
+    /\ kernel.orphans = {} /\ \A b \in Backends: At(b, "idle") \/ At(b, "dropping")
+    /\ kernel' = AfterEmptying
+    /\ pool' = [NewPool EXCEPT !.undropped = pool.undropped]
+    /\ backend' = [b \in Backends |-> [backend[b] EXCEPT !.used = FALSE]]
+    /\ applied' = NoChanges /\ promised' = NoChanges
 
 (* ---- The environment -------------------------------------------------- *)
 
@@ -271,6 +289,7 @@ Next ==
     \/ \E b \in Backends: Settle(b)
     \/ \E b \in Backends: Release(b)
     \/ CheckpointWithoutSync
+    \/ Forget
     \/ Restart
     \/ Kill
     \/ PowerCut

@@ -73,6 +73,12 @@ AfterDontNeed ==
     [kernel EXCEPT !.cache = [block \in Blocks |->
                                  IF block \in LostPages THEN kernel.disk[block] ELSE @[block]]]
 
+\* The file is truncated to nothing, durably.  It keeps its inode, and so its error sequence.
+\* @type: $kernel;
+AfterEmptying ==
+    LET empty == [block \in Blocks |-> {}]
+    IN [kernel EXCEPT !.cache = empty, !.dirty = {}, !.disk = empty]
+
 \* The process's descriptors are closed, but the writes in its rings go on.
 \* @type: Set($pageWrite) => $kernel;
 AfterExit(writes) == [kernel EXCEPT !.open = {}, !.behind = {}, !.orphans = @ \cup writes]

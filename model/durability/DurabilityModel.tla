@@ -22,6 +22,9 @@ ReleaseMeetsLoss == \E b \in Backends: backend[b].kind = "release" /\ FlushFails
 
 OutsiderHasTakenError == ~MayOpenAnother
 
+\* A backend has yet to drop the cache for a loss that has been forgotten, and there is a new one.
+DropIsLate == ~pool.lost /\ kernel.unseen /\ LostPages # {} /\ \E b \in Backends: At(b, "dropping")
+
 WriteOutlivesItsPool == kernel.orphans # {}
 
 EverythingIsPromised == \A block \in Blocks: Changes = 1..promised[block]
@@ -37,7 +40,7 @@ NoSuspects(b) == {}
 \* The failure is kept only in the transfer, which is started again before anybody has looked.
 RecordOrStartAgain(b) ==
     /\ At(b, "failing")
-    /\ \/ pool' = [pool EXCEPT !.lost = TRUE]
+    /\ \/ pool' = [pool EXCEPT !.lost = TRUE, !.undropped = TRUE]
           /\ backend' = Leaving(b, [backend[b] EXCEPT !.at = "dropping"])
        \/ pool' = pool /\ backend' = Leaving(b, Sync(b))
     /\ UNCHANGED <<kernel, applied, promised>>
@@ -46,8 +49,8 @@ CacheAsItIs == kernel
 
 DropOnlyTheFirstTime(b) ==
     /\ At(b, "failing")
-    /\ pool' = [pool EXCEPT !.lost = TRUE]
-    /\ backend' = Leaving(b, [backend[b] EXCEPT !.at = IF pool.lost THEN "idle" ELSE "dropping"])
+    /\ pool' = [pool EXCEPT !.lost = TRUE, !.undropped = @ \/ ~pool.lost]
+    /\ backend' = Leaving(b, [backend[b] EXCEPT !.at = "dropping"])
     /\ UNCHANGED <<kernel, applied, promised>>
 
 =============================================================================
