@@ -91,7 +91,7 @@ void make_atomic_words()
 
     make_words({&pool->attached, &pool->clock_hand, &pool->checkpoint_lock, &pool->files_changed,
                 &pool->outcomes_taken, &pool->hooks, &pool->segments_used, &pool->company.insisting,
-                &pool->flushes.lock, &pool->rereading, pool->recent_misses,
+                &pool->flushes.lock, &pool->dropping, &pool->rereading, pool->recent_misses,
                 array_at<wr_atomic64>(layout.epochs)});
     make_inert_words({&pool->poisoned, &pool->logs, &pool->had_log, &pool->had_replay,
                       &pool->checkpoints, &pool->frames_ahead, &pool->company.slots_used,

@@ -364,13 +364,12 @@ static bool end_incarnation(wr_backend *backend, wr_file file)
     if (!wr_leaf_lock(&backend->aio, &WR_PATIENT_CALL, &state->lock)) {
         return false;
     }
-    const bool quiet = wr_await_flushes_of(backend, &WR_PATIENT_CALL, file);
+    const bool quiet = wr_forgive_losses(backend, &WR_PATIENT_CALL, file);
 
     if (quiet) {
         wr_forget_segments(backend, file);
         wr_store32(&state->has_log, 0, WR_RELAXED);
         wr_store32(&state->had_changes, 0, WR_RELAXED);
-        wr_store64(&state->losses_before, wr_losses_so_far(backend->pool), WR_RELAXED);
         wr_store64(&state->incarnation, wr_file_incarnation(state) + 1, WR_RELAXED);
         WR_TRACE(EndForget, NULL, file, 0);
     }

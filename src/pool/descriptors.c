@@ -276,8 +276,10 @@ static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
 /*@
   requires ready:
       THE_BACKEND && READY && descriptors_sound && file < FILES && is_call(call) && is_error(error);
-  assigns WAITING, LISTING_DESCRIPTORS, *error, the_backend.last_awaited;
+  assigns WAITING, FLUSHES, LISTING_DESCRIPTORS, *error, the_backend.last_awaited;
   GOT_THROUGH(READY && descriptors_sound);
+  ensures no_drop_is_to_come: \result == WR_OK ==>
+      (ANSWER(wr_load64) == 0 ? !CALLED(wr_drop_lost_pages_of) : ANSWER(wr_drop_lost_pages_of));
   ensures in_front: \result == WR_OK ==>
       the_first_descriptors[file] != 0 && \let entry = FRONT(file); entry->fd == fd &&
       entry->file == file && entry->incarnation == the_backend.asked_incarnation &&
@@ -296,13 +298,19 @@ static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file 
     }
     const wr_status status = inspect_and_await(backend, call, fd, &fresh.facts, ADMITTING, error);
 
-    if (status == WR_OK) {
-        fresh.next = table->first[file];
-        table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
-        table->first_free = front_descriptor(backend, file)->next;
-        *front_descriptor(backend, file) = fresh;
+    if (status != WR_OK) {
+        return status;
     }
-    return status;
+    /* If a forgiven loss's drop came after new writes, it could expose an unreported one. */
+    if (wr_load64(&backend->files[file].losses_before, WR_RELAXED) != 0 &&
+        !wr_drop_lost_pages_of(backend, call, fresh.facts.identity, fd)) {
+        return wr_fail_abandoned(&backend->aio, error, ADMITTING);
+    }
+    fresh.next = table->first[file];
+    table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
+    table->first_free = front_descriptor(backend, file)->next;
+    *front_descriptor(backend, file) = fresh;
+    return WR_OK;
 }
 
 /* After a lost write, the file may give an older page than the pool once wrote there. */
@@ -314,10 +322,11 @@ static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file 
   GOT_THROUGH(READY && TABLES);
   ensures inherited: \result == WR_OK && entry->facts.writable ==>
       entry->inherits && entry->segment != \null;
-  ensures a_loss_is_noted_once: CALLED(wr_note_failed_sync) <==>
+  ensures a_new_loss_is_dropped: CALLED(wr_drop_lost_pages_of) <==>
       CALLED(wr_known_loss, \result && *loss != 0) && FIRST_ANSWER(wr_failed_sync) == 0;
-  ensures unless_a_write_was_lost: \result == WR_OK <==>
-      ANSWER(wr_known_loss) && !is_loss(ANSWER(wr_failed_sync));
+  ensures and_then_noted: CALLED(wr_note_failed_sync) <==> CALLED(wr_drop_lost_pages_of, \result);
+  ensures unless_a_write_was_lost: \result == WR_OK <==> ANSWER(wr_known_loss) &&
+      !CALLED(wr_drop_lost_pages_of, !\result) && !is_loss(ANSWER(wr_failed_sync));
   ensures inherited_once: CALLED(wr_note_segment_inherited) <==>
       \result == WR_OK && entry->facts.writable && !\old(entry->inherits);
 */
@@ -333,7 +342,9 @@ static wr_status admit_for_reading(wr_backend *backend, const wr_call *call, wr_
         return wr_fail_abandoned(&backend->aio, error, "reading");
     }
     if (loss != 0 && wr_failed_sync(state) == 0) {
-        wr_os_drop_cache(entry->fd);
+        if (!wr_drop_lost_pages_of(backend, call, entry->facts.identity, entry->fd)) {
+            return wr_fail_abandoned(&backend->aio, error, "reading");
+        }
         wr_note_failed_sync(backend, entry->file, entry->incarnation, loss);
     }
     if (wr_judge_attempt(true, true, wr_failed_sync(state)) == WR_ATTEMPT_LOSS) {

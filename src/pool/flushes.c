@@ -273,6 +273,61 @@ bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file)
     return true;
 }
 
+bool wr_forgive_losses(wr_backend *backend, const wr_call *call, wr_file file)
+{
+    wr_flush_registry *registry = &backend->pool->flushes;
+
+    if (!await_flushes_and_lock(backend, call, WR_NO_IDENTITY, file)) {
+        return false;
+    }
+    /* The shared entry cannot say whose drop is owed, so its files must stay unfit to read. */
+    if (registry->losses[WR_MOST_LOSSES - 1].number == 0) {
+        wr_store64(&backend->files[file].losses_before, wr_losses_so_far(backend->pool),
+                   WR_RELAXED);
+    }
+    wr_leaf_unlock(&registry->lock);
+    return true;
+}
+
+/*@
+  requires locked:
+      registry == &the_pool.flushes && sized && holds_leaf(FLUSHES_LOCK) && flushes_sound;
+  assigns SPINNING, ALL(the_pool.flushes.losses, WR_MOST_LOSSES);
+  ensures unlocked: UNLOCKS_LEAF(FLUSHES_LOCK);
+  ensures once_for_each_loss: \exists integer n;
+      0 <= n < WR_MOST_LOSSES && \let loss = &the_pool.flushes.losses[n];
+      (n == WR_MOST_LOSSES - 1 || loss->number == 0 || loss->identity == identity) &&
+      (\result <==> loss->number != 0 && (n == WR_MOST_LOSSES - 1 || \old(loss->fd) >= 0)) &&
+      loss->fd == (loss->identity == identity ? -1 : \old(loss->fd));
+*/
+static bool take_owed_drop_and_unlock(wr_flush_registry *registry, uint64_t identity)
+{
+    wr_loss *loss = loss_entry(registry, identity);
+    const bool owed =
+        loss->number != 0 && (loss->fd >= 0 || loss == &registry->losses[WR_MOST_LOSSES - 1]);
+
+    loss->fd = loss->identity == identity ? -1 : loss->fd;
+    wr_leaf_unlock(&registry->lock);
+    return owed;
+}
+
+bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t identity, int fd)
+{
+    wr_pool *pool = backend->pool;
+
+    /* Not the record's lock: a drop can be slow, and flushes of other files need that one. */
+    if (!wr_leaf_lock(&backend->aio, call, &pool->dropping)) {
+        return false;
+    }
+    const bool locked = wr_lock_flushes(backend, call);
+
+    if (locked && take_owed_drop_and_unlock(&pool->flushes, identity)) {
+        wr_os_drop_cache(fd);
+    }
+    wr_leaf_unlock(&pool->dropping);
+    return locked;
+}
+
 /* The host may have closed it since its flush ended, and the number gone to another file. */
 static bool is_still_open(int fd, uint64_t identity)
 {
@@ -294,10 +349,9 @@ void wr_drop_lost_pages(wr_backend *backend)
         const bool own =
             recorded && fd >= 0 && loss->handle / backend->aio.pool.depth == backend->aio.slot;
 
-        loss->fd = own ? -1 : fd;
         wr_leaf_unlock(&registry->lock);
         if (own && is_still_open(fd, identity)) {
-            wr_os_drop_cache(fd);
+            (void)wr_drop_lost_pages_of(backend, &WR_PATIENT_CALL, identity, fd);
         }
         if (!recorded) {
             return;

@@ -9,7 +9,7 @@
 #include "pool/error.h"
 
 /* "waitref" and the version of the region's layout, which changes with any struct in it. */
-#define WR_REGION_STAMP 0x7761697472656604ULL
+#define WR_REGION_STAMP 0x7761697472656605ULL
 
 typedef struct WR_CACHE_ALIGNED wr_slot {
     wr_counters counters;
@@ -86,7 +86,7 @@ typedef struct wr_loss {
     uint64_t identity;
     uint64_t number; /* of the file's latest, counting all of the pool's from 1 */
     int error;
-    int fd; /* of the flush that met it, until its issuer has dropped the cache; or -1 */
+    int fd; /* of the flush that met it, until somebody has dropped the cache; or -1 */
     uint32_t handle;
     bool unheard; /* the host's transfer met it, and no call has reported it yet */
 } wr_loss;
@@ -160,6 +160,7 @@ struct wr_pool {
     wr_atomic64 logs_unflushed;
     wr_company company;
     WR_CACHE_ALIGNED wr_flush_registry flushes;
+    wr_atomic32 dropping;                    /* a leaf lock, held while lost pages are dropped */
     WR_CACHE_ALIGNED wr_atomic64 clock_hand; /* ticks so far; on a line of its own */
     /* These two are buffer/rereads.c's. */
     WR_CACHE_ALIGNED wr_atomic32 rereading;

@@ -252,6 +252,15 @@ bool stub_wr_known_loss(wr_backend *self, const wr_call *call, uint64_t identity
     return any_impatience(call) == WR_OK;
 }
 
+bool stub_wr_drop_lost_pages_of(wr_backend *self, const wr_call *call, uint64_t identity, int fd)
+{
+    (void)self;
+    (void)identity;
+    (void)fd;
+    stand_in(NEVER_BLOCKS);
+    return any_impatience(call) == WR_OK;
+}
+
 wr_write_place stub_wr_place_write(wr_backend *self, wr_file file, wr_block block, int fd)
 {
     const uint64_t identity = nondet_byte();

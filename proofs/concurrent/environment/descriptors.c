@@ -18,11 +18,6 @@ int wr_os_inspect(int fd, wr_file_facts *facts)
     return nondet_bool() ? any_errno() : 0;
 }
 
-void wr_os_drop_cache(int fd)
-{
-    (void)fd;
-}
-
 bool wr_os_await_dead_writers(wr_guard guard, uint64_t identity, uint64_t deadline)
 {
     const bool ended = nondet_bool();

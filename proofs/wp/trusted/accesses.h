@@ -14,7 +14,8 @@
       word != &the_pool.checkpoint_lock && word != &the_pool.company.slots_used;
 
   predicate is_plain32(wr_atomic32 *word) =
-      \valid(word) && BASE(word) == BASE(&the_pool) && word != &the_pool.flushes.lock;
+      \valid(word) && BASE(word) == BASE(&the_pool) && word != &the_pool.flushes.lock &&
+      word != &the_pool.dropping;
 */
 
 /*@ requires \valid_read(word);
@@ -344,7 +345,8 @@ uint64_t wr_exchange_ring(wr_atomic64 *word, uint64_t value, int order);
 /*@
   predicate is_leaf(wr_atomic32 *word) =
       (\exists integer n; 0 <= n < BUCKETS && word == &the_buckets[n]) ||
-      IN_SOME(the_files, FILES, lock) || word == &the_pool.flushes.lock || word == &the_log.lock;
+      IN_SOME(the_files, FILES, lock) || word == &the_pool.flushes.lock ||
+      word == &the_pool.dropping || word == &the_log.lock;
 
   predicate holds_leaf(wr_atomic32 *word) = word == watched_leaf ==> leaf_held || local;
 
