@@ -189,7 +189,7 @@ Stutters ==
 \* A step that the C has no line for, and that must come before the event.
 Implied ==
     CASE RecordedLog > durable /\ ~(Point = "FlushLog" /\ Detail = 1 /\ Subject > durable) -> "AdvanceLog"
-      [] Point = "DeviceIo" \/ Stutters -> ""
+      [] Point \in {"DeviceIo", "WakeSpuriously"} \/ Stutters -> ""
       [] Doing = "" -> CASE Point = "SubmitStaged" -> "CallSubmit"
                          [] Point = "MarkDirty" -> "CallMarkDirty"
                          [] Point \in {"Upgrade", "Downgrade"} -> "CallConvert"

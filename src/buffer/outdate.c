@@ -180,9 +180,12 @@ static wr_status outdate_by_visiting(wr_backend *backend, outdating *job)
             continue;
         }
         const wr_tag tag = wr_header_tag(header);
+        const bool in_range =
+            tag.file == job->file && tag.block >= job->first && tag.block <= job->last;
 
-        WR_TRACE(ScanBuffer, &header->block, buffer, 0);
-        if (tag.file == job->file && tag.block >= job->first && tag.block <= job->last) {
+        /* An evicted page leaves its tag behind, so one that is found counts as of its flag. */
+        WR_TRACE(ScanBuffer, in_range ? &header->state : &header->block, buffer, 0);
+        if (in_range) {
             const wr_page_item page = {tag.block, tag.file, buffer, 0};
 
             status = wr_pin_frame(backend, &page, &backend->error);

@@ -255,12 +255,15 @@ static void sync_file(sync_batch *batch, wr_file file)
     sync_target target = {&state->rest, 0, 0, file, false};
     bool any = false;
 
-    /* Acquire: pairs with wr_note_cleaned. */
-    state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
+    /* The count and the incarnation are read as of one moment. */
+    do {
+        target.incarnation = wr_file_incarnation(state);
+        /* Acquire: pairs with wr_note_cleaned. */
+        state->syncing = wr_load64(&state->cleaned, WR_ACQUIRE);
+    } while (target.incarnation != wr_file_incarnation(state));
     const bool changed = state->syncing != wr_load64(&state->synced, WR_RELAXED);
 
     WR_TRACE(ReadCleaned, &state->cleaned, file, changed);
-    target.incarnation = wr_file_incarnation(state);
     while (target.segment != NULL && batch->status == WR_OK) {
         any |= sync_segment(batch, target, changed);
         target.segment = wr_next_segment(batch->backend, file, target.segment);

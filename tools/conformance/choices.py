@@ -84,6 +84,14 @@ def _with_choices(events: Sequence[Event], index: int) -> Event:
     return replace(event, options=frozenset(options))
 
 
+def _without_io(earlier: Sequence[Event], start: Event) -> list[Event]:
+    """A sync of nothing: what was cleaned has been truncated, or its file forgotten since."""
+    since_counted = takewhile(lambda event: event.action != "ReadCleaned", reversed(earlier))
+    if any(event.action == "EndForget" for event in since_counted):
+        return [replace(start, action="SkipSync")]
+    return [start, replace(start, action="EndSync")]
+
+
 def completed(events: Sequence[Event], *, writes: bool) -> list[Event]:
     result: list[Event] = []
     for index in range(len(events)):
@@ -93,8 +101,8 @@ def completed(events: Sequence[Event], *, writes: bool) -> list[Event]:
         if event.action == "TakeCompletion":
             # Nothing can tell when the device did it, so it is placed as late as it can have been.
             result += [replace(event, action="DeviceIo"), event]
-        elif event.action == "StartSync" and event.detail:  # Truncation has left nothing to sync.
-            result += [event, replace(event, action="EndSync")]
+        elif event.action == "StartSync" and event.detail:
+            result += _without_io(result, event)
         elif event.action == "FlushLog" and not event.detail:
             # It began when the log fell short, which another's flush may have ended since.
             after = max(i for i, each in enumerate(result) if each.slot == event.slot)
