@@ -199,9 +199,9 @@ def test_explain_with_model_values_and_a_catalog_saved_on_windows(project):
     assert "B waits for the lock" in project.run("explain", 0, BUG="Forgets-To-Wake")
 
 
-@pytest.mark.parametrize("bug", ["", "B99"])
-def test_explain_lists_the_bugs(project, bug):
-    output = project.run("explain", 1, BUG=bug)
+@pytest.mark.parametrize(("bug", "status"), [("", 0), ("B99", 1)])
+def test_explain_lists_the_bugs(project, bug, status):
+    output = project.run("explain", status, BUG=bug)
     assert "forgets-to-wake (bug, B1): A release that wakes nobody" in output
     assert "safe" not in output
 

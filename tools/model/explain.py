@@ -57,9 +57,13 @@ def main(bug: str) -> int:
     checks = catalog.load().tlc
     found = matching(checks, bug)
     if not found:
-        complaint = f"no known bug is called {bug}" if bug else "name a bug: make explain BUG=name"
         known = _listing([check for check in checks if check.violates])
-        raise ToolError(f"{complaint}. Give one of these names or tags:\n{known}")
+        if bug:
+            raise ToolError(
+                f"no known bug is called {bug}. Give one of these names or tags:\n{known}"
+            )
+        print(f"To see a bug, give one of these names or tags to make explain BUG=name:\n{known}")
+        return 0
     run = runs.run(found[0])
     if run.problem or run.check.violates:
         print(report(run))
