@@ -116,11 +116,8 @@ Becomes(b, next) ==
 
 IsBusy(block) == \E b \in Backends: (At(b, "reading") \/ At(b, "writing")) /\ backend[b].block = block
 
-\* A drop that came after new writes could expose a second loss, which no flush has reported yet.
-MayUseAgain == ~pool.undropped
-
 StartRead(b, block) ==
-    /\ IsReady(b) /\ ~pool.lost /\ MayUseAgain /\ ~IsBusy(block) /\ applied[block] + 1 \in Changes
+    /\ IsReady(b) /\ ~pool.lost /\ ~IsBusy(block) /\ applied[block] + 1 \in Changes
     /\ Becomes(b, [backend[b] EXCEPT !.at = "reading", !.block = block])
 
 FailRead(b) == At(b, "reading") /\ Becomes(b, Resting(backend[b].through, backend[b].used))
@@ -206,14 +203,17 @@ RecordLoss(b) ==
     /\ backend' = Leaving(b, [backend[b] EXCEPT !.at = "dropping"])
     /\ UNCHANGED <<kernel, applied, promised>>
 
-DropIsOwed == pool.undropped
+\* A drop after the file has been forgotten may expose a second loss, which no flush has reported.
+DropRenewsLoss == TRUE
 
 \* After every failure, and not only the first: a page that was dirty then may have been lost since.
 \* Its flush does so before it reports the failure, unless another backend has been quicker.
 DropCache(b) ==
     /\ At(b, "dropping") \/ (IsReady(b) /\ pool.undropped)
-    /\ kernel' = IF DropIsOwed THEN AfterDontNeed ELSE kernel
-    /\ pool' = [pool EXCEPT !.undropped = FALSE]
+    /\ IF pool.undropped
+       THEN /\ kernel' = AfterDontNeed
+            /\ pool' = [pool EXCEPT !.undropped = FALSE, !.lost = @ \/ DropRenewsLoss]
+       ELSE UNCHANGED <<kernel, pool>>
     /\ backend' = [backend EXCEPT ![b].at = "idle"]
     /\ UNCHANGED <<applied, promised>>
 
@@ -244,7 +244,7 @@ Release(b) ==
        /\ UNCHANGED <<pool, applied, promised>>
 
 \* The pool forgets the file and its loss, and the host empties it and begins again with change 1.
-\* That waits for IO, but not for a drop: the backend that owes one may be idle.
+\* That waits for IO, but not for a drop that has not begun: the backend that owes one may be idle.
 Forget ==
     /\ kernel.orphans = {} /\ \A b \in Backends: At(b, "idle") \/ At(b, "dropping")
     /\ kernel' = AfterEmptying

@@ -23,7 +23,7 @@ ReleaseMeetsLoss == \E b \in Backends: backend[b].kind = "release" /\ FlushFails
 OutsiderHasTakenError == ~MayOpenAnother
 
 \* A backend has yet to drop the cache for a loss that has been forgotten, and there is a new one.
-DropIsLate == ~pool.lost /\ kernel.unseen /\ LostPages # {} /\ \E b \in Backends: At(b, "dropping")
+DropIsLate == pool.undropped /\ ~pool.lost /\ LostPages # {}
 
 WriteOutlivesItsPool == kernel.orphans # {}
 

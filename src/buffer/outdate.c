@@ -367,7 +367,8 @@ static bool end_incarnation(wr_backend *backend, wr_file file)
     if (!wr_leaf_lock(&backend->aio, &WR_PATIENT_CALL, &state->lock)) {
         return false;
     }
-    const bool quiet = wr_forgive_losses(backend, &WR_PATIENT_CALL, file);
+    const bool quiet = wr_await_flushes_of(backend, &WR_PATIENT_CALL, file) &&
+                       wr_forgive_losses(backend, &WR_PATIENT_CALL, file);
 
     if (quiet) {
         wr_forget_segments(backend, file);

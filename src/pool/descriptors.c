@@ -276,10 +276,8 @@ static bool bring_to_front(wr_backend *backend, wr_file file, int fd)
 /*@
   requires ready:
       THE_BACKEND && READY && descriptors_sound && file < FILES && is_call(call) && is_error(error);
-  assigns WAITING, FLUSHES, LISTING_DESCRIPTORS, *error, the_backend.last_awaited;
+  assigns WAITING, LISTING_DESCRIPTORS, *error, the_backend.last_awaited;
   GOT_THROUGH(READY && descriptors_sound);
-  ensures no_drop_is_to_come: \result == WR_OK ==>
-      (ANSWER(wr_load64) == 0 ? !CALLED(wr_drop_lost_pages_of) : ANSWER(wr_drop_lost_pages_of));
   ensures in_front: \result == WR_OK ==>
       the_first_descriptors[file] != 0 && \let entry = FRONT(file); entry->fd == fd &&
       entry->file == file && entry->incarnation == the_backend.asked_incarnation &&
@@ -298,19 +296,13 @@ static wr_status add_in_front(wr_backend *backend, const wr_call *call, wr_file 
     }
     const wr_status status = inspect_and_await(backend, call, fd, &fresh.facts, ADMITTING, error);
 
-    if (status != WR_OK) {
-        return status;
+    if (status == WR_OK) {
+        fresh.next = table->first[file];
+        table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
+        table->first_free = front_descriptor(backend, file)->next;
+        *front_descriptor(backend, file) = fresh;
     }
-    /* If a forgiven loss's drop came after new writes, it could expose an unreported one. */
-    if (wr_load64(&backend->files[file].losses_before, WR_RELAXED) != 0 &&
-        !wr_drop_lost_pages_of(backend, call, fresh.facts.identity, fd)) {
-        return wr_fail_abandoned(&backend->aio, error, ADMITTING);
-    }
-    fresh.next = table->first[file];
-    table->first[file] = table->first_free != 0 ? table->first_free : ++table->used;
-    table->first_free = front_descriptor(backend, file)->next;
-    *front_descriptor(backend, file) = fresh;
-    return WR_OK;
+    return status;
 }
 
 /* After a lost write, the file may give an older page than the pool once wrote there. */

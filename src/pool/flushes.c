@@ -41,6 +41,7 @@ static wr_loss *loss_entry(wr_flush_registry *registry, uint64_t identity)
   ensures on_record: \exists integer n; 0 <= n < WR_MOST_LOSSES &&
       \let loss = &the_pool.flushes.losses[n]; loss->identity == record->identity &&
       loss->error == error && loss->fd == record->fd && loss->handle == handle_in(record->ref) &&
+      loss->file == record->file &&
       (loss->unheard <==> \old(loss->unheard) || record->file == WR_NO_FILE);
   ensures numbered: STORES(&the_pool.flushes.loss_count, (uint64_t)(ANSWER(wr_load64) + 1));
 */
@@ -53,6 +54,7 @@ static void record_loss(wr_flush_registry *registry, const wr_flush_record *reco
     loss->error = error;
     loss->fd = record->fd;
     loss->handle = wr_ref_handle(record->ref);
+    loss->file = record->file;
     loss->unheard |= record->file == WR_NO_FILE;
     wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
 }
@@ -275,20 +277,27 @@ bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file)
 
 bool wr_forgive_losses(wr_backend *backend, const wr_call *call, wr_file file)
 {
-    wr_flush_registry *registry = &backend->pool->flushes;
+    wr_pool *pool = backend->pool;
+    wr_atomic64 *losses_before = &backend->files[file].losses_before;
 
-    if (!await_flushes_and_lock(backend, call, WR_NO_IDENTITY, file)) {
+    if (wr_losses_so_far(pool) == 0) {
+        return true;
+    }
+    if (!wr_leaf_lock(&backend->aio, call, &pool->dropping)) {
         return false;
     }
-    /* The shared entry cannot say whose drop is owed, so its files must stay unfit to read. */
-    if (registry->losses[WR_MOST_LOSSES - 1].number == 0) {
-        wr_store64(&backend->files[file].losses_before, wr_losses_so_far(backend->pool),
-                   WR_RELAXED);
+    const bool locked = wr_lock_flushes(backend, call);
+
+    if (locked) {
+        pool->flushes.forgiven = wr_losses_so_far(pool);
+        wr_store64(losses_before, pool->flushes.forgiven, WR_RELAXED);
+        wr_leaf_unlock(&pool->flushes.lock);
     }
-    wr_leaf_unlock(&registry->lock);
-    return true;
+    wr_leaf_unlock(&pool->dropping);
+    return locked;
 }
 
+/* The shared entry cannot say which of its files have had their drop. */
 /*@
   requires locked:
       registry == &the_pool.flushes && sized && holds_leaf(FLUSHES_LOCK) && flushes_sound;
@@ -296,22 +305,40 @@ bool wr_forgive_losses(wr_backend *backend, const wr_call *call, wr_file file)
   ensures unlocked: UNLOCKS_LEAF(FLUSHES_LOCK);
   ensures once_for_each_loss: \exists integer n;
       0 <= n < WR_MOST_LOSSES && \let loss = &the_pool.flushes.losses[n];
-      (n == WR_MOST_LOSSES - 1 || loss->number == 0 || loss->identity == identity) &&
-      (\result <==> loss->number != 0 && (n == WR_MOST_LOSSES - 1 || \old(loss->fd) >= 0)) &&
-      loss->fd == (loss->identity == identity ? -1 : \old(loss->fd));
+      (n == WR_MOST_LOSSES - 1 || \old(loss->number) == 0 || loss->identity == identity) &&
+      (\result <==> \old(loss->number) != 0 && (n == WR_MOST_LOSSES - 1 || \old(loss->fd) >= 0)) &&
+      loss->fd == (loss->identity == identity ? -1 : \old(loss->fd)) &&
+      (\result && \old(loss->number) <= the_pool.flushes.forgiven ?
+        loss->number == (uint64_t)(ANSWER(wr_load64) + 1) &&
+        STORES(&the_pool.flushes.loss_count, loss->number) : loss->number == \old(loss->number));
 */
-static bool take_owed_drop_and_unlock(wr_flush_registry *registry, uint64_t identity)
+static bool begin_drop_and_unlock(wr_flush_registry *registry, uint64_t identity)
 {
     wr_loss *loss = loss_entry(registry, identity);
     const bool owed =
         loss->number != 0 && (loss->fd >= 0 || loss == &registry->losses[WR_MOST_LOSSES - 1]);
 
+    /* The file may be in use again, and the drop expose a loss that no flush has reported yet. */
+    if (owed && loss->number <= registry->forgiven) {
+        loss->number = wr_load64(&registry->loss_count, WR_RELAXED) + 1;
+        wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
+    }
     loss->fd = loss->identity == identity ? -1 : loss->fd;
     wr_leaf_unlock(&registry->lock);
     return owed;
 }
 
-bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t identity, int fd)
+/*@
+  requires sound: THE_BACKEND && SOUND && is_call(call) && !leaf_held;
+  assigns FLUSHES, WAKING, handle_now;
+  ensures sound: SOUND && handle_glanced{Pre, Here} && !leaf_held;
+  ensures with_reason: !\result ==> may_give_up(call);
+  ensures in_turn: (CALLED(wr_lock_flushes) <==> ANSWER(wr_leaf_lock)) &&
+      (\result <==> CALLED(wr_lock_flushes, \result));
+  ensures if_owed: (CALLED(begin_drop_and_unlock) <==> \result) &&
+      (CALLED(wr_os_drop_cache) <==> CALLED(begin_drop_and_unlock, \result));
+*/
+static bool drop_if_owed(wr_backend *backend, const wr_call *call, uint64_t identity, int fd)
 {
     wr_pool *pool = backend->pool;
 
@@ -321,7 +348,7 @@ bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t id
     }
     const bool locked = wr_lock_flushes(backend, call);
 
-    if (locked && take_owed_drop_and_unlock(&pool->flushes, identity)) {
+    if (locked && begin_drop_and_unlock(&pool->flushes, identity)) {
         wr_os_drop_cache(fd);
     }
     wr_leaf_unlock(&pool->dropping);
@@ -329,11 +356,33 @@ bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t id
 }
 
 /* The host may have closed it since its flush ended, and the number gone to another file. */
+/*@ assigns \nothing; */
 static bool is_still_open(int fd, uint64_t identity)
 {
     wr_file_facts facts;
 
     return wr_os_inspect(fd, &facts) == 0 && facts.identity == identity;
+}
+
+bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t identity, int fd)
+{
+    if (!is_still_open(fd, identity) || drop_if_owed(backend, call, identity, fd)) {
+        return true;
+    }
+    if (!wr_aio_is_poisoned(&backend->aio)) {
+        return false;
+    }
+    /* Whoever began a drop may have died, and a poisoned pool pins no more pages. */
+    wr_os_drop_cache(fd);
+    return true;
+}
+
+/* A flush of the pool's own is forgotten with its file, but the host may yet wait for a transfer.
+ */
+static bool is_forgotten(const wr_backend *backend, const wr_loss *loss)
+{
+    return loss->file != WR_NO_FILE &&
+           loss->number <= wr_load64(&backend->files[loss->file].losses_before, WR_RELAXED);
 }
 
 void wr_drop_lost_pages(wr_backend *backend)
@@ -346,11 +395,12 @@ void wr_drop_lost_pages(wr_backend *backend)
         const bool recorded = loss->number != 0;
         const uint64_t identity = loss->identity;
         const int fd = loss->fd;
-        const bool own =
-            recorded && fd >= 0 && loss->handle / backend->aio.pool.depth == backend->aio.slot;
+        const bool own = recorded && fd >= 0 &&
+                         loss->handle / backend->aio.pool.depth == backend->aio.slot &&
+                         !is_forgotten(backend, loss);
 
         wr_leaf_unlock(&registry->lock);
-        if (own && is_still_open(fd, identity)) {
+        if (own) {
             (void)wr_drop_lost_pages_of(backend, &WR_PATIENT_CALL, identity, fd);
         }
         if (!recorded) {

@@ -88,6 +88,7 @@ typedef struct wr_loss {
     int error;
     int fd; /* of the flush that met it, until somebody has dropped the cache; or -1 */
     uint32_t handle;
+    wr_file file; /* of that flush, or WR_NO_FILE if it is the host's transfer */
     bool unheard; /* the host's transfer met it, and no call has reported it yet */
 } wr_loss;
 
@@ -99,7 +100,8 @@ typedef struct wr_flush_registry {
     wr_atomic32 lock; /* a leaf lock, over all the rest */
     uint32_t first;
     uint64_t tickets;
-    wr_atomic64 loss_count;         /* also read without the lock */
+    uint64_t forgiven;      /* the losses that there had been when a file was last forgotten */
+    wr_atomic64 loss_count; /* also read without the lock */
     wr_loss losses[WR_MOST_LOSSES]; /* the last stands for every file that found no room */
 } wr_flush_registry;
 

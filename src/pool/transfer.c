@@ -220,22 +220,6 @@ static wr_status retry_transfer(wr_backend *backend, const wr_call *call, wr_tra
     return WR_OK;
 }
 
-/* The kernel keeps a page that it could not write, and would show it to recovery as stored. */
-static wr_status drop_before_reporting(wr_backend *backend, const wr_call *call,
-                                       const wr_transfer *transfer)
-{
-    if (wr_drop_lost_pages_of(backend, call, transfer->reserved[WR_TRANSFER_IDENTITY],
-                              transfer->fd)) {
-        return WR_OK;
-    }
-    if (!wr_aio_is_poisoned(&backend->aio)) {
-        return wr_fail_abandoned(&backend->aio, &backend->error, AWAITING_TRANSFER);
-    }
-    /* Whoever began the drop may have died, and a poisoned pool pins no more pages. */
-    wr_os_drop_cache(transfer->fd);
-    return WR_OK;
-}
-
 /* Gives a flush that has succeeded the loss that another may have taken from it. */
 static wr_status settle_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer)
 {
@@ -253,9 +237,12 @@ static wr_status settle_transfer(wr_backend *backend, const wr_call *call, wr_tr
     if (own == WR_ATTEMPT_WHOLE) {
         transfer->internal[WR_TRANSFER_ERRNO] = loss;
     }
-    return transfer->internal[WR_TRANSFER_ERRNO] != 0
-               ? drop_before_reporting(backend, call, transfer)
-               : WR_OK;
+    if (transfer->internal[WR_TRANSFER_ERRNO] != 0 &&
+        !wr_drop_lost_pages_of(backend, call, transfer->reserved[WR_TRANSFER_IDENTITY],
+                               transfer->fd)) {
+        return wr_fail_abandoned(&backend->aio, &backend->error, AWAITING_TRANSFER);
+    }
+    return WR_OK;
 }
 
 wr_status wr_await_transfer(wr_backend *backend, const wr_call *call, wr_transfer *transfer)

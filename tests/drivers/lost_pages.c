@@ -1,6 +1,7 @@
-/* The kernel's cache is dropped once for each loss, and never after a forgotten file is reused. */
+/* The kernel's cache is dropped once for each loss, and never while the file may be read. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,7 +11,7 @@ enum {
     FILES_ON_RECORD = 255
 };
 
-static atomic_int next_sync_error;
+static atomic_int next_error;
 static atomic_int drops;
 static atomic_bool hold_next_drop;
 static atomic_bool holding;
@@ -27,16 +28,16 @@ int posix_fadvise(int fd, off_t offset, off_t len, int advise)
     return 0;
 }
 
-static int64_t fail_one_sync(void *context, const wr_io *io)
+static int64_t fail_once(void *context, const wr_io *io)
 {
     (void)context;
-    const int error = io->op == WR_OP_SYNC ? atomic_exchange(&next_sync_error, 0) : 0;
+    const int error = io->op == WR_OP_READ ? 0 : atomic_exchange(&next_error, 0);
     return error != 0 ? -error : wr_perform_io(io);
 }
 
 static void open_faulty(void)
 {
-    rig_hooks.perform = fail_one_sync;
+    rig_hooks.perform = fail_once;
     RIG_OPEN(.blocks = 4);
     add_file(0);
     add_file(1);
@@ -46,7 +47,7 @@ static void open_faulty(void)
 static wr_status sync_with(wr_backend *backend, int fd, int error)
 {
     wr_transfer sync = {.op = WR_OP_SYNC, .fd = fd};
-    next_sync_error = error;
+    next_error = error;
     OK(wr_start_transfer(backend, &sync));
     return wr_wait_transfer(backend, &sync);
 }
@@ -54,7 +55,7 @@ static wr_status sync_with(wr_backend *backend, int fd, int error)
 static void meet_loss_without_waiting(wr_backend *backend, wr_transfer *sync)
 {
     *sync = (wr_transfer){.op = WR_OP_SYNC, .fd = rig.files[0].fd};
-    next_sync_error = EIO;
+    next_error = EIO;
     OK(wr_start_transfer(backend, sync));
     NAP_UNTIL(wr_reap(backend) == 0);
 }
@@ -114,27 +115,97 @@ RINGLESS_CASE(a_loss_that_nobody_waits_for_is_dropped_by_a_reader_or_at_release)
     }
 }
 
-RINGLESS_CASE(a_drop_that_is_owed_comes_before_a_forgotten_file_is_used_again)
+RINGLESS_CASE(a_descriptor_that_has_been_closed_leaves_the_drop_to_another)
 {
-    wr_transfer sync;
+    wr_transfer failed;
     open_faulty();
-    wr_backend *idle = rig_attach();
-    meet_loss_without_waiting(idle, &sync);
+    wr_transfer early = {.op = WR_OP_SYNC, .fd = dup(rig.files[0].fd)};
+    OK(wr_start_transfer(rig.backend, &early));
+    OK(wr_release_file(rig.backend, 0));
+    EQUAL(close(early.fd), 0);
+    meet_loss_without_waiting(rig.backend, &failed);
+    FAILS(rig.backend, wr_wait_transfer(rig.backend, &early), WR_ERR_SYNC);
+    EQUAL(drops, 0);
+    FAILS(rig.backend, wr_wait_transfer(rig.backend, &failed), WR_ERR_SYNC);
+    EQUAL(drops, 1);
+    rig_close();
+}
+
+RINGLESS_CASE(a_forgotten_loss_that_has_had_its_drop_does_no_more_harm)
+{
+    open_faulty();
+    wr_backend *other = rig_attach();
+    meet_loss(other, 0);
     OK(wr_forget_file(rig.backend, 0));
     put_page(rig.backend, 0, 1, 'a');
     write_block(rig.backend, 1);
-    EQUAL(drops, 1);
-    FAILS(idle, wr_wait_transfer(idle, &sync), WR_ERR_SYNC);
-    FAILS(idle, sync_with(idle, rig.files[0].fd, 0), WR_ERR_SYNC);
-    OK(wr_backend_detach(idle));
+    FAILS(other, sync_with(other, rig.files[0].fd, 0), WR_ERR_SYNC);
+    OK(wr_backend_detach(other));
+    EQUAL(first_byte(rig.backend, 0, 2), 0);
     OK(wr_checkpoint(rig.backend, NULL));
     EQUAL(drops, 1);
     rig_close();
 }
 
-RINGLESS_CASE(a_drop_under_way_holds_up_reuse_and_reports_but_no_other_files_flush)
+RINGLESS_CASE(a_drop_after_forgetting_makes_the_loss_count_again)
 {
-    test_task dropper;
+    for (int by_waiting = 0; by_waiting < 2; by_waiting++) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        wr_transfer sync;
+        open_faulty();
+        wr_backend *idle = rig_attach();
+        meet_loss_without_waiting(idle, &sync);
+        OK(wr_forget_file(rig.backend, 0));
+        EQUAL(first_byte(rig.backend, 0, 1), 0);
+        EQUAL(drops, 0);
+        if (!by_waiting) {
+            OK(wr_release_file(idle, 0));
+            EQUAL(drops, 1);
+        }
+        FAILS(idle, wr_wait_transfer(idle, &sync), WR_ERR_SYNC);
+        FAILS(rig.backend, wr_read_buffer(rig.backend, 0, 2, &buffer), WR_ERR_SYNC);
+        EQUAL(first_byte(rig.backend, 1, 2), 0);
+        OK(wr_forget_file(rig.backend, 0));
+        OK(wr_backend_detach(idle));
+        EQUAL(first_byte(rig.backend, 0, 2), 0);
+        EQUAL(drops, 1);
+        rig_close();
+    }
+}
+
+/* Nobody waits for the write of a page through such a descriptor, so its loss has had no drop. */
+RINGLESS_CASE(a_loss_of_the_pools_own_flush_is_forgotten_with_its_drop)
+{
+    for (int forgets = 0; forgets < 2; forgets++) {
+        char path[64];
+        open_faulty();
+        (void)snprintf(path, sizeof path, "/proc/self/fd/%d", rig.files[0].writable);
+        const int syncing = open(path, O_RDWR | O_DSYNC);
+        CHECK(dup2(syncing, rig.files[0].fd) >= 0 && close(syncing) == 0);
+        put_page(rig.backend, 0, 1, 'a');
+        const wr_buffer buffer = pin(rig.backend, 1);
+        next_error = EIO;
+        FAILS(rig.backend, wr_write_buffer(rig.backend, buffer), WR_ERR_IO);
+        OK(wr_unpin_buffer(rig.backend, buffer));
+        if (forgets) {
+            OK(wr_forget_file(rig.backend, 0));
+        }
+        OK(wr_release_file(rig.backend, 0));
+        EQUAL(drops, !forgets);
+        OK(wr_forget_file(rig.backend, 0));
+        EQUAL(first_byte(rig.backend, 0, 2), 0);
+        rig_close();
+    }
+}
+
+static void forget_file(wr_backend *backend, uint64_t file)
+{
+    OK(wr_forget_file(backend, (wr_file)file));
+}
+
+RINGLESS_CASE(a_drop_under_way_holds_up_reports_and_forgetting_but_no_other_files_io)
+{
+    test_task dropper, forgetter;
     wr_buffer buffer = WR_NO_BUFFER;
     wr_transfer sync = {.op = WR_OP_SYNC};
     open_faulty();
@@ -147,9 +218,9 @@ RINGLESS_CASE(a_drop_under_way_holds_up_reuse_and_reports_but_no_other_files_flu
     wr_set_deadline(rig.backend, monotonic_time());
     FAILS(rig.backend, wr_wait_transfer(rig.backend, &sync), WR_ERR_TIMEOUT);
     FAILS(rig.backend, wr_read_buffer(rig.backend, 0, 2, &buffer), WR_ERR_TIMEOUT);
-    OK(wr_forget_file(rig.backend, 0));
-    FAILS(rig.backend, wr_read_buffer(rig.backend, 0, 2, &buffer), WR_ERR_TIMEOUT);
+    task_start_blocked(&forgetter, forget_file, 0);
     finish_slow_drop(&dropper);
+    task_join(&forgetter);
     wr_set_deadline(rig.backend, WR_NO_DEADLINE);
     FAILS(rig.backend, wr_wait_transfer(rig.backend, &sync), WR_ERR_SYNC);
     EQUAL(first_byte(rig.backend, 0, 2), 0);
@@ -165,30 +236,32 @@ SYNC_CASE(a_poisoned_pool_does_not_count_on_a_drop_under_way)
     start_slow_drop(&dropper);
     meet_loss_without_waiting(rig.backend, &sync);
     wr_pool_poison(rig.pool);
-    FAILS(rig.backend, wr_wait_transfer(rig.backend, &sync), WR_ERR_SYNC);
+    OK(wr_release_file(rig.backend, 0));
     EQUAL(drops, 2);
+    FAILS(rig.backend, wr_wait_transfer(rig.backend, &sync), WR_ERR_SYNC);
+    EQUAL(drops, 3);
     finish_slow_drop(&dropper);
     rig_close_poisoned();
 }
 
-SYNC_CASE(forgetting_clears_no_loss_once_the_record_is_full)
+SYNC_CASE(files_that_share_the_last_entry_are_dropped_each_time)
 {
     int files[FILES_ON_RECORD];
     wr_buffer buffer = WR_NO_BUFFER;
     open_faulty();
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        meet_loss(rig.backend, 0);
-        OK(wr_forget_file(rig.backend, 0));
-        EQUAL(first_byte(rig.backend, 0, 2), 0);
         files[i] = memfd_create("lost", 0);
         FAILS(rig.backend, sync_with(rig.backend, files[i], EIO), WR_ERR_SYNC);
     }
-    OK(wr_forget_file(rig.backend, 1));
-    FAILS(rig.backend, wr_read_buffer(rig.backend, 1, 2, &buffer), WR_ERR_SYNC);
-    drops = 0;
-    for (int losses = 1; losses <= 2; losses++) {
+    EQUAL(first_byte(rig.backend, 1, 1), 0);
+    meet_loss(rig.backend, 0);
+    for (int round = 1; round <= 2; round++) {
+        OK(wr_forget_file(rig.backend, 1));
+        EQUAL(first_byte(rig.backend, 1, 1), 0);
+        drops = 0;
         FAILS(rig.backend, sync_with(rig.backend, rig.files[1].fd, 0), WR_ERR_SYNC);
-        EQUAL(drops, losses);
+        EQUAL(drops, 1);
+        FAILS(rig.backend, wr_read_buffer(rig.backend, 1, 2, &buffer), WR_ERR_SYNC);
     }
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         EQUAL(close(files[i]), 0);
