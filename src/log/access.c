@@ -90,7 +90,7 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window)
 
 /*
  * Otherwise recovery would redo records that the disk lacks. False if some may be left, since a
- * write is still in flight, the hook has failed or the deadline has passed.
+ * write is still in flight or the hook has failed.
  */
 static bool drop_lost_records(const wr_log *log, wr_backend *backend, const wr_log_window *window)
 {
@@ -98,11 +98,11 @@ static bool drop_lost_records(const wr_log *log, wr_backend *backend, const wr_l
     wr_log_place place = {wr_no_facts(), 0, 0, -1};
 
     for (wr_log_position at = window->durable; at < window->sealed; at += place.length) {
-        if (wr_log_locate(log, backend, at, window->sealed - at, &place, NULL) != WR_OK ||
-            !wr_drop_lost_pages_of(backend, wr_hosts_call(backend), place.facts.identity,
-                                   place.fd)) {
+        if (wr_log_locate(log, backend, at, window->sealed - at, &place, NULL) != WR_OK) {
             return false;
         }
+        /* Whatever the deadline, since the failure is reported next. */
+        (void)wr_drop_lost_pages_of(backend, &WR_PATIENT_CALL, place.facts.identity, place.fd);
     }
     return ended;
 }
