@@ -314,7 +314,7 @@ static void end_io(const sim_request *request, sim_inode inode)
     if (io->op > WR_OP_WRITE && !is_passing(request, result)) {
         failed_flushes[inode] = true;
         if (inode < SIM_SCRATCH_INODE) {
-            sim_note_failed_sync(io->issuer, inode / SIM_PARTS, scratch != NULL);
+            sim_note_failed_sync(io->issuer, inode, scratch != NULL);
         }
     }
     sim_totals.io_errors += io->once && result < 0;
@@ -456,4 +456,7 @@ void wr_os_drop_cache(int fd)
 
     SIM_REQUIRE(description != NULL, SIM_STRAY_WRITE, "advice goes through a closed descriptor");
     sim_drop_clean_pages(description->inode);
+    if (description->inode < SIM_SCRATCH_INODE) {
+        sim_note_drop(description->inode);
+    }
 }

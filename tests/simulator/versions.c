@@ -31,9 +31,10 @@ typedef struct file_state {
     bool forgetting;
     uint64_t first_failed_sync; /* steps, or 0; this one since the file was last forgotten */
     uint64_t last_failed_sync[SIM_MAX_BACKENDS];
-    uint64_t
-        last_loss; /* UINT64_MAX if a host's transfer met one, which forgetting does not await */
-    uint32_t failed_releases; /* a bit for each backend that is still in that call */
+    /* UINT64_MAX if a host's transfer met one, which forgetting does not await. */
+    uint64_t last_loss;
+    bool undropped[SIM_PARTS]; /* a flush of that part has failed since its cache was dropped */
+    uint32_t failed_releases;  /* a bit for each backend that is still in that call */
     uint64_t truncation_began;
     uint64_t forgetting_began; /* these two of the last time that it was forgotten */
     uint64_t forgotten;
@@ -61,6 +62,7 @@ void sim_versions_outlive_pool(void)
         state->forgetting = false;
         state->first_failed_sync = 0;
         state->last_loss = 0;
+        memset(state->undropped, 0, sizeof state->undropped);
         state->failed_releases = 0;
         for (wr_block block = 0; block < sim.shape.file_blocks; block++) {
             state->blocks[block].position = 0;
@@ -372,11 +374,23 @@ static void count_failed_sync(file_state *state)
     }
 }
 
-void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer)
+/* DropRenewsLoss, in spec/Durability.tla. A needless drop is no cause for an error. */
+void sim_note_drop(sim_inode inode)
+{
+    file_state *state = &files[inode / SIM_PARTS];
+
+    if (state->undropped[inode % SIM_PARTS] && state->last_loss < sim.steps) {
+        state->last_loss = sim.steps;
+    }
+    state->undropped[inode % SIM_PARTS] = false;
+}
+
+void sim_note_failed_sync(sim_actor issuer, sim_inode inode, bool by_transfer)
 {
     const char *function = sim_call_of(issuer)->function;
-    file_state *state = &files[file];
+    file_state *state = &files[inode / SIM_PARTS];
 
+    state->undropped[inode % SIM_PARTS] = true;
     state->last_loss = by_transfer || state->last_loss == UINT64_MAX ? UINT64_MAX : sim.steps;
     if (by_transfer) {
         return;

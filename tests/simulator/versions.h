@@ -7,6 +7,7 @@
 #define SIM_VERSIONS_H
 
 #include "monitor.h"
+#include "page_cache.h"
 
 /* For each block, the version that a call has promised to write. */
 typedef struct sim_promise {
@@ -75,6 +76,7 @@ uint32_t sim_cached_version(wr_file file, wr_block block);
 uint32_t sim_written_version(wr_file file, wr_block block);
 void sim_check_outgoing(const void *page, wr_file file, wr_block block);
 void sim_write_to_cache(wr_file file, wr_block block, uint32_t into_block, uint32_t bytes);
-void sim_note_failed_sync(sim_actor issuer, wr_file file, bool by_transfer);
+void sim_note_failed_sync(sim_actor issuer, sim_inode inode, bool by_transfer);
+void sim_note_drop(sim_inode inode);
 
 #endif
