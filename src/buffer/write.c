@@ -151,7 +151,9 @@ static uint32_t plan_writes(wr_backend *backend, write_plan *plan, wr_page_item 
       loop invariant same_pages{Pre, Here}(pages, count);
       loop invariant claims: PLANNED ? PLANNED_SINCE(Pre) && !\at(page_held.claimed, Pre) :
           HOLDS_AS(Pre);
-      loop invariant sound: plan_sound(plan, pages, 0, i, PLANNED);
+      loop invariant runs: runs_fit(plan, pages, 0, i);
+      loop invariant once: planned_once(plan, pages, 0, PLANNED);
+      loop invariant at_its_place: PLANNED ==> planned_in_place(plan, pages, 0);
       loop invariant each_dirty_page: CALLS(extends_last_run) == i &&
           CALLS(wr_pin_frame) == CALLS(extends_last_run, pages[index].note == WR_PAGE_LEFT) &&
           CALLS(plan_page) == CALLS(wr_header_load, HAS(\result, WR_FLAG_DIRTY));
