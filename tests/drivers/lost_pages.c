@@ -181,6 +181,7 @@ RINGLESS_CASE(a_loss_of_the_pools_own_flush_is_forgotten_with_its_drop)
         open_faulty();
         (void)snprintf(path, sizeof path, "/proc/self/fd/%d", rig.files[0].writable);
         const int syncing = open(path, O_RDWR | O_DSYNC);
+        AT_LEAST(syncing, 0);
         CHECK(dup2(syncing, rig.files[0].fd) >= 0 && close(syncing) == 0);
         put_page(rig.backend, 0, 1, 'a');
         const wr_buffer buffer = pin(rig.backend, 1);
