@@ -7,6 +7,7 @@
 #include "pool/flushes.h"
 #include "pool/guards.h"
 #include "pool/leaf_lock.h"
+#include "pool/lost_pages.h"
 #include "pool/segments.h"
 
 /* A lookup costs about as much as visiting this many headers in a row. */

@@ -29,6 +29,9 @@ static const wr_pinned WR_NOTHING_PINNED = {WR_NO_BUFFER, 0};
         (the_backend.ring != \null || OWN(mode) == WR_PIN_HINT ? BARE_USE : FULL_USE));
   ensures uses_a_prefetch: CALLED(wr_note_prefetch, used) <==>
       \result == WR_OK && HAS(*pinned, WR_PREFETCHED) && IS_PRESENT(*pinned) && mode != WR_PIN_HINT;
+  ensures notes_a_cold_hit: CALLED(wr_note_cold_hit) <==> \result == WR_OK &&
+      the_backend.ring == \null && mode != WR_PIN_HINT && HAS(*pinned, WR_FLAG_VALID) &&
+      !HAS(*pinned, WR_USAGE_3) && !HAS(*pinned, WR_PREFETCHED);
 */
 wr_status wr_pin(wr_backend *backend, wr_file file, wr_block block, wr_pin_mode mode,
                  wr_pin_owner owner, wr_pinned *pinned);

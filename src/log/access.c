@@ -2,9 +2,9 @@
 #include "log/access.h"
 
 #include "pool/descriptors.h"
-#include "pool/flushes.h"
 #include "pool/leaf_lock.h"
 #include "pool/locate.h"
+#include "pool/lost_pages.h"
 
 wr_status wr_log_check_user(const wr_log *log, wr_backend *backend, const char *operation)
 {
@@ -89,8 +89,8 @@ bool wr_log_await_writes(wr_backend *backend, const wr_log_window *window)
 }
 
 /*
- * Otherwise recovery would redo records that the disk lacks. False if some may be left, since a
- * write is still in flight or the hook has failed.
+ * Recovery would redo cached records that the disk lacks. False if some may be left, since a write
+ * is still in flight or the hook has failed.
  */
 static bool drop_lost_records(const wr_log *log, wr_backend *backend, const wr_log_window *window)
 {

@@ -7,6 +7,7 @@
 #include "core/retry.h"
 #include "pool/files.h"
 #include "pool/flushes.h"
+#include "pool/lost_pages.h"
 #include "pool/segments.h"
 
 #define ADMITTING "using the descriptor for"

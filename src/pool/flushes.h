@@ -42,6 +42,24 @@ bool wr_lock_flushes(wr_backend *backend, const wr_call *call);
 */
 void wr_enter_flush(wr_backend *backend, uint64_t ref, uint64_t identity, wr_file file);
 
+/* Under that lock: the file's entry, or the free one that it would get, or the last. */
+/*@
+  requires registry == &the_pool.flushes;
+  assigns \nothing;
+  ensures first_fit: \exists integer n;
+      0 <= n < WR_MOST_LOSSES && \result == &the_pool.flushes.losses[n] &&
+      (n == WR_MOST_LOSSES - 1 || \result->number == 0 || \result->identity == identity) &&
+      \forall integer k; 0 <= k < n ==> IS_ANOTHER_FILES(the_pool.flushes.losses[k]);
+*/
+wr_loss *wr_loss_entry(wr_flush_registry *registry, uint64_t identity);
+
+/* Under that lock: makes the entry's loss the pool's latest. */
+static inline void wr_number_loss(wr_flush_registry *registry, wr_loss *loss)
+{
+    loss->number = wr_load64(&registry->loss_count, WR_RELAXED) + 1;
+    wr_store64(&registry->loss_count, loss->number, WR_RELAXED);
+}
+
 /* How many losses the pool has on record. A durable write answers for no earlier one. */
 static inline uint64_t wr_losses_so_far(const wr_pool *pool)
 {
@@ -89,44 +107,6 @@ bool wr_known_loss(wr_backend *backend, const wr_call *call, uint64_t identity, 
   ensures awaited: \result <==> ANSWER(await_flushes_and_lock);
 */
 bool wr_await_flushes_of(wr_backend *backend, const wr_call *call, wr_file file);
-
-/*
- * The losses so far count no more against that number. It waits for a drop that is under way, and
- * one that begins later makes its loss count again. False if the wait is abandoned.
- */
-/*@
-  requires sound: THE_BACKEND && SOUND && is_call(call) && !leaf_held && file < FILES;
-  assigns FLUSHES, WAKING, handle_now;
-  ensures sound: SOUND && handle_glanced{Pre, Here} && !leaf_held;
-  ensures with_reason: !\result ==> may_give_up(call);
-  ensures between_drops: (CALLED(wr_leaf_lock) <==> FIRST_ANSWER(wr_load64) != 0) &&
-      (CALLED(wr_lock_flushes) <==> CALLED(wr_leaf_lock, \result)) &&
-      (\result <==> !CALLED(wr_leaf_lock) || CALLED(wr_lock_flushes, \result));
-  ensures forgiven: CALLED(wr_lock_flushes, \result) ?
-      the_pool.flushes.forgiven == ANSWER(wr_load64) &&
-      STORES(&the_files[file].losses_before, ANSWER(wr_load64)) : !CALLED(wr_store64);
-*/
-bool wr_forgive_losses(wr_backend *backend, const wr_call *call, wr_file file);
-
-/*
- * The kernel keeps a page that it could not write, and would show it to recovery as stored. So this
- * comes before a loss is reported. It drops the file's cache, unless that has been done since its
- * latest loss, or `fd` is the file's no longer. False if the deadline passes first.
- */
-/*@
-  requires sound: THE_BACKEND && SOUND && is_call(call) && !leaf_held;
-  assigns FLUSHES, WAKING, handle_now;
-  ensures sound: SOUND && handle_glanced{Pre, Here} && !leaf_held;
-  ensures with_reason: !\result ==> may_give_up(call);
-  ensures through_its_own_descriptor: CALLED(drop_if_owed) <==> ANSWER(is_still_open);
-  ensures regardless_if_poisoned: (CALLED(wr_aio_is_poisoned) <==> CALLED(drop_if_owed, !\result))
-  && (CALLED(wr_os_drop_cache) <==> CALLED(wr_aio_is_poisoned, \result)) &&
-      (!\result <==> CALLED(wr_aio_is_poisoned, !\result));
-*/
-bool wr_drop_lost_pages_of(wr_backend *backend, const wr_call *call, uint64_t identity, int fd);
-
-/* Drops the cache of each file where this backend's flushes met a loss, awaited or not. */
-void wr_drop_lost_pages(wr_backend *backend);
 
 /* With no backend attached: once, the errno of a loss that only a transfer met, unwaited; or 0. */
 int wr_take_unheard_loss(wr_pool *pool);

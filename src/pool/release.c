@@ -6,8 +6,8 @@
 #include "pool/agreement.h"
 #include "pool/descriptors.h"
 #include "pool/files.h"
-#include "pool/flushes.h"
 #include "pool/guards.h"
+#include "pool/lost_pages.h"
 #include "pool/segments.h"
 #include "pool/transfer.h"
 

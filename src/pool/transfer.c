@@ -9,6 +9,7 @@
 #include "pool/descriptors.h"
 #include "pool/flushes.h"
 #include "pool/guards.h"
+#include "pool/lost_pages.h"
 
 #define STARTING_TRANSFER "starting a transfer"
 #define AWAITING_TRANSFER "waiting for a transfer"
