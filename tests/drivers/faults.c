@@ -1,6 +1,7 @@
 /* Reads that fail, fall short or meet the end of the file, and the retries that follow. */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "support/device.h"
@@ -46,6 +47,7 @@ CASE(a_failed_read_names_its_cause_and_can_be_tried_again)
     file_break(&rig.files[0]);
     FAILS(backend, wr_read_buffer(backend, 0, 9, &buffer), WR_ERR_IO);
     check_last_error(backend, 0, 9, EBADF);
+    EQUAL(strcmp(wr_last_error(backend)->operation, "reading"), 0);
 
     int directory = open(setting.directory, O_RDONLY | O_DIRECTORY);
     CHECK(directory >= 0);

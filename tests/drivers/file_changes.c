@@ -311,6 +311,16 @@ CASE(a_claimant_may_not_truncate_or_forget)
     rig_close();
 }
 
+SYNC_CASE(forgetting_fails_if_it_gives_up_on_a_claim)
+{
+    RIG_OPEN(.blocks = 4);
+    wr_backend *claimant = rig_attach();
+    (void)claim(claimant, 0);
+    wr_pool_poison(rig.pool);
+    FAILS(rig.backend, wr_forget_file(rig.backend, 0), WR_ERR_POISONED);
+    rig_close_poisoned();
+}
+
 enum {
     SEGMENT = 7
 };

@@ -86,6 +86,21 @@ SYNC_CASE(stuck_frames_come_back_into_use_even_if_others_would_do)
     }
 }
 
+SYNC_CASE(the_one_stuck_page_that_can_be_written_again_is_found_among_the_others)
+{
+    for (wr_block mended = STUCK; mended < STUCK + FRAMES; mended++) {
+        wr_buffer buffer = WR_NO_BUFFER;
+        GATED_RIG_OPEN(.blocks = FRAMES);
+        load(rig.backend, STUCK, FRAMES);
+        set_trouble(DISK_FULL, true);
+        FAILS(rig.backend, wr_pin_buffer(rig.backend, 1, 0, &buffer), WR_ERR_IO);
+        SET(gate->full[0][mended], 0);
+        check_latest(rig.backend, 1, 0);
+        CHECK(is_on_disk(0, mended));
+        rig_close_unsaved();
+    }
+}
+
 RINGLESS_CASE(one_bad_block_does_not_hold_back_its_neighbours)
 {
     GATED_RIG_OPEN(.blocks = FRAMES, .workers = 2);

@@ -290,6 +290,37 @@ SYNC_CASE(so_is_the_first_of_two_records_in_the_pools_log_that_one_mark_covers)
     rig_close();
 }
 
+static wr_log_position log_a_change(wr_buffer buffer)
+{
+    OK(wr_lock_buffer(rig.backend, buffer, WR_LOCK_EXCLUSIVE));
+    OK(wr_begin_change(rig.backend, buffer));
+    const wr_log_position end = append(rig.backend, 10);
+    OK(wr_mark_dirty(rig.backend, buffer, end));
+    OK(wr_unlock_buffer(rig.backend, buffer));
+    return end;
+}
+
+SYNC_CASE(a_failed_append_leaves_the_earlier_records_of_its_page_needed)
+{
+    wr_log_position unused = 0;
+    use_log_hooks();
+    RIG_OPEN(.blocks = FRAMES);
+    create_log((wr_log_config){.buffer_size = 2 * BLOCK});
+    const wr_buffer buffer = pin_valid(rig.backend, PAGE);
+    const wr_log_position first = log_a_change(buffer);
+    OK(wr_lock_buffer(rig.backend, buffer, WR_LOCK_EXCLUSIVE));
+    OK(wr_begin_change(rig.backend, buffer));
+    FAILS(rig.backend, try_append(rig.backend, 2 * BLOCK, &unused), WR_ERR_ARGUMENT);
+    OK(wr_cancel_change(rig.backend, buffer));
+    OK(wr_unlock_buffer(rig.backend, buffer));
+    const wr_log_position last = log_a_change(buffer);
+    OK(wr_unpin_buffer(rig.backend, buffer));
+    AT_MOST(oldest_before(rig.backend, last), first);
+    OK(wr_checkpoint(rig.backend, NULL));
+    OK(wr_log_destroy(the_log, rig.backend));
+    rig_close();
+}
+
 enum {
     MOST_RECORDS = 1000,
     PAGES = 14 /* in each of two files; more than the pool holds */

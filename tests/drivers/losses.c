@@ -3,25 +3,8 @@
 #include <unistd.h>
 
 #include "support/device.h"
+#include "support/faulty.h"
 #include "support/log_rig.h"
-
-static atomic_int next_flush_error;
-
-static int64_t fail_one_flush(void *context, const wr_io *io)
-{
-    (void)context;
-    const bool flushes = io->op == WR_OP_SYNC || io->op == WR_OP_DURABLE_WRITE;
-    const int error = flushes ? atomic_exchange(&next_flush_error, 0) : 0;
-    return error != 0 ? -error : wr_perform_io(io);
-}
-
-static void open_faulty(void)
-{
-    rig_hooks.perform = fail_one_flush;
-    RIG_OPEN(.blocks = 4);
-    add_file(0);
-    add_file(1);
-}
 
 static wr_transfer sync_of(wr_file file)
 {
@@ -199,7 +182,21 @@ RINGLESS_CASE(a_buffered_descriptor_is_synced_before_the_host_may_close_it)
     }
 }
 
-CASE(one_that_a_checkpoint_has_synced_is_not_synced_again)
+SYNC_CASE(a_poisoned_pool_starts_no_sync_at_a_release_and_vouches_for_nothing)
+{
+    open_faulty();
+    put_page(rig.backend, 0, 1, 'a');
+    write_block(rig.backend, 1);
+    FAILS(rig.backend, wr_release_file(rig.backend, WR_NO_FILE), WR_ERR_ARGUMENT);
+    wr_pool_poison(rig.pool);
+    OK(wr_release_file(rig.backend, 0));
+    EQUAL(wr_last_error(rig.backend)->status, WR_ERR_ARGUMENT);
+    EQUAL(stats().syncs, 0);
+    FAILS(rig.backend, wr_checkpoint(rig.backend, NULL), WR_ERR_POISONED);
+    rig_close_poisoned();
+}
+
+CASE(a_descriptor_that_a_checkpoint_has_synced_is_not_synced_again)
 {
     RIG_OPEN(.blocks = 4);
     add_file(0);

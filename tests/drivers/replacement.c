@@ -92,6 +92,20 @@ CASE(one_large_scan_leaves_the_hot_pages_in_the_pool)
     }
 }
 
+SYNC_CASE(peeks_make_a_page_hot_as_pins_do)
+{
+    const wr_block hot = POOL / 4;
+    wr_peek peek;
+    open_with_large_files();
+    (void)read_range(HOT_FILE, hot);
+    for (wr_block block = 0; block < hot; block++) {
+        OK(wr_peek_buffer(rig.backend, HOT_FILE, block, &peek));
+    }
+    scan_by_reads();
+    EQUAL(read_range(HOT_FILE, hot), 0);
+    rig_close();
+}
+
 CASE(pages_that_are_read_again_and_again_take_the_place_of_those_that_were_hot)
 {
     open_with_large_files();

@@ -86,6 +86,7 @@ static void try_each_way(void)
 
         limit_file_size(PAGE * BLOCK);
         check_failure(WAYS[i], WR_ERR_IO, EFBIG);
+        EQUAL(strcmp(wr_last_error(rig.backend)->operation, "writing"), 0);
         limit_file_size(UINT64_MAX);
 
         wr_stats before = stats();
