@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import Tool
 from tools.process import attempt, run
 
 VIRTUAL = ["/proc/version", "/proc/filesystems", "/sys/devices/system/cpu/online"]
@@ -149,15 +150,22 @@ def test_a_source_that_shrinks_fails_the_copy(waitref, data, old, io_options, lo
 
 
 @pytest.fixture
-def calls(waitref, disk):
+def nearby(waitref, disk):
+    """A copy of the tool in `disk`. Without its privileges, root cannot enter a private home."""
+    shutil.copy(waitref.command[0], disk / "waitref")
+    return Tool("./waitref")
+
+
+@pytest.fixture
+def calls(nearby, disk):
     """Gives the system calls that a command makes on files, with their descriptors' paths."""
-    if not shutil.which("strace") or shell(waitref, disk, "strace true").returncode:
+    if not shutil.which("strace") or shell(nearby, disk, "strace true").returncode:
         pytest.skip("strace is missing, or may not trace here")
 
     def trace(command, *wrapper):
         chosen = "trace=fsync,fdatasync,syncfs,/^pwrite,fallocate,/truncate"
         script = f'strace -qq -f -y -s0 -o calls -e "{chosen}" "$0" {command} --method=sync'
-        assert shell(waitref, disk, script, *wrapper).returncode == 0
+        assert shell(nearby, disk, script, *wrapper).returncode == 0
         lines = (disk / "calls").read_text().replace(f"{disk.resolve()}/", "")
         return re.findall(r"^\d+ +(\w+)\(\d+<(.*?)>(.*)", lines, re.M)
 
@@ -194,12 +202,21 @@ def test_a_folder_that_cannot_be_read_is_synced_with_the_rest(calls, data, disk,
     assert calls("copy data drop/to", *unprivileged)[-1][:2] == ("syncfs", "drop/to")
 
 
-def test_a_file_in_a_fixed_folder_is_overwritten_in_place(waitref, data, disk, unprivileged):
+def test_a_file_in_a_fixed_folder_is_overwritten_in_place(nearby, data, disk, unprivileged):
     setup = "mkdir fixed; echo old >fixed/to; ln fixed/to hard; chmod 555 fixed"
     script = f'{setup}; "$0" copy data fixed/to && "$0" copy data fixed/new'
-    finished = shell(waitref, disk, script, *unprivileged)
+    finished = shell(nearby, disk, script, *unprivileged)
     assert finished.stderr == "waitref: cannot write to fixed/new: Permission denied\n"
     assert holds(disk / "hard", data.read_bytes())
+
+
+def test_the_folders_above_may_be_closed(nearby, data, disk, unprivileged):
+    setup = 'mkdir -p home/work; cp data "$0" home/work; cd home/work; ln -s to link'
+    script = f'{setup}; chmod 0 ..; ! ls "$PWD" && "$0" copy data to && "$0" copy data link'
+    finished = shell(nearby, disk, script, *unprivileged)
+    (disk / "home").chmod(0o700)
+    assert finished.returncode == 0, finished.stderr
+    assert holds(disk / "home/work/to", data.read_bytes())
 
 
 @pytest.fixture
