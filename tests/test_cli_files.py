@@ -211,12 +211,16 @@ def test_a_file_in_a_fixed_folder_is_overwritten_in_place(nearby, data, disk, un
 
 
 def test_the_folders_above_may_be_closed(nearby, data, disk, unprivileged):
-    setup = 'mkdir -p home/work; cp data "$0" home/work; cd home/work; ln -s to link'
-    script = f'{setup}; chmod 0 ..; ! ls "$PWD" && "$0" copy data to && "$0" copy data link'
-    finished = shell(nearby, disk, script, *unprivileged)
-    (disk / "home").chmod(0o700)
+    work = disk / "home/work"
+    work.mkdir(parents=True)
+    shutil.copy(data, work)
+    shutil.copy(disk / "waitref", work)
+    (work / "link").symlink_to("to")
+    script = 'chmod 0 .. && ! ls .. && "$0" copy data to && "$0" copy data link'
+    finished = shell(nearby, work, script, *unprivileged)
+    work.parent.chmod(0o700)
     assert finished.returncode == 0, finished.stderr
-    assert holds(disk / "home/work/to", data.read_bytes())
+    assert holds(work / "to", data.read_bytes())
 
 
 @pytest.fixture
